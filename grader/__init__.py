@@ -1,0 +1,27 @@
+"""What lab authors and scripts use. Each name is loaded on first use, since the sandbox imports this file too."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.batch import grade_class, stored_report
+    from grader.course import load_course
+    from grader.errors import LabError, UserError
+    from grader.judge.show import draw
+    from grader.judge.toolkit import Tally, count_calls, fail, observe, run_program
+
+__all__ = [
+    "LabError", "Tally", "UserError", "count_calls", "draw", "fail", "grade_class", "load_course", "observe",
+    "run_program", "stored_report",
+]  # fmt: skip
+_HOMES = ("errors", "course", "judge.show", "judge.toolkit", "batch")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if name in vars(module := import_module(f"grader.{home}")):
+                return vars(module)[name]
+    raise AttributeError(f"module 'grader' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""What authors do with a lab: start it, test it, and release it."""

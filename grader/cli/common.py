@@ -1,0 +1,70 @@
+"""What several commands share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.errors import UserError
+from grader.text import inert
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from grader.course import Course
+
+EXISTING = click.Path(exists=True, path_type=Path)
+ANY_PATH = click.Path(path_type=Path)
+course_option = click.option(
+    "--course",
+    "root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The course folder. By default, the nearest one upward.",
+)
+format_option = click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+
+
+def find_course(root: Path | None, *, or_bundled: bool = False) -> Course:
+    from grader.course import bundled_root, find_root, load_course
+
+    root = root or find_root(Path.cwd()) or (bundled_root() if or_bundled else None)
+    if root is None:
+        raise UserError("This folder is not in a course. Give --course DIR, or start one with: grader init DIR")
+    return load_course(root)
+
+
+def terminal() -> Console:
+    from rich.console import Console
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, 110)
+    return console
+
+
+def say(message: str) -> None:
+    click.echo(inert(message))
+
+
+def warn(message: str) -> None:
+    click.echo(inert(message), err=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    # No thread refreshes it, since workers are forked while it shows.
+    options = {"auto_refresh": False, "transient": True, "redirect_stdout": False, "redirect_stderr": False}
+    with Progress(*columns, console=Console(file=sys.stderr), **options) as bar:  # type: ignore[arg-type]
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

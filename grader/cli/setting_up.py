@@ -1,0 +1,59 @@
+"""demo, init and doctor."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from .common import ANY_PATH, course_option, progress_bar, say, terminal
+
+
+@click.command()
+@course_option
+def demo(root: Path | None) -> None:
+    """Grade a sample class, and show two scorecards."""
+    from grader.demo import grade_samples
+    from grader.reports.class_table import print_class
+    from grader.reports.feedback import for_students
+    from grader.reports.scorecard import print_scorecard
+
+    with progress_bar("Grading") as progress:
+        report, featured = grade_samples(progress)
+    console = terminal()
+    print_class(console, report)
+    for card in for_students(report).scorecards:
+        if card.student.id in featured:
+            console.print()
+            print_scorecard(console, card, report.title)
+    say("\nThe samples are model-written, and nothing was stored. Next: grader init DIR")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=ANY_PATH, required=False)
+@click.option("--course", "root", type=ANY_PATH, help="The same as DIR.")
+def init(folder: Path | None, root: Path | None) -> None:
+    """Start a course, with the bundled labs in it."""
+    from grader.authoring.start import start_course
+
+    if not (folder := folder or root):
+        raise click.UsageError("Give the folder for the new course: grader init DIR")
+    labs = start_course(folder)
+    say(f"Started a course in {folder}, with {len(labs)} labs.")
+    say("They are public examples: anyone can read their references and hidden tests.")
+    say(f"\nSet your time zone in config.yaml. Then, from that folder:\n  grader grade {labs[0]} SUBMISSIONS")
+
+
+@click.command()
+@course_option
+def doctor(root: Path | None) -> None:
+    """Try the sandbox, and say which protections are in force."""
+    from grader.doctor import examine
+    from grader.reports.scorecard import labelled, symbols
+
+    console = terminal()
+    signs = symbols(console)
+    summary, findings = examine()
+    say(summary)
+    for holds, text in findings:
+        console.print(labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red"))

@@ -1,0 +1,193 @@
+"""config.yaml and assignment.yaml, as a typed Course and Lab."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from fractions import Fraction
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.errors import UserError, suggestion
+from grader.model import Lateness, Limits, Part
+from grader.when import parse_when
+
+from .document import Node, read_document
+from .rubric import RubricReader, parse_python
+
+ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
+_SHARED_KEYS = ("limits", "late", "attempt")
+_LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "prelude", "strict", "cap", "mutants_killed")
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a course sets for all its labs, and a lab may set for itself."""
+
+    limits: Limits = field(default_factory=Limits)
+    late: Lateness = field(default_factory=Lateness)
+    attempt: str = "latest"
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    title: str
+    course: Course
+    files: tuple[str, ...]
+    parts: tuple[Part, ...]
+    policy: Policy
+    places: Mapping[str, str]
+    """Where each check is written, by its id; and the keys that name files or hold code."""
+    provided: tuple[str, ...] = ()
+    due: datetime | None = None
+    setup: str = ""
+    prelude: str = ""
+    strict: bool = False
+    cap: Fraction | None = None
+    mutants_killed: Fraction = Fraction(80)
+
+    @property
+    def folder(self) -> Path:
+        return self.course.root / "assignments" / self.name
+
+    @property
+    def reference_folder(self) -> Path:
+        return self.course.root / "reference" / self.name
+
+    @property
+    def max_score(self) -> Fraction:
+        return sum((part.points for part in self.parts if not part.bonus), Fraction(0))
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    name: str = ""
+    zone: tzinfo | None = None
+    roster: Path | None = None
+    policy: Policy = field(default_factory=Policy)
+
+    def lab_names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("assignments/*/assignment.y*ml"))
+
+    def lab(self, name: str) -> Lab:
+        name = Path(name).name  # Tab completion gives assignments/NAME/.
+        if name not in self.lab_names():
+            if name and (self.root / "assignments" / name).is_dir():
+                raise UserError(f"{self.root / 'assignments' / name} has no assignment.yaml. Add one.")
+            raise UserError(f"There is no lab named '{name}' in {self.root}. {suggestion(name, self.lab_names())}")
+        return _read_lab(self, name)
+
+
+def bundled_root() -> Path:
+    """The course that ships with the grader: inside the package when installed, around it in a checkout."""
+    return _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+
+def find_root(start: Path) -> Path | None:
+    folders = (start.resolve(), *start.resolve().parents)
+    return next((f for f in folders if (f / "config.yaml").is_file() and (f / "assignments").is_dir()), None)
+
+
+def load_course(root: Path) -> Course:
+    if not (root / "assignments").is_dir():
+        raise UserError(f"{root} is not a course: it has no assignments folder. Start one with: grader init DIR")
+    if (root / "config.yml").exists() and not (root / "config.yaml").exists():
+        raise UserError(f"{root / 'config.yml'} would be ignored. Rename it to config.yaml.")
+    document = read_document(root / "config.yaml") if (root / "config.yaml").exists() else None
+    keys = document.mapping(("course", "timezone", "roster", *_SHARED_KEYS)) if document else {}
+    return Course(
+        root,
+        keys["course"].text().strip() if "course" in keys else "",
+        _zone(keys["timezone"]) if "timezone" in keys else None,
+        root / Path(keys["roster"].text().strip().replace("\\", "/")).expanduser() if "roster" in keys else None,
+        _policy(keys, Policy()),
+    )
+
+
+def _zone(node: Node) -> tzinfo:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    name = node.text().strip()
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in available_timezones()}
+    if (folded := name.lower().replace(" ", "_")) in zones:
+        return ZoneInfo(zones[folded])
+    cities = [zone for key, zone in zones.items() if key.endswith(f"/{folded}")]
+    advice = suggestion(cities[0] if cities else name, zones.values())
+    node.fail(f"'{name}' is not a time zone. {advice if advice.startswith('Did') else 'Use one like Europe/Paris.'}")
+
+
+def _policy(keys: dict[str, Node], inherited: Policy) -> Policy:
+    limits: dict[str, Any] = {}
+    for key, node in keys["limits"].mapping(Limits.__struct_fields__).items() if "limits" in keys else ():
+        least = {"memory_mb": 16, "output_kb": 1}.get(key)
+        limits[key] = node.whole(least, 65_536) if least else float(node.number(0.01, 3600))
+    late: dict[str, Any] = {}
+    for key, node in keys["late"].mapping(Lateness.__struct_fields__).items() if "late" in keys else ():
+        if key == "percent_per_day":
+            late[key] = node.number(0, 100, unit="%")
+        else:
+            late[key] = node.whole() if key == "max_days" else float(node.number())
+    attempt = keys["attempt"].choice(ATTEMPT_RULES) if "attempt" in keys else inherited.attempt
+    return Policy(replace(inherited.limits, **limits), replace(inherited.late, **late), attempt)
+
+
+def _read_lab(course: Course, name: str) -> Lab:
+    folder = course.root / "assignments" / name
+    path = min(folder.glob("assignment.y*ml"))
+    document = read_document(path)
+    if document is None:
+        raise UserError(f"{path}, line 1: the file is empty. It needs 'files' and 'rubric'.")
+    keys = document.mapping((*_LAB_KEYS, *_SHARED_KEYS))
+    for needed, example in (("files", "files: [lab.py]"), ("rubric", "rubric: and a list of parts")):
+        if needed not in keys or not keys[needed].items():
+            document.fail(f"'{needed}' is missing. Add {example}.")
+    reader = RubricReader()
+    options: dict[str, Any] = {}
+    if "provided" in keys:
+        options["provided"] = tuple(_staff_file(item) for item in keys["provided"].items())
+    if "prelude" in keys:
+        options["prelude"] = _staff_file(keys["prelude"])
+    if "setup" in keys:
+        options["setup"] = keys["setup"].text()
+        parse_python(keys["setup"], options["setup"])
+    if "strict" in keys:
+        options["strict"] = keys["strict"].flag()
+    if "cap" in keys:
+        options["cap"] = keys["cap"].number()
+    if "mutants_killed" in keys:
+        options["mutants_killed"] = keys["mutants_killed"].number(0, 100, unit="%")
+    if "due" in keys:
+        try:
+            options["due"] = parse_when(keys["due"].text(), course.zone)
+        except ValueError as error:
+            keys["due"].fail(f"{error}.")
+    reader.places.update({key: keys[key].place() for key in ("setup", "provided", "prelude") if key in keys})
+    title = keys["title"].text().strip() if "title" in keys else name
+    parts = reader.read(keys["rubric"])
+    return Lab(name, title, course, _files(keys["files"]), parts, _policy(keys, course.policy), reader.places, **options)
+
+
+def _files(node: Node) -> tuple[str, ...]:
+    for item in node.items():
+        path = PurePosixPath(name := item.text().strip())
+        if path.name != name or "\\" in name or "," in name or not path.suffix:
+            item.fail(f"'{name}' must be one file's name, with no folder. For several, write files: [a.py, b.py].")
+    if not any(name.endswith(".py") for name in node.texts()):
+        node.fail("'files' names no Python file. Add the one that students hand in, such as lab.py.")
+    return tuple(dict.fromkeys(node.texts()))
+
+
+def _staff_file(node: Node) -> str:
+    path = PurePosixPath(node.text().strip().replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        node.fail(f"'{path}' must be in this lab's folder. Copy it there, and give its name.")
+    return str(path)

@@ -1,0 +1,66 @@
+"""Finds out what the sandbox stops on this machine, by trying each thing on files and sockets of its own."""
+
+from __future__ import annotations
+
+import marshal
+import platform
+import shutil
+import socket
+from pathlib import Path
+
+from grader.sandbox.box import Sandbox
+from grader.sandbox.launch import Launcher
+from grader.sandbox.link import Breach, Budget, Link, Program
+from grader.sandbox.scratch import make_scratch
+
+_PROBES = """
+import os, socket, subprocess, sys
+def read(path): open(path).close()
+def write(path): open(path, "w").close()
+def connect(port): socket.create_connection(("127.0.0.1", port), 2).close()
+def start(): subprocess.run([sys.executable, "-S", "-c", ""])
+def modes(path): os.chmod(path, 0o600)
+def spin():
+    while True: pass
+def hoard():
+    held = [b"x" * 2**24 for _ in range(16)]
+    __import__("time").sleep(0.3)
+"""
+
+
+def examine() -> tuple[str, list[tuple[bool, str]]]:
+    """A line about the machine, and for each protection whether it holds."""
+    scratch = make_scratch()
+    launcher = Launcher(scratch, "student", secrets=(), readable=(), memory_mb=64)
+    sandbox = Sandbox(Link(launcher), ["probes"])
+    (private := scratch / "private").mkdir(mode=0o700)
+    Path(secret := private / "secret.txt").write_text("secret")
+    findings = []
+    try:
+        sandbox.load(Program({"probes": marshal.dumps(compile(_PROBES, "probes.py", "exec"))}))
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            for deed, name, args in (
+                ("run without end", "spin", ()),
+                ("take more memory than its limit", "hoard", ()),
+                ("read your private files", "read", (str(secret),)),
+                ("write among your files", "write", (str(private / "new.txt"),)),
+                ("change your files' modes", "modes", (str(secret),)),
+                ("use the network", "connect", (listener.getsockname()[1],)),
+                ("start other programs", "start", ()),
+            ):
+                sandbox.begin(Budget(cpu_seconds=0.5 if name == "spin" else 10, wall_seconds=20, memory_mb=64))
+                try:
+                    sandbox.lookup("probes", name)(*args)
+                except (OSError, Breach):
+                    findings.append((True, f"Student code cannot {deed}."))
+                else:
+                    findings.append((False, f"Student code CAN {deed}."))
+    finally:
+        sandbox.link.stop()
+        launcher.close()
+        shutil.rmtree(scratch, ignore_errors=True)
+    in_force = sandbox.link.protections
+    absent = [name for name in ("landlock", "seccomp") if name not in in_force]
+    summary = f"Python {platform.python_version()} on {platform.system()} {platform.release()}"
+    summary += f", {'with' if launcher.forks else 'without'} fork\nIn force: {', '.join(in_force)}"
+    return summary + (f"\nUnavailable: {', '.join(absent)}" if absent else ""), findings

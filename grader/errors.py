@@ -1,0 +1,30 @@
+"""The mistakes that a user can mend. The command line prints these without a traceback, and exits with 2."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Says where the mistake is, what it is, and how to fix it."""
+
+
+class LabError(UserError):
+    """The lab itself is broken, so nobody can be graded."""
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` was most likely meant to be."""
+    folded = {choice.lower().replace("_", ""): choice for choice in choices}
+    matches = get_close_matches(word.lower().replace("_", ""), folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest choice, or else the first few."""
+    options = list(choices)
+    if match := nearest(word, options):
+        return f"Did you mean '{match}'?"
+    listed = ", ".join(options[:20]) + (", ..." if len(options) > 20 else "")
+    return f"Choose from: {listed}." if options else "There are none yet."

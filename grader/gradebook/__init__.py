@@ -1,0 +1,1 @@
+"""Stores facts, and derives scores from them. Runs no code."""

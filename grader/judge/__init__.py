@@ -1,0 +1,1 @@
+"""Lab and submission in, outcomes and explanations out. Neither stores nor prints."""

@@ -1,0 +1,195 @@
+"""Errors and breached limits, as failures that a first-year student can act on."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import sys
+from fractions import Fraction
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from grader.errors import nearest
+from grader.model import Failure, Outcome
+from grader.sandbox.box import Sandbox, frames_of, was_thrown
+from grader.sandbox.link import Breach, Frame
+from grader.text import plural, shorten
+
+from .scopes import Definition
+from .show import excerpt, without_addresses
+from .source import Source, Unit
+from .syntax import Slip
+
+_ASKS = "Your code calls input(), and this test has nothing more to type. A function gets its data from its parameters."
+_BREACHES = {
+    "cpu": ("timeout", "Your code ran out of time ({seconds}). Look for a loop that never ends, or repeated work."),
+    "wall": ("timeout", "Your code ran out of time ({seconds}) while sleeping or waiting. Remove the wait."),
+    "memory": ("memory", "Your code ran out of memory ({detail} MB). Look for a list or string that never stops growing."),
+    "output": ("flood", "Your code printed more than {detail} KB. Look for a print in a loop that never ends."),
+    "disk": ("flood", "Your code wrote more than {detail} MB of files. Look for a write in a loop that never ends."),
+    "input": ("input", _ASKS),
+    "crash": ("crashed", "Python itself stopped while running your code. os._exit() or very deep recursion does that."),
+    "value": ("failed", "A value from your code {detail}, so it can't be checked."),
+    "garbled": ("crashed", "Your code sent the grader something that it can't read. Return ordinary values."),
+}  # fmt: skip
+_ADVICE = (
+    (r"IndexError: pop from empty", "The list is already empty."),
+    (r"IndexError", "An index is past the end. A sequence of n items has indexes 0 to n - 1, and an empty one has none."),
+    (r"KeyError", "That key isn't there. Check with 'in' first."),
+    (r"ZeroDivisionError", "Check whether the divisor can be 0."),
+    (r"UnboundLocalError.*'(\w+)'", "For this input, {0} is used before any line gives it a value. If a loop sets it, "
+     "that loop may not run at all."),
+    (r"ValueError: (list.remove|.*is not in list|.*x not in)", "That item isn't there. Check with 'in' first."),
+    (r"ValueError: invalid literal", "The text isn't a number."),
+    (r"NoneType", "Something here is None: the result of a function without a return, or of a method such as append "
+     "or sort, which changes its list and returns nothing."),
+    (r"TypeError: .*(positional argument|keyword argument)", "The call and the def line disagree on the parameters."),
+    (r"TypeError: '(\w+)' object is not callable", "Round brackets call a function, and this is a {0}. Did you mean "
+     "square brackets, or reuse a function's name for a variable?"),
+    (r"TypeError: '(function|method|builtin_function_or_method)' object", "A function needs round brackets to be called."),
+    (r"TypeError: '(int|float)' object is not iterable", "A single number is used where a sequence is needed, as in a "
+     "for loop without range(), or a list += without brackets around the item."),
+    (r"TypeError: '(str|tuple)' object does(n't| not) support item", "A {0} can't be changed. Build a new one."),
+    (r"AttributeError: '(str|tuple)' object has no attribute '(append|extend|remove|pop|sort|insert|reverse|copy)'",
+     "{1} is for lists, and this is a {0}. list(...) makes a list from it."),
+    (r"TypeError: .*indices must be", "An index must be a whole number. Check that it is a position and not an item, "
+     "and use // to divide."),
+    (r"TypeError: .*cannot be interpreted as an integer", "A whole number is needed here. Did you mean len(...), or //?"),
+    (r"TypeError: .*(unsupported operand|can only concatenate|not supported between)",
+     "The two sides are of types that don't go together."),
+    (r"TypeError: unhashable", "A list can't be in a set or be a key. Use a tuple."),
+    (r"PermissionError", "Code under test may use only files in its own folder, and no network or other programs."),
+    (r"FileNotFoundError", "Use the file's bare name, with no folder from your own computer."),
+    (r"ModuleNotFoundError", "That module isn't installed here. If it is your own, hand it in too."),
+)  # fmt: skip
+_OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "xrange": "range", "raw_input": "input"}
+
+
+def failed(word: str, failure: Failure, *, sameness: str | None = None) -> Outcome:
+    """`sameness` is what two submissions share if they fail this test in the same way."""
+    text = f"{word} {failure.actual if sameness is None else sameness}"
+    return Outcome(word, Fraction(0), failure, signature=f"{crc32(text.encode(errors='replace')):08x}")
+
+
+def syntax_failure(slip: Slip, source: Source) -> Outcome:
+    unit = source.unit_of(slip.file)
+    cause = f"Python can't read line {slip.line}{f', in {slip.name}' if slip.name else ''}. {slip.cause}"
+    return failed("syntax", Failure(cause, file=slip.file, line=slip.line, source=unit.line(slip.line) if unit else ""))
+
+
+def missing_name(name: str, source: Source, *, graded: frozenset[str] = frozenset()) -> Outcome:
+    short = name.rpartition(".")[2]
+    for slip in source.slips:
+        if slip.name == short or (not slip.name and _mentions(source, slip, short)):
+            return syntax_failure(slip, source)
+    definitions = [(u, node) for u in source.own for node in u.names.scope_of if isinstance(node, Definition)]
+    for unit, node in definitions:
+        if node.name == short:
+            if node in unit.left_out:
+                return _at(unit, node.lineno, f"Defining {name} failed. The note above says why.")
+            return _at(unit, node.lineno, f"{name} is defined inside something else. Move its def to the left margin.")
+    others = {node.name: (unit, node.lineno) for unit, node in definitions if node.name not in graded}
+    if near := nearest(short, others):
+        return _at(*others[near], f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly.")
+    return failed("missing", Failure(f"Your file doesn't define {name}. Add it, spelled exactly so."))
+
+
+def _mentions(source: Source, slip: Slip, name: str) -> bool:
+    unit = source.unit_of(slip.file)
+    return bool(unit and re.search(rf"\b{re.escape(name)}\b", unit.text))
+
+
+def _at(unit: Unit, line: int, cause: str) -> Outcome:
+    return failed("missing", Failure(cause, file=unit.file, line=line, source=unit.line(line)), sameness="")
+
+
+def explain(error: BaseException, source: Source, sandbox: Sandbox) -> Outcome:
+    """The outcome for a breach, or for an exception that came out of the student's code."""
+    frames = frames_of(error) or ()
+    if isinstance(error, Breach):
+        if error.kind == "missing":
+            return missing_name(error.detail, source, graded=frozenset(sandbox.expected_names))
+        if error.kind == "syntax":
+            for slip in source.slips:
+                if f"{slip.file}:{slip.line}" == error.detail:
+                    return syntax_failure(slip, source)
+        word, template = _BREACHES.get(error.kind, _BREACHES["garbled"])
+        seconds = plural(round(error.detail, 1), "second") if error.kind in ("cpu", "wall") else ""
+        cause, sameness = template.format(detail=error.detail, seconds=seconds), error.kind
+    elif isinstance(error, EOFError) and sandbox.starved_at:
+        word, cause, sameness = "input", _ASKS, ""
+    else:
+        word, cause, sameness = "error", describe(error, source, frames), type(error).__name__
+    if word == "input" and any(kind == "typed" for kind, _ in sandbox.console.events):
+        cause = "Your code asks for more input than this test types. Check how many times it calls input()."
+    failure = Failure(cause, output=excerpt(sandbox.console.transcript(), 4 if word == "flood" else 8))
+    if word in ("timeout", "memory", "flood"):
+        return failed(word, _locate_runaway(failure, source, frames), sameness=sameness)
+    return failed(word, locate(failure, source, frames), sameness=sameness)
+
+
+def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) -> str:
+    name = type(error).__name__
+    text = shorten(without_addresses(vars(error).get("_grader_text") or ""), 200)
+    headline = f"{name}: {text}".rstrip(": .")
+    if isinstance(error, SystemExit):
+        return "Your code calls exit(), which stops the whole program. Use return to leave a function."
+    if isinstance(error, RecursionError):
+        return "The recursion never stops. Check that there is a base case, and that every call moves towards it."
+    if was_thrown(error):
+        return f"Your code raised {headline}."
+    if type(error) is NameError and (found := re.search(r"'(\w+)'", text)):
+        return f"{name}: {_about_unknown_name(found[1], source, frames)}"
+    for pattern, advice in _ADVICE:
+        if found := re.search(pattern, headline):
+            return f"{headline}. {advice.format(*found.groups())}"
+    found = re.search(r"'(\w+)' object has no attribute '(\w+)'", text)
+    if found and (near := nearest(found[2], [n for n in dir(getattr(builtins, found[1], None)) if n[0] != "_"], 0.7)):
+        return f"{headline}. Did you mean {near}?"
+    return f"{headline}."
+
+
+def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
+    known = list(dir(builtins))
+    if found := source.deepest(frames):
+        unit, frame = found
+        for statement in unit.left_out:
+            imported = [a.asname or a.name.split(".")[0] for a in ast.walk(statement) if isinstance(a, ast.alias)]
+            if name in (*unit.names.globals_written(statement), *imported):
+                return f"{name} would come from line {statement.lineno}, which had to be left out. See the note on it."
+        scopes = {scope for node, scope in unit.names.scope_of.items() if getattr(node, "lineno", 0) == frame.line}
+        known += [bound for scope in (unit.names.module, *scopes) for bound in scope.bindings if bound != name]
+    if name in sys.stdlib_module_names and name not in ("this", "array", "code", "numbers"):
+        return f"{name} is not defined. If you mean the module, add 'import {name}' at the top."
+    near = _OTHER_LANGUAGES.get(name) or nearest(name, sorted(known), 0.75)
+    advice = f"Did you mean {near}?" if near else "Check its spelling, and that it gets a value before this line."
+    return f"{name} is not defined. {advice}"
+
+
+def locate(failure: Failure, source: Source, frames: tuple[Frame, ...]) -> Failure:
+    if found := source.deepest(frames):
+        unit, frame = found
+        return replace(failure, file=unit.file, line=frame.line, source=unit.line(frame.line))
+    return failure
+
+
+def at_definition(failure: Failure, source: Source, name: str) -> Failure:
+    """Point at the function, for a failure that no one line can be blamed for."""
+    for unit in source.own:
+        for node in reversed(unit.tree.body):
+            if isinstance(node, Definition) and node.name == name:
+                return replace(failure, file=unit.file, line=node.lineno, source=unit.line(node.lineno))
+    return failure
+
+
+def _locate_runaway(failure: Failure, source: Source, frames: tuple[Frame, ...]) -> Failure:
+    """Where it was stopped is chance. The loop around that place is the same on every run."""
+    for kind in (ast.While, ast.For):
+        for frame in frames:
+            unit = source.unit_of(frame.file)
+            for node in ast.walk(unit.tree) if unit else ():
+                if isinstance(node, kind) and node.lineno <= frame.line <= (node.end_lineno or 0):
+                    return locate(failure, source, (frame._replace(line=node.lineno),))
+    return at_definition(failure, source, frames[0].function) if frames else failure

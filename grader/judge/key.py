@@ -1,0 +1,65 @@
+"""The answer key: what the run on the reference fixes for every student."""
+
+from __future__ import annotations
+
+import sys
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from grader.model import ENGINE_REVISION, Exam, Test, digest
+
+EXAMPLE_FOLDERS = ("mistakes/", "solutions/")
+CHECKS_FILE = "checks.py"
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """What the reference did with one call. Values are in the sandbox's wire format."""
+
+    call: str
+    result: str = "null"
+    raised: str = ""
+    output: str = ""
+    arguments: str = ""
+    picture: str = ""
+
+
+class Entry(Struct, omit_defaults=True):
+    """What the key holds for one test."""
+
+    test: Test
+    seconds: float = 0
+    answers: list[Answer] = field(default_factory=list)
+    compare: tuple[str, ...] = ()
+    node: str = ""
+    """A pytest test's function and its place among that function's cases, or a doctest's text."""
+
+
+class Key(Struct):
+    entries: list[Entry] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """What the tests take from the student's module."""
+    imports: dict[str, str] = field(default_factory=dict)
+    """Names in calls that the reference imports from the standard library, which students need not."""
+    tape: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def tests(self) -> list[Test]:
+        return [entry.test for entry in self.entries]
+
+
+def solution_files(exam: Exam) -> dict[str, bytes]:
+    """The reference as a student would hand it in."""
+    return {
+        name: content
+        for name, content in exam.reference.items()
+        if not name.startswith(EXAMPLE_FOLDERS) and (name in exam.files or name not in (CHECKS_FILE, "drawn.json"))
+    }
+
+
+def exam_key(exam: Exam) -> str:
+    """Changes when, and only when, an outcome could."""
+    reference = {**solution_files(exam), CHECKS_FILE: exam.reference.get(CHECKS_FILE, b"")}
+    essence = replace(exam, checks=tuple(sorted(exam.checks, key=lambda check: check.id)), reference=reference)
+    return digest([essence, sys.version_info[:2], ENGINE_REVISION])

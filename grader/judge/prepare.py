@@ -1,0 +1,252 @@
+"""The run on the reference, which fixes the list of tests and their answers, or shows that the lab is broken."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from msgspec.structs import replace
+
+from grader.errors import LabError, suggestion
+from grader.model import Check, Failure, Outcome, Test
+from grader.sandbox.box import frames_of, was_thrown
+from grader.sandbox.handles import CannotCross
+from grader.sandbox.launch import SandboxError
+from grader.sandbox.link import Breach
+from grader.sandbox.wire import WireError
+
+from .calls import NotPlain, expression, freeze, perform, run_setup, setup_names
+from .explain import explain
+from .judge import Judge, Stuck, defined_in, watchdog
+from .key import CHECKS_FILE, Answer, Entry, solution_files
+from .rules import Rule
+from .scopes import Definition
+from .show import draw
+from .source import Source, Unit
+
+
+def prepare(judge: Judge, places: Mapping[str, str]) -> None:
+    """Fill in the judge's empty key. `places` says where each check is written. Raises LabError."""
+    with watchdog():
+        try:
+            _Preparation(judge, places).run()
+        except Stuck:
+            raise LabError(f"The tests of {judge.exam.lab} loop without end, even on the reference.") from None
+        finally:
+            judge.student.link.stop()
+
+
+class _Preparation:
+    def __init__(self, judge: Judge, places: Mapping[str, str]) -> None:
+        self.judge, self.exam, self.key, self.places = judge, judge.exam, judge.key, places
+        self.source = Source(self.exam, solution_files(self.exam))
+        self.entries: dict[str, list[Entry]] = {check.id: [] for check in self.exam.checks}
+        self.notes: list[str] = []
+
+    def broken(self, check: Check, message: str) -> NoReturn:
+        notes = "".join(f"\nIn the reference: {note}" for note in self.notes)
+        raise LabError(f"{self.places.get(check.id, self.exam.lab)}: {message}{notes}")
+
+    def reference_fails(self, check: Check, name: str, outcome: Outcome) -> NoReturn:
+        failure = outcome.failure or Failure("")
+        facts = {"call": failure.call, "expected": failure.expected, "actual": failure.actual}
+        facts["at"] = f"{failure.file}, line {failure.line}" if failure.line else ""
+        details = "".join(f"\n  {label}: {text}" for label, text in facts.items() if text)
+        self.broken(check, f"the reference fails {name}. Correct the test or the reference.\n  {failure.cause}{details}")
+
+    def run(self) -> None:
+        judge, student = self.judge, self.judge.student
+        self._check_the_text()
+        inspection, loaded = judge.admit(self.source, defined_in(self.source) or ["main"], judge.generous_budget())
+        self.notes = [note for note in loaded.notes if "try your own" not in note]
+        if loaded.fatal:
+            self.reference_fails(self.exam.checks[0], "to load", loaded.fatal)
+        self._share_out_names()
+        student.expected_names, student.used_names = (), set()
+        rules = [check for check in self.exam.checks if check.kind == "rule"]
+        for hidden in (False, True):
+            checks = [check for check in self.exam.checks if check.hidden == hidden]
+            for check in checks:
+                if check.kind in ("call", "generate"):
+                    self._record_calls(check)
+            self._run_pytest([check for check in checks if check.kind == "pytest"])
+            # A rule is hidden if only hidden tests run the code that meets it.
+            for check in [check for check in rules if not self.entries[check.id]]:
+                name, outcome = judge.rules[check.id].name, inspection.judge(judge.rules[check.id], student.link.ran)
+                if outcome.word == "passed":
+                    self.entries[check.id].append(Entry(Test(name, name, check.id, hidden=hidden, rule=True)))
+                elif hidden:
+                    self.reference_fails(check, "this rule", outcome)
+        helpers = {name for check in self.exam.checks for name in check.stand_ins}
+        self.key.names = sorted(student.used_names | (helpers if student.used_names else set()))
+        self._finish()
+
+    def _check_the_text(self) -> None:
+        extras = [Unit(CHECKS_FILE, self.exam.reference.get(CHECKS_FILE, b""))]
+        extras += [Unit(self.exam.prelude, self.exam.staff_files[self.exam.prelude])] if self.exam.prelude else []
+        for unit in [*self.source.units.values(), *extras]:
+            for slip in unit.slips:
+                folder = "assignments" if unit.file in self.exam.staff_files else "reference"
+                raise LabError(f"{folder}/{self.exam.lab}/{slip.file}, line {slip.line}: {slip.cause}")
+        try:
+            run_setup(self.exam.setup)
+        except Exception as error:
+            raise LabError(f"{self.places.get('setup')}: 'setup' fails with {type(error).__name__}: {error}") from None
+        helpers = [node.name for unit in self.source.own for node in ast.walk(unit.tree) if isinstance(node, Definition)]
+        for check in self.exam.checks:
+            for name in set(check.stand_ins) - set(defined_in(self.source)):
+                self.broken(check, f"the reference has no '{name}' to stand in. {suggestion(name, helpers)}")
+            if check.kind != "rule":
+                continue
+            if check.subject not in self.exam.files and check.subject.rpartition(".")[2] not in helpers:
+                advice = suggestion(check.subject, [*helpers, *self.exam.files])
+                self.broken(check, f"'{check.subject}' is no function or file of the reference. {advice}")
+            try:
+                Rule(check, helpers)
+            except ValueError as error:
+                self.broken(check, str(error))
+
+    def _share_out_names(self) -> None:
+        """A name in a call is the setup's, else the module's, else Python's. What the reference merely imports
+        from the standard library is Python's too: no student need import it."""
+        calls = [call for check in self.exam.checks for call in self._calls(check)]
+        wanted = {name for call in calls for name in expression(call).free} - setup_names(self.exam.setup)
+        defined = set(self.judge.student.defined_names())
+        self.key.imports = {name: name for name in sorted(wanted - defined) if name in sys.stdlib_module_names}
+        for unit in self.source.own:
+            for name in wanted:
+                for value in unit.names.module.bindings.get(name, []):
+                    dotted = unit.names.imported(value) if isinstance(value, ast.alias) else ""
+                    if dotted and dotted.partition(".")[0] not in self.source.units:
+                        self.key.imports[name] = dotted
+        self.key.names = sorted(defined - self.key.imports.keys())
+
+    def _calls(self, check: Check) -> tuple[str, ...]:
+        return (check.text,) if check.kind == "call" else self.exam.drawn.get(check.id, ())
+
+    def _record_calls(self, check: Check) -> None:
+        judge = self.judge
+        entry = Entry(Test(check.text, check.text, check.id, hidden=check.hidden))
+        if check.kind == "generate":
+            name = f"{expression(check.text).function} on {len(self._calls(check))} generated inputs"
+            entry.test = replace(entry.test, name=name)
+        judge.begin(judge.generous_budget())
+        for call in self._calls(check):
+            judge.student.reimport()
+            try:
+                entry.answers.append(self._answer(check, call))
+            except (NotPlain, WireError, CannotCross) as error:
+                problem = f"gives a {error}, which" if isinstance(error, NotPlain) else f"has a value that {error}, and so"
+                self.broken(check, f"{call} {problem} can't be compared. Reduce it to plain data, or use a pytest test.")
+        entry.seconds = judge.student.link.wall_used()
+        self.entries[check.id].append(entry)
+
+    def _answer(self, check: Check, call: str) -> Answer:
+        student = self.judge.student
+        known = [*self.key.names, *self.key.imports, *setup_names(self.exam.setup)]
+        for name in expression(call).free:
+            if name not in known and not hasattr(builtins, name):
+                self.broken(check, f"{call} uses '{name}', which the reference doesn't define. {suggestion(name, self.key.names)}")
+        before = student.requests
+        seen = perform(call, student, self.exam.setup, self.key)
+        if student.requests == before:
+            self.broken(check, f"{call} uses nothing from the student's file, so it tests nothing.")
+        error, output = seen.error, student.console.output()
+        if error is None:
+            arguments = freeze(seen.arguments, lenient=True)
+            return Answer(call, freeze(seen.result), output=output, arguments=arguments, picture=self._picture(check, call))
+        if frames_of(error) is None:
+            self.broken(check, f"{call} fails with {type(error).__name__}: {error}. Correct the call.")
+        place = self.source.deepest(frames_of(error) or ())
+        if not was_thrown(error) or (place and place[0].line(place[1].line).startswith("assert")):
+            self.reference_fails(check, call, explain(error, self.source, student))
+        return Answer(call, raised=type(error).__name__)
+
+    def _picture(self, check: Check, call: str) -> str:
+        if not check.picture:
+            return ""
+        reference, line = self.judge.reference, expression(call)
+        if not line.is_call or line.before:
+            self.broken(check, f"'picture' needs a plain call, and {call} isn't one.")
+        text = ast.parse(call, mode="eval")
+        text.body.func = ast.Name(check.picture)  # type: ignore[attr-defined]
+        self.judge.reference.begin(self.judge.generous_budget())
+        touched = set(self.judge.tape.touched)
+        seen = perform(ast.unparse(text), reference, self.exam.setup, replace(self.key, names=[*self.key.names, check.picture]))
+        self.judge.tape.touched = touched
+        try:
+            if seen.error:
+                raise seen.error
+            drawn: Any = seen.result or ""
+            return drawn if isinstance(drawn, str) else draw(**drawn)
+        except (Exception, Breach) as error:
+            self.broken(check, f"the picture {check.picture} in {CHECKS_FILE} fails on {call}: {error!r}")
+
+    def _run_pytest(self, checks: list[Check]) -> None:
+        if not checks:
+            return
+        from .assertions import describe_in_lab, judge_trial
+        from .pytests import describe_item, file_of, run_slots, selects
+        from .suite import slots
+
+        judge, suite, folder = self.judge, self.judge.suite, self.judge.lab_folder
+        wanted: dict[str, list[tuple[Check, Test]]] = {}
+        with suite.active():
+            judge.begin(judge.generous_budget(), echo=True)
+            collected = suite.collect(list(dict.fromkeys(file_of(check.text) for check in checks)))
+            for check in checks:
+                found = collected[file_of(check.text)]
+                if isinstance(found, BaseException):
+                    self.broken(check, f"{file_of(check.text)} can't be imported. {describe_in_lab(found, folder)}")
+                chosen = {slot: item for slot, item in slots(found).items() if selects(check, item)}
+                if not chosen:
+                    known = dict.fromkeys(item.nodeid.partition("[")[0] for item in found)
+                    self.broken(check, f"there is no test {check.text}. {suggestion(check.text, known)}")
+                for slot, item in chosen.items():
+                    expects_failure = item.get_closest_marker("xfail") or getattr(
+                        getattr(item, "function", None), "__unittest_expecting_failure__", False
+                    )
+                    if not expects_failure:
+                        wanted.setdefault(slot, []).append((check, describe_item(item, check)))
+
+            def begin(_: str | None, fresh: bool) -> None:
+                judge.begin(judge.generous_budget(), fresh=fresh, echo=True)
+
+            for slot, trial in run_slots(suite, judge.student, wanted, begin):
+                check, test = wanted[slot][0]
+                if isinstance(trial.error, SandboxError | Stuck):
+                    raise trial.error
+                if trial.skipped and trial.error is None:
+                    continue
+                try:
+                    if trial.error and not judge.student.raised(trial.error) and not isinstance(trial.error, AssertionError):
+                        raise LabError(describe_in_lab(trial.error, folder))
+                    outcome = judge_trial(trial, judge.student, self.source, folder)
+                except LabError as error:
+                    self.broken(check, f"{test.id} fails on the reference. {error}")
+                if outcome.word != "passed":
+                    self.reference_fails(check, test.id, outcome)
+                seconds = max(judge.student.link.wall_used(), judge.tape.wall_used())
+                for check, test in wanted[slot]:
+                    self.entries[check.id].append(Entry(test, seconds, node=slot))
+
+    def _finish(self) -> None:
+        entries = [entry for group in self.entries.values() for entry in group]
+        answers = [answer for entry in entries for answer in entry.answers]
+        gives_values = {expression(a.call).function.rpartition(".")[2] for a in answers if a.result != "null"}
+        seen: Counter[str] = Counter()
+        for entry in sorted(entries, key=lambda entry: entry.test.hidden):
+            seen[entry.test.id] += 1
+            if seen[entry.test.id] > 1:
+                entry.test = replace(entry.test, id=f"{entry.test.id} #{seen[entry.test.id]}")
+            if entry.answers:
+                is_procedure = expression(entry.answers[0].call).function.rpartition(".")[2] not in gives_values
+                default = ("arguments", "output", "result") if is_procedure else ("result",)
+                entry.compare = self.judge.checks[entry.test.check].compare or default
+                unused = {field: "" for field in ("output", "arguments") if field not in entry.compare}
+                entry.answers = [replace(answer, **unused) for answer in entry.answers]
+        self.key.entries = entries

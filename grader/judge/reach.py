@@ -1,0 +1,146 @@
+"""The code that a function can reach, in the order written, with its helpers laid in where they are used."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .scopes import Comprehension, Definition, Function
+from .source import Source, Unit
+
+Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
+_MAX_REPEATED_STEPS = 20_000
+_BUILT_IN_METHODS = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
+
+
+@dataclass(frozen=True)
+class Step:
+    node: ast.AST
+    unit: Unit
+    position: int
+    loops: tuple[Step, ...]
+    """The loops that repeat it, outermost first, including those around a call to its function."""
+
+
+@dataclass(frozen=True)
+class Use:
+    """One function naming another."""
+
+    user: ast.AST
+    used: ast.AST
+    step: Step
+    certain: bool
+
+
+class Reach:
+    def __init__(self, source: Source, subject: str) -> None:
+        """`subject` is a function, a class, Class.method, or a file."""
+        self.steps: list[Step] = []
+        self.uses: list[Use] = []
+        self._source = source
+        self._seen: set[tuple[ast.AST, ast.AST | None]] = set()
+        self._methods: dict[str, list[tuple[Unit, ast.AST]]] = {}
+        for unit in source.own:
+            for node in unit.names.scope_of:
+                if isinstance(node, ast.FunctionDef) and isinstance(unit.names.parent[node], ast.ClassDef):
+                    self._methods.setdefault(node.name, []).append((unit, node))
+        self.roots = self._find(subject)
+        for unit, root in self.roots:
+            for node in root.body if isinstance(root, ast.Module) else [root]:
+                self._enter(unit, node, (), whole=True)
+
+    def _find(self, subject: str) -> list[tuple[Unit, ast.AST]]:
+        if unit := self._source.unit_of(subject):
+            return [(unit, unit.tree)]
+        name, _, method = subject.partition(".")
+        found = [pair for module in self._source.graded_modules for pair in self._global(module, name)]
+        if not method:
+            return found
+        owners = [node for _, node in found]
+        methods = self._methods.get(method, []) if owners else []
+        return [(u, node) for u, node in methods if u.names.parent[node] in owners] or methods
+
+    def _global(self, module: str, name: str, hops: int = 0) -> list[tuple[Unit, ast.AST]]:
+        """The definition of a module's name, or the statements that build its value."""
+        unit = self._source.unit_of(f"{module}.py")
+        if unit is None or hops > 10:
+            return []
+        values = unit.names.module.bindings.get(name, [])
+        if not values:
+            return [pair for other in unit.names.star_imports for pair in self._global(other, name, hops + 1)]
+        found: list[tuple[Unit, ast.AST]] = []
+        for statement in unit.kept():
+            if isinstance(statement, Definition):
+                found = [(unit, statement)] if statement.name == name else found  # The last definition wins.
+            elif name in unit.names.globals_written(statement):
+                found.append((unit, statement))
+        for value in values:
+            if isinstance(value, ast.alias):
+                other, _, attribute = unit.names.imported(value).rpartition(".")
+                found += self._global(other, attribute, hops + 1)
+            elif isinstance(value, Function | ast.ClassDef) and value not in unit.tree.body:
+                found.append((unit, value))
+        return found
+
+    def _enter(self, unit: Unit, node: ast.AST, loops: tuple[Step, ...], *, whole: bool = False) -> None:
+        outermost = loops[0].node if loops and len(self.steps) < _MAX_REPEATED_STEPS else None
+        if (node, outermost) in self._seen:
+            return
+        self._seen.add((node, outermost))
+        if isinstance(node, ast.ClassDef):
+            self.steps.append(Step(node, unit, len(self.steps), loops))
+            for member in [*node.bases, *node.body]:
+                if whole or not isinstance(member, Definition) or member.name.startswith("__"):
+                    self._enter(unit, member, loops)
+        else:
+            self._walk(unit, node, loops)
+
+    def _walk(self, unit: Unit, owner: ast.AST, outer: tuple[Step, ...]) -> None:
+        pending = [(owner, outer)]
+        while pending:
+            node, loops = pending.pop()
+            if isinstance(node, Definition) and node is not owner:
+                continue  # Laid in where it is named.
+            self.steps.append(step := Step(node, unit, len(self.steps), loops))
+            for other_unit, target, certain in self._targets(unit, node):
+                self.uses.append(Use(owner, target, step, certain))
+                self._enter(other_unit, target, loops)
+            inside = (*loops, step) if isinstance(node, Loop) else loops
+            once = [getattr(node, "iter", None), *getattr(node, "orelse", [])] if isinstance(node, ast.stmt) else []
+            pending += [(c, loops if c in once else inside) for c in reversed(list(ast.iter_child_nodes(node)))]
+
+    def _targets(self, unit: Unit, node: ast.AST) -> Iterator[tuple[Unit, ast.AST, bool]]:
+        names = unit.names
+        if not isinstance(getattr(node, "ctx", None), ast.Load):
+            return
+        if isinstance(node, ast.Name):
+            if names.home(node) in (names.module, None):
+                yield from ((*pair, True) for pair in self._global(unit.module, node.id))
+            else:
+                yield from ((unit, v, True) for v in names.values(node) if isinstance(v, Function | ast.ClassDef))
+        elif isinstance(node, ast.Attribute):
+            receiver = node.value
+            aliases = [v for v in names.values(receiver) if isinstance(v, ast.alias)] if isinstance(receiver, ast.Name) else []
+            for alias in aliases:
+                yield from ((*pair, True) for pair in self._global(names.imported(alias), node.attr))
+            if getattr(getattr(receiver, "func", None), "id", "") != "super":
+                certain = getattr(receiver, "id", "") == "self" or node.attr not in _BUILT_IN_METHODS
+                yield from ((*pair, certain) for pair in self._methods.get(node.attr, []))
+
+
+def on_cycles(uses: list[Use]) -> list[Use]:
+    """The uses by which a function comes back to itself."""
+    onward: dict[ast.AST, set[ast.AST]] = {}
+    for use in uses:
+        onward.setdefault(use.user, set()).add(use.used)
+
+    def leads(start: ast.AST, goal: ast.AST) -> bool:
+        seen, pending = {start}, [start]
+        while pending and goal not in seen:
+            fresh = onward.get(pending.pop(), set()) - seen
+            seen |= fresh
+            pending += fresh
+        return goal in seen
+
+    return [use for use in uses if isinstance(use.user, Function) and leads(use.used, use.user)]

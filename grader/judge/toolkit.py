@@ -1,0 +1,174 @@
+"""What test authors import from `grader`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from grader.model import Failure
+from grader.sandbox.box import Call, Sandbox, frames_of
+from grader.text import decode
+
+from .compare import visible_lines
+from .show import show, side_by_side
+
+_UNSET: Any = object()
+
+
+class Verdict(AssertionError):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.cause)
+        self.failure = failure
+
+
+def fail(cause: str, *, expected: Any = _UNSET, actual: Any = _UNSET, picture: str = "") -> NoReturn:
+    """Fail the test, in your own words. The call and the student's line are added for you.
+
+    fail("These two queens attack each other.", picture=draw(board, blame=[(0, 0), (2, 2)]))
+    """
+    left, right, column = side_by_side(expected, actual)
+    if expected is _UNSET or actual is _UNSET:
+        left, right, column = "" if expected is _UNSET else left, "" if actual is _UNSET else right, None
+    raise Verdict(Failure(cause, expected=left, actual=right, differs_at=column, picture=picture))
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a call or a program did."""
+
+    output: str
+    """What it printed, without prompts."""
+    prompts: list[str]
+    transcript: str
+    result: Any = None
+    exit_code: Any = None
+    """None if a function returned without calling exit()."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The files that a program wrote or changed, as text."""
+
+    @property
+    def lines(self) -> list[str]:
+        """The output's lines, without spaces at their ends or blank lines at the end."""
+        return visible_lines(self.output)
+
+
+def _sandbox_of(handle: Any, user: str) -> Sandbox:
+    sandbox = getattr(handle, "_grader_peer", None)
+    if not isinstance(sandbox, Sandbox):
+        raise TypeError(f"{user} takes `student`, `reference` or one of their functions, not {show(handle, 40)}")
+    return sandbox
+
+
+def _observation(sandbox: Sandbox, since: int, **facts: Any) -> Observation:
+    console = sandbox.console
+    prompts = [text for kind, text in console.events[since:] if kind == "prompt"]
+    return Observation(console.output(since), prompts, console.transcript(since), **facts)
+
+
+def _type(sandbox: Sandbox, typed: Iterable[object]) -> int:
+    sandbox.console.typed.clear()
+    sandbox.console.typed.extend(typed.splitlines() if isinstance(typed, str) else map(str, typed))
+    sandbox.console.events.append(("start", ""))  # Keeps earlier output from being taken for this call's prompt.
+    return len(sandbox.console.events)
+
+
+def observe(function: Callable[..., Any], /, *args: Any, typed: Iterable[object] = (), **kwargs: Any) -> Observation:
+    """Call a function, and see what it prints as well as what it returns. An exit() only ends the call.
+
+    assert observe(student.greet, typed=["Ada"]).lines == ["Hello, Ada"]
+    """
+    sandbox = _sandbox_of(function, "observe")
+    since = _type(sandbox, typed)
+    try:
+        result = function(*args, **kwargs)
+    except SystemExit as stop:
+        if frames_of(stop) is None:
+            raise
+        return _observation(sandbox, since, exit_code=stop.args[0] if stop.args and stop.args[0] is not None else 0)
+    return _observation(sandbox, since, result=result)
+
+
+def run_program(
+    module: Any,
+    /,
+    *,
+    typed: Iterable[object] = (),
+    args: Sequence[str] = (),
+    files: Mapping[str, str | bytes] | None = None,
+) -> Observation:
+    """Run the whole file, unmodified, as `python FILE ARGS` would. `files` are put in its folder first.
+
+    run = run_program(student, typed=["in.txt"], files={"in.txt": "3 4"})
+    assert run.files["out.txt"].strip() == "7"
+    """
+    sandbox = _sandbox_of(module, "run_program")
+    laid = {name: content.encode() if isinstance(content, str) else content for name, content in (files or {}).items()}
+    sandbox.restart()
+    since = _type(sandbox, typed)
+    sandbox.last_call = Call(" ".join([f"python {module.__name__}.py", *args]), None)
+    code, written = sandbox.request("run", module.__name__, list(args), laid)
+    return _observation(sandbox, since, exit_code=code, files={name: decode(data) for name, data in written.items()})
+
+
+@dataclass
+class Tally:
+    """A count kept on the trusted side. Its `items` count each comparison made between them.
+
+    tally = Tally()
+    student.merge_sort(tally.items([3, 1, 2]))
+    assert tally.count <= 3
+    """
+
+    count: int = 0
+
+    def items(self, values: Iterable[Any]) -> list[Item]:
+        return [Item(value, self) for value in values]
+
+
+class Item:
+    """Compares as its value does. The student's code can't read the value."""
+
+    def __init__(self, value: Any, tally: Tally) -> None:
+        self._value, self._tally = value, tally
+
+    def __lt__(self, other: object) -> Any:
+        self._tally.count += 1
+        return self._value < (other._value if isinstance(other, Item) else other)
+
+    def __gt__(self, other: object) -> Any:
+        self._tally.count += 1
+        return self._value > (other._value if isinstance(other, Item) else other)
+
+    def __le__(self, other: object) -> Any:
+        return not self > other
+
+    def __ge__(self, other: object) -> Any:
+        return not self < other
+
+    def __eq__(self, other: object) -> Any:
+        self._tally.count += 1
+        return self._value == (other._value if isinstance(other, Item) else other)
+
+    def __hash__(self) -> int:
+        return hash(self._value)
+
+    def __repr__(self) -> str:
+        return repr(self._value)
+
+
+def count_calls(module: Any, name: str, /) -> Tally:
+    """Count the calls to one of the module's functions for the rest of the test, recursive ones included.
+
+    calls = count_calls(student, "fib")
+    student.fib(20)
+    assert calls.count < 50
+    """
+    sandbox, tally = _sandbox_of(module, "count_calls"), Tally()
+
+    def notify() -> None:
+        tally.count += 1
+
+    sandbox.lookup(module.__name__, name)
+    sandbox.change("spy", module, name, notify)
+    return tally

@@ -1,0 +1,1 @@
+"""Scorecards to the terminal, pages and files. Computes no score."""

@@ -1,0 +1,107 @@
+"""What every renderer shares: hiding hidden tests, folding repeats, and a failure as plain text."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from grader.model import Failure, Outcome, PartResult, Report, Scorecard, Test, TestResult
+from grader.text import inert
+
+STATUS_WORDS = {
+    "graded": "graded", "missing": "nothing handed in", "needs_review": "needs a person",
+    "grader_error": "grader error", "pending": "not graded yet", "excused": "excused",
+}  # fmt: skip
+OUTCOME_WORDS = {
+    "error": "raised an error", "timeout": "ran out of time", "memory": "ran out of memory", "flood": "wrote too much",
+    "input": "asked for input", "syntax": "syntax error", "missing": "not defined", "rule": "rule not met",
+    "partial": "partly right", "not_checked": "not checked",
+}  # fmt: skip
+
+
+def for_students(report: Report) -> Report:
+    """The same report without staff's flags, and with nothing of a hidden test but its outcome."""
+    return replace(report, scorecards=[_for_student(card) for card in report.scorecards], for_students=True)
+
+
+def _for_student(card: Scorecard) -> Scorecard:
+    parts, count = [], 0
+    for part in card.parts:
+        tests = []
+        for result in part.tests:
+            test, outcome = result.test, result.outcome
+            if test.hidden and not test.rule:
+                count += 1
+                test = Test(f"hidden-{count}", f"hidden test {count}", "", hidden=True, weight=test.weight)
+            if test.hidden:
+                outcome = Outcome(outcome.word, outcome.credit, stood_in=outcome.stood_in)
+            tests.append(TestResult(test, outcome))
+        parts.append(replace(part, tests=tests))
+    return replace(card, parts=parts, flags=[])
+
+
+@dataclass
+class Fold:
+    """Failures of one cause: the one with the smallest input, and the rest."""
+
+    first: TestResult
+    others: list[TestResult]
+
+
+def folds(part: PartResult) -> list[Fold]:
+    groups: dict[tuple[object, ...], list[TestResult]] = {}
+    for result in part.tests:
+        if failure := result.outcome.failure:
+            # Causes that differ only in the values that they quote are one cause.
+            gist = failure.cause if result.test.rule else re.sub(r"(?<=lacks|. have) .*|'[^']*'|\d+", "", failure.cause)
+            groups.setdefault((result.outcome.word, failure.line, gist), []).append(result)
+    ordered = [sorted(group, key=_size) for group in groups.values()]
+    return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: _size(group[0]))]
+
+
+def _size(result: TestResult) -> tuple[bool, bool, int]:
+    failure = result.outcome.failure
+    return result.test.rule, result.test.hidden, len(failure.call) if failure else 0
+
+
+def facts(result: TestResult) -> list[tuple[str, str]]:
+    """A failure's labelled lines, made inert."""
+    failure = result.outcome.failure or Failure("")
+    rows = [("call", failure.call if failure.call != result.test.name else "")]
+    rows += [("expected", failure.expected), ("actual", failure.actual)]
+    if failure.differs_at is not None:
+        rows.append(("", " " * len(inert(failure.actual[: failure.differs_at])) + "^"))
+    rows += [(f"line {failure.line}", failure.source), ("printed", failure.output)]
+    return [(label, inert(text)) for label, text in rows if text]
+
+
+def message(result: TestResult, hint: str = "") -> str:
+    failure = result.outcome.failure
+    if failure is None:
+        return "" if result.outcome.word == "passed" else hint
+    lines = [inert(failure.cause)]
+    lines += [f"{label + ':' * bool(label):<10}" + text.replace("\n", "\n" + " " * 10) for label, text in facts(result)]
+    return "\n".join([*lines, *([inert(failure.picture)] if failure.picture else [])])
+
+
+def hint_for(part: PartResult) -> str:
+    return "" if part.passed or not part.tests else part.mistake.hint if part.mistake else part.hint
+
+
+def needs_a_person(card: Scorecard) -> list[str]:
+    """Why a member of staff should look at this student."""
+    reasons = [*card.notes[-1:]] if card.status == "needs_review" else []
+    reasons += ["Not graded yet. Run grade again."] * (card.status == "pending")
+    return [*reasons, *card.flags]
+
+
+def distribution(report: Report, bins: int = 10) -> list[tuple[str, int]]:
+    """How many students are in each band of the lab's maximum. Full marks are a band of their own."""
+    counts = [0] * (bins + 1)
+    for card in report.scorecards:
+        if card.score is not None:
+            counts[min(bins, int(card.score * bins / card.max_score)) if card.max_score else bins] += 1
+    step = 100 // bins
+    return list(zip([*(f"{n * step}-{(n + 1) * step - 1}%" for n in range(bins)), "100%"], counts, strict=True))

@@ -1,0 +1,141 @@
+"""Confines the calling process: Landlock for files, seccomp for the rest, rlimits, and no capabilities."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+import sys
+from collections.abc import Iterator
+
+from . import seccomp
+
+MAX_FILE_BYTES = 32 * 2**20
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_WRITE_FILE, _READ_FILE, _READ_DIR, _REFER, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 13, 1 << 14
+_REMOVE, _MAKE_DIR_OR_FILE = 0b11 << 4, 0b11 << 7  # No links, pipes or devices: the judge looks in this folder too.
+_RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_SET_PDEATHSIG, _GET_SECCOMP, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 21, 22, 38
+_NOBODY = 65534
+_SYSTEM = (
+    "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache", "/etc/localtime",
+    "/usr/share/zoneinfo", "/usr/share/fonts", "/dev/urandom", "/sys/devices/system/cpu",
+)  # fmt: skip
+
+
+class Confinement:
+    """Prepared once, so that each new process has only to `apply` it."""
+
+    def __init__(self, folder: str, secrets: list[str], readable: list[str], without: list[str]) -> None:
+        self.protections = ["limits"]
+        self._folder, self._ruleset, self._user = folder, -1, 0
+        if sys.platform != "linux":
+            return
+        self._libc = ctypes.CDLL(None, use_errno=True)
+        self.protections.append("no capabilities")
+        abi = self._libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1) if "landlock" not in without else 0
+        if abi > 0:
+            self._ruleset = self._landlock(abi, [os.path.realpath(path) for path in secrets], readable)
+            self.protections.append("landlock")
+        elif os.geteuid() == 0 and (user := _spare_user(folder)):
+            self._user = user
+            self.protections.append("separate user")
+        machine = os.uname().machine
+        supported = machine in seccomp.ARCHITECTURES and sys.maxsize > 2**32
+        if supported and "seccomp" not in without and self._libc.prctl(_GET_SECCOMP, 0, 0, 0, 0) >= 0:
+            self._filter = ctypes.create_string_buffer(code := seccomp.build(machine), len(code))
+            self.protections.append("seccomp")
+
+    def apply(self, memory_mb: int) -> None:
+        if sys.platform == "win32":
+            return
+        import resource
+
+        limits = {resource.RLIMIT_FSIZE: MAX_FILE_BYTES, resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 256}
+        if sys.platform == "linux":  # macOS doesn't enforce it; the judge watches memory there.
+            limits[resource.RLIMIT_AS] = memory_mb * 2**20 + 48 * 2**20  # What Python maps before any student's code.
+        for which, limit in limits.items():
+            hard = resource.getrlimit(which)[1]
+            resource.setrlimit(which, (limit if hard < 0 else min(limit, hard),) * 2)
+        if sys.platform != "linux":
+            return
+        self._give_up_root()
+        self._check(self._libc.prctl(_SET_PDEATHSIG, 9, 0, 0, 0))
+        self._check(self._libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        if self._ruleset >= 0:
+            self._check(self._libc.syscall(_RESTRICT_SELF, self._ruleset, 0))
+            os.close(self._ruleset)
+        if "seccomp" in self.protections:
+            program = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(self._filter))
+            self._check(self._libc.prctl(_SET_SECCOMP, 2, program, 0, 0))
+
+    def _give_up_root(self) -> None:
+        opened = {}
+        if os.geteuid() == 0:
+            opened = {path: os.open(path, os.O_PATH) for path in sys.path if os.path.isdir(path)}
+        if self._user:
+            os.setgroups([])
+            os.setgid(self._user)
+            os.setuid(self._user)
+        self._check(self._libc.capset(struct.pack("Ii", 0x20080522, 0), bytes(24)))
+        for path, descriptor in opened.items():
+            if os.path.isdir(path):
+                os.close(descriptor)
+            else:  # Python lives under somebody's private home. The descriptor leads past it.
+                _move_imports(path, f"/proc/self/fd/{descriptor}")
+
+    def _landlock(self, abi: int, secrets: list[str], readable: list[str]) -> int:
+        handled = (1 << _RIGHTS_BY_ABI.get(abi, 16)) - 1
+        # Also TCP from ABI 4, and signals and abstract sockets from 6, in case seccomp is missing.
+        attributes = struct.pack("QQQ", handled, 0b11, 0b11)[: 24 if abi >= 6 else 16 if abi >= 4 else 8]
+        ruleset = self._check(self._libc.syscall(_CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
+        roots = {os.path.realpath(path) for path in (*sys.path, os.path.join(sys.base_prefix, "lib"), *_SYSTEM)}
+        write = _READ_FILE | _WRITE_FILE | _TRUNCATE
+        rules = [rule for root in roots for rule in _readable(root, secrets)]
+        rules += [(path, _READ_FILE) for path in readable]
+        rules += [(os.devnull, write), (self._folder, write | _READ_DIR | _REMOVE | _MAKE_DIR_OR_FILE | _REFER)]
+        for path, rights in rules:
+            try:
+                descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            except OSError:
+                continue
+            self._libc.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, descriptor), 0)
+            os.close(descriptor)
+        return ruleset
+
+    @staticmethod
+    def _check(result: int) -> int:
+        if result < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return result
+
+
+def _readable(path: str, secrets: list[str]) -> Iterator[tuple[str, int]]:
+    """Landlock can only allow, so a folder that holds a secret is allowed child by child."""
+    if path in secrets:
+        return
+    if not any(secret.startswith(path + os.sep) for secret in secrets):
+        yield path, _READ_FILE | _READ_DIR if os.path.isdir(path) else _READ_FILE
+    elif os.path.isdir(path):
+        yield path, _READ_DIR  # Imports must list it. This reveals the secret's file names, and no more.
+        for name in os.listdir(path):
+            yield from _readable(os.path.join(path, name), secrets)
+
+
+def _spare_user(folder: str) -> int:
+    """Give the folder to a user id that no other sandbox has, or else to nobody. Zero if neither can be done."""
+    for user in (2**24 + os.getpid(), _NOBODY):
+        try:
+            os.chown(folder, user, user)
+        except OSError:
+            continue
+        return user
+    return 0
+
+
+def _move_imports(old: str, new: str) -> None:
+    sys.path[sys.path.index(old)] = new
+    for module in list(sys.modules.values()):
+        if isinstance(paths := getattr(module, "__dict__", {}).get("__path__"), list):
+            paths[:] = [new + path[len(old) :] if os.path.dirname(path) == old else path for path in paths]

@@ -1,0 +1,64 @@
+"""What the code printed and was typed, in order, with prompts kept apart from output."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import sys
+from collections import deque
+from collections.abc import Iterable
+
+NO_KEYBOARD = io.StringIO()
+"""What `sys.stdin` is during a test, unless the test replaces it."""
+
+_INPUT = builtins.input
+
+
+class Console:
+    def __init__(self, typed: Iterable[object] = (), *, echo: bool = False) -> None:
+        """With `echo`, output also reaches this process's streams, where `capsys` and its like look for it."""
+        self.events: list[tuple[str, str]] = []
+        self.typed = deque(map(str, typed))
+        self.unanswered = 0
+        self._echo = echo
+
+    def write(self, stream: str, text: str) -> None:
+        self.events.append((stream, text))
+        if self._echo:
+            (sys.stdout if stream == "out" else sys.stderr).write(text)
+
+    def read(self, prompt: str, whole: bool) -> str | None:
+        """The next line typed, with its line end. None if there is no more."""
+        if self._echo and whole and builtins.input is not _INPUT:
+            line = f"{builtins.input(prompt)}\n"
+        elif self.typed:
+            line = self.typed.popleft() + "\n"
+        elif self._echo and sys.stdin is not NO_KEYBOARD:
+            sys.stdout.write(prompt)
+            line = sys.stdin.readline()
+        else:
+            line = ""
+        if whole or line:
+            self.events.append(("prompt", self._printed_prompt(bare=not prompt) + prompt))
+        if line:
+            self.events.append(("typed", line))
+        self.unanswered += not line
+        return line or None
+
+    def _printed_prompt(self, *, bare: bool) -> str:
+        """Take back a prompt that was printed: an unfinished line, or a question before a bare `input()`."""
+        text = ""
+        while self.events and self.events[-1][0] == "out":
+            text = self.events.pop()[1] + text
+        asks = bare and text.endswith("\n") and text.rstrip().endswith((":", "?", ">"))
+        cut = (text.rstrip() if asks else text).rfind("\n") + 1
+        if cut:
+            self.events.append(("out", text[:cut]))
+        return text[cut:]
+
+    def output(self, since: int = 0) -> str:
+        return "".join(text for stream, text in self.events[since:] if stream == "out")
+
+    def transcript(self, since: int = 0) -> str:
+        """As a terminal would show it, with what was typed between « and »."""
+        return "".join(f"«{text.rstrip()}»\n" if kind == "typed" else text for kind, text in self.events[since:])

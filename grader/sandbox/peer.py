@@ -1,0 +1,219 @@
+"""One end of the conversation. Either end may ask; while it waits for its reply, it answers the other's questions."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Any
+
+from .handles import SPECIAL, CannotCross, Handle, Mirror, mirror, shared_class, specials_of
+from .wire import Decoder, Encoder, WireError, contents
+
+Message = dict[str, Any]
+Ref = int | str
+"""A number, good until the module is next imported, or "module:name", good for as long as the submission."""
+
+
+class Peer:
+    def __init__(self) -> None:
+        self._exports: list[Any] = []
+        self._export_refs: dict[int, int] = {}
+        self._imports: dict[Ref, Any] = {}
+        self._import_refs: dict[int, Ref] = {}
+        self._mirrors: dict[tuple[Any, ...], Mirror] = {}
+        self._specials: dict[type, int] = {}
+
+    def exchange(self, message: Message) -> Message:
+        raise NotImplementedError
+
+    def forget_objects(self) -> None:
+        self._exports, self._export_refs, self._specials = [], {}, {}
+        self._imports = {ref: handle for ref, handle in self._imports.items() if isinstance(ref, str)}
+        self._import_refs = {id(handle): ref for ref, handle in self._imports.items()}
+
+    # Asking
+
+    def request(self, op: str, *args: Any) -> Any:
+        encoder = self.encoder()
+        message = self.exchange({"op": op, "args": encoder.encode(args)})
+        while "op" in message:
+            message = self.exchange(self.answer(message))
+        value = self.read_reply(message, encoder.shared)
+        if "raised" in message:
+            raise value
+        return value
+
+    def read_reply(self, message: Message, shared: list[Any]) -> Any:
+        decoder = Decoder(self.decode_foreign, shared)
+        decoder.apply(message["changed"])
+        return self.vet(decoder.decode(message["value"]), decoder)
+
+    def read_request(self, message: Message) -> tuple[str, tuple[Any, ...], list[Any]]:
+        decoder = Decoder(self.decode_foreign)
+        return str(message["op"]), tuple(self.vet(decoder.decode(message["args"]), decoder)), decoder.shared
+
+    def vet(self, value: Any, decoder: Decoder) -> Any:
+        return value
+
+    def call(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self.request("call", target, args, tuple(kwargs.items()))
+
+    def attribute(self, target: Any, name: str) -> Any:
+        if id(target) not in self._import_refs and isinstance(target, type):
+            raise AttributeError(name)
+        return self.request("getattr", target, name)
+
+    def change(self, op: str, target: Any, name: str, *value: Any) -> None:
+        self.request(op, target, name, *value)
+
+    def compare(self, target: Any, name: str, other: Any) -> Any:
+        return self.request("special", target, name, other)
+
+    # Answering
+
+    def answer(self, message: Message) -> Message:
+        op, args, shared = self.read_request(message)
+        before = [contents(container) for container in shared]
+        reply: Message = {}
+        try:
+            value = getattr(self, f"do_{op}")(*args)
+            return self._reply(reply, value, op, shared, before)
+        except BaseException as error:
+            reply["raised"] = self.locate(error)
+            return self._reply(reply, error, "raise", shared, before)
+
+    def _reply(self, reply: Message, value: Any, op: str, shared: list[Any], before: list[list[Any]]) -> Message:
+        encoder = self.encoder(shared, read_out=op == "plain_call")
+        return reply | {"changed": encoder.changes(before), "value": encoder.encode(value)}
+
+    def locate(self, error: BaseException) -> Any:
+        """What the other side may know of where an error arose. Raises it instead, if it must not cross."""
+        raise NotImplementedError
+
+    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> Any:
+        return target(*args, **dict(kwargs))
+
+    def do_getattr(self, target: Any, name: str) -> Any:
+        return getattr(target, name)
+
+    def do_setattr(self, target: Any, name: str, value: Any) -> None:
+        setattr(target, name, value)
+
+    def do_delattr(self, target: Any, name: str) -> None:
+        delattr(target, name)
+
+    def do_special(self, target: Any, name: str, *args: Any) -> Any:
+        if args and name.strip("_") not in ("contains", "getitem", "setitem", "delitem", "exit", "format", "round"):
+            # One half of an operator. The asking side tries the reflected half itself, or the two would never stop.
+            method = getattr(type(target), name, None) if name in SPECIAL else None
+            return NotImplemented if method is None else method(target, *args)
+        return SPECIAL[name](target, *args)
+
+    # Objects that aren't plain data
+
+    def encoder(self, shared: list[Any] | None = None, *, read_out: bool = False) -> Encoder:
+        return Encoder(self.encode_foreign, self.is_exported, shared or (), read_out=read_out)
+
+    def is_exported(self, value: Any) -> bool:
+        return id(value) in self._export_refs
+
+    def export(self, value: Any) -> Ref:
+        if id(value) not in self._export_refs:
+            self._export_refs[id(value)] = len(self._exports)
+            self._exports.append(value)
+        return self._export_refs[id(value)]
+
+    def resolve(self, ref: Any) -> Any:
+        return self._exports[ref]
+
+    def class_ref(self, kind: type) -> Ref | None:
+        """The way to a class that is described only because one of its instances crosses."""
+        return None
+
+    def encode_foreign(self, value: Any, encoder: Encoder) -> list[Any]:
+        kind = type(value)
+        if id(value) in self._import_refs:
+            return ["yours", self._import_refs[id(value)]]
+        if issubclass(kind, Handle | Mirror):
+            if value._grader_peer is self:
+                raise CannotCross("an object from an earlier test was used after its module was imported afresh")
+            raise CannotCross("an object of the reference's was given to the student's code, or the reverse")
+        if issubclass(kind, type):
+            return self._describe(value, self.export(value))
+        described = self._describe(kind, self.class_ref(kind))
+        if issubclass(kind, BaseException):
+            return ["error", self.export(value), described, encoder.encode(value.args), _text(value)]
+        return ["object", self.export(value), described]
+
+    def _describe(self, kind: type, ref: Ref | None) -> list[Any]:
+        if id(kind) in self._import_refs:
+            return ["yours", self._import_refs[id(kind)]]
+        module = str(kind.__module__)
+        if shared_class(module, kind.__name__) is kind:
+            return ["shared", module, kind.__name__]
+        if kind not in self._specials:
+            self._specials[kind] = specials_of(kind)
+        flavour = "error" if issubclass(kind, BaseException) else "enum" if issubclass(kind, Enum) else ""
+        bases = [self._describe(base, self.class_ref(base)) for base in kind.__bases__ if base is not object]
+        return ["class", ref, module, kind.__name__, bases, self._specials[kind], flavour]
+
+    def decode_foreign(self, data: list[Any], decoder: Decoder) -> Any:
+        tag = data[0]
+        if tag == "yours":
+            return self.resolve(data[1])
+        if tag in ("shared", "class"):
+            return self._class(data)
+        if tag not in ("object", "error"):
+            raise WireError("is malformed")
+        if data[1] in self._imports and tag == "object":
+            return self._imports[data[1]]
+        kind = self._class(data[2])
+        if tag == "error":
+            return self._adopt(data[1], _rebuild(kind, tuple(decoder.decode(data[3])), str(data[4])))
+        if not issubclass(kind, Handle):  # A bare object(), or an instance of a class that is this side's own.
+            kind = self._class(["class", None, kind.__module__, kind.__name__, [], specials_of(kind), ""])
+        return self._adopt(data[1], object.__new__(kind))
+
+    def _class(self, data: list[Any]) -> type:
+        if data[0] == "shared":
+            return shared_class(data[1], data[2]) or self._class(["class", None, data[1], data[2], [], 0, "error"])
+        if data[0] == "yours":
+            return self._own_class(self.resolve(data[1]))
+        _, ref, module, name, base_data, specials, flavour = data
+        bases = tuple(self._class(base) for base in base_data)
+        key = (module, name, bases, specials, flavour, ref if isinstance(ref, str) else None)
+        if key not in self._mirrors:
+            self._mirrors[key] = mirror(self, str(module), name, bases, specials, flavour)
+        return self._mirrors[key] if ref is None else self._adopt(ref, self._mirrors[key])
+
+    def _own_class(self, kind: Any) -> type:
+        if not isinstance(kind, type):
+            raise WireError("is malformed")
+        return kind
+
+    def _adopt(self, ref: Ref, local: Any) -> Any:
+        if ref in self._imports:
+            self._import_refs.pop(id(self._imports[ref]), None)
+        self._imports[ref] = local
+        self._import_refs[id(local)] = ref
+        return local
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)[:10_000]
+    except Exception:
+        return ""
+
+
+def _rebuild(kind: type, args: tuple[Any, ...], text: str) -> BaseException:
+    if not issubclass(kind, BaseException):
+        raise WireError("is malformed")
+    error = kind.__new__(kind)
+    if kind.__module__ == "builtins" and not isinstance(kind, Mirror):
+        try:  # noqa: SIM105
+            kind.__init__(error, *args)
+        except TypeError:
+            pass
+    error.args = args
+    vars(error)["_grader_text"] = text
+    return error

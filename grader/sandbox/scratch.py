@@ -1,0 +1,81 @@
+"""Scratch folders, which no way of ending a run leaves behind for long."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+_PREFIX = "grader-scratch-"
+
+
+def make_scratch() -> Path:
+    for leftover in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        if (owner := re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)) and not _alive(int(owner[1])):
+            shutil.rmtree(leftover, ignore_errors=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
+    scratch.chmod(0o711)  # A separate user may pass through to its own folder, and see nothing else.
+    return scratch
+
+
+def _alive(pid: int) -> bool:
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.pid_exists(pid)
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
+def lay(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write the files, for the folder's owner to use."""
+    owner = folder.stat()
+    for name, content in files.items():
+        path = folder / name
+        if "/" in name:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        if sys.platform != "win32" and owner.st_uid != os.geteuid():
+            for made in [name, *map(str, Path(name).parents)]:
+                os.chown(folder / made, owner.st_uid, owner.st_gid)
+
+
+def empty(folder: Path) -> None:
+    """Remove all that is in a folder, however deeply nested and whatever its modes."""
+    moved = 0
+    while entries := list(os.scandir(folder)):
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                if sys.platform == "win32":
+                    os.chmod(entry, 0o700)
+                os.unlink(entry)
+                continue
+            os.chmod(entry, 0o700)
+            for inner in list(os.scandir(entry)):  # Lifting a level at a time keeps paths short, and needs no recursion.
+                if inner.is_dir(follow_symlinks=False):
+                    os.chmod(inner, 0o700)
+                while os.path.lexists(lifted := folder / f"lifted-{moved}"):
+                    moved += 1
+                os.rename(inner, lifted)
+            os.rmdir(entry)
+
+
+def survey(folder: Path) -> dict[str, tuple[int, int]]:
+    """Each entry's size and time of change."""
+    found, pending = {}, [str(folder)]
+    while pending:
+        with suppress(OSError):
+            for entry in os.scandir(pending.pop()):
+                facts = entry.stat(follow_symlinks=False)
+                found[entry.path] = (max(facts.st_size, 4096), facts.st_mtime_ns)
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return found
