@@ -55,7 +55,7 @@ def folds(part: PartResult) -> list[Fold]:
     for result in part.tests:
         if failure := result.outcome.failure:
             # Causes that differ only in the values that they quote are one cause.
-            gist = failure.cause if result.test.rule else re.sub(r"(?<=lacks|. have) .*|'[^']*'|\d+", "", failure.cause)
+            gist = failure.cause if result.test.rule else re.sub(r"(lacks|not have) .*|'[^']*'|\d+", "", failure.cause)
             groups.setdefault((result.outcome.word, failure.line, gist), []).append(result)
     ordered = [sorted(group, key=_size) for group in groups.values()]
     return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: _size(group[0]))]

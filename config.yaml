@@ -1,0 +1,6 @@
+# Course settings. Every key is optional.
+course: Recursion and backtracking
+# timezone: America/New_York     # the clock for due dates; by default, this machine's
+# roster: roster.csv
+# late: {percent_per_day: 10, max_days: 3, grace_minutes: 15}
+limits: {cpu_seconds: 2, memory_mb: 512, output_kb: 1024}

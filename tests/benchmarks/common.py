@@ -1,0 +1,31 @@
+"""What the benchmarks share."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+GRADER = [sys.executable, "-m", "grader"]
+
+
+def write(root, files):
+    for name, content in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Path(root)
+
+
+def timed(*arguments):
+    """Run the grader. Gives its output and the seconds that it took, start-up included."""
+    began = time.perf_counter()
+    done = subprocess.run([*GRADER, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode > 1:
+        sys.exit(done.stderr)
+    return done.stdout, time.perf_counter() - began
+
+
+def grade(course, lab, *arguments):
+    output, seconds = timed("grade", lab, *arguments, "--course", course, "--jobs", 2, "--format", "json")
+    return json.loads(output)["students"], seconds
