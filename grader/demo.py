@@ -19,4 +19,6 @@ def grade_samples(progress: Callable[[int, int], None]) -> tuple[Report, list[st
     lab_name, *featured = (SAMPLES / "featured.txt").read_text().split()
     with tempfile.TemporaryDirectory() as folder:
         start_course(Path(folder))
-        return grade_class(load_course(Path(folder)).lab(lab_name), SAMPLES / lab_name, progress=progress).report, featured
+        return grade_class(
+            load_course(Path(folder)).lab(lab_name), SAMPLES / lab_name, progress=progress
+        ).report, featured

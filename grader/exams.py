@@ -33,7 +33,9 @@ def fill_key(judge: Judge, lab: Lab) -> None:
     tested = {test.check for test in judge.key.tests}
     for part in lab.parts:
         if part.checks and tested.isdisjoint(check.id for check in part.checks):
-            raise LabError(f"{lab.places[part.checks[0].id]}: every test of '{part.name}' is skipped. Give it one that runs.")
+            raise LabError(
+                f"{lab.places[part.checks[0].id]}: every test of '{part.name}' is skipped. Give it one that runs."
+            )
 
 
 def make_key(lab: Lab, exam: Exam, secrets: Iterable[str] = ()) -> Key:

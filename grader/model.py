@@ -77,7 +77,6 @@ class Exam(Struct, frozen=True):
     reference: Mapping[str, bytes]
     provided: tuple[str, ...] = ()
     setup: str = ""
-    prelude: str = ""
     strict: bool = False
     limits: Limits = Limits()
     drawn: Mapping[str, tuple[str, ...]] = {}

@@ -60,10 +60,15 @@ def _explain(error: BaseException) -> tuple[int, str]:
 
     from grader.sandbox.launch import SandboxError
 
-    if isinstance(error, PermissionError | FileNotFoundError | NotADirectoryError | IsADirectoryError | FileExistsError):
+    if isinstance(
+        error, PermissionError | FileNotFoundError | NotADirectoryError | IsADirectoryError | FileExistsError
+    ):
         return 2, f"Error: {error.filename}: {error.strerror}. Check the path, and that you may use it."
     if isinstance(error, OSError | sqlite3.OperationalError | SandboxError):
         advice = "Free some space" if "full" in str(error) or "space" in str(error) else "Put that right"
         return 3, f"The grader failed: {error}. What was stored is kept. {advice}, and run the command again."
     details = "".join(traceback.format_exception(error))
-    return 3, f"{details}\nThe grader failed. This is a bug in it, and no fault of anyone's work. Nothing stored is lost."
+    return (
+        3,
+        f"{details}\nThe grader failed. This is a bug in it, and no fault of anyone's work. Nothing stored is lost.",
+    )

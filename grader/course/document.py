@@ -91,7 +91,9 @@ class Node:
         """The entries that have a value. With `keys`, any other key is a mistake."""
         if not isinstance(self.raw, yaml.MappingNode) or _depth > 3:
             example = f", such as '{next(iter(keys))}: ...'" if keys else ""
-            self.fail(f"{self.key} must be 'key: value' lines{example}. Check the indentation, and the space after ':'.")
+            self.fail(
+                f"{self.key} must be 'key: value' lines{example}. Check the indentation, and the space after ':'."
+            )
         found: dict[str, Node] = {}
         inherited: dict[str, Node] = {}
         for raw_key, raw_value in self.raw.value:
@@ -119,7 +121,10 @@ def read_document(path: Path) -> Node | None:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
     text = re.sub(r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
     # YAML forbids tabs as indentation, and editors differ on their width.
-    readings = [text, *(re.sub(r"(?m)^[ \t-]+", lambda gap, w=width: gap[0].expandtabs(w), text) for width in (2, 4, 8))]  # type: ignore[misc]
+    readings = [
+        text,
+        *(re.sub(r"(?m)^[ \t-]+", lambda gap, w=width: gap[0].expandtabs(w), text) for width in (2, 4, 8)),
+    ]  # type: ignore[misc]
     first_error = None
     for reading in readings if "\t" in text else readings[:1]:
         try:

@@ -25,8 +25,8 @@ def load_exam(lab: Lab) -> Exam:
         ):
             staff[name] = content
     named = [(check.id, check.text.partition("::")[0]) for check in checks if check.kind == "pytest"]
-    for key, name in [*named, *(("provided", name) for name in lab.provided), ("prelude", lab.prelude)]:
-        if name and not any(found == name or (key == "provided" and found.startswith(f"{name}/")) for found in staff):
+    for key, name in [*named, *(("provided", name) for name in lab.provided)]:
+        if not any(found == name or (key == "provided" and found.startswith(f"{name}/")) for found in staff):
             raise LabError(f"{lab.places[key]}: '{name}' is not in {lab.folder}. {suggestion(name, staff)}")
     reference = dict(read_tree(lab.reference_folder))
     for name in lab.files:
@@ -35,9 +35,7 @@ def load_exam(lab: Lab) -> Exam:
     provided = tuple(name for name in staff if is_provided(lab, name))
     if clash := set(provided) & set(lab.files):
         raise LabError(f"{lab.places['provided']}: {min(clash)} is in both 'files' and 'provided'. Keep one.")
-    return Exam(
-        lab.name, lab.files, checks, staff, reference, provided, lab.setup, lab.prelude, lab.strict, lab.policy.limits
-    )
+    return Exam(lab.name, lab.files, checks, staff, reference, provided, lab.setup, lab.strict, lab.policy.limits)
 
 
 def is_provided(lab: Lab, name: str) -> bool:

@@ -72,7 +72,10 @@ class RubricReader:
         )
 
     def _checks(self, keys: dict[str, Node], part: dict[str, Node], *, hidden: bool) -> Iterator[Check]:
-        common: dict[str, Any] = {"hidden": hidden, "stand_ins": part["stand_ins"].texts() if "stand_ins" in part else ()}
+        common: dict[str, Any] = {
+            "hidden": hidden,
+            "stand_ins": part["stand_ins"].texts() if "stand_ins" in part else (),
+        }
         for_calls = dict(common)
         if "compare" in part:
             words = {item.choice(("result", "output", "arguments")) for item in part["compare"].items()}

@@ -20,7 +20,7 @@ from .rubric import RubricReader, parse_python
 
 ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
 _SHARED_KEYS = ("limits", "late", "attempt")
-_LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "prelude", "strict", "cap", "mutants_killed")
+_LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "strict", "cap", "mutants_killed")
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -46,7 +46,6 @@ class Lab:
     provided: tuple[str, ...] = ()
     due: datetime | None = None
     setup: str = ""
-    prelude: str = ""
     strict: bool = False
     cap: Fraction | None = None
     mutants_killed: Fraction = Fraction(80)
@@ -154,8 +153,6 @@ def _read_lab(course: Course, name: str) -> Lab:
     options: dict[str, Any] = {}
     if "provided" in keys:
         options["provided"] = tuple(_staff_file(item) for item in keys["provided"].items())
-    if "prelude" in keys:
-        options["prelude"] = _staff_file(keys["prelude"])
     if "setup" in keys:
         options["setup"] = keys["setup"].text()
         parse_python(keys["setup"], options["setup"])
@@ -170,10 +167,12 @@ def _read_lab(course: Course, name: str) -> Lab:
             options["due"] = parse_when(keys["due"].text(), course.zone)
         except ValueError as error:
             keys["due"].fail(f"{error}.")
-    reader.places.update({key: keys[key].place() for key in ("setup", "provided", "prelude") if key in keys})
+    reader.places.update({key: keys[key].place() for key in ("setup", "provided") if key in keys})
     title = keys["title"].text().strip() if "title" in keys else name
     parts = reader.read(keys["rubric"])
-    return Lab(name, title, course, _files(keys["files"]), parts, _policy(keys, course.policy), reader.places, **options)
+    return Lab(
+        name, title, course, _files(keys["files"]), parts, _policy(keys, course.policy), reader.places, **options
+    )
 
 
 def _files(node: Node) -> tuple[str, ...]:

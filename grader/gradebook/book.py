@@ -45,7 +45,9 @@ class Book:
     def best_run(self, work: str) -> RunRow | None:
         """A run that failed never displaces one that didn't."""
         rows = self.runs.get(work, [])
-        return max(rows, key=lambda r: (not r.failed, r.exam == self.exam, r.exam == self._last_exam, r.id), default=None)
+        return max(
+            rows, key=lambda r: (not r.failed, r.exam == self.exam, r.exam == self._last_exam, r.id), default=None
+        )
 
     def scorer(self, exam: str) -> Scorer:
         if exam not in self._scorers:

@@ -44,7 +44,9 @@ class Scorer:
                 result.mistake = _matching_mistake(tests, self._plan.mistakes)
                 by_tests = _earned(part, [r for r in tests if not r.test.rule])
                 if by_tests and by_tests != result.score:
-                    result.notes.append(f"A rule isn't met, so this part earns nothing. Its tests gave {points(by_tests)}.")
+                    result.notes.append(
+                        f"A rule isn't met, so this part earns nothing. Its tests gave {points(by_tests)}."
+                    )
             if helpers := sorted({name for r in tests for name in r.outcome.stood_in}):
                 result.notes.append(
                     f"Some tests failed with your {listed(helpers)} and passed with the staff's, so they count here."

@@ -78,7 +78,9 @@ def open_store(root: Path, *, create: bool = False, rehearsal: bool = False) -> 
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:
             raise
-        raise UserError(f"{path} is damaged ({error}). Restore it from a backup, or move it away to start anew.") from None
+        raise UserError(
+            f"{path} is damaged ({error}). Restore it from a backup, or move it away to start anew."
+        ) from None
 
 
 class Store:
@@ -210,4 +212,8 @@ def _text(record: object) -> str:
 
 
 def _for_student(query: str, lab: str, student: str | None) -> tuple[str, tuple[str, ...]]:
-    return (f"{query} ORDER BY id", (lab,)) if student is None else (f"{query} AND student = ? ORDER BY id", (lab, student))
+    return (
+        (f"{query} ORDER BY id", (lab,))
+        if student is None
+        else (f"{query} AND student = ? ORDER BY id", (lab, student))
+    )

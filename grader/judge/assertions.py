@@ -22,7 +22,7 @@ from grader.sandbox.tape import NotRecorded
 from grader.text import shorten
 
 from .compare import likely_cause
-from .explain import at_definition, explain, failed, missing_name
+from .explain import at_definition, at_return, explain, failed, missing_name
 from .show import Verbatim, excerpt, show, show_call, side_by_side, without_addresses
 from .source import Source
 from .suite import Trial, author_message
@@ -42,7 +42,9 @@ def judge_trial(trial: Trial, sandbox: Sandbox, source: Source, folder: Path) ->
     if isinstance(error, NotRecorded):
         return NOT_CHECKED
     if error is None:
-        outcome = failed("failed", Failure(f"This test gave {float(share or 0):.0%} of its credit."), sameness=str(share))
+        outcome = failed(
+            "failed", Failure(f"This test gave {float(share or 0):.0%} of its credit."), sameness=str(share)
+        )
     elif sandbox.raised(error):
         outcome = explain(error, source, sandbox)
     else:
@@ -59,12 +61,15 @@ def _share(credit: Any) -> Fraction:
 
 def _with_call(outcome: Outcome, sandbox: Sandbox, source: Source) -> Failure | None:
     failure, call = outcome.failure, sandbox.last_call
-    if failure is None or call is None or outcome.word == "missing":
+    if failure is None or call is None or outcome.word in ("missing", "syntax"):
         return failure
     text = show_call(call.name, *call.arguments(Verbatim)) if call.sent else call.name
     if not failure.output and not failure.picture:
         failure = replace(failure, output=excerpt(sandbox.console.transcript(), 12))
-    return replace(failure if failure.line else at_definition(failure, source, call.name), call=text)
+    if not failure.line:
+        on_result = call.returned and failure.actual == show(call.result)
+        failure = at_return(failure, source, call) if on_result else at_definition(failure, source, call.name)
+    return replace(failure, call=text)
 
 
 def where_in_lab(error: BaseException, folder: Path) -> tuple[FrameType, int] | None:
@@ -87,14 +92,21 @@ def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Sou
     if isinstance(error, Verdict):
         failure = error.failure
         return failed("failed", failure, sameness=failure.actual or failure.cause + failure.picture)
-    if isinstance(error, NameError | ImportError | SyntaxError | pytest.FixtureLookupError) and frames_of(error) is None:
+    if (
+        isinstance(error, NameError | ImportError | SyntaxError | pytest.FixtureLookupError)
+        and frames_of(error) is None
+    ):
         raise LabError(describe_in_lab(error, folder))
-    if type(error) is AttributeError and (found := re.match(r"(?:module '.*'|<module .*>) (?:has no|does not have the) attribute '(\w+)'", str(error))):
+    if type(error) is AttributeError and (
+        found := re.match(r"(?:module '.*'|<module .*>) (?:has no|does not have the) attribute '(\w+)'", str(error))
+    ):
         return missing_name(found[1], source)
     call = sandbox.last_call
     returned = show(call.result) if call and call.returned else ""
     if not isinstance(error, AssertionError | pytest.fail.Exception):
-        reason = "the reference can't work with it" if frames_of(error) is not None else f"{type(error).__name__}: {error}"
+        reason = (
+            "the reference can't work with it" if frames_of(error) is not None else f"{type(error).__name__}: {error}"
+        )
         cause = f"The test can't use what your code gave it ({shorten(without_addresses(reason), 200)})."
         if returned == "None":
             cause = likely_cause(Verbatim("a value"), None, sandbox.console.output())
@@ -115,7 +127,9 @@ def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Sou
         left, right, column = side_by_side(expected, actual)
         is_result = call and actual is call.result and type(expected).__module__ == "builtins"
         guess = likely_cause(expected, actual, sandbox.console.output()) if is_result else fallback
-        return failed("failed", Failure(message or guess, expected=left, actual=right, differs_at=column, picture=picture))
+        return failed(
+            "failed", Failure(message or guess, expected=left, actual=right, differs_at=column, picture=picture)
+        )
     if comparison:
         op, left_value, right_value = comparison
         fallback += f". Here that is {show(left_value, 80)} {op} {show(right_value, 80)}."
@@ -146,6 +160,8 @@ def _from_unittest(error: BaseException) -> tuple[tuple[str, Any, Any] | None, s
                 sides = [sides[0], {"assertTrue": True, "assertFalse": False}.get(name)]
             elif "Not" in name or "Count" in name or not re.search(r"(?<!Less)(?<!Greater)Equal$|^assertIs$", name):
                 break
-            return ("==", sides[0], sides[1]), str(local.get("msg") or "") if "True" not in name and "False" not in name else ""
+            return ("==", sides[0], sides[1]), str(
+                local.get("msg") or ""
+            ) if "True" not in name and "False" not in name else ""
         entry = entry.tb_next
     return None, str(getattr(error, "msg", None) or error)

@@ -21,7 +21,7 @@ from grader.sandbox.wire import Decoder, Encoder
 from grader.text import plural, shorten
 
 from .compare import first_differing_line, likely_cause, same, visible_lines
-from .explain import at_definition, explain, failed
+from .explain import at_definition, at_return, explain, failed
 from .key import Answer, Entry, Key
 from .scopes import Names
 from .show import WIDTH, Verbatim, draw, excerpt, is_grid, show, show_call, side_by_side
@@ -143,8 +143,13 @@ def run_calls(entry: Entry, check: Check, attempt: Attempt) -> Outcome:
             call = seen.shown if seen.shown and len(seen.shown) < 2 * WIDTH else shorten(answer.call, 2 * WIDTH)
             picture = answer.picture or failure.picture
             failure = replace(failure, call=call, picture=picture if outcome.word == "failed" else "")
-            if not failure.line and outcome.word != "missing":
-                failure = at_definition(failure, attempt.source, expression(answer.call).function)
+            if not failure.line and (last := attempt.sandbox.last_call):
+                on_result = outcome.word == "failed" and entry.compare == ("result",)
+                failure = (
+                    at_return(failure, attempt.source, last)
+                    if on_result
+                    else at_definition(failure, attempt.source, last.name)
+                )
             return replace(outcome, failure=failure, signature=outcome.signature + (f".{number}" if number else ""))
     return Outcome()
 

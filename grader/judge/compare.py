@@ -12,6 +12,7 @@ from grader.text import plural
 
 from .show import show
 
+RETURNED_NONE = "Your function returned None: for this input, it reaches its end without meeting a return."
 _NOUNS = {
     "int": "a whole number", "float": "a float", "str": "a string", "bool": "True or False", "dict": "a dictionary",
     "NoneType": "None", "Record": "a tuple",
@@ -26,7 +27,9 @@ def same(expected: Any, actual: Any, tolerance: float) -> bool:
     if kind in (float, complex) or (kind is int and type(actual) is float):
         return _close(expected, actual, tolerance)
     if kind in (list, tuple) and isinstance(actual, kind):
-        return len(expected) == len(actual) and all(same(e, a, tolerance) for e, a in zip(expected, actual, strict=True))
+        return len(expected) == len(actual) and all(
+            same(e, a, tolerance) for e, a in zip(expected, actual, strict=True)
+        )
     if kind is dict and type(actual) is dict:
         return expected.keys() == actual.keys() and all(same(expected[key], actual[key], tolerance) for key in expected)
     if kind in (set, frozenset) and type(actual) in (set, frozenset) and len(expected) == len(actual):
@@ -49,7 +52,9 @@ def _close(expected: Any, actual: Any, tolerance: float) -> bool:
         if cmath.isnan(expected):
             return cmath.isnan(actual)
         exact = type(expected) is int and abs(expected) > 2**53
-        return expected == actual or (not exact and cmath.isclose(expected, actual, rel_tol=relative, abs_tol=tolerance))
+        return expected == actual or (
+            not exact and cmath.isclose(expected, actual, rel_tol=relative, abs_tol=tolerance)
+        )
     except OverflowError:
         return False
 
@@ -71,9 +76,9 @@ def noun(value: Any) -> str:
 
 def likely_cause(expected: Any, actual: Any, output: str = "") -> str:
     if actual is None:
-        if output.strip() and (show(expected).strip("'") in output or not is_remote(expected)):
+        if output.strip():
             return "Your function prints, but returns nothing. Use return to hand the answer back: print only shows it."
-        return "Your function returned None. For this input it ends without a return, or returns what has no value."
+        return RETURNED_NONE
     if type(actual).__name__ in ("function", "method", "builtin_function_or_method"):
         return "You returned a function, not its result. Call it, with brackets: ()."
     if expected is None:

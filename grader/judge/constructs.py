@@ -146,7 +146,11 @@ def _dotted(node: ast.AST, names: Names) -> list[str]:
             return ["builtins"]
         is_builtin = hasattr(builtins, node.id)
         return [f"builtins.{node.id}"] if is_builtin else [f"{module}.{node.id}" for module in names.star_imports]
-    texts = [a.value for a in getattr(node, "args", ()) if isinstance(getattr(a, "value", None), str)] if isinstance(node, ast.Call) else []
+    texts = (
+        [a.value for a in getattr(node, "args", ()) if isinstance(getattr(a, "value", None), str)]
+        if isinstance(node, ast.Call)
+        else []
+    )
     if isinstance(node, ast.Call) and texts:
         function = _dotted(node.func, names)
         if {"builtins.__import__", "importlib.import_module"} & set(function):
@@ -178,7 +182,12 @@ def naming(word: str, *, forbidden: bool) -> Recogniser:
             return False
         if {word, f"builtins.{word}", *([f"?.{name}"] if owner in TYPES else [])} & set(_dotted(node, names)):
             return True
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and not owner and not (is_builtin and forbidden):
+        if (
+            isinstance(node, ast.Name)
+            and isinstance(node.ctx, ast.Load)
+            and not owner
+            and not (is_builtin and forbidden)
+        ):
             is_function = any(isinstance(value, Definition | ast.Lambda) for value in names.values(node))
             if is_function:
                 return node.id == name and not (forbidden and any(hasattr(kind, name) for kind in TYPES.values()))

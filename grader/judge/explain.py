@@ -13,11 +13,12 @@ from msgspec.structs import replace
 
 from grader.errors import nearest
 from grader.model import Failure, Outcome
-from grader.sandbox.box import Sandbox, frames_of, was_thrown
+from grader.sandbox.box import Call, Sandbox, frames_of, was_thrown
 from grader.sandbox.link import Breach, Frame
-from grader.text import plural, shorten
+from grader.text import listed, plural, shorten
 
-from .scopes import Definition
+from .compare import RETURNED_NONE
+from .scopes import Definition, Function
 from .show import excerpt, without_addresses
 from .source import Source, Unit
 from .syntax import Slip
@@ -39,8 +40,8 @@ _ADVICE = (
     (r"IndexError", "An index is past the end. A sequence of n items has indexes 0 to n - 1, and an empty one has none."),
     (r"KeyError", "That key isn't there. Check with 'in' first."),
     (r"ZeroDivisionError", "Check whether the divisor can be 0."),
-    (r"UnboundLocalError.*'(\w+)'", "For this input, {0} is used before any line gives it a value. If a loop sets it, "
-     "that loop may not run at all."),
+    (r"TypeError: '(type)' object|TypeError: type '\w+' is not|object of type '(type)'",
+     "The name of a type, such as list or str, stands where your own variable should."),
     (r"ValueError: (list.remove|.*is not in list|.*x not in)", "That item isn't there. Check with 'in' first."),
     (r"ValueError: invalid literal", "The text isn't a number."),
     (r"NoneType", "Something here is None: the result of a function without a return, or of a method such as append "
@@ -92,7 +93,9 @@ def missing_name(name: str, source: Source, *, graded: frozenset[str] = frozense
             return _at(unit, node.lineno, f"{name} is defined inside something else. Move its def to the left margin.")
     others = {node.name: (unit, node.lineno) for unit, node in definitions if node.name not in graded}
     if near := nearest(short, others):
-        return _at(*others[near], f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly.")
+        return _at(
+            *others[near], f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly."
+        )
     return failed("missing", Failure(f"Your file doesn't define {name}. Add it, spelled exactly so."))
 
 
@@ -140,8 +143,9 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
         return "The recursion never stops. Check that there is a base case, and that every call moves towards it."
     if was_thrown(error):
         return f"Your code raised {headline}."
-    if type(error) is NameError and (found := re.search(r"'(\w+)'", text)):
-        return f"{name}: {_about_unknown_name(found[1], source, frames)}"
+    if isinstance(error, NameError) and (found := re.search(r"'(\w+)'", text)):
+        about = _about_unknown_name if type(error) is NameError else _about_unset_name
+        return f"{name}: {about(found[1], source, frames)}"
     for pattern, advice in _ADVICE:
         if found := re.search(pattern, headline):
             return f"{headline}. {advice.format(*found.groups())}"
@@ -152,20 +156,42 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
 
 
 def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
-    known = list(dir(builtins))
+    local, known = _local_names(name, source, frames), list(dir(builtins))
     if found := source.deepest(frames):
-        unit, frame = found
+        unit = found[0]
         for statement in unit.left_out:
             imported = [a.asname or a.name.split(".")[0] for a in ast.walk(statement) if isinstance(a, ast.alias)]
             if name in (*unit.names.globals_written(statement), *imported):
                 return f"{name} would come from line {statement.lineno}, which had to be left out. See the note on it."
-        scopes = {scope for node, scope in unit.names.scope_of.items() if getattr(node, "lineno", 0) == frame.line}
-        known += [bound for scope in (unit.names.module, *scopes) for bound in scope.bindings if bound != name]
+        known += [bound for bound in unit.names.module.bindings if bound != name]
     if name in sys.stdlib_module_names and name not in ("this", "array", "code", "numbers"):
         return f"{name} is not defined. If you mean the module, add 'import {name}' at the top."
-    near = _OTHER_LANGUAGES.get(name) or nearest(name, sorted(known), 0.75)
-    advice = f"Did you mean {near}?" if near else "Check its spelling, and that it gets a value before this line."
+    if near := _OTHER_LANGUAGES.get(name) or nearest(name, [*sorted(known), *local], 0.75):
+        return f"{name} is not defined. Did you mean {near}?"
+    advice = f"This function's own names are {listed(local[:8])}." if local else "Check its spelling."
     return f"{name} is not defined. {advice}"
+
+
+def _about_unset_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
+    found, advice = source.deepest(frames), "If a loop or an if sets it, that may not run for this input."
+    if found and name in found[0].names.module.bindings:
+        advice = f"To change the {name} outside the function, write 'global {name}' in it."
+    elif near := nearest(name, _local_names(name, source, frames), 0.8):
+        advice = f"Did you mean {near}?"
+    return f"{name} is used before any line has given it a value. {advice}"
+
+
+def _local_names(other_than: str, source: Source, frames: tuple[Frame, ...]) -> list[str]:
+    """Those of the function that the innermost frame is in, in the order written."""
+    found = source.deepest(frames)
+    for node, scope in found[0].names.scope_of.items() if found else ():
+        if found and getattr(node, "lineno", 0) == found[1].line and isinstance(scope.node, Function):
+            places = {
+                n: [(getattr(v, "lineno", 0), getattr(v, "col_offset", 0)) for v in vs]
+                for n, vs in scope.bindings.items()
+            }
+            return sorted(places.keys() - {other_than}, key=lambda name: (min(places[name]), name))
+    return []
 
 
 def locate(failure: Failure, source: Source, frames: tuple[Frame, ...]) -> Failure:
@@ -173,6 +199,23 @@ def locate(failure: Failure, source: Source, frames: tuple[Frame, ...]) -> Failu
         unit, frame = found
         return replace(failure, file=unit.file, line=frame.line, source=unit.line(frame.line))
     return failure
+
+
+def at_return(failure: Failure, source: Source, call: Call) -> Failure:
+    """Point at the `return` that gave a wrong result, and say why if that line shows it."""
+    located = locate(failure, source, call.returned_at)
+    if not re.search(r"\breturn\b", located.source.partition("#")[0]):
+        return at_definition(failure, source, call.name)
+    if failure.cause == RETURNED_NONE:
+        why = "this return has no value after it. Write the answer after the word return."
+        if found := re.search(r"return .*\.(append|extend|insert|remove|reverse|sort)\(.*\)$", located.source):
+            why = (
+                f"{found[1]} changes its list and returns nothing. Call it on a line of its own, then return the list."
+            )
+        elif re.search(r"return\s+[^\s#]", located.source):
+            why = "what it returns here has no value. Check that it has a return on every path."
+        return replace(located, cause=f"Your function returned None: {why}")
+    return located
 
 
 def at_definition(failure: Failure, source: Source, name: str) -> Failure:

@@ -46,7 +46,9 @@ class Judge:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
         self.exam, self.key = exam, key
         self.checks = {check.id: check for check in exam.checks}
-        self.uses_programs = any(b"run_program" in text for name, text in exam.staff_files.items() if name.endswith(".py"))
+        self.uses_programs = any(
+            b"run_program" in text for name, text in exam.staff_files.items() if name.endswith(".py")
+        )
         try:
             self._scratch = make_scratch()
             self.lab_folder = self._scratch / "lab"
@@ -107,7 +109,9 @@ class Judge:
         notes = syntax_notes(source, salvaged=imported and not strict)
         if imported and not strict:
             notes += leave_out_demos(source, graded)
-        inspection = Inspection(self.rules.values(), source, lambda file: self.exam.staff_files.get(f"starter/{file}", b""))
+        inspection = Inspection(
+            self.rules.values(), source, lambda file: self.exam.staff_files.get(f"starter/{file}", b"")
+        )
         build = partial(source.program, whole=self.uses_programs)
         self.student.link.ran = set()
         self.student.expected_names = graded

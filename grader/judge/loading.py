@@ -86,7 +86,9 @@ def _blame(error: BaseException, source: Source) -> tuple[Unit, ast.stmt] | None
     return (found[0], statement) if found and statement else None
 
 
-def _search(source: Source, sandbox: Sandbox, build: Callable[[], Program], budget: Budget) -> tuple[Unit, ast.stmt] | None:
+def _search(
+    source: Source, sandbox: Sandbox, build: Callable[[], Program], budget: Budget
+) -> tuple[Unit, ast.stmt] | None:
     """When the process died without saying where: bisect for the first statement that it can't get past."""
     order = [(unit, statement) for unit in reversed(source.own) for statement in unit.kept()]
     before = {unit: set(unit.left_out) for unit in source.own}

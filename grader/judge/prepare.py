@@ -56,7 +56,9 @@ class _Preparation:
         facts = {"call": failure.call, "expected": failure.expected, "actual": failure.actual}
         facts["at"] = f"{failure.file}, line {failure.line}" if failure.line else ""
         details = "".join(f"\n  {label}: {text}" for label, text in facts.items() if text)
-        self.broken(check, f"the reference fails {name}. Correct the test or the reference.\n  {failure.cause}{details}")
+        self.broken(
+            check, f"the reference fails {name}. Correct the test or the reference.\n  {failure.cause}{details}"
+        )
 
     def run(self) -> None:
         judge, student = self.judge, self.judge.student
@@ -86,9 +88,7 @@ class _Preparation:
         self._finish()
 
     def _check_the_text(self) -> None:
-        extras = [Unit(CHECKS_FILE, self.exam.reference.get(CHECKS_FILE, b""))]
-        extras += [Unit(self.exam.prelude, self.exam.staff_files[self.exam.prelude])] if self.exam.prelude else []
-        for unit in [*self.source.units.values(), *extras]:
+        for unit in [*self.source.units.values(), Unit(CHECKS_FILE, self.exam.reference.get(CHECKS_FILE, b""))]:
             for slip in unit.slips:
                 folder = "assignments" if unit.file in self.exam.staff_files else "reference"
                 raise LabError(f"{folder}/{self.exam.lab}/{slip.file}, line {slip.line}: {slip.cause}")
@@ -96,7 +96,9 @@ class _Preparation:
             run_setup(self.exam.setup)
         except Exception as error:
             raise LabError(f"{self.places.get('setup')}: 'setup' fails with {type(error).__name__}: {error}") from None
-        helpers = [node.name for unit in self.source.own for node in ast.walk(unit.tree) if isinstance(node, Definition)]
+        helpers = [
+            node.name for unit in self.source.own for node in ast.walk(unit.tree) if isinstance(node, Definition)
+        ]
         for check in self.exam.checks:
             for name in set(check.stand_ins) - set(defined_in(self.source)):
                 self.broken(check, f"the reference has no '{name}' to stand in. {suggestion(name, helpers)}")
@@ -140,8 +142,12 @@ class _Preparation:
             try:
                 entry.answers.append(self._answer(check, call))
             except (NotPlain, WireError, CannotCross) as error:
-                problem = f"gives a {error}, which" if isinstance(error, NotPlain) else f"has a value that {error}, and so"
-                self.broken(check, f"{call} {problem} can't be compared. Reduce it to plain data, or use a pytest test.")
+                problem = (
+                    f"gives a {error}, which" if isinstance(error, NotPlain) else f"has a value that {error}, and so"
+                )
+                self.broken(
+                    check, f"{call} {problem} can't be compared. Reduce it to plain data, or use a pytest test."
+                )
         entry.seconds = judge.student.link.wall_used()
         self.entries[check.id].append(entry)
 
@@ -150,7 +156,10 @@ class _Preparation:
         known = [*self.key.names, *self.key.imports, *setup_names(self.exam.setup)]
         for name in expression(call).free:
             if name not in known and not hasattr(builtins, name):
-                self.broken(check, f"{call} uses '{name}', which the reference doesn't define. {suggestion(name, self.key.names)}")
+                self.broken(
+                    check,
+                    f"{call} uses '{name}', which the reference doesn't define. {suggestion(name, self.key.names)}",
+                )
         before = student.requests
         seen = perform(call, student, self.exam.setup, self.key)
         if student.requests == before:
@@ -158,7 +167,9 @@ class _Preparation:
         error, output = seen.error, student.console.output()
         if error is None:
             arguments = freeze(seen.arguments, lenient=True)
-            return Answer(call, freeze(seen.result), output=output, arguments=arguments, picture=self._picture(check, call))
+            return Answer(
+                call, freeze(seen.result), output=output, arguments=arguments, picture=self._picture(check, call)
+            )
         if frames_of(error) is None:
             self.broken(check, f"{call} fails with {type(error).__name__}: {error}. Correct the call.")
         place = self.source.deepest(frames_of(error) or ())
@@ -176,7 +187,9 @@ class _Preparation:
         text.body.func = ast.Name(check.picture)  # type: ignore[attr-defined]
         self.judge.reference.begin(self.judge.generous_budget())
         touched = set(self.judge.tape.touched)
-        seen = perform(ast.unparse(text), reference, self.exam.setup, replace(self.key, names=[*self.key.names, check.picture]))
+        seen = perform(
+            ast.unparse(text), reference, self.exam.setup, replace(self.key, names=[*self.key.names, check.picture])
+        )
         self.judge.tape.touched = touched
         try:
             if seen.error:
@@ -223,7 +236,11 @@ class _Preparation:
                 if trial.skipped and trial.error is None:
                     continue
                 try:
-                    if trial.error and not judge.student.raised(trial.error) and not isinstance(trial.error, AssertionError):
+                    if (
+                        trial.error
+                        and not judge.student.raised(trial.error)
+                        and not isinstance(trial.error, AssertionError)
+                    ):
                         raise LabError(describe_in_lab(trial.error, folder))
                     outcome = judge_trial(trial, judge.student, self.source, folder)
                 except LabError as error:

@@ -103,7 +103,9 @@ def _globals_used(code: Any, namespace: dict[str, Any]) -> list[str]:
         return []
     import dis
 
-    return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL" and step.argval in suspects]
+    return [
+        step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL" and step.argval in suspects
+    ]
 
 
 def _with_gradescope_score(trial: Trial, item: pytest.Item) -> Trial:

@@ -121,7 +121,11 @@ class Reach:
                 yield from ((unit, v, True) for v in names.values(node) if isinstance(v, Function | ast.ClassDef))
         elif isinstance(node, ast.Attribute):
             receiver = node.value
-            aliases = [v for v in names.values(receiver) if isinstance(v, ast.alias)] if isinstance(receiver, ast.Name) else []
+            aliases = (
+                [v for v in names.values(receiver) if isinstance(v, ast.alias)]
+                if isinstance(receiver, ast.Name)
+                else []
+            )
             for alias in aliases:
                 yield from ((*pair, True) for pair in self._global(names.imported(alias), node.attr))
             if getattr(getattr(receiver, "func", None), "id", "") != "super":

@@ -58,7 +58,11 @@ def _pattern(text: str, forbidden: bool, helpers: Collection[str] | None) -> _Pa
     else:
         choices = [*_WHOLE, *WORDS, *(helpers or ()), *dir(builtins)]
         raise ValueError(f"'{word}' is no rule word, built-in, method or helper. {suggestion(word, choices)}")
-    return _Pattern(f"{phrase} inside {LOOPS[loop][0]}", recognise, LOOPS[loop][1]) if loop else _Pattern(phrase, recognise)
+    return (
+        _Pattern(f"{phrase} inside {LOOPS[loop][0]}", recognise, LOOPS[loop][1])
+        if loop
+        else _Pattern(phrase, recognise)
+    )
 
 
 def _is_known_name(word: str, helpers: Collection[str] | None) -> bool:
@@ -133,7 +137,9 @@ def _witness(step: Step) -> ast.AST | None:
     """The node whose running shows that this one did its work: for a loop, its body."""
     node = step.node
     if isinstance(node, Loop):
-        return node.body[0] if isinstance(node, ast.stmt) else node.value if isinstance(node, ast.DictComp) else node.elt
+        return (
+            node.body[0] if isinstance(node, ast.stmt) else node.value if isinstance(node, ast.DictComp) else node.elt
+        )
     is_declaration = isinstance(node, ast.Global) or getattr(node, "module", "") == "__future__"
     holder = step.unit.names.parent.get(node)
     in_pattern = any(isinstance(n, ast.pattern) for n in (holder, step.unit.names.parent.get(holder or node)))
@@ -163,5 +169,7 @@ def _header_words(unit: Unit) -> set[str]:
         elif not (is_string and (isinstance(statement, ast.Expr) or "__author" in unit.line(statement.lineno))):
             end = min(end, statement.lineno - 1)
             break
-    lines = [line for n, line in enumerate(unit.lines[:end]) if n not in imports and not re.match(r"#!|#.*coding[:=]", line)]
+    lines = [
+        line for n, line in enumerate(unit.lines[:end]) if n not in imports and not re.match(r"#!|#.*coding[:=]", line)
+    ]
     return set(re.findall(r"[^\W\d_]{2,}", " ".join(lines).lower()))

@@ -84,7 +84,9 @@ class Names:
 
     @cached_property
     def star_imports(self) -> list[str]:
-        return [self.imported(a).removesuffix(".*") for a in self.module.bindings.get("*", []) if isinstance(a, ast.alias)]
+        return [
+            self.imported(a).removesuffix(".*") for a in self.module.bindings.get("*", []) if isinstance(a, ast.alias)
+        ]
 
     def globals_read(self, node: ast.AST) -> set[str]:
         return {

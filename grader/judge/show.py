@@ -121,7 +121,9 @@ def draw(
     width = max([len(str(columns - 1)), *(len(cell) for row in cells for cell in row)])
     lines = ["   " + "".join(f" {number:>{width}} " for number in range(columns))]
     for r, row in enumerate(cells):
-        lines.append(f"{r:>2} " + "".join(cell.rjust(width).join(marks.get((r, c), "  ")) for c, cell in enumerate(row)))
+        lines.append(
+            f"{r:>2} " + "".join(cell.rjust(width).join(marks.get((r, c), "  ")) for c, cell in enumerate(row))
+        )
     return "\n".join(line.rstrip() for line in [*lines, caption]).rstrip()
 
 

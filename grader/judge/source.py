@@ -66,9 +66,6 @@ class Source:
         self.units: dict[str, Unit] = {}
         self.probes: dict[ast.AST, int] = {}
         self._extras: dict[str, Unit] = {}
-        if exam.prelude:
-            prelude = Unit(exam.prelude, exam.staff_files[exam.prelude])
-            self._extras = {f"{module}:before": prelude for module in self.graded_modules}
         if after:
             self._extras[f"{self.graded_modules[0]}:after"] = Unit("checks.py", after)
         pending = [*self.graded_modules, *(name for unit in self._extras.values() for name in imports_in(unit.tree))]

@@ -137,7 +137,9 @@ class Suite:
             for file in files:
                 try:
                     found[file] = items = list(_items_under(self._module_node(session, file)))
-                    session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
+                    session.config.hook.pytest_collection_modifyitems(
+                        session=session, config=session.config, items=items
+                    )
                 except BaseException as error:
                     found[file] = _underlying(error)
                     self._student.breach = None
@@ -175,7 +177,9 @@ class Suite:
             if isinstance(node, pytest.Module):
                 self._files[node.path.relative_to(self.folder).as_posix()] = node
         conftests = sorted(config.pluginmanager._conftest_plugins, key=lambda module: len(module.__file__ or ""))
-        self._conftests = [(m, compile(Path(m.__file__ or "").read_bytes(), m.__file__ or "", "exec")) for m in conftests]
+        self._conftests = [
+            (m, compile(Path(m.__file__ or "").read_bytes(), m.__file__ or "", "exec")) for m in conftests
+        ]
         self._fixtures = _copied(vars(session._fixturemanager))
         self._session = session
         return session

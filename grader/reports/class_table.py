@@ -44,7 +44,12 @@ def _print_table(console: Console, report: Report) -> None:
     name_width = min(28, max(7, *map(cell_len, names)))
     parts = cards[0].parts
     room = (console.width - name_width - 9) // len(parts) - 1
-    headers = [textwrap.wrap(inert(part.name).replace("_", " ") if len(part.name) > room else inert(part.name), max(room, 5))[:2] for part in parts]
+    headers = [
+        textwrap.wrap(inert(part.name).replace("_", " ") if len(part.name) > room else inert(part.name), max(room, 5))[
+            :2
+        ]
+        for part in parts
+    ]
     widths = [max(5, *map(cell_len, lines or [""])) for lines in headers] if room >= 5 else []
     for row in (-2, -1):
         cells = [(lines[row] if len(lines) >= -row else "").rjust(w) for lines, w in zip(headers, widths, strict=False)]

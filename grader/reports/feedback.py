@@ -54,8 +54,9 @@ def folds(part: PartResult) -> list[Fold]:
     groups: dict[tuple[object, ...], list[TestResult]] = {}
     for result in part.tests:
         if failure := result.outcome.failure:
-            # Causes that differ only in the values that they quote are one cause.
-            gist = failure.cause if result.test.rule else re.sub(r"(lacks|not have) .*|'[^']*'|\d+", "", failure.cause)
+            # Wrong values from one line are one cause, and so are causes that differ only in what they quote.
+            gist = failure.cause if result.test.rule else re.sub(r"'[^']*'|\d+", "", failure.cause)
+            gist = "" if failure.source.startswith("return ") and result.outcome.word == "failed" else gist
             groups.setdefault((result.outcome.word, failure.line, gist), []).append(result)
     ordered = [sorted(group, key=_size) for group in groups.values()]
     return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: _size(group[0]))]
@@ -87,7 +88,10 @@ def message(result: TestResult, hint: str = "") -> str:
 
 
 def hint_for(part: PartResult) -> str:
-    return "" if part.passed or not part.tests else part.mistake.hint if part.mistake else part.hint
+    """None while the code can't even be run: a hint about the algorithm would only distract."""
+    if part.passed or all(result.outcome.word in ("passed", "syntax", "missing") for result in part.tests):
+        return ""
+    return part.mistake.hint if part.mistake else part.hint
 
 
 def needs_a_person(card: Scorecard) -> list[str]:

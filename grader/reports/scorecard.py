@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.model import PartResult, Scorecard
-from grader.text import inert, listed, plural, points, shorten
+from grader.text import inert, plural, points, shorten
 
 from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, facts, folds, hint_for
 
@@ -38,7 +38,13 @@ def labelled(label: str, text: str, style: str, indent: int = 0) -> RenderableTy
 
 
 def print_scorecard(console: Console, card: Scorecard, title: str, *, at_home: bool = False) -> None:
-    who = "" if at_home else f": {card.student.name or ''} ({card.student.id})" if card.student.name else f": {card.student.id}"
+    who = (
+        ""
+        if at_home
+        else f": {card.student.name or ''} ({card.student.id})"
+        if card.student.name
+        else f": {card.student.id}"
+    )
     console.print(Rule(plain(f"{title}{who}", "bold"), align="left", style="dim"))
     for note in card.notes:
         console.print(labelled("Note", note, "yellow"))
@@ -64,7 +70,9 @@ def _total(card: Scorecard, at_home: bool) -> Text:
     style = "bold green" if (card.score or 0) >= most else "bold"
     line = Text(f"{'Public tests' if at_home else 'Score'}: {points(card.score)} / {points(most)}", style)
     if not at_home and not card.complete:
-        line.append(f"  so far; {plural(sum(part.score is None for part in card.parts), 'part')} to be marked", "not bold")
+        line.append(
+            f"  so far; {plural(sum(part.score is None for part in card.parts), 'part')} to be marked", "not bold"
+        )
     return line.append("  out of date: the lab has changed since", "yellow") if card.stale else line
 
 
@@ -124,6 +132,4 @@ def _fold(fold: Fold, signs: dict[str, str], width: int) -> Iterator[RenderableT
         picture.highlight_regex(r"\([^(),]{1,8}\)", "bold black on yellow")
         yield Padding(picture, (0, 0, 0, 4), expand=False)
     if fold.others:
-        names = [shorten(other.test.name, 40) for other in fold.others[:2]]
-        names += [f"{len(fold.others) - 2} more"] * (len(fold.others) > 2)
-        yield Padding(plain(f"Likewise {listed(names)}.", "dim"), (0, 0, 0, 4), expand=False)
+        yield Text(f"    {plural(len(fold.others), 'more test')} failed in the same way.", "dim")

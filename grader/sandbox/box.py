@@ -35,6 +35,7 @@ class Call:
     sent: Any
     result: Any = None
     returned: bool = False
+    returned_at: tuple[Frame, ...] = ()
 
     def arguments(self, opaque: Callable[[str], Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         def foreign(data: list[Any], _: Decoder) -> Any:
@@ -258,6 +259,8 @@ class Sandbox(Peer):
     def read_reply(self, message: Message, shared: list[Any]) -> Any:
         with self._distrusting():
             value = super().read_reply(message, shared)
+            if self._depth == 1 and self.last_call and not self.last_call.returned:
+                self.last_call.returned_at = read_frames(message.get("returned", ()))
             if "raised" in message:
                 if not isinstance(value, BaseException):
                     raise TypeError

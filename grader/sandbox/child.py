@@ -148,7 +148,8 @@ class Child(Peer):
             self._codes = {name: marshal.loads(a2b_base64(code)) for name, code in message["program"].items()}
         if "fresh" in message:
             self._start_afresh()
-        return super().answer(message)
+        self._returned: list[Any] = []
+        return super().answer(message) | {"returned": self._returned}
 
     def _start_afresh(self) -> None:
         self.forget_objects()
@@ -170,8 +171,6 @@ class Child(Peer):
 
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
-        if before := self._codes.get(f"{name}:before"):
-            exec(before, vars(module))
         exec(self._codes[name], vars(module))
         if after := self._codes.get(f"{name}:after"):
             exec(after, vars(module))
@@ -213,13 +212,31 @@ class Child(Peer):
         return self._module(module)
 
     def do_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> Any:
-        made = target(*args, **dict(kwargs))
+        made = self.do_plain_call(target, args, kwargs)
         if isinstance(target, type) and target.__module__ in self._codes and not isinstance(made, tuple):
             super().export(made)  # A Stack(list) must keep its methods.
         return made
 
     def do_plain_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> Any:
-        return target(*args, **dict(kwargs))
+        entered: list[FrameType] = []
+
+        def catch(frame: FrameType, *_: Any) -> None:  # The frame still knows its last line after it has returned.
+            entered.append(frame)
+            sys.setprofile(None)
+
+        named = dict(kwargs)
+        if type(target) is not FunctionType:
+            return target(*args, **named)
+        sys.setprofile(catch)
+        try:
+            result = target(*args, **named)
+        finally:
+            sys.setprofile(None)
+        self._returned = self._own(
+            [(frame.f_code, frame.f_lineno) for frame in entered if frame.f_code is target.__code__]
+        )
+        entered.clear()
+        return result
 
     def do_plain(self, target: Any) -> Any:
         """A container of the student's own class, or a view of a dict, as its base type."""

@@ -54,7 +54,9 @@ class Process(Protocol):
 class Launcher:
     """Starts one process at a time, all confined to the same folder."""
 
-    def __init__(self, scratch: Path, name: str, *, secrets: Iterable[str], readable: Iterable[str], memory_mb: int) -> None:
+    def __init__(
+        self, scratch: Path, name: str, *, secrets: Iterable[str], readable: Iterable[str], memory_mb: int
+    ) -> None:
         self.folder = scratch / name
         self.folder.mkdir(mode=0o700)
         self.forks = sys.platform == "linux" and os.environ.get("GRADER_SANDBOX") != "spawn"

@@ -24,8 +24,8 @@ _KILLED = -9
 
 @dataclass(frozen=True)
 class Program:
-    """`modules` holds marshalled code by module name. NAME:before and NAME:after run in the module's namespace
-    around its own code, and NAME:main is the code to run as a program."""
+    """`modules` holds marshalled code by module name. NAME:after runs in the module's namespace
+    after its own code, and NAME:main is the code to run as a program."""
 
     modules: Mapping[str, bytes] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)

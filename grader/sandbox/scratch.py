@@ -59,7 +59,9 @@ def empty(folder: Path) -> None:
                 os.unlink(entry)
                 continue
             os.chmod(entry, 0o700)
-            for inner in list(os.scandir(entry)):  # Lifting a level at a time keeps paths short, and needs no recursion.
+            for inner in list(
+                os.scandir(entry)
+            ):  # Lifting a level at a time keeps paths short, and needs no recursion.
                 if inner.is_dir(follow_symlinks=False):
                     os.chmod(inner, 0o700)
                 while os.path.lexists(lifted := folder / f"lifted-{moved}"):

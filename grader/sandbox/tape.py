@@ -76,7 +76,7 @@ class TapedLink(Link):
         for message in pending:
             output.clear()
             reply = self._live.exchange(message)
-        reply.pop("ran", None)
+        reply.pop("returned", None)
         if "raised" in reply:
             reply["raised"]["frames"] = []  # Nothing about the reference's source belongs on a tape.
         return {**reply, "output": output}

@@ -28,12 +28,13 @@ def submissions(question, labels=("correct", "wrong")):
 
 
 def make_lab(course, name, question, more_parts=""):
-    """A part for each function, with the data set's own calls. global.py is code that students were given."""
+    """A part for each function, with the data set's own calls."""
     by_function = {}
     for path, text in question.items():
         if path.startswith("ans/input"):
             by_function.setdefault(text.decode().partition("(")[0], []).append(text.decode().strip())
-    given = question.get("code/global.py", b"")
+    given = question.get("code/global.py", b"").decode().strip()
+    setup = f"setup: |\n{textwrap.indent(given, '  ')}\n" if given else ""
     rubric = "".join(
         f"  - name: {function}\n    points: 10\n    calls: |\n{textwrap.indent(chr(10).join(calls), ' ' * 6)}\n"
         for function, calls in by_function.items()
@@ -41,8 +42,7 @@ def make_lab(course, name, question, more_parts=""):
     reference = next(code for path, code in question.items() if path.startswith("code/reference/"))
     write(course, {
         "config.yaml": "course: Refactory\n",
-        f"assignments/{name}/assignment.yaml": f"files: [lab.py]\nprelude: given.py\nrubric:\n{rubric}{more_parts}",
-        f"assignments/{name}/given.py": given,
+        f"assignments/{name}/assignment.yaml": f"files: [lab.py]\n{setup}rubric:\n{rubric}{more_parts}",
         f"reference/{name}/lab.py": reference,
     })  # fmt: skip
 

@@ -14,8 +14,12 @@ def check_board(chess_board, row, col):
 
 
 def place_queen(chess_board, column):
+    if column == len(chess_board):
+        for row in chess_board:
+            print(row)
+        return True
     for row in range(len(chess_board)):
-        if check_board(chess_board, row, column):
+        if check_board(chessboard, row, column):
             chess_board[row][column] = "Q"
             if place_queen(chess_board, column + 1):
                 return True

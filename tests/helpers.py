@@ -1,0 +1,119 @@
+"""Builds courses on disk, and drives the real command over them."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+GRADER = [sys.executable, "-m", "grader"]
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+AREA = "def area(w, h):\n    return w * h\n"
+SHOUT = "def shout(text):\n    return text.upper() + '!'\n"
+RIGHT = AREA + SHOUT
+WRONG = "def area(w, h):\n    return w + h\n" + SHOUT
+PAIR = """\
+title: Pair
+files: [lab.py]
+rubric:
+  - name: area
+    points: 6
+    calls: |
+      area(2, 3)
+      area(2, 2)
+  - name: shout
+    points: 4
+    calls: shout("hi")
+"""
+
+
+def write(root, files):
+    for name, content in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+    return Path(root)
+
+
+def run(*arguments, cwd=None, env=None):
+    done = subprocess.run(
+        [*GRADER, *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, "COLUMNS": "80", "PYTHONUTF8": "1", **(env or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=600,
+    )
+    assert "Traceback (most" not in done.stderr, done.stderr
+    return done
+
+
+def rows(document):
+    return {row["id"]: row for row in json.loads(document)["students"]}
+
+
+def scores(row):
+    return [part["score"] for part in row["parts"]]
+
+
+def outcomes(row):
+    return {test["name"]: test["outcome"] for part in row["parts"] for test in part["tests"]}
+
+
+def failing(row):
+    return {name for name, outcome in outcomes(row).items() if outcome != "passed"}
+
+
+def said(row):
+    return "\n".join([*row["notes"], *(test["message"] for part in row["parts"] for test in part["tests"])])
+
+
+class Course:
+    """A course with one lab, named `lab`."""
+
+    def __init__(self, folder, assignment=PAIR, reference=RIGHT, files=None, config="", env=None):
+        self.folder, self.root, self.env, self._inboxes = folder, folder / "course", env, 0
+        write(self.root, {"config.yaml": config})
+        self.edit(assignment, reference, files)
+
+    def edit(self, assignment=None, reference=None, files=None):
+        write(self.root / "assignments/lab", {"assignment.yaml": assignment} if assignment else {})
+        write(self.root / "assignments/lab", files or {})
+        write(self.root / "reference/lab", {"lab.py": reference} if isinstance(reference, str) else reference or {})
+
+    def run(self, *arguments):
+        return run(*arguments, "--course", self.root, env=self.env)
+
+    def ok(self, *arguments):
+        done = self.run(*arguments)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def refuses(self, *arguments):
+        done = self.run(*arguments)
+        assert done.returncode == 2, done.stdout + done.stderr
+        return done.stderr
+
+    def inbox(self, files):
+        self._inboxes += 1
+        return write(self.folder / f"inbox{self._inboxes}", files)
+
+    def take(self, files, *options):
+        return rows(self.ok("grade", "lab", self.inbox(files), "--format", "json", *options))
+
+    def grade(self, sources, *options):
+        return self.take({f"{who}/lab.py": source for who, source in sources.items()}, *options)
+
+    def report(self, *options):
+        return rows(self.ok("report", "lab", "--format", "json", *options))
+
+
+def one_part(tests="tests: [test_lab.py]", points=1, extra=""):
+    return f"files: [lab.py]\n{extra}rubric:\n  - {{name: all, points: {points}, {tests}}}\n"
