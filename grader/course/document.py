@@ -121,10 +121,7 @@ def read_document(path: Path) -> Node | None:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
     text = re.sub(r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
     # YAML forbids tabs as indentation, and editors differ on their width.
-    readings = [
-        text,
-        *(re.sub(r"(?m)^[ \t-]+", lambda gap, w=width: gap[0].expandtabs(w), text) for width in (2, 4, 8)),
-    ]  # type: ignore[misc]
+    readings = [text, *(_expand_indents(text, width) for width in (2, 4, 8))]
     first_error = None
     for reading in readings if "\t" in text else readings[:1]:
         try:
@@ -132,6 +129,10 @@ def read_document(path: Path) -> Node | None:
         except yaml.YAMLError as error:
             first_error = first_error or error
     raise UserError(_explain(first_error, text, path))
+
+
+def _expand_indents(text: str, width: int) -> str:
+    return re.sub(r"(?m)^[ \t-]+|(?<=:)\t", lambda gap: gap[0].expandtabs(width), text)
 
 
 def _compose(text: str, path: Path) -> Node | None:

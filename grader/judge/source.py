@@ -7,6 +7,7 @@ import marshal
 import warnings
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import Any
 
 from grader.model import Exam
 from grader.sandbox.link import Frame, Program
@@ -169,9 +170,9 @@ def _compile(unit: Unit, body: list[ast.stmt], probes: Mapping[ast.AST, int]) ->
         return marshal.dumps(compile(tree, unit.file, "exec", dont_inherit=True, optimize=0))
 
 
-def _probed(node: ast.AST, probes: Mapping[ast.AST, int]) -> ast.AST:
+def _probed(node: ast.AST, probes: Mapping[ast.AST, int]) -> Any:
     """A copy of the tree in which each probed node reports that it was reached."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for name, value in ast.iter_fields(node):
         if isinstance(value, list):
             fields[name] = copies = []

@@ -72,7 +72,7 @@ class Plugin:
                 self.pinned.add(fixturedef.argname)
                 fixturedef.addfinalizer(lambda: self.pinned.discard(fixturedef.argname))
 
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
         """Keeps the exception itself. Formatting a traceback would take longer than the test did."""
         error = call.excinfo.value if call.excinfo else None
         if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):

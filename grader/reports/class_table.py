@@ -60,8 +60,7 @@ def _print_table(console: Console, report: Report) -> None:
     console.print(Text(" ".join(["out of".ljust(name_width), *most, f"{points(report.max_score):>7}"]), "dim"))
     lines = []
     for name, card in zip(names, cards, strict=True):
-        line = Text(set_cell_size(shorten(name, name_width), name_width))
-        lines.append(line.append_text(_scores(card, widths)))
+        lines.append(Text(set_cell_size(shorten(name, name_width), name_width)).append_text(_scores(card, widths)))
     console.print(Text("\n").join(lines))
     if any(card.adjustments for card in cards):
         console.print(Text("* after an unmet requirement, a cap or lateness", "dim"))

@@ -65,8 +65,8 @@ def print_scorecard(console: Console, card: Scorecard, title: str, *, at_home: b
 
 
 def _total(card: Scorecard, at_home: bool) -> Text:
-    most = sum(part.max_score for part in card.parts if part.score is not None and not part.bonus)
-    most = most if at_home else card.max_score
+    unchecked = [part.max_score for part in card.parts if at_home and part.score is None and not part.bonus]
+    most = card.max_score - sum(unchecked)
     style = "bold green" if (card.score or 0) >= most else "bold"
     line = Text(f"{'Public tests' if at_home else 'Score'}: {points(card.score)} / {points(most)}", style)
     if not at_home and not card.complete:

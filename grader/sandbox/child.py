@@ -31,7 +31,7 @@ class Child(Peer):
         super().__init__()
         self._reader = open(reading, "rb", closefd=False)  # noqa: SIM115
         self._writer = open(writing, "wb", closefd=False)  # noqa: SIM115
-        self._writing, self._asking = _thread.allocate_lock(), _thread.RLock()  # type: ignore[attr-defined]
+        self._writing, self._asking = _thread.allocate_lock(), _thread.RLock()
         self._codes: dict[str, CodeType] = {}
         self._modules: dict[str, ModuleType] = {}
         self._originals: dict[str, Any] = {}
@@ -240,7 +240,8 @@ class Child(Peer):
 
     def do_plain(self, target: Any) -> Any:
         """A container of the student's own class, or a view of a dict, as its base type."""
-        for base in (list, dict, set, frozenset, tuple, str, int, float):
+        bases: tuple[Any, ...] = (list, dict, set, frozenset, tuple, str, int, float)
+        for base in bases:
             if isinstance(target, base):
                 return base(target)
         return set(target) if isinstance(target, type({}.keys()) | type({}.items())) else NotImplemented

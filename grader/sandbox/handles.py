@@ -110,7 +110,7 @@ class Mirror(_Remote, type):
     def __getitem__(cls, key: Any) -> Any:
         return cls._grader_peer.request("special", cls, "__getitem__", key)
 
-    __doc__ = property(lambda cls: cls._grader_peer.attribute(cls, "__doc__"))  # type: ignore[assignment]
+    __doc__ = property(lambda cls: cls._grader_peer.attribute(cls, "__doc__"))
 
 
 class EnumMirror(Mirror):
