@@ -2,27 +2,94 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course import Lab
-from grader.errors import UserError
-from grader.exams import fill_key, read_exam
+from grader.course import Course, Lab
+from grader.errors import UserError, suggestion
+from grader.examples import examples
+from grader.exams import fill_key, read_exam, secrets_of
 from grader.gradebook.scoring import Scorer, total_up
-from grader.intake import read_one
+from grader.intake import read_own_work
 from grader.judge.judge import Judge
 from grader.judge.key import Key
-from grader.model import Plan, Scorecard, Student
+from grader.model import Mistake, Plan, Run, Scorecard, decode
 
 
-def check_work(lab: Lab, path: Path) -> tuple[Scorecard, bool]:
-    """The scorecard, and whether there is something to fix."""
-    submission = read_one(path, lab, Student("you"))
-    if submission.problem:
-        raise UserError(" ".join(submission.notes))
-    with Judge(read_exam(lab), Key(), [str(lab.course.root.resolve())]) as judge:
-        fill_key(judge, lab)
-        run = judge.grade(submission.files, {test.id for test in judge.key.tests if not test.hidden})
-    card = Scorecard(submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes])
-    card.parts = Scorer(lab, Plan(lab.parts, tuple(judge.key.tests))).parts(run.outcomes)
-    total_up(card, lab, at_home=True)
-    return card, not run.compiles or any(part.tests and not part.passed and not part.bonus for part in card.parts)
+@dataclass(frozen=True)
+class Checked:
+    scorecard: Scorecard
+    needs_fixing: bool
+    hidden_tests: int
+
+
+class Checker:
+    def __init__(self, lab: Lab, judge: Judge) -> None:
+        self._lab, self._judge = lab, judge
+        self._public = {test.id for test in judge.key.tests if not test.hidden}
+        self._mistakes = lab.kit.mistakes if lab.kit else None
+
+    def run(self, files: dict[str, bytes]) -> Run:
+        return self._judge.grade(files, self._public)
+
+    def check(self, path: Path, part: str | None = None) -> Checked:
+        lab, tests = self._lab, tuple(self._judge.key.tests)
+        submission = read_own_work(path, lab)
+        if submission.problem:
+            raise UserError(" ".join(submission.notes))
+        wanted = self._public
+        if part is not None:
+            if part not in (by_part := Scorer(lab, Plan(lab.parts, tests)).tests):
+                raise UserError(f"{lab.name} has no part named '{part}'. {suggestion(part, by_part)}")
+            if not any(test.rule for test in by_part[part]):  # A rule counts the code that any test runs.
+                wanted = wanted & {test.id for test in by_part[part]}
+        run = self._judge.grade(submission.files, wanted)
+        if run.error:
+            raise UserError(f"{run.error} Show this to your instructor.")
+        anything_failed = any(outcome.signature for outcome in run.outcomes.values())
+        card = Scorecard(submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes])
+        card.protections = run.protections
+        card.parts = Scorer(lab, Plan(lab.parts, tests, self._known_mistakes() if anything_failed else ())).parts(run.outcomes)
+        if part is None:
+            total_up(card, lab, at_home=True)
+        else:
+            card.parts = [result for result in card.parts if result.name == part]
+            card.score, card.max_score = card.parts[0].score, card.parts[0].max_score
+        failing = any(p.tests and not p.passed and (not p.bonus or p.name == part) for p in card.parts)
+        hidden = lab.kit.hidden_tests if lab.kit else len(tests) - len(self._public)
+        return Checked(card, failing or not run.compiles, hidden)
+
+    def _known_mistakes(self) -> tuple[Mistake, ...]:
+        if self._mistakes is None:
+            known = examples(self._judge.exam, "mistakes")
+            self._mistakes = tuple(example.as_mistake(self.run(example.files)) for example in known if example.hint)
+        return self._mistakes
+
+
+@contextmanager
+def checker(lab: Lab) -> Iterator[Checker]:
+    with Judge(read_exam(lab), decode(bytes(lab.kit.key), Key) if lab.kit else Key(), secrets_of(lab)) as judge:
+        if not lab.kit:
+            fill_key(judge, lab)
+        yield Checker(lab, judge)
+
+
+def find_work(course: Course, lab_name: str | None, path: Path | None) -> tuple[Lab, Path]:
+    """Fill in what the student left out: the lab from their file's name, and the file from where they are."""
+    names = course.lab_names()
+    if lab_name and path is None and Path(lab_name).name not in names and Path(lab_name).exists():
+        lab_name, path = None, Path(lab_name)
+    labs = [course.lab(name) for name in ([lab_name] if lab_name else names)]
+    folders = [path] if path else [Path.cwd(), *([course.root] if any(lab.kit for lab in labs) else [])]
+    if len(labs) > 1:
+        labs = [lab for lab in labs if lab.name == Path.cwd().name] or labs
+    for folder in folders:
+        found = [(lab, folder / lab.files[0]) for lab in labs if (folder / lab.files[0]).is_file()]
+        found += [(lab, folder) for lab in labs if folder.is_file() and folder.name.lower() == lab.files[0].lower()]
+        if found:  # Of several, the one being worked on.
+            return max(found, key=lambda pair: pair[1].stat().st_mtime)[0], folder
+    if len(labs) != 1:
+        raise UserError(f"Say which lab to check: grader check LAB. {suggestion('', names)}")
+    return labs[0], folders[0]

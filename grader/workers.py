@@ -100,6 +100,19 @@ def _work(job: Job, pipe: Any, parent: int) -> None:
         grading.close()
 
 
+def judge_each(
+    job: Job, works: Mapping[str, Files], jobs: int, progress: Callable[[int, int], None] = lambda done, total: None
+) -> dict[str, Run]:
+    runs: dict[str, Run] = {}
+
+    def deliver(batch: list[tuple[str, Run]]) -> None:
+        runs.update(batch)
+        progress(len(runs), len(works))
+
+    judge_all(job, list(works), works.__getitem__, deliver, jobs)
+    return {name: runs[name] for name in works}
+
+
 def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], deliver: Deliver, jobs: int) -> None:
     """Judge each work. Results are delivered a few at a time, and those in hand are delivered if it is interrupted."""
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")

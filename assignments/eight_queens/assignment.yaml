@@ -1,10 +1,16 @@
 title: Eight queens
 files: [eight_queens.py]
+mutants_killed: 95
 limits: {output_kb: 8192}  # room to print every partial board
 setup: |
   def board(*rows):
       """A board with a queen in each of the first columns, in these rows."""
       return [["Q" if rows[c : c + 1] == (r,) else 0 for c in range(8)] for r in range(8)]
+
+  def squares():
+      """A board, and a square in its first empty column."""
+      queens = lists(integers(0, 7), min_size=1, max_size=4, unique=True)
+      return builds(lambda rows, row: (board(*rows), row, len(rows)), queens, integers(0, 7))
 rubric:
   - name: check_board
     points: 8
@@ -16,6 +22,8 @@ rubric:
       check_board(board(0, 5), 2, 2)
       check_board(board(6, 1), 4, 2)
       check_board(board(0, 4, 7), 5, 3)
+    generate: check_board(*squares())
+    examples: 40
     hidden:
       calls: |
         check_board(board(7, 3, 0, 2, 5, 1, 6), 4, 7)

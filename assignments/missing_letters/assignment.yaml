@@ -1,5 +1,6 @@
 title: Missing letters
 files: [missing_letters.py]
+mutants_killed: 95
 rubric:
   - name: missing_letters
     points: 6
@@ -11,6 +12,7 @@ rubric:
       missing_letters("a b")
       missing_letters("the quick brown fox jumps over the lazy dog")
       missing_letters("the quick brown fox jumped over the lazy dog")
+    generate: missing_letters(text("abcdefghijklmnopqrstuvwxyz ", max_size=40))
     hidden:
       calls: |
         missing_letters("   ")

@@ -1,5 +1,6 @@
 title: N queens
 files: [n_queens.py]
+mutants_killed: 95
 rubric:
   - name: isSafe
     points: 10
@@ -12,6 +13,7 @@ rubric:
       isSafe([2, 0, 0, 0], 1)
       isSafe([1, 3, 0, 2], 3)
       isSafe([3, 1, 3, 0], 3)
+    generate: isSafe(lists(integers(0, 5), min_size=6, max_size=6), integers(0, 5))
     hidden:
       calls: |
         isSafe([3, 6, 2, 7, 1, 4, 0, 5], 7)

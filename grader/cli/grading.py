@@ -13,27 +13,6 @@ from .common import EXISTING, course_option, find_course, format_option, progres
 @click.command()
 @click.argument("lab_name", metavar="LAB")
 @click.argument("path", type=EXISTING, required=False)
-@format_option
-@course_option
-def check(lab_name: str, path: Path | None, form: str, root: Path | None) -> int:
-    """Run the public tests on your own work."""
-    from grader.model import Report
-    from grader.reports.as_json import render_json
-    from grader.reports.scorecard import print_scorecard
-    from grader.selfcheck import check_work
-
-    lab = find_course(root, or_bundled=True).lab(lab_name)
-    card, needs_fixing = check_work(lab, path or Path.cwd())
-    if form == "json":
-        sys.stdout.writelines(render_json(Report(lab.name, lab.title, lab.max_score, [card])))
-    else:
-        print_scorecard(terminal(), card, lab.title, at_home=True)
-    return int(needs_fixing)
-
-
-@click.command()
-@click.argument("lab_name", metavar="LAB")
-@click.argument("path", type=EXISTING, required=False)
 @click.option("--jobs", "-j", type=click.IntRange(1, 512), help="How many at once. By default, one per core.")
 @format_option
 @course_option

@@ -28,8 +28,8 @@ def load_exam(lab: Lab) -> Exam:
     for key, name in [*named, *(("provided", name) for name in lab.provided)]:
         if not any(found == name or (key == "provided" and found.startswith(f"{name}/")) for found in staff):
             raise LabError(f"{lab.places[key]}: '{name}' is not in {lab.folder}. {suggestion(name, staff)}")
-    reference = dict(read_tree(lab.reference_folder))
-    for name in lab.files:
+    reference = {} if lab.kit else dict(read_tree(lab.reference_folder))
+    for name in () if lab.kit else lab.files:
         if name.endswith(".py") and name not in reference:
             raise LabError(f"The reference solution is missing. Put it in {lab.reference_folder / name}.")
     provided = tuple(name for name in staff if is_provided(lab, name))

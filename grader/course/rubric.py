@@ -17,7 +17,7 @@ _KEYS = (
     "name", "points", *_TESTS, "hidden", "rules", "hint", "manual", "bonus", "all_or_nothing", "requires", "stand_ins",
     "compare", "tolerance", "picture", "examples",
 )  # fmt: skip
-_DEFAULT_EXAMPLES = 50
+_DEFAULT_EXAMPLES = 100
 _USE_A_BLOCK = (
     "YAML splits or misreads an unquoted call that holds , : or #. "
     "Write '{key}: |' and put one call on each line below it."

@@ -16,11 +16,12 @@ from grader.model import Lateness, Limits, Part
 from grader.when import parse_when
 
 from .document import Node, read_document
+from .kit import KIT_FILE, Kit, read_kit
 from .rubric import RubricReader, parse_python
 
 ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
 _SHARED_KEYS = ("limits", "late", "attempt")
-_LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "strict", "cap", "mutants_killed")
+_LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "strict", "cap", "mutants_killed", "kit")
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -49,6 +50,9 @@ class Lab:
     strict: bool = False
     cap: Fraction | None = None
     mutants_killed: Fraction = Fraction(80)
+    kit_files: tuple[str, ...] = ()
+    kit: Kit | None = None
+    """Set if this is a student's copy of the lab."""
 
     @property
     def folder(self) -> Path:
@@ -146,11 +150,14 @@ def _read_lab(course: Course, name: str) -> Lab:
     if document is None:
         raise UserError(f"{path}, line 1: the file is empty. It needs 'files' and 'rubric'.")
     keys = document.mapping((*_LAB_KEYS, *_SHARED_KEYS))
+    kit = read_kit(folder / KIT_FILE) if "rubric" not in keys and (folder / KIT_FILE).exists() else None
     for needed, example in (("files", "files: [lab.py]"), ("rubric", "rubric: and a list of parts")):
-        if needed not in keys or not keys[needed].items():
+        if (needed not in keys or not keys[needed].items()) and not (kit and needed == "rubric"):
             document.fail(f"'{needed}' is missing. Add {example}.")
     reader = RubricReader()
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"kit": kit, "setup": kit.setup} if kit else {}
+    if "kit" in keys:
+        options["kit_files"] = tuple(_staff_file(item) for item in keys["kit"].items())
     if "provided" in keys:
         options["provided"] = tuple(_staff_file(item) for item in keys["provided"].items())
     if "setup" in keys:
@@ -169,7 +176,8 @@ def _read_lab(course: Course, name: str) -> Lab:
             keys["due"].fail(f"{error}.")
     reader.places.update({key: keys[key].place() for key in ("setup", "provided") if key in keys})
     title = keys["title"].text().strip() if "title" in keys else name
-    parts = reader.read(keys["rubric"])
+    parts = kit.parts if kit else reader.read(keys["rubric"])
+    reader.places.update({check.id: str(folder / KIT_FILE) for part in parts for check in part.checks if kit})
     return Lab(
         name, title, course, _files(keys["files"]), parts, _policy(keys, course.policy), reader.places, **options
     )

@@ -22,6 +22,10 @@ def read_one(path: Path, lab: Lab, student: Student) -> Submission:
     return Submission(student, files, originals)
 
 
+def read_own_work(path: Path, lab: Lab) -> Submission:
+    return read_one(path / lab.files[0] if (path / lab.files[0]).exists() else path, lab, Student("you"))
+
+
 def read_download(path: Path, lab: Lab) -> Iterator[Submission]:
     if not path.is_dir():
         raise UserError(f"{path} is not a folder.")

@@ -178,6 +178,8 @@ def _verdict(seen: Observed, answer: Answer, compare: tuple[str, ...], tolerance
     output, error = attempt.sandbox.console.output(), seen.error
     if error is not None and frames_of(error) is None:
         cause = f"What your code returned can't be used as this test needs: {type(error).__name__}: {error}."
+        if (last := attempt.sandbox.last_call) and last.result is None:
+            cause = likely_cause(Verbatim("a value"), None, output)
         return failed("failed", Failure(shorten(cause, 300)), sameness=type(error).__name__)
     if answer.raised and not isinstance(error, Breach):
         kinds = [kind.__name__ for kind in type(error).__mro__]

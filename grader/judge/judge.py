@@ -142,7 +142,7 @@ class Judge:
         entries = [entry for entry in self.key.entries if tests is None or entry.test.id in tests]
         outcomes: dict[str, Outcome] = {}
         try:
-            with closing(self._outcomes(entries, source, inspection, loaded)) as results:
+            with closing(self._outcomes(entries, source, inspection, loaded, hasty)) as results:
                 for entry, outcome in results:
                     outcomes[entry.test.id] = outcome
                     if hasty and outcome.word != "passed":
@@ -154,7 +154,7 @@ class Judge:
         return Run(outcomes, tuple(loaded.notes), not source.slips, tuple(self.student.link.protections))
 
     def _outcomes(
-        self, entries: list[Entry], source: Source, inspection: Inspection, loaded: Loaded
+        self, entries: list[Entry], source: Source, inspection: Inspection, loaded: Loaded, hasty: bool
     ) -> Generator[tuple[Entry, Outcome], None, None]:
         # Public tests go first, so that no process that has seen a hidden input runs one.
         for hidden in (False, True):
@@ -162,24 +162,30 @@ class Judge:
             if loaded.fatal:
                 yield from ((entry, loaded.fatal) for entry in group)
                 continue
-            retries: dict[tuple[str, ...], dict[str, tuple[Entry, Outcome]]] = {}
-            for entry, outcome in self._run([e for e in group if not e.test.rule], source, loaded, ()):
-                helpers = self.checks[entry.test.check].stand_ins
-                if helpers and outcome.word != "passed" and self.exam.reference:
-                    retries.setdefault(helpers, {})[entry.test.id] = entry, outcome
-                else:
-                    yield entry, outcome
-            for helpers, first in retries.items():
-                for entry, second in self._run([entry for entry, _ in first.values()], source, loaded, helpers):
-                    before = first[entry.test.id][1]
-                    yield entry, replace(second, stood_in=helpers) if second.credit > before.credit else before
+            pending = {entry.test.id: entry for entry in group if not entry.test.rule}
+            while pending:
+                retries: dict[tuple[str, ...], dict[str, tuple[Entry, Outcome]]] = {}
+                with closing(self._run(list(pending.values()), source, loaded, ())) as results:
+                    for entry, outcome in results:
+                        del pending[entry.test.id]
+                        helpers = self.checks[entry.test.check].stand_ins
+                        if not helpers or outcome.word == "passed" or not self.exam.reference:
+                            yield entry, outcome
+                            continue
+                        retries.setdefault(helpers, {})[entry.test.id] = entry, outcome
+                        if hasty:
+                            break
+                for helpers, first in retries.items():
+                    for entry, second in self._run([entry for entry, _ in first.values()], source, loaded, helpers):
+                        before = first[entry.test.id][1]
+                        yield entry, replace(second, stood_in=helpers) if second.credit > before.credit else before
             for entry in group:
                 if entry.test.rule:
                     yield entry, inspection.judge(self.rules[entry.test.check], self.student.link.ran)
 
     def _run(
         self, entries: list[Entry], source: Source, loaded: Loaded, helpers: tuple[str, ...]
-    ) -> Iterator[tuple[Entry, Outcome]]:
+    ) -> Generator[tuple[Entry, Outcome], None, None]:
         attempt = Attempt(self.student, source, self.exam.setup, self.key, {n: self._stand_in(n) for n in helpers})
 
         def begin(entry: Entry | None, *, fresh: bool = True, echo: bool = False) -> None:
@@ -218,8 +224,8 @@ class Judge:
             except Breach:
                 return  # It stays on record, and fails the test.
 
-        with self.suite.active():
-            for slot, trial in run_slots(self.suite, self.student, by_slot, begin_slot):
+        with self.suite.active(), closing(run_slots(self.suite, self.student, by_slot, begin_slot)) as trials:
+            for slot, trial in trials:
                 if isinstance(trial.error, SandboxError | Stuck):
                     raise trial.error
                 outcome = judge_trial(trial, self.student, source, self.lab_folder)

@@ -11,6 +11,7 @@ from grader.model import ENGINE_REVISION, Exam, Test, digest
 
 EXAMPLE_FOLDERS = ("mistakes/", "solutions/")
 CHECKS_FILE = "checks.py"
+DRAWN_FILE = "drawn.json"
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +34,8 @@ class Entry(Struct, omit_defaults=True):
     compare: tuple[str, ...] = ()
     node: str = ""
     """A pytest test's function and its place among that function's cases, or a doctest's text."""
+    sample: str = ""
+    """The last call that a pytest test made, as a start for finding other inputs."""
 
 
 class Key(Struct):
@@ -42,7 +45,8 @@ class Key(Struct):
     imports: dict[str, str] = field(default_factory=dict)
     """Names in calls that the reference imports from the standard library, which students need not."""
     tape: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)
+    """Tests in the rubric's files that no part names."""
 
     @property
     def tests(self) -> list[Test]:
@@ -54,7 +58,7 @@ def solution_files(exam: Exam) -> dict[str, bytes]:
     return {
         name: content
         for name, content in exam.reference.items()
-        if not name.startswith(EXAMPLE_FOLDERS) and (name in exam.files or name not in (CHECKS_FILE, "drawn.json"))
+        if not name.startswith(EXAMPLE_FOLDERS) and (name in exam.files or name not in (CHECKS_FILE, DRAWN_FILE))
     }
 
 

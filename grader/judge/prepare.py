@@ -7,6 +7,7 @@ import builtins
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from msgspec.structs import replace
@@ -23,10 +24,12 @@ from .calls import NotPlain, expression, freeze, perform, run_setup, setup_names
 from .explain import explain
 from .judge import Judge, Stuck, defined_in, watchdog
 from .key import CHECKS_FILE, Answer, Entry, solution_files
-from .rules import Rule
+from .rules import Inspection, Rule
 from .scopes import Definition
-from .show import draw
+from .show import Verbatim, draw, show_call
 from .source import Source, Unit
+
+_MOST_BREACHES = 10
 
 
 def prepare(judge: Judge, places: Mapping[str, str]) -> None:
@@ -38,6 +41,20 @@ def prepare(judge: Judge, places: Mapping[str, str]) -> None:
             raise LabError(f"The tests of {judge.exam.lab} loop without end, even on the reference.") from None
         finally:
             judge.student.link.stop()
+
+
+def answer_what_it_can(judge: Judge, check: Check) -> list[Answer]:
+    """The reference's answers to a check's calls, passing over those that it fails on."""
+    preparation, answers, slow = _Preparation(judge, {}), [], 0
+    preparation.load()
+    for call in judge.exam.drawn[check.id]:
+        judge.begin(judge.budget())
+        with suppress(LabError, NotPlain, WireError, CannotCross):
+            answer = preparation.answer(check, call)
+            answers += [answer] if judge.student.link.wall_used() < 0.02 else []
+        if (slow := slow + bool(judge.student.breach)) > _MOST_BREACHES:
+            break
+    return answers
 
 
 class _Preparation:
@@ -60,14 +77,18 @@ class _Preparation:
             check, f"the reference fails {name}. Correct the test or the reference.\n  {failure.cause}{details}"
         )
 
-    def run(self) -> None:
-        judge, student = self.judge, self.judge.student
+    def load(self) -> Inspection:
+        judge = self.judge
         self._check_the_text()
         inspection, loaded = judge.admit(self.source, defined_in(self.source) or ["main"], judge.generous_budget())
         self.notes = [note for note in loaded.notes if "try your own" not in note]
         if loaded.fatal:
             self.reference_fails(self.exam.checks[0], "to load", loaded.fatal)
         self._share_out_names()
+        return inspection
+
+    def run(self) -> None:
+        judge, student, inspection = self.judge, self.judge.student, self.load()
         student.expected_names, student.used_names = (), set()
         rules = [check for check in self.exam.checks if check.kind == "rule"]
         for hidden in (False, True):
@@ -134,13 +155,13 @@ class _Preparation:
         judge = self.judge
         entry = Entry(Test(check.text, check.text, check.id, hidden=check.hidden))
         if check.kind == "generate":
-            name = f"{expression(check.text).function} on {len(self._calls(check))} generated inputs"
+            name = f"{expression(check.text).function.rpartition('.')[2]} on {len(self._calls(check))} generated inputs"
             entry.test = replace(entry.test, name=name)
         judge.begin(judge.generous_budget())
         for call in self._calls(check):
             judge.student.reimport()
             try:
-                entry.answers.append(self._answer(check, call))
+                entry.answers.append(self.answer(check, call))
             except (NotPlain, WireError, CannotCross) as error:
                 problem = (
                     f"gives a {error}, which" if isinstance(error, NotPlain) else f"has a value that {error}, and so"
@@ -151,7 +172,7 @@ class _Preparation:
         entry.seconds = judge.student.link.wall_used()
         self.entries[check.id].append(entry)
 
-    def _answer(self, check: Check, call: str) -> Answer:
+    def answer(self, check: Check, call: str) -> Answer:
         student = self.judge.student
         known = [*self.key.names, *self.key.imports, *setup_names(self.exam.setup)]
         for name in expression(call).free:
@@ -186,11 +207,9 @@ class _Preparation:
         text = ast.parse(call, mode="eval")
         text.body.func = ast.Name(check.picture)  # type: ignore[attr-defined]
         self.judge.reference.begin(self.judge.generous_budget())
-        touched = set(self.judge.tape.touched)
         seen = perform(
             ast.unparse(text), reference, self.exam.setup, replace(self.key, names=[*self.key.names, check.picture])
         )
-        self.judge.tape.touched = touched
         try:
             if seen.error:
                 raise seen.error
@@ -226,6 +245,11 @@ class _Preparation:
                     if not expects_failure:
                         wanted.setdefault(slot, []).append((check, describe_item(item, check)))
 
+            for found in collected.values():
+                for item in found if isinstance(found, list) else ():
+                    if not any(selects(check, item) for check in checks):
+                        self.key.unlisted.append(item.nodeid)
+
             def begin(_: str | None, fresh: bool) -> None:
                 judge.begin(judge.generous_budget(), fresh=fresh, echo=True)
 
@@ -248,8 +272,10 @@ class _Preparation:
                 if outcome.word != "passed":
                     self.reference_fails(check, test.id, outcome)
                 seconds = max(judge.student.link.wall_used(), judge.tape.wall_used())
+                call = judge.student.last_call
+                sample = show_call(call.name, *call.arguments(Verbatim)) if call and call.sent else ""
                 for check, test in wanted[slot]:
-                    self.entries[check.id].append(Entry(test, seconds, node=slot))
+                    self.entries[check.id].append(Entry(test, seconds, node=slot, sample=sample))
 
     def _finish(self) -> None:
         entries = [entry for group in self.entries.values() for entry in group]

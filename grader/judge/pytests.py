@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator
 from fractions import Fraction
 from typing import Any
 
@@ -46,7 +46,7 @@ def describe_item(item: pytest.Item, check: Check) -> Test:
 
 def run_slots(
     suite: Suite, sandbox: Sandbox, wanted: Collection[str], begin: Callable[[str | None, bool], None]
-) -> Iterator[tuple[str, Trial]]:
+) -> Generator[tuple[str, Trial], None, None]:
     """`begin(slot, fresh)` starts a test's account; with None, that of importing the test files."""
     files = list(dict.fromkeys(map(file_of, wanted)))
     begin(None, True)

@@ -35,15 +35,15 @@ def _alive(pid: int) -> bool:
     return True
 
 
-def lay(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write the files, for the folder's owner to use."""
+def lay(folder: Path, files: Mapping[str, bytes], *, as_owner: bool = True) -> None:
+    """Write the files. With `as_owner`, they belong to the folder's owner, who may be the sandbox's separate user."""
     owner = folder.stat()
     for name, content in files.items():
         path = folder / name
         if "/" in name:
             path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-        if sys.platform != "win32" and owner.st_uid != os.geteuid():
+        if sys.platform != "win32" and as_owner and owner.st_uid != os.geteuid():
             for made in [name, *map(str, Path(name).parents)]:
                 os.chown(folder / made, owner.st_uid, owner.st_gid)
 

@@ -25,7 +25,6 @@ class TapedLink(Link):
     def __init__(self, launcher: Launcher, tape: Tape, go_live: Callable[[Link], None] | None) -> None:
         """`go_live` loads the reference into the link that it is given, when first needed."""
         self.tape, self._live, self._go_live, self._loaded = tape, Link(launcher), go_live, False
-        self.touched: set[str] = set()
         self._room = _MAX_TAPE_CHARACTERS
         super().__init__(launcher)
 
@@ -55,8 +54,6 @@ class TapedLink(Link):
             reply = self._ask_live()
             if (cost := len(text := json.dumps(reply)) + 200) < self._room:
                 self.tape[self._digest], self._room = text, self._room - cost
-        if self._digest in self.tape:
-            self.touched.add(self._digest)
         for stream, printed in reply.get("output", ()):
             self.on_output(stream, printed)
         return dict(reply)

@@ -1,0 +1,2 @@
+def merge_sort(items):
+    """Return a new list with the items in ascending order. Equal items keep their order."""

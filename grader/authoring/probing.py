@@ -1,0 +1,103 @@
+"""Looks for inputs beyond a lab's own: ones that a reference can answer, and ones that tell a mutant from it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, zip_longest
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.judge.calls import expression
+from grader.judge.generate import draw_calls
+from grader.judge.judge import Judge
+from grader.judge.key import Answer, Entry, Key
+from grader.judge.prepare import answer_what_it_can
+from grader.judge.show import show
+from grader.model import Check, Exam, Limits, Test
+from grader.workers import Job, judge_each
+
+_PROBE = Check("generate", "probe")
+_MOST_CALLS = 400
+
+
+def hurried(exam: Exam) -> Exam:
+    """Many mutants never end, and each would use up the whole limit."""
+    limits = exam.limits
+    return replace(exam, limits=Limits(min(0.4, limits.cpu_seconds), None, min(256, limits.memory_mb), limits.output_kb))
+
+
+def answerable(exam: Exam, calls: Iterable[str], secrets: Sequence[str] = ()) -> tuple[list[Answer], Key]:
+    """What the reference answers to those of the calls that it can, and a key that knows their names."""
+    with Judge(replace(hurried(exam), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)}), Key(), secrets) as judge:
+        return answer_what_it_can(judge, _PROBE), judge.key
+
+
+def exposing_calls(job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int) -> dict[str, str]:
+    """For each survivor that one can be found for, a call on which it differs from the reference."""
+    if not survivors:
+        return {}
+    answers, key = answerable(job.exam, _candidates(job), job.secrets)
+    compare = {expression(e.answers[0].call).function: e.compare for e in job.key.entries if e.answers}
+    groups: dict[str, list[Answer]] = {}
+    for answer in answers:
+        groups.setdefault(expression(answer.call).function, []).append(answer)
+    for function, group in groups.items():
+        usual = ("result",) if any(answer.result != "null" for answer in group) else ("arguments", "output", "result")
+        key.entries.append(Entry(Test(function, function, _PROBE.id), 0.1, group, compare.get(function, usual)))
+    exam = replace(hurried(job.exam), checks=(_PROBE,))
+    found = {}
+    for name, run in judge_each(Job(exam, key, job.secrets, hasty=True), survivors, jobs).items():
+        for outcome in run.outcomes.values():
+            if failure := outcome.failure:
+                difference = f" gives {failure.actual}, not {failure.expected}" if failure.actual else ""
+                found[name] = failure.call + (difference or f": {failure.cause}")
+    return found
+
+
+def _candidates(job: Job) -> list[str]:
+    """More draws from the lab's strategies, and its own calls with one value nudged."""
+    streams: list[Iterable[str]] = []
+    for check in job.exam.checks:
+        if check.kind == "generate":
+            with suppress(ValueError):
+                streams.append(draw_calls(check.text, job.exam.setup, check.examples + 200))
+    for entry in job.key.entries:
+        if seed := entry.sample or (len(entry.answers) == 1 and entry.answers[0].call):
+            streams.append(_nudged(seed))
+    in_turn = dict.fromkeys(call for calls in zip_longest(*streams) for call in calls if call)
+    return sorted(islice(in_turn, _MOST_CALLS), key=lambda call: (len(call), call))
+
+
+def _nudged(call: str) -> Iterator[str]:
+    try:
+        tree = ast.parse(call)
+    except SyntaxError:
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            for position, argument in enumerate(list(node.args)):
+                with suppress(ValueError, TypeError):
+                    for value in _neighbours(ast.literal_eval(argument)):
+                        node.args[position] = ast.Name(show(value, 10_000))
+                        yield "; ".join(map(ast.unparse, tree.body))
+                node.args[position] = argument
+
+
+def _neighbours(value: Any) -> Iterator[Any]:
+    if isinstance(value, bool):
+        yield not value
+    elif isinstance(value, int | float):
+        yield from (value + 1, value - 1, 0, 1, -1, 2, -value, value * 2, 3, 10)
+    elif isinstance(value, list) and value and all(isinstance(row, list) for row in value):
+        yield from (value[::-1], [row[::-1] for row in value])  # A grid of another shape is seldom a fair input.
+    elif isinstance(value, str | list | tuple):
+        yield from (value[:0], value[:1], value[1:], value[:-1], value[::-1], value + value[-1:], value + value)
+        if isinstance(value, str):
+            yield from (value.swapcase(), f" {value} ")
+        else:
+            for position, item in enumerate(value[:8]):
+                for other in islice(_neighbours(item), 3):
+                    yield type(value)([*value[:position], other, *value[position + 1 :]])

@@ -1,0 +1,37 @@
+"""The file that makes a lab's folder a student kit. It holds the public rubric and the recorded answers."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct
+
+from grader.errors import UserError
+from grader.model import Mistake, Part, decode
+
+KIT_FILE = "kit.json"
+KIT_FORMAT = 1
+
+
+class _Versioned(Struct):
+    format: int
+
+
+class Kit(_Versioned):
+    parts: tuple[Part, ...]
+    setup: str
+    hidden_tests: int
+    mistakes: tuple[Mistake, ...]
+    key: Raw
+
+
+def read_kit(path: Path) -> Kit:
+    data = path.read_bytes()
+    try:
+        if decode(data, _Versioned).format > KIT_FORMAT:
+            raise UserError(f"{path} was made by a newer grader. Upgrade yours to use it.")
+        kit: Kit = decode(data, Kit)
+    except msgspec.DecodeError:
+        raise UserError(f"{path} is damaged. Download the kit again, and copy your own file into it.") from None
+    return kit

@@ -1,0 +1,9 @@
+# hint: Your base case catches one item, but not none.
+def merge_sort(items):
+    if len(items) == 1:
+        return list(items)
+    left, right = merge_sort(items[:len(items) // 2]), merge_sort(items[len(items) // 2:])
+    merged = []
+    while left and right:
+        merged.append(left.pop(0) if left[0] <= right[0] else right.pop(0))
+    return merged + left + right
