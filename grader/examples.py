@@ -21,9 +21,8 @@ class Example:
     files: dict[str, bytes]
     hint: str = ""
 
-    def as_mistake(self, run: Run, tests: Collection[str] | None = None) -> Mistake:
-        wanted = {test: outcome for test, outcome in run.outcomes.items() if tests is None or test in tests}
-        return Mistake(self.name, self.hint, {test: o.signature for test, o in wanted.items() if o.signature})
+    def as_mistake(self, run: Run) -> Mistake:
+        return Mistake(self.name, self.hint, {test: o.signature for test, o in run.outcomes.items() if o.signature})
 
 
 def examples(exam: Exam, folder: str) -> list[Example]:
@@ -41,7 +40,9 @@ def examples(exam: Exam, folder: str) -> list[Example]:
 
 
 def starter(exam_files: tuple[str, ...], lab_files: dict[str, bytes]) -> Example | None:
-    files = {name.removeprefix("starter/"): content for name, content in lab_files.items() if name.startswith("starter/")}
+    files = {
+        name.removeprefix("starter/"): content for name, content in lab_files.items() if name.startswith("starter/")
+    }
     return Example("starter", files) if files.keys() & set(exam_files) else None
 
 

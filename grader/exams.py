@@ -26,6 +26,8 @@ def _draw_name(check: Check, exam: Exam) -> str:
 def read_exam(lab: Lab, *, draw: bool = True) -> Exam:
     """Inputs that were drawn before are used again: a seed alone would not give the same ones."""
     exam = load_exam(lab)
+    if lab.kit:  # Its key holds the inputs.
+        return exam
     try:
         kept = msgspec.json.decode(exam.reference.get(DRAWN_FILE, b"{}"), type=dict[str, tuple[str, ...]])
     except msgspec.DecodeError as error:

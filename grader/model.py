@@ -163,6 +163,7 @@ class Mistake(Struct, frozen=True):
     name: str
     hint: str
     signatures: dict[str, str] = {}
+    work: str = ""
 
 
 class Plan(Struct, frozen=True):

@@ -51,7 +51,9 @@ class Checker:
         anything_failed = any(outcome.signature for outcome in run.outcomes.values())
         card = Scorecard(submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes])
         card.protections = run.protections
-        card.parts = Scorer(lab, Plan(lab.parts, tests, self._known_mistakes() if anything_failed else ())).parts(run.outcomes)
+        card.parts = Scorer(lab, Plan(lab.parts, tests, self._known_mistakes() if anything_failed else ())).parts(
+            run.outcomes
+        )
         if part is None:
             total_up(card, lab, at_home=True)
         else:

@@ -23,7 +23,9 @@ def replay(function, k, src, dest, temp):
         fail("No move was printed. Print a line for each, with the disc and the two pegs.")
     for count, (line, disc, source, target) in enumerate(moves, 1):
         if source not in pegs or target not in pegs or pegs[source][-1:] != [disc]:
-            fail(f"Move {count} needs a disc that is not on top of that peg.", actual=line, picture=draw_pegs(pegs, disc))
+            fail(
+                f"Move {count} needs a disc that is not on top of that peg.", actual=line, picture=draw_pegs(pegs, disc)
+            )
         if pegs[target] and pegs[target][-1] < disc:
             fail(f"Move {count} puts a disc on a smaller one.", actual=line, picture=draw_pegs(pegs, disc))
         pegs[target].append(pegs[source].pop())

@@ -22,7 +22,9 @@ def test_search(student, search, digits):
         assert found is None, f"No goal can be reached from {cells}."
         return
     assert found is not None, f"A goal can be reached from {cells}."
-    if sorted(found.cells) != list(range(1, 10)) or any(a not in (0, b) for a, b in zip(cells, found.cells, strict=True)):
+    if sorted(found.cells) != list(range(1, 10)) or any(
+        a not in (0, b) for a, b in zip(cells, found.cells, strict=True)
+    ):
         fail(f"This is not a goal that keeps the digits of {cells}.", actual=found.cells)
 
 

@@ -40,7 +40,9 @@ def mutants(file: str, text: str) -> list[Mutant]:
             options = [f"({piece})", piece] if isinstance(node, ast.expr) else [piece]
             texts = [(data[:first] + option.encode() + data[last:]).decode() for option in options]
             if shape := _shape(texts[0]):
-                found.setdefault(shape, Mutant(file, node.lineno, texts[-1] if _shape(texts[-1]) == shape else texts[0]))
+                found.setdefault(
+                    shape, Mutant(file, node.lineno, texts[-1] if _shape(texts[-1]) == shape else texts[0])
+                )
     return sorted(list(found.values())[1:], key=lambda mutant: mutant.line)
 
 

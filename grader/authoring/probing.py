@@ -26,7 +26,9 @@ _MOST_CALLS = 400
 def hurried(exam: Exam) -> Exam:
     """Many mutants never end, and each would use up the whole limit."""
     limits = exam.limits
-    return replace(exam, limits=Limits(min(0.4, limits.cpu_seconds), None, min(256, limits.memory_mb), limits.output_kb))
+    return replace(
+        exam, limits=Limits(min(0.4, limits.cpu_seconds), None, min(256, limits.memory_mb), limits.output_kb)
+    )
 
 
 def answerable(exam: Exam, calls: Iterable[str], secrets: Sequence[str] = ()) -> tuple[list[Answer], Key]:

@@ -62,7 +62,16 @@ def release(lab: Lab, out: Path) -> Released:
         _needed_setup(lab.setup, used),
         len(key.entries) - len(public),
         (),
-        Raw(encode(Key([replace(e, sample="") for e in public], key.names, {n: key.imports[n] for n in used & key.imports.keys()}, tape))),
+        Raw(
+            encode(
+                Key(
+                    [replace(e, sample="") for e in public],
+                    key.names,
+                    {n: key.imports[n] for n in used & key.imports.keys()},
+                    tape,
+                )
+            )
+        ),
     )
     allowed = _allow_list(lab, exam, key, everything)
     files = {f"assignments/{lab.name}/{name}": everything[name] for name in allowed} | _settings(lab)
@@ -95,7 +104,9 @@ def _allow_list(lab: Lab, exam: Exam, key: Key, everything: dict[str, bytes]) ->
     hidden = by_file[True] | {c.text.partition("::")[0] for c in exam.checks if c.kind == "pytest" and c.hidden}
     handout = decode(everything.get("README.md", b""))
     pending = [*by_file[False], *lab.kit_files, *re.findall(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))", handout)]
-    pending += [name for name in everything if name == "README.md" or name.startswith("starter/") or is_provided(lab, name)]
+    pending += [
+        name for name in everything if name == "README.md" or name.startswith("starter/") or is_provided(lab, name)
+    ]
     folders = {parent for name in by_file[False] for parent in Path(name).parents}
     pending += [(folder / name).as_posix() for folder in folders for name in ("conftest.py", "__init__.py")]
     allowed: list[str] = []
@@ -106,9 +117,13 @@ def _allow_list(lab: Lab, exam: Exam, key: Key, everything: dict[str, bytes]) ->
                 pending += [file for file in _imported_files(name, everything[name]) if file not in lab.files]
     for name in allowed:
         if name in hidden:
-            raise LabError(f"{lab.folder / name} has hidden tests, and public ones are in it or import it. Separate them.")
+            raise LabError(
+                f"{lab.folder / name} has hidden tests, and public ones are in it or import it. Separate them."
+            )
         if everything[name].strip() in (exam.reference[file].strip() for file in lab.files if file.endswith(".py")):
-            raise LabError(f"{lab.folder / name} is a copy of the reference, and would go to students. Empty its bodies.")
+            raise LabError(
+                f"{lab.folder / name} is a copy of the reference, and would go to students. Empty its bodies."
+            )
         if unlisted := [test for test in key.unlisted if test.startswith(f"{name}::")]:
             raise LabError(f"{unlisted[0]} is in no part, and would go to students with its file. Add it, or move it.")
     return allowed
@@ -159,7 +174,9 @@ def _settings(lab: Lab) -> dict[str, bytes]:
     }
 
 
-def _prove(lab: Lab, files: dict[str, bytes], provers: list[Example], at_grading: dict[str, Run], key: Key) -> dict[str, Run]:
+def _prove(
+    lab: Lab, files: dict[str, bytes], provers: list[Example], at_grading: dict[str, Run], key: Key
+) -> dict[str, Run]:
     """Check each example in the kit alone, and see that it fares as it does at grading."""
     with tempfile.TemporaryDirectory() as folder:
         lay(Path(folder), files)

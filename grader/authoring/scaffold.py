@@ -53,7 +53,9 @@ def new_lab(course: Course, name: str, solution: Path) -> tuple[list[str], list[
     tree, slips = salvage(text, solution.name)
     for slip in slips:
         raise UserError(f"{solution}, line {slip.line}: {slip.cause}")
-    public = [node for node in tree.body if isinstance(node, Definition) and node.name[0] != "_" and node.name != "main"]
+    public = [
+        node for node in tree.body if isinstance(node, Definition) and node.name[0] != "_" and node.name != "main"
+    ]
     if not public:
         raise UserError(f"{solution} defines no function to test. For a whole program, copy the bundled lab 'maze'.")
     file = f"{re.sub(r'[^A-Za-z0-9_]', '_', solution.stem)}.py"
@@ -119,7 +121,11 @@ def _assignment(title: str, file: str, calls: dict[str, list[str]]) -> str:
     lines = [f"title: {title}", f"files: [{file}]", "rubric:"]
     for name, found in calls.items():
         lines += [f"  - name: {name}", "    points: 10"]
-        lines += ["    calls: |", *(f"      {call}" for call in found)] if found else ["    manual: true  # until it has calls or tests"]
+        lines += (
+            ["    calls: |", *(f"      {call}" for call in found)]
+            if found
+            else ["    manual: true  # until it has calls or tests"]
+        )
     return "\n".join(lines) + "\n"
 
 
@@ -129,7 +135,9 @@ def _handout(title: str, name: str, file: str, public: list[Definition]) -> str:
         f"{ast.get_docstring(node) or ''}".strip()
         for node in public
     ]
-    return "\n\n".join([f"# {title}", f"Write these in `{file}`.", *sections, f"Check your work with `grader check {name}`.\n"])
+    return "\n\n".join(
+        [f"# {title}", f"Write these in `{file}`.", *sections, f"Check your work with `grader check {name}`.\n"]
+    )
 
 
 def _starter(tree: ast.Module, public: list[Definition]) -> str:
@@ -139,7 +147,11 @@ def _starter(tree: ast.Module, public: list[Definition]) -> str:
     head = []
     for statement in tree.body:
         if isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign):
-            bound = {getattr(n, "id", None) or n.asname or n.name for n in getattr(statement, "names", None) or statement.targets if isinstance(n, ast.Name | ast.alias)}  # type: ignore[union-attr]
+            bound = {
+                getattr(n, "id", None) or n.asname or n.name
+                for n in getattr(statement, "names", None) or statement.targets
+                if isinstance(n, ast.Name | ast.alias)
+            }  # type: ignore[union-attr]
             head += [ast.unparse(statement)] if bound & {*needed, "annotations"} else []
     return "\n".join([*head, "\n"] if head else []) + stubs
 

@@ -67,7 +67,11 @@ def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verific
     result.findings += [(False, f"{name} could not be graded. {run.error}") for name, run in runs.items() if run.error]
     result.note(
         f"The reference and {plural(len(right) - 1, 'other right solution')} get full marks.",
-        [f"{example.name} should get full marks, and fails {lost[0]}" for example in right if (lost := losses(example, bonus=False))],
+        [
+            f"{example.name} should get full marks, and fails {lost[0]}"
+            for example in right
+            if (lost := losses(example, bonus=False))
+        ],
     )
     problems = [f"{e.name} gets full marks. Add a test that catches it." for e in wrong if not losses(e, bonus=True)]
     problems += [f"{e.name} has no hint. Start it with a line '# hint: ...'." for e in wrong if not e.hint]
@@ -84,7 +88,9 @@ def _named(exam: Exam, folder: str) -> list[Example]:
     return [Example(f"{folder}/{e.name}", e.files, e.hint) for e in examples(exam, folder)]
 
 
-def _disagreements(lab: Lab, job: Job, everyone: dict[str, dict[str, bytes]], runs: dict[str, Run], jobs: int) -> list[str]:
+def _disagreements(
+    lab: Lab, job: Job, everyone: dict[str, dict[str, bytes]], runs: dict[str, Run], jobs: int
+) -> list[str]:
     again = make_key(lab, job.exam)
     answers = {entry.test.id: entry.answers for entry in again.entries}
     varying = {entry.test.name for entry in job.key.entries if answers.get(entry.test.id) != entry.answers}
@@ -117,7 +123,9 @@ def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Calla
     exposed = exposing_calls(job, alive, jobs)
     for number in alive:
         mutant = made[int(number)]
-        lines = difflib.unified_diff(reference[mutant.file].decode().split("\n"), mutant.text.split("\n"), n=0, lineterm="")
+        lines = difflib.unified_diff(
+            reference[mutant.file].decode().split("\n"), mutant.text.split("\n"), n=0, lineterm=""
+        )
         diff = [line for line in list(lines)[2:] if not line.startswith("@@")]
         result.survivors.append(Survivor(f"{mutant.file}, line {mutant.line}", diff, exposed.get(number, "")))
     share = Fraction(100 * (len(made) - len(alive)), len(made)) if made else Fraction(100)

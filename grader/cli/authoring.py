@@ -79,7 +79,11 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
             for line in survivor.diff:
                 console.print(labelled(line[0], line[1:].strip(), "green" if line[0] == "+" else "red", 4))
             found = survivor.exposed_by
-            console.print(labelled("Try" if found else "", found or "No input was found that exposes it.", "bold", 4 if found else 3))
+            console.print(
+                labelled(
+                    "Try" if found else "", found or "No input was found that exposes it.", "bold", 4 if found else 3
+                )
+            )
         failures += not result.passed
     return int(failures > 0)
 

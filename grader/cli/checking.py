@@ -51,7 +51,11 @@ def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool
 
 def _saved_state(path: Path) -> list[tuple[Path, int]]:
     try:
-        return [(file, file.stat().st_mtime_ns) for file in [path, *sorted((path if path.is_dir() else path.parent).glob("*.py"))] if file.is_file()]
+        return [
+            (file, file.stat().st_mtime_ns)
+            for file in [path, *sorted((path if path.is_dir() else path.parent).glob("*.py"))]
+            if file.is_file()
+        ]
     except OSError:
         return []
 

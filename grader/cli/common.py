@@ -26,7 +26,9 @@ course_option = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The course folder. By default, the nearest one upward.",
 )
-jobs_option = click.option("--jobs", "-j", type=click.IntRange(1, 512), help="How many at once. By default, one per core.")
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1, 512), help="How many at once. By default, one per core."
+)
 format_option = click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
 
 

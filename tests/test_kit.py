@@ -1,0 +1,95 @@
+"""The student kit tells the truth, and gives nothing away."""
+
+import subprocess
+
+import pytest
+from helpers import GRADER, PAIR, RIGHT, SHOUT, WRONG, Course, outcomes, rows, run, write
+
+LAB = PAIR + """\
+  - name: more
+    points: 2
+    tests: [test_public.py]
+    hidden: {calls: ["area(SECRET_SIDE, 1)"], tests: [test_hidden.py]}
+setup: SECRET_SIDE = 424242
+"""  # fmt: skip
+FILES = {
+    "README.md": "# Pair",
+    "starter/lab.py": "def area(w, h): ...\n",
+    "staff_notes.txt": "424242",
+    "sides.py": "SIDE = 4",
+    "test_public.py": "from sides import SIDE\n"
+    "def test_it(student, reference):\n    assert student.area(SIDE, 5) == reference.area(SIDE, 5)\n"
+    "def test_odd(student, reference):\n    side = 1 + student.area(0, 0)\n    assert reference.area(side, 1) == 1\n",
+    "test_hidden.py": "def test_it(student, reference):\n    assert student.area(424242, 2) == reference.area(424242, 2)\n",
+}
+
+
+@pytest.fixture
+def kit(tmp_path):
+    reference = {"lab.py": RIGHT + "# 424242", "mistakes/adds.py": "# hint: You add.\n" + WRONG + "# 424242"}
+    Course(tmp_path, LAB, reference, FILES).ok("release", "lab", "--out", tmp_path / "kit")
+    (tmp_path / "course").rename(tmp_path / "elsewhere")
+    return tmp_path / "kit"
+
+
+def test_it_holds_only_what_is_allowed(kit):
+    files = {path.name: path.read_text() for path in kit.rglob("*") if path.is_file()}
+    assert set(files) == {
+        "config.yaml",
+        "assignment.yaml",
+        "kit.json",
+        "README.md",
+        "lab.py",
+        "sides.py",
+        "test_public.py",
+    }
+    assert not [name for name, text in files.items() if "424242" in text or "848484" in text or "w * h" in text]
+
+
+def test_a_bare_check(kit):
+    assert run("check", cwd=kit).returncode == 1
+    write(kit, {"lab.py": WRONG})
+    done = run("check", cwd=kit)
+    assert "You add." in done.stdout
+    assert "2 hidden tests" in done.stdout
+    assert run("check", "--part", "shout", cwd=kit).returncode == 0
+    write(kit, {"lab.py": RIGHT})
+    assert run("check", cwd=kit / "assignments").returncode == 0
+
+
+def test_an_answer_that_was_not_recorded_is_no_failure(kit):
+    write(kit, {"lab.py": "def area(w, h):\n    return w * h or 7\n" + SHOUT})
+    done = run("check", "--format", "json", cwd=kit)
+    assert done.returncode == 0
+    assert outcomes(rows(done.stdout)["you"])["test_odd"] == "not_checked"
+
+
+def test_watch_checks_again_on_saving(kit):
+    command = [*GRADER, "check", "--watch", "--format", "json"]
+    with subprocess.Popen(command, cwd=kit, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as watcher:
+        try:
+            first = rows("".join(watcher.stdout.readline() for _ in range(3)))
+            write(kit, {"next": RIGHT})
+            (kit / "next").replace(kit / "lab.py")
+            second = rows("".join(watcher.stdout.readline() for _ in range(3)))
+        finally:
+            watcher.kill()
+    assert (first["you"]["score"], second["you"]["score"]) == (0, 12)
+
+
+@pytest.mark.parametrize(
+    ("reference", "files", "words"),
+    [({"mistakes/m.py": "# hint: x\ndef area(w, h): return 9"}, {}, "can't be recorded"),
+     ({}, {"sides.py": "import test_hidden\nSIDE = 4"}, "has hidden tests"),
+     ({}, {"starter/lab.py": RIGHT}, "a copy of the reference"),
+     ({}, {"sides.py": "SIDE = len(open('staff_notes.txt').read())"}, "list that under 'kit'")],
+    ids=lambda value: value if isinstance(value, str) else "",
+)  # fmt: skip
+def test_release_refuses(tmp_path, reference, files, words):
+    course = Course(tmp_path, LAB, {"lab.py": RIGHT, **reference}, FILES | files)
+    assert words in course.refuses("release", "lab", "--out", tmp_path / "kit")
+    assert not (tmp_path / "kit").exists()
+
+
+def test_release_never_overwrites_a_course(course):
+    assert "other than a kit" in course.refuses("release", "lab", "--out", course.root)
