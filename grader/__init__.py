@@ -6,17 +6,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grader.batch import grade_class, stored_report
+    from grader.batch import grade_class
     from grader.course import load_course
     from grader.errors import LabError, UserError
     from grader.judge.show import draw
     from grader.judge.toolkit import Tally, count_calls, fail, observe, run_program
+    from grader.records import stored_report
 
 __all__ = [
     "LabError", "Tally", "UserError", "count_calls", "draw", "fail", "grade_class", "load_course", "observe",
     "run_program", "stored_report",
 ]  # fmt: skip
-_HOMES = ("errors", "course", "judge.show", "judge.toolkit", "batch")
+_HOMES = ("errors", "course", "judge.show", "judge.toolkit", "records", "batch")
 
 
 def __getattr__(name: str) -> Any:

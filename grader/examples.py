@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -61,6 +62,16 @@ def current_key(lab: Lab) -> str | None:
     with suppress(LabError):
         return exam_key(read_exam(lab, draw=False))
     return None
+
+
+def sought_files(exam: Exam, key: Key) -> dict[str, frozenset[str]]:
+    """Each file that the lab asks for, with the names that its tests take from it."""
+    sought = {}
+    for name in exam.files:
+        text = exam.reference.get(name, b"").decode(errors="replace")
+        defined = {a or b for a, b in re.findall(r"(?m)^(?:def|class) +(\w+)|^(\w+) *=", text)}
+        sought[name] = frozenset(n for n in key.names if n in defined or (len(exam.files) == 1 and not text))
+    return sought
 
 
 def secrets_of(lab: Lab) -> tuple[str, ...]:

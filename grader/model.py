@@ -91,6 +91,10 @@ class Student(Struct, frozen=True):
     platform_id: str | None = None
     aliases: tuple[str, ...] = ()
     """Other ids that mean this person: a login, an email address, a registrar's number."""
+    platform: str = ""
+    group: str = ""
+    doubt: str = ""
+    """Why this can't be matched to the roster, if it can't."""
 
 
 class Submission(Struct, frozen=True):
@@ -238,7 +242,8 @@ class Scorecard(Struct):
     stale: bool = False
     submitted: datetime | None = None
     protections: tuple[str, ...] = ()
-    attempt: int = 0
+    work: str = ""
+    """Names the files that were graded."""
     group: str = ""
     source: str = ""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.course import Course, Lab
 from grader.errors import UserError, suggestion
 from grader.examples import examples
-from grader.exams import fill_key, read_exam, secrets_of
+from grader.exams import fill_key, read_exam, secrets_of, sought_files
 from grader.gradebook.scoring import Scorer, total_up
 from grader.intake import read_own_work
 from grader.judge.judge import Judge
@@ -31,14 +31,12 @@ class Checker:
         self._public = {test.id for test in judge.key.tests if not test.hidden}
         self._mistakes = lab.kit.mistakes if lab.kit else None
 
-    def run(self, files: dict[str, bytes]) -> Run:
+    def run(self, files: Mapping[str, bytes]) -> Run:
         return self._judge.grade(files, self._public)
 
     def check(self, path: Path, part: str | None = None) -> Checked:
         lab, tests = self._lab, tuple(self._judge.key.tests)
-        submission = read_own_work(path, lab)
-        if submission.problem:
-            raise UserError(" ".join(submission.notes))
+        submission = read_own_work(path, sought_files(self._judge.exam, self._judge.key))
         wanted = self._public
         if part is not None:
             if part not in (by_part := Scorer(lab, Plan(lab.parts, tests)).tests):
@@ -81,8 +79,8 @@ def checker(lab: Lab) -> Iterator[Checker]:
 def find_work(course: Course, lab_name: str | None, path: Path | None) -> tuple[Lab, Path]:
     """Fill in what the student left out: the lab from their file's name, and the file from where they are."""
     names = course.lab_names()
-    if lab_name and path is None and Path(lab_name).name not in names and Path(lab_name).exists():
-        lab_name, path = None, Path(lab_name)
+    if lab_name and path is None and (given := Path(lab_name)).name not in names and given.exists():
+        lab_name, path = None, given
     labs = [course.lab(name) for name in ([lab_name] if lab_name else names)]
     folders = [path] if path else [Path.cwd(), *([course.root] if any(lab.kit for lab in labs) else [])]
     if len(labs) > 1:

@@ -1,10 +1,14 @@
 """Builds courses on disk, and drives the real command over them."""
 
+import gzip
+import io
 import json
 import os
 import subprocess
 import sys
+import tarfile
 import textwrap
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -38,6 +42,26 @@ def write(root, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
     return Path(root)
+
+
+def _as_bytes(content):
+    return content if isinstance(content, bytes) else content.encode()
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w", encoding="utf-8") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(_as_bytes(content))
+            archive.addfile(member, io.BytesIO(_as_bytes(content)))
+    return gzip.compress(buffer.getvalue(), mtime=0)
 
 
 def run(*arguments, cwd=None, env=None):
@@ -107,6 +131,10 @@ class Course:
 
     def take(self, files, *options):
         return rows(self.ok("grade", "lab", self.inbox(files), "--format", "json", *options))
+
+    def download(self, files, *options):
+        path = self.inbox({"download.zip": zipped(files)}) / "download.zip"
+        return rows(self.ok("grade", "lab", path, "--format", "json", *options))
 
     def grade(self, sources, *options):
         return self.take({f"{who}/lab.py": source for who, source in sources.items()}, *options)

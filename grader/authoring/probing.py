@@ -95,7 +95,7 @@ def _neighbours(value: Any) -> Iterator[Any]:
         yield from (value + 1, value - 1, 0, 1, -1, 2, -value, value * 2, 3, 10)
     elif isinstance(value, list) and value and all(isinstance(row, list) for row in value):
         yield from (value[::-1], [row[::-1] for row in value])  # A grid of another shape is seldom a fair input.
-    elif isinstance(value, str | list | tuple):
+    elif type(value) in (str, list, tuple):
         yield from (value[:0], value[:1], value[1:], value[:-1], value[::-1], value + value[-1:], value + value)
         if isinstance(value, str):
             yield from (value.swapcase(), f" {value} ")

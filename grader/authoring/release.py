@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 from msgspec import Raw, to_builtins
@@ -146,15 +147,10 @@ def _imported_files(name: str, content: bytes) -> list[str]:
 def _needed_setup(setup: str, used: set[str]) -> str:
     """The setup without what only hidden tests use."""
     names, needed, kept = Names(tree := ast.parse(setup)), set(used), list[ast.stmt]()
-    while fresh := [s for s in tree.body if s not in kept and _binds(s, names) & {*needed, "*"}]:
+    while fresh := [s for s in tree.body if s not in kept and names.bound_by(s) & {*needed, "*"}]:
         kept += fresh
         needed = needed.union(*map(names.globals_read, fresh))
     return "\n".join(ast.unparse(statement) for statement in tree.body if statement in kept)
-
-
-def _binds(statement: ast.stmt, names: Names) -> set[str]:
-    aliases = [node for node in ast.walk(statement) if isinstance(node, ast.alias)]
-    return names.globals_written(statement) | {alias.asname or alias.name.partition(".")[0] for alias in aliases}
 
 
 def _settings(lab: Lab) -> dict[str, bytes]:
@@ -167,7 +163,7 @@ def _settings(lab: Lab) -> dict[str, bytes]:
         "cap": lab.cap is not None and points(lab.cap),
         "limits": {name: value for name, value in to_builtins(lab.policy.limits).items() if value},
     }
-    documents = {"config.yaml": {"course": lab.course.name}, f"assignments/{lab.name}/assignment.yaml": keys}
+    documents: dict[str, dict[str, Any]] = {"config.yaml": {"course": lab.course.name}, f"assignments/{lab.name}/assignment.yaml": keys}
     return {
         name: yaml.safe_dump({k: v for k, v in document.items() if v}, sort_keys=False, allow_unicode=True).encode()
         for name, document in documents.items()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.judge.scopes import Definition
+from grader.judge.scopes import Definition, Names
 from grader.judge.syntax import salvage
 from grader.model import Exam
 from grader.sandbox.scratch import lay
@@ -144,15 +144,8 @@ def _starter(tree: ast.Module, public: list[Definition]) -> str:
     """Signatures and docstrings, and only those imports and constants that the signatures need."""
     stubs = "\n\n\n".join(map(_stub, public)) + "\n"
     needed = {node.id for node in ast.walk(ast.parse(stubs)) if isinstance(node, ast.Name)}
-    head = []
-    for statement in tree.body:
-        if isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign):
-            bound = {
-                getattr(n, "id", None) or n.asname or n.name
-                for n in getattr(statement, "names", None) or statement.targets
-                if isinstance(n, ast.Name | ast.alias)
-            }  # type: ignore[union-attr]
-            head += [ast.unparse(statement)] if bound & {*needed, "annotations"} else []
+    names, simple = Names(tree), [s for s in tree.body if isinstance(s, ast.Import | ast.ImportFrom | ast.Assign)]
+    head = [ast.unparse(statement) for statement in simple if names.bound_by(statement) & {*needed, "annotations"}]
     return "\n".join([*head, "\n"] if head else []) + stubs
 
 

@@ -1,54 +1,73 @@
-"""check, grade and report."""
+"""grade."""
 
 from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from .common import EXISTING, course_option, find_course, format_option, progress_bar, terminal
+from .common import EXISTING, course_option, find_course, format_option, jobs_option, progress_bar, terminal, warn
+
+if TYPE_CHECKING:
+    from grader.batch import Graded
 
 
 @click.command()
 @click.argument("lab_name", metavar="LAB")
 @click.argument("path", type=EXISTING, required=False)
-@click.option("--jobs", "-j", type=click.IntRange(1, 512), help="How many at once. By default, one per core.")
+@click.option("--roster", type=EXISTING, help="The class list: CSV, TSV, xlsx, or the platform's gradebook export.")
+@click.option("--dry-run", is_flag=True, help="Show who would move, and store nothing.")
+@jobs_option
 @format_option
 @course_option
-def grade(lab_name: str, path: Path | None, jobs: int | None, form: str, root: Path | None) -> int:
-    """Grade a folder of submissions, and store the results."""
+def grade(
+    lab_name: str, path: Path | None, roster: Path | None, dry_run: bool, jobs: int | None, form: str, root: Path | None
+) -> int:
+    """Grade a download or a folder, and store the results.
+
+    Without PATH, regrades what is stored. Only what has changed is run.
+    """
     from grader.batch import grade_class
-    from grader.reports.as_json import render_json
-    from grader.reports.class_table import print_class
+    from grader.text import plural
 
     lab = find_course(root).lab(lab_name)
     with progress_bar("Grading") as progress:
-        graded = grade_class(lab, path, jobs=jobs, progress=progress)
-    if form == "json":
-        sys.stdout.writelines(render_json(graded.report))
-    else:
-        print_class(terminal(), graded.report)
+        graded = grade_class(lab, path, roster=roster, jobs=jobs, dry_run=dry_run, progress=progress, warn=warn)
+    _show(graded, form)
+    undated = [card for card in graded.report.scorecards if card.score is not None and not card.submitted]
+    if undated and lab.due and (lab.policy.late.percent_per_day or lab.policy.late.max_days is not None):
+        warn(f"The time is unknown for {plural(len(undated), 'submission')}, so no late penalty was taken from them.")
+    warn(f"Ran {plural(graded.ran, 'submission')}." + " This was a dry run, and nothing was stored." * dry_run)
+    if graded.errors:
+        warn(
+            f"The grader failed on {graded.errors} of them, at no cost to the students. Mend the cause, and grade again."
+        )
     return 3 if graded.errors else 0
 
 
-@click.command()
-@click.argument("lab_name", metavar="LAB")
-@click.argument("student", required=False)
-@format_option
-@course_option
-def report(lab_name: str, student: str | None, form: str, root: Path | None) -> None:
-    """Show stored results. Runs no code."""
-    from grader.batch import stored_report
-    from grader.reports.as_json import render_json
-    from grader.reports.class_table import print_class
-    from grader.reports.scorecard import print_scorecard
-
-    found = stored_report(find_course(root).lab(lab_name))
-    found.scorecards = [card for card in found.scorecards if student in (None, card.student.id)]
+def _show(graded: Graded, form: str) -> None:
     if form == "json":
-        sys.stdout.writelines(render_json(found))
-    elif student:
-        print_scorecard(terminal(), found.scorecards[0], found.title)
-    else:
-        print_class(terminal(), found)
+        from grader.reports.as_json import number, render_json
+
+        moved = [
+            {"id": m.student, "before": number(m.before), "after": number(m.after), "through": m.through}
+            for m in graded.moves
+        ]
+        sys.stdout.writelines(render_json(graded.report, ran=graded.ran, moved=moved))
+        return
+    from grader.reports.class_table import heading, print_class
+    from grader.reports.scorecard import labelled
+    from grader.text import points, shorten
+
+    print_class(console := terminal(), graded.report)
+    if graded.moves:
+        heading(console, "Who moved")
+    for move in graded.moves:
+        change = "" if move.before is None or move.after is None else f" ({float(move.after - move.before):+.4g})"
+        through = "; ".join(
+            [*(shorten(text, 90) for text in move.through[:3]), *["and more"] * (len(move.through) > 3)]
+        )
+        text = f"{points(move.before)} to {points(move.after)}{change}: {through}".rstrip(": ")
+        console.print(labelled(shorten(move.student, 28), text, "bold"))

@@ -1,4 +1,4 @@
-"""The SQLite store: who handed in what, what each run found, and what people decided. Nothing is ever deleted."""
+"""The SQLite store: who handed in what, what each run found, and what people decided. No work, run or decision is deleted."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ class Store:
     # Students and their attempts
 
     def labs(self) -> list[str]:
-        return [lab for (lab,) in self._db.execute("SELECT DISTINCT lab FROM students ORDER BY lab")]
+        return [lab for (lab,) in self._db.execute("SELECT DISTINCT lab FROM gradings ORDER BY lab")]
 
     def students(self, lab: str, *, on_roster: bool = False) -> dict[str, Student]:
         rows = self._db.execute("SELECT id, record FROM students WHERE lab = ? AND on_roster >= ?", (lab, on_roster))
@@ -127,7 +127,10 @@ class Store:
         """Two ids turned out to be one person."""
         for table in ("attempts", "decisions"):
             self._db.execute(f"UPDATE {table} SET student = ? WHERE lab = ? AND student = ?", (new, lab, old))
-        self._db.execute("DELETE FROM students WHERE lab = ? AND id = ?", (lab, old))
+        self.drop_student(lab, old)
+
+    def drop_student(self, lab: str, student: str) -> None:
+        self._db.execute("DELETE FROM students WHERE lab = ? AND id = ?", (lab, student))
 
     def attempts(self, lab: str, student: str | None = None) -> dict[str, list[Attempt]]:
         """By student, in the order taken in."""
@@ -146,9 +149,15 @@ class Store:
         )  # fmt: skip
         earlier = self.attempts(lab, who).get(who, [])
         # An undated attempt that comes in again after another is the latest once more.
-        for known in reversed(earlier if attempt.submitted else [a for a in earlier if not a.submitted][-1:]):
-            if (known.originals, known.submitted) == (attempt.originals, attempt.submitted):
-                attempt = replace(attempt, id=known.id, taken=known.taken)
+        for known in reversed(earlier if attempt.submitted else earlier[-1:]):
+            undated = attempt.submitted is None or (known.submitted is None and known is earlier[-1])
+            if known.originals == attempt.originals and (undated or known.submitted == attempt.submitted):
+                attempt = replace(
+                    attempt, id=known.id, taken=known.taken, submitted=attempt.submitted or known.submitted
+                )
+                attempt = replace(
+                    attempt, source=attempt.source or known.source, marked_late=attempt.marked_late or known.marked_late
+                )
                 if attempt != known:
                     self.update_attempt(attempt)
                 return attempt

@@ -159,9 +159,8 @@ def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) ->
     local, known = _local_names(name, source, frames), list(dir(builtins))
     if found := source.deepest(frames):
         unit = found[0]
-        for statement in unit.left_out:
-            imported = [a.asname or a.name.split(".")[0] for a in ast.walk(statement) if isinstance(a, ast.alias)]
-            if name in (*unit.names.globals_written(statement), *imported):
+        for statement in sorted(unit.left_out, key=lambda left: left.lineno):
+            if name in unit.names.bound_by(statement):
                 return f"{name} would come from line {statement.lineno}, which had to be left out. See the note on it."
         known += [bound for bound in unit.names.module.bindings if bound != name]
     if name in sys.stdlib_module_names and name not in ("this", "array", "code", "numbers"):

@@ -110,6 +110,11 @@ class Names:
                 written.add(root.id)
         return written
 
+    def bound_by(self, statement: ast.AST) -> set[str]:
+        """What it writes, and what it imports."""
+        aliases = [node for node in ast.walk(statement) if isinstance(node, ast.alias)]
+        return self.globals_written(statement) | {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+
 
 def root_of(node: ast.AST) -> ast.AST:
     """`board` in `board[0].cells`."""

@@ -23,7 +23,7 @@ from grader.sandbox.console import NO_KEYBOARD
 
 _UNUSED_PLUGINS = (
     "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise", "pastebin", "doctest",
-    "logging", "warnings", "threadexception", "unraisableexception", "setuponly", "setupplan", "debugging",
+    "logging", "warnings", "threadexception", "unraisableexception", "setuponly", "setupplan",
 )  # fmt: skip
 _GAP = "\0"
 
@@ -95,7 +95,7 @@ class Suite:
         self._fixtures: dict[str, Any] = {}
         self._conftests: list[tuple[Any, Any]] = []
         self._import_hooks: list[Any] = []
-        self._null = open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: SIM115
+        self._null = open(os.devnull, "w", encoding="utf-8", errors="replace")
         parts = [path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.py")]
         self._own_names = {".".join(p[start:]).removesuffix(".__init__") for p in parts for start in range(len(p))}
 

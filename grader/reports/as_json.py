@@ -24,7 +24,7 @@ def render_json(report: Report, **extra: Any) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def _number(value: Fraction | None) -> int | float | None:
+def number(value: Fraction | None) -> int | float | None:
     return None if value is None else rounded(value)
 
 
@@ -34,7 +34,7 @@ def student_json(card: Scorecard) -> dict[str, Any]:
         "platform_id": card.student.platform_id,
         "name": card.student.name,
         "status": card.status,
-        "score": _number(card.score),
+        "score": number(card.score),
         "complete": card.complete,
         "stale": card.stale,
         "adjustments": [{"kind": a.kind, "points": rounded(a.points), "reason": a.reason} for a in card.adjustments],
@@ -52,12 +52,12 @@ def _part(part: PartResult) -> dict[str, Any]:
     hint, mark = hint_for(part), part.mark
     return {
         "name": part.name,
-        "score": _number(part.score),
+        "score": number(part.score),
         "max_score": rounded(part.max_score),
         "bonus": part.bonus,
         "manual": part.manual,
         "hint": hint or None,
-        "mistake": part.mistake.name if part.mistake else None,
+        "mistake": (part.mistake.name or None) if part.mistake else None,
         "notes": part.notes,
         "mark": mark and {"reason": mark.reason, "author": mark.author, "at": mark.at and mark.at.isoformat()},
         "tests": [_test(result, hint, matched=bool(part.mistake)) for result in part.tests],

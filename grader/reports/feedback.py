@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from grader.model import Failure, Outcome, PartResult, Report, Scorecard, Test, TestResult
+from grader.model import Failure, Mistake, Outcome, PartResult, Report, Scorecard, Test, TestResult
 from grader.text import inert
 
 STATUS_WORDS = {
@@ -34,11 +34,21 @@ def _for_student(card: Scorecard) -> Scorecard:
             test, outcome = result.test, result.outcome
             if test.hidden and not test.rule:
                 count += 1
-                test = Test(f"hidden-{count}", f"hidden test {count}", "", hidden=True, weight=test.weight)
+                test = Test(
+                    f"hidden-{count}",
+                    f"hidden test {count}",
+                    "",
+                    True,
+                    False,
+                    test.weight,
+                    test.number,
+                    test.visibility,
+                )
             if test.hidden:
                 outcome = Outcome(outcome.word, outcome.credit, stood_in=outcome.stood_in)
             tests.append(TestResult(test, outcome))
-        parts.append(replace(part, tests=tests))
+        mark = part.mark and replace(part.mark, reason="", author="", basis="")
+        parts.append(replace(part, tests=tests, mark=mark, mistake=part.mistake and Mistake("", part.mistake.hint)))
     return replace(card, parts=parts, flags=[])
 
 

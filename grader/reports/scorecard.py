@@ -90,7 +90,9 @@ def _part(part: PartResult, signs: dict[str, str], width: int, at_home: bool) ->
     row.add_row(name, Text(summary, "dim"), Text(f"{points(part.score)} / {points(part.max_score)}", style))
     yield row
     if part.mark:
-        yield labelled("Marked", f"{part.mark.reason} ({part.mark.author})".lstrip(), "cyan", 2)
+        yield labelled(
+            "Marked", f"by {part.mark.author}: {part.mark.reason}" if part.mark.author else "by hand", "cyan", 2
+        )
     groups = folds(part)
     for fold in groups[:_FOLDS_SHOWN]:
         yield from _fold(fold, signs, width)

@@ -29,8 +29,8 @@ _KEPT_FRAMES = 12
 class Child(Peer):
     def __init__(self, reading: int, writing: int) -> None:
         super().__init__()
-        self._reader = open(reading, "rb", closefd=False)  # noqa: SIM115
-        self._writer = open(writing, "wb", closefd=False)  # noqa: SIM115
+        self._reader = open(reading, "rb", closefd=False)
+        self._writer = open(writing, "wb", closefd=False)
         self._writing, self._asking = _thread.allocate_lock(), _thread.RLock()
         self._codes: dict[str, CodeType] = {}
         self._modules: dict[str, ModuleType] = {}

@@ -24,6 +24,20 @@ _SYSTEM = (
 )  # fmt: skip
 
 
+def _landlock_abi(libc: ctypes.CDLL) -> int:
+    return int(libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1))
+
+
+def available(without: list[str]) -> set[str]:
+    """Which of Landlock and seccomp this kernel offers."""
+    if sys.platform != "linux":
+        return set()
+    libc = ctypes.CDLL(None)
+    has_table = os.uname().machine in seccomp.ARCHITECTURES and sys.maxsize > 2**32
+    offered = {"landlock": _landlock_abi(libc) > 0, "seccomp": has_table and libc.prctl(_GET_SECCOMP, 0, 0, 0, 0) >= 0}
+    return {name for name, there in offered.items() if there and name not in without}
+
+
 class Confinement:
     """Prepared once, so that each new process has only to `apply` it."""
 
@@ -34,17 +48,17 @@ class Confinement:
             return
         self._libc = ctypes.CDLL(None, use_errno=True)
         self.protections.append("no capabilities")
-        abi = self._libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1) if "landlock" not in without else 0
-        if abi > 0:
-            self._ruleset = self._landlock(abi, [os.path.realpath(path) for path in secrets], readable)
+        offered = available(without)
+        if "landlock" in offered:
+            self._ruleset = self._landlock(
+                _landlock_abi(self._libc), [os.path.realpath(path) for path in secrets], readable
+            )
             self.protections.append("landlock")
         elif os.geteuid() == 0 and (user := _spare_user(folder)):
             self._user = user
             self.protections.append("separate user")
-        machine = os.uname().machine
-        supported = machine in seccomp.ARCHITECTURES and sys.maxsize > 2**32
-        if supported and "seccomp" not in without and self._libc.prctl(_GET_SECCOMP, 0, 0, 0, 0) >= 0:
-            self._filter = ctypes.create_string_buffer(code := seccomp.build(machine), len(code))
+        if "seccomp" in offered:
+            self._filter = ctypes.create_string_buffer(code := seccomp.build(os.uname().machine), len(code))
             self.protections.append("seccomp")
 
     def apply(self, memory_mb: int) -> None:

@@ -131,6 +131,18 @@ class Launcher:
             _personality(before)
 
 
+def confinement_gaps() -> str:
+    """What student code will be able to do here that it shouldn't. Known before any of it runs."""
+    from .confine import available
+
+    there = available(os.environ.get("GRADER_SANDBOX_WITHOUT", "").split(","))
+    gaps = [] if "seccomp" in there else ["use the network"]
+    if "landlock" not in there:
+        is_root = sys.platform == "linux" and os.geteuid() == 0
+        gaps.insert(0, "use any file that is open to all users" if is_root else "read and change your files")
+    return ", and ".join(gaps)
+
+
 def _personality(flags: int) -> int:
     if sys.platform != "linux":
         return 0

@@ -1,0 +1,88 @@
+"""Everyone on the roster has exactly one row, and nobody is guessed."""
+
+import openpyxl
+import pytest
+from helpers import PAIR, RIGHT, WRONG, Course, said, write
+
+from grader import UserError
+from grader.intake import read_roster
+
+CLEAN = "id,name\n007,Zoé Marsh\nbo,Bo Reed\n"
+SAVED = {
+    "bom": CLEAN.encode("utf-8-sig"),
+    "excel": "sep=;\r\nStudent ID;Full Name;\r\n007 ;Zoé\xa0Marsh;\r\n;;\r\nbo;Bo Reed;\r\n".encode("cp1252"),
+    "titled": "CS 170, spring\n\nName\tSID\nZoé Marsh\t=\"007\"\nBo Reed\tbo\nTotal: 2\n".encode("utf-16"),
+    "canvas": "Student,ID,SIS User ID,Section,L (1)\n,,,,Manual Posting\n    Points Possible,,,,10\n"
+    'Zoé Marsh,007,S1,A,\nBo Reed,bo,S2,A,\n"Student, Test",99,,A,\n'.encode(),
+    "blackboard": '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"Marsh"\t"Zoé"\t"007"\t""\n"Reed"\t"Bo"\t"bo"\t"2"\n'
+    '"X"\t"X"\t"x_previewuser"\t""\n'.encode("utf-16"),
+    "brightspace": "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#007,#z,Marsh,Zoé,#\n#bo,#b,Reed,Bo,#\n".encode(),
+    "two sections": (CLEAN + "bo,Bo Reed\n").encode(),
+}  # fmt: skip
+
+
+def names(path):
+    return {who: student.name for who, student in read_roster(path).students.items()}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_roster_as_people_save_it(tmp_path, form):
+    assert names(write(tmp_path, {"r.csv": SAVED[form]}) / "r.csv") == {"007": "Zoé Marsh", "bo": "Bo Reed"}
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet()
+    for row in (["Class"], [], ["ID", "Name"], [7, "Zoé"], [4102.0, "Bo"]):
+        sheet.append(row)
+    sheet["A4"].number_format = "000"
+    book.save(tmp_path / "r.xlsx")
+    assert names(tmp_path / "r.xlsx") == {"007": "Zoé", "4102": "Bo"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(CLEAN + "bo,Bo Other\n", "line 4: the id bo is also on line 3"), (CLEAN + ",Cy\n", "line 4: 'Cy' has no id"),
+     (CLEAN + "1.23E+11,Cy\n", "shortened"), (CLEAN + "cy,Marsh, Cy\n", "more cells"), ("ada\nbo\n", "no header"),
+     ('id,name\nada,"Ada\nbo,Bo\ncy,Cy\n', "never closed"), ("id,name\n", "no students")],
+)  # fmt: skip
+def test_a_doubtful_roster_is_refused(tmp_path, text, words):
+    with pytest.raises(UserError, match=words):
+        read_roster(write(tmp_path, {"r.csv": text}) / "r.csv")
+
+
+def test_nobody_is_guessed(tmp_path):
+    course = Course(tmp_path, config="roster: roster.csv")
+    write(course.root, {"roster.csv": "id,name\nada,\"Quill, Ada\"\nli1,Wei Li\nli2,Wei Li\n33,Cy Marsh\n"})
+    people = ["31-8 - Ada Quill", "32-8 - Wei Li", "33-8 - Dee Okafor"]
+    files = {f"{person} - Sep 14, 2026 905 PM - lab.py": RIGHT for person in people}
+    graded = course.take(files)
+    assert {who: row["status"] for who, row in graded.items()} == {
+        "ada": "graded", "32": "needs_review", "unmatched-33": "needs_review",
+    } | dict.fromkeys(("li1", "li2", "33"), "missing")  # fmt: skip
+    assert "li1 (Wei Li) or li2" in said(graded["32"])
+    course.ok("settle", "lab", "32", "--student", "li2")
+    course.ok("settle", "lab", "unmatched-33", "--student", "unmatched-33")
+    graded = course.take(files)
+    assert {who for who, row in graded.items() if row["score"] == 10} == {"ada", "li2", "unmatched-33"}
+    assert len(graded) == 5
+
+
+def test_a_roster_that_comes_later_keeps_marks_and_stays_in_force(course):
+    files = {"quill_4101_9_lab.py": WRONG}
+    course.take(files)
+    course.ok("mark", "lab", "4101", "area", "5", "--reason", "close")
+    roster = write(course.folder, {"r.csv": "SID,Canvas ID,name\nS1,4101,Ada\n"}) / "r.csv"
+    for graded in (course.take(files, "--roster", roster), course.take(files)):
+        assert [(row["id"], row["platform_id"], row["score"]) for row in graded.values()] == [("S1", "4101", 9)]
+
+
+def test_moodles_worksheet_gives_groups_and_times(tmp_path):
+    course = Course(tmp_path, PAIR + "due: 2026-09-14\nlate: {percent_per_day: 10}\n")
+    sheet = "Identifier,Full name,Group,Grade,Last modified (submission)\n" + "".join(
+        f'Participant {n},{name},{group},,"Tuesday, 15 September 2026, 9:05 PM"\n'
+        for n, name, group in [(1, "Ada Q", "Otter"), (2, "Bo R", "Otter"), (77, "Cy M", "Wren")]
+    )
+    roster = write(tmp_path, {"w.csv": sheet}) / "w.csv"
+    graded = course.take({"Otter_77_assignsubmission_file/lab.py": RIGHT}, "--roster", roster)
+    assert {who: row["score"] for who, row in graded.items()} == {"1": 9, "2": 9, "77": None}
