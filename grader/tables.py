@@ -99,7 +99,10 @@ def _readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
     delimiters = [d for d in ",;\t|" if d in text[:20_000]] or [","]
     # Where readings tie, as with one known heading, the one that splits the first lines most evenly goes first.
     for delimiter in sorted(delimiters, key=lambda d: -sum(d in line for line in text[:20_000].splitlines())):
-        reader = csv.reader(io.StringIO(text.replace("\0", ""), newline=""), delimiter=delimiter, skipinitialspace=True)
+        is_spaced = f'{delimiter} "' in text  # Otherwise spaces are kept: Canvas indents a row that it wants back.
+        reader = csv.reader(
+            io.StringIO(text.replace("\0", ""), newline=""), delimiter=delimiter, skipinitialspace=is_spaced
+        )
         rows, line = [], 1
         try:
             for cells in reader:

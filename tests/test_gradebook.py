@@ -41,14 +41,21 @@ def test_only_what_changed_is_run_and_moves_are_listed(marked):
 
 
 def test_a_changed_data_file_is_noticed(tmp_path):
-    course = Course(tmp_path, one_part("calls: f()", extra="provided: n.txt\n"), "def f(): return open('n.txt').read()", {"n.txt": "1"})
+    course = Course(
+        tmp_path,
+        one_part("calls: f()", extra="provided: n.txt\n"),
+        "def f(): return open('n.txt').read()",
+        {"n.txt": "1"},
+    )
     assert course.grade({"bo": "def f(): return '1'"})["bo"]["score"] == 1
     course.edit(files={"n.txt": "2"})
     assert regrade(course)["moved"][0]["through"] == ["f() now fails"]
 
 
 def test_a_failed_regrade_leaves_the_old_result(tmp_path):
-    course = Course(tmp_path, one_part(), files={"test_lab.py": "def test_it(student):\n    assert student.area(2, 2) == 4"})
+    course = Course(
+        tmp_path, one_part(), files={"test_lab.py": "def test_it(student):\n    assert student.area(2, 2) == 4"}
+    )
     course.grade({"bo": WRONG})
     course.edit(files={"test_lab.py": "def test_it(student):\n    assert student.area(1, 1) == 1, typo"})
     assert course.run("grade", "lab").returncode == 3
@@ -98,7 +105,10 @@ def test_tas_writing_at_once_lose_nothing(marked):
 def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
     sheet = marked.ok("sheet", "lab")
     filled = sheet.replace("ada,,graded,,", "ada,,graded,5,Nice").replace("bo,,graded,", "bo,,graded,3")
-    path = write(marked.folder, {"s.csv": filled.replace(",", ";").encode("utf-16"), "blank.csv": sheet.encode()}) / "s.csv"
+    path = (
+        write(marked.folder, {"s.csv": filled.replace(",", ";").encode("utf-16"), "blank.csv": sheet.encode()})
+        / "s.csv"
+    )
     marked.ok("mark", "lab", "bo", "style", "1", "--reason", "messy", "--author", "kim")
     assert "the sheet has 3, and kim has given 1" in marked.refuses("sheet", "lab", "--import", path)
     assert scores(marked.report()["ada"])[2] is None
@@ -112,7 +122,10 @@ def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
     [("13 20:00", 0), ("13 21:15", 0), ("13 21:15:01", 1), ("14 21:00", 1), ("14 21:00:01", 2)],
 )
 def test_each_started_day_counts(submitted, days):
-    assert days_late(datetime.fromisoformat(f"2027-03-{submitted}"), datetime(2027, 3, 13, 21), Lateness(grace_minutes=15)) == days
+    assert (
+        days_late(datetime.fromisoformat(f"2027-03-{submitted}"), datetime(2027, 3, 13, 21), Lateness(grace_minutes=15))
+        == days
+    )
 
 
 def test_lateness_runs_on_the_wall_clock_across_a_change_of_clocks(tmp_path):

@@ -63,7 +63,9 @@ ORDINARY = {
     "named_like_a_file/lab.py/lab.py": RIGHT,
     "wrapped.zip": zipped({"My Lab\\lab.py": RIGHT, "__MACOSX/My Lab/._lab.py": b"\0\5", "My Lab/lab.py~": WRONG}),
     "odd_names.zip": zipped({"lab.py": RIGHT, "a": "", "a/b": "", "aux.txt": "", "x" * 300: "", "../up.py": WRONG}),
-    "tarball.tar.gz": tarred({"lab24/inner.zip": zipped({"lab.py": RIGHT}), b"caf\xe9".decode(errors="surrogateescape"): ""}),
+    "tarball.tar.gz": tarred(
+        {"lab24/inner.zip": zipped({"lab.py": RIGHT}), b"caf\xe9".decode(errors="surrogateescape"): ""}
+    ),
     "gzipped/lab.py.gz": gzip.compress(RIGHT.encode()),
 }
 ODD = {
@@ -92,7 +94,9 @@ def test_files_and_archives(course):
     graded = course.take(ORDINARY | {path: content for path, (content, _) in ODD.items()} | {"empty/.DS_Store": ""})
     assert {who(path): graded[who(path)]["score"] for path in ORDINARY} == dict.fromkeys(map(who, ORDINARY), 10)
     for path, (_, words) in ODD.items():
-        assert (graded[who(path)]["status"], words in said(graded[who(path)])) == ("needs_review", True), graded[who(path)]
+        assert (graded[who(path)]["status"], words in said(graded[who(path)])) == ("needs_review", True), graded[
+            who(path)
+        ]
     assert graded["empty"]["status"] == "missing"
     assert all(graded[name]["notes"] for name in ("case", "suffix", "renamed", "notebook", "helper", "kept_old"))
 
@@ -119,7 +123,10 @@ def test_a_person_settles_an_ambiguity_and_the_original_is_kept(course):
 
 METADATA = "".join(
     f"submission_{n}:\n  :submitters:\n{people}  :created_at: 2026-09-14 21:05:09.123456000 -07:00\n...\n"
-    for n, people in [(1, "  - :name: Ada\n    :sid: 0071\n  - :name: Bo\n    :email: b@x.edu\n"), (2, "  - :sid: '9'\n")]
+    for n, people in [
+        (1, "  - :name: Ada\n    :sid: 0071\n  - :name: Bo\n    :email: b@x.edu\n"),
+        (2, "  - :sid: '9'\n"),
+    ]
 )
 RECEIPT = "Name: Ada (A) Quill (a_quill)\nFiles:\n\tOriginal filename: lab.py\n\tFilename: {0}_x%3f.py\n"
 STEM = "Lab_1_a_quill_attempt_2026-09-14-21-05-09"
@@ -154,7 +161,9 @@ def test_a_download_zipped_and_unpacked(course, platform):
 def test_which_attempt_counts(tmp_path, rule, score):
     course = Course(tmp_path, config=f"attempt: {rule}")
     course.edit((course.root / "assignments/lab/assignment.yaml").read_text() + "due: 2026-09-12\n")
-    graded = course.take({f"L_ada_attempt_2026-09-{day}-08-00-00_lab.py": code for day, code in [(11, WRONG), (12, RIGHT), (13, SHOUT)]})
+    graded = course.take(
+        {f"L_ada_attempt_2026-09-{day}-08-00-00_lab.py": code for day, code in [(11, WRONG), (12, RIGHT), (13, SHOUT)]}
+    )
     assert graded["ada"]["score"] == score
     assert " of 3, from 2026-09-1" in said(graded["ada"])
 
@@ -202,14 +211,21 @@ def unpacked(name, data):
     return unpack([Entry(name, len(data), lambda: io.BytesIO(data))])
 
 
-@given(st.dictionaries(st.text("ab/\\.é", min_size=1, max_size=9), st.binary(max_size=9)), st.sampled_from([zipped, tarred]))
+@given(
+    st.dictionaries(st.text("ab/\\.é", min_size=1, max_size=9), st.binary(max_size=9)),
+    st.sampled_from([zipped, tarred]),
+)
 def test_no_unpacked_name_leads_outside(files, pack):
     result = unpacked("x.zip", pack(files))
     assert all(name.split("/")[0] and ".." not in name.split("/") for name in result.files)
     assert set(result.files.values()) <= set(files.values())
 
 
-@given(st.sampled_from([zipped, tarred]), st.lists(st.tuples(st.integers(0, 999), st.integers(0, 255)), max_size=4), st.integers(0, 40))
+@given(
+    st.sampled_from([zipped, tarred]),
+    st.lists(st.tuples(st.integers(0, 999), st.integers(0, 255)), max_size=4),
+    st.integers(0, 40),
+)
 def test_a_damaged_archive_is_refused_or_read_truly(pack, changes, cut):
     data = bytearray(pack({"lab.py": RIGHT}))
     for position, byte in changes:

@@ -53,7 +53,7 @@ def test_a_doubtful_roster_is_refused(tmp_path, text, words):
 
 def test_nobody_is_guessed(tmp_path):
     course = Course(tmp_path, config="roster: roster.csv")
-    write(course.root, {"roster.csv": "id,name\nada,\"Quill, Ada\"\nli1,Wei Li\nli2,Wei Li\n33,Cy Marsh\n"})
+    write(course.root, {"roster.csv": 'id,name\nada,"Quill, Ada"\nli1,Wei Li\nli2,Wei Li\n33,Cy Marsh\n'})
     people = ["31-8 - Ada Quill", "32-8 - Wei Li", "33-8 - Dee Okafor"]
     files = {f"{person} - Sep 14, 2026 905 PM - lab.py": RIGHT for person in people}
     graded = course.take(files)

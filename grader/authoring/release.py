@@ -163,7 +163,10 @@ def _settings(lab: Lab) -> dict[str, bytes]:
         "cap": lab.cap is not None and points(lab.cap),
         "limits": {name: value for name, value in to_builtins(lab.policy.limits).items() if value},
     }
-    documents: dict[str, dict[str, Any]] = {"config.yaml": {"course": lab.course.name}, f"assignments/{lab.name}/assignment.yaml": keys}
+    documents: dict[str, dict[str, Any]] = {
+        "config.yaml": {"course": lab.course.name},
+        f"assignments/{lab.name}/assignment.yaml": keys,
+    }
     return {
         name: yaml.safe_dump({k: v for k, v in document.items() if v}, sort_keys=False, allow_unicode=True).encode()
         for name, document in documents.items()

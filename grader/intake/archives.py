@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import re
@@ -123,10 +122,10 @@ def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1
     file.seek(0)
     if head[:2] in _DECOMPRESSORS:
         file = _spool(_DECOMPRESSORS[head[:2]](file), stack, scale * MAX_UNPACKED_BYTES, check_headers=True)
-        if not tarfile.is_tarfile(guarded := _guard(file, 1)) and not re.search(r"(?i)\.t(ar|gz|bz|xz)", name):
+        if not tarfile.is_tarfile(_guard(file, 1)) and not re.search(r"(?i)\.t(ar|gz|bz|xz)", name):
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
-            return [_entry(name.rpartition("/")[2].rpartition(".")[0], size, lambda: _Unclosed(guarded))]
+            return [_entry(name.rpartition("/")[2].rpartition(".")[0], size, lambda: file)]
         file.seek(0)
         head = b""
     if head.startswith(b"PK"):
@@ -145,11 +144,6 @@ def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1
 
 def _guard(file: IO[bytes], megabytes: int) -> Any:
     return _Sipping(file, megabytes * MB)
-
-
-class _Unclosed(io.BufferedIOBase):
-    def __init__(self, file: IO[bytes]) -> None:
-        self.read = file.read  # type: ignore[assignment, method-assign]
 
 
 def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
@@ -251,7 +245,9 @@ def _take(entries: list[Entry], prefix: str, depth: int, into: Unpacked, links: 
         except Refused as refusal:
             raise Refused(str(refusal) if str(refusal).endswith(".") else f"{name} {refusal}.") from None
         except DAMAGE as error:
-            reason = "can't be read without permission" if isinstance(error, PermissionError) else "is damaged or cut off"
+            reason = (
+                "can't be read without permission" if isinstance(error, PermissionError) else "is damaged or cut off"
+            )
             raise Refused(f"{name} {reason}.") from None
 
 

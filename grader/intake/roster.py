@@ -80,6 +80,10 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
     return Student(who, name or None, aliases=tuple(aliases), group=cell("Group"), platform="moodle" * is_worksheet)
 
 
+def _identifying(table: Table, row: list[str]) -> list[str]:
+    return [cell for heading, cell in zip(table.header, row, strict=False) if _known_headings([heading])]
+
+
 def _bare_id(text: str, heading: str) -> str:
     if heading == "identifier" and (found := re.fullmatch(r"[^\W\d]+ (\d+)", text)):  # Participant 5501
         return found[1]

@@ -1,6 +1,6 @@
 """What a regrade with nothing changed and a report cost, and how intake grows.
 
-    python tests/benchmarks/gradebook.py
+python tests/benchmarks/gradebook.py
 """
 
 import tempfile
