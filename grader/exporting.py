@@ -46,7 +46,22 @@ def export(book: Book, report: Report, request: Request, warn: Callable[[str], N
         for warning in warnings:
             warn(warning)
         return [("", content)]
+    if form == "html" and not report.for_students and not request.for_one:
+        return _site(book, report)
     return _one_each(book, report, request)
+
+
+def _site(book: Book, report: Report) -> Iterator[tuple[str, bytes]]:
+    from grader.comparing import compare_class
+    from grader.reports.pages import file_names
+    from grader.reports.site import class_page, similarity_page
+
+    links = {who: f"students/{name}.html" for who, name in file_names(book.students).items()}
+    pairs, _ = compare_class(book)
+    yield "index.html", class_page(report, links, lambda card: book.store.files(card.work), pairs)
+    yield "similar.html", similarity_page(report.title, pairs, "index.html")
+    for card in report.scorecards:
+        yield links[card.student.id], _page(book, report, card, "../index.html")
 
 
 def _page(book: Book, report: Report, card: Scorecard, index: str = "") -> bytes:

@@ -11,7 +11,7 @@ import click
 from grader.errors import UserError
 from grader.text import inert
 
-from . import authoring, checking, grading, marking, reporting, setting_up
+from . import authoring, checking, grading, insight, marking, reporting, setting_up
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,7 +20,7 @@ def grader() -> None:
     """Grade Python programming labs. To see it at work: grader demo"""
 
 
-for _module in (setting_up, checking, grading, reporting, marking, authoring):
+for _module in (setting_up, checking, grading, reporting, marking, insight, authoring):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             grader.add_command(_command)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,3 +71,23 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(file=sys.stderr), **options) as bar:  # type: ignore[arg-type]
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+def deliver(files: Iterable[tuple[str, bytes]], out: Path | None, default_name: str) -> None:
+    """Named files go in the folder `out`. One without a name goes to the file `out`, or else to standard output."""
+    count = 0
+    for name, content in files:
+        if out is None and name:
+            raise UserError("This writes a file for each student. Give a folder with --out, or name one student.")
+        if out is None:
+            sys.stdout.buffer.write(content)
+            continue
+        is_folder = out.is_dir() or (not out.suffix and default_name.endswith(".html"))
+        target = out / name if name else out / default_name if is_folder else out
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Excel takes a CSV for UTF-8 only if it is marked so.
+        marked = default_name.endswith(".csv") and content.startswith(b"id,name,") and not content.isascii()
+        target.write_bytes(b"\xef\xbb\xbf" * marked + content)
+        count += 1
+    if out:
+        warn(f"Wrote {count} files in {out}." if count != 1 else f"Wrote {target}.")

@@ -56,6 +56,17 @@ def standing(book: Book, who: str) -> str:
     return " ".join([total, *(adjustment.reason for adjustment in card.adjustments)])
 
 
+def _members(book: Book, student: str) -> list[str]:
+    from grader.insight.failures import GROUP_PREFIX, failure_groups
+
+    if student in book.students or not student.startswith(GROUP_PREFIX):
+        return [book.find(student).id]
+    for group in failure_groups(book.report()):
+        if group.id == student:
+            return [card.student.id for card in group.members]
+    raise UserError(f"There is no {student} now; a regrade changes the groups. See: grader groups {book.lab.name}")
+
+
 @contextmanager
 def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterator[tuple[Desk, list[str]]]:
     """A desk and the students meant. All that is decided is stored together, or none of it."""
@@ -63,7 +74,7 @@ def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterat
     from grader.records import open_book
 
     with open_book(find_course(root).lab(lab_name), writing=True) as book:
-        students = [book.find(student).id]
+        students = _members(book, student)
         yield Desk(book, author), students
         lines = [standing(book, who) for who in students[:20]]
     say("\n".join([*lines, *[f"and {len(students) - 20} more"] * (len(students) > 20)]))
@@ -78,12 +89,17 @@ def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterat
 def mark(
     lab_name: str, student: str, part: str, points: str | None, reason: str, clear: bool, author: str, root: Path | None
 ) -> None:
-    """Set a manual part, or override an automatic one."""
+    """Set a manual part, or override an automatic one.
+
+    STUDENT may be a failure group. A member who was marked on their own keeps that mark.
+    """
     if (points is None) != clear:
         raise UserError("Give either POINTS or --clear.")
     with _desk(root, lab_name, student, author) as (desk, students):
-        for who in students:
-            desk.mark(who, part, points, reason)
+        if student in desk.book.students or not student.startswith("group:"):
+            desk.mark(students[0], part, points, reason)
+        elif kept := desk.mark_group(student, students, part, points, reason):
+            warn(f"Left as they were marked before: {', '.join(kept)}.")
         if not reason.strip() and not clear:
             raise UserError("Say why, for whoever handles an appeal: --reason TEXT")
 
@@ -93,7 +109,7 @@ def mark(
 @click.argument("text", required=False)
 @_clear_option
 def comment(lab_name: str, student: str, text: str | None, clear: bool, author: str, root: Path | None) -> None:
-    """Add a comment to a student's feedback."""
+    """Add a comment to a student's feedback, or a whole group's."""
     if (not text) != clear:
         raise UserError("Give either the comment's TEXT or --clear.")
     with _desk(root, lab_name, student, author) as (desk, students):

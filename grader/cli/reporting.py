@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +9,12 @@ import click
 
 from grader.errors import UserError
 
-from .common import ANY_PATH, EXISTING, course_option, find_course, format_option, say, terminal, warn
+from .common import ANY_PATH, EXISTING, course_option, deliver, find_course, format_option, say, terminal, warn
+from .insight import typical_members
 
 if TYPE_CHECKING:
     from grader.course import Course
+    from grader.gradebook.book import Book
     from grader.model import Report
 
 _FORMATS = ["text", "json", "html", "csv", "canvas", "moodle", "blackboard", "brightspace", "gradescope", "junit"]
@@ -49,7 +49,7 @@ def report(
     if lab_name is None:
         if form not in (None, "csv"):
             raise UserError("The whole course comes only as CSV. For other formats, name a lab.")
-        return _deliver([("", _course_csv(course, zero))], out, "course.csv")
+        return deliver([("", _course_csv(course, zero))], out, "course.csv")
     is_for_students = options.pop("for_students")
     form = form or ("html" if is_for_students and out else "text")
     with open_book(course.lab(lab_name)) as book:
@@ -57,7 +57,11 @@ def report(
         _warn_if_stale(found)
         found = for_students(found) if is_for_students else found
         if form == "text" and out is None:
-            return _show(found, each=bool(student) or is_for_students)
+            return _show(book, found, each=bool(student) or is_for_students)
+        if is_for_students and out and (out / "index.html").exists():
+            raise UserError(
+                f"{out} holds a class page, which shows hidden tests. Keep students' feedback in another folder."
+            )
         is_zip = is_for_students and form in ("moodle", "brightspace") and not options["template"]
         name = (
             "results.json" if form == "gradescope" else f"{lab_name}.{'zip' if is_zip else _ENDINGS.get(form, 'csv')}"
@@ -68,7 +72,7 @@ def report(
             raise UserError(
                 "--out would overwrite the template, which is your record of the old grades. Choose another name."
             )
-        _deliver(export(book, found, Request(form, bool(student), zero=zero, **options), warn), out, name)
+        deliver(export(book, found, Request(form, bool(student), zero=zero, **options), warn), out, name)
 
 
 def _warn_if_stale(found: Report) -> None:
@@ -95,34 +99,20 @@ def _course_csv(course: Course, zero: list[str]) -> bytes:
     return course_csv(reports, zero)
 
 
-def _show(found: Report, *, each: bool) -> None:
+def _show(book: Book, found: Report, *, each: bool) -> None:
+    from grader.insight.failures import failure_groups
     from grader.reports.class_table import print_class
+    from grader.reports.insights import print_groups, print_rates
     from grader.reports.scorecard import print_scorecard
 
     console = terminal()
     if not each:
-        return print_class(console, found)
+        print_class(console, found)
+        print_rates(console, found)
+        largest = [group for group in failure_groups(found) if len(group.members) > 1][:5]
+        return print_groups(console, largest, typical_members(book, largest))
     for card in found.scorecards:
         print_scorecard(console, card, found.title)
-
-
-def _deliver(files: Iterable[tuple[str, bytes]], out: Path | None, default_name: str) -> None:
-    count = 0
-    for name, content in files:
-        if out is None and name:
-            raise UserError("This writes a file for each student. Give a folder with --out, or name one student.")
-        if out is None:
-            sys.stdout.buffer.write(content)
-            continue
-        is_folder = out.is_dir() or (not out.suffix and default_name.endswith(".html"))
-        target = out / name if name else out / default_name if is_folder else out
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # Excel takes a CSV for UTF-8 only if it is marked so.
-        marked = default_name.endswith(".csv") and content.startswith(b"id,name,") and not content.isascii()
-        target.write_bytes(b"\xef\xbb\xbf" * marked + content)
-        count += 1
-    if out:
-        warn(f"Wrote {count} files in {out}." if count != 1 else f"Wrote {target}.")
 
 
 @click.command()
@@ -155,7 +145,7 @@ def history(lab_name: str, student: str, out: Path | None, number: int | None, f
                 files = book.store.files(work)
                 plain = file_names(files)
                 fits = len({name.casefold() for name in files}) == len(files)
-                _deliver(
+                deliver(
                     [(n if fits and is_safe_name(n) else plain[n], data) for n, data in files.items()], out / folder, ""
                 )
         found = events(book, who)

@@ -49,6 +49,17 @@ class Desk:
         number = read_points(value, parts[part_name].max_score, part_name)
         self._decide("mark", who, str(number), reason, part_name, basis_of(card, parts[part_name]))
 
+    def mark_group(self, group: str, members: list[str], part: str, value: str | None, reason: str) -> list[str]:
+        """Gives those left alone, because a person has marked them one by one."""
+        kept = []
+        for who in members:
+            mark = in_force(self.book.decisions.get(who, []), "mark").get(part)
+            if mark and not mark.reason.endswith(f"({group})"):
+                kept.append(who)
+            elif mark or value is not None:
+                self.mark(who, part, value, f"{reason} ({group})")
+        return kept
+
     def comment(self, who: str, text: str | None) -> None:
         """Add a comment to the student's others. With no text, withdraw them all."""
         if text is None:

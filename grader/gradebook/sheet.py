@@ -83,7 +83,8 @@ def _part_columns(table: Table, book: Book) -> dict[int, str]:
         is_other = fold(name) in _OTHER_COLUMNS and name == tidy(heading)
         if name.casefold() in names and not is_other:
             columns[position] = names[name.casefold()]
-        elif not is_other and any(row[position].strip() for _, row in table.rows):
+        elif not is_other and any(re.fullmatch(r"[\d.,]+", row[position].strip()) for _, row in table.rows):
+            # A column of words is somebody's own notes. One of numbers may be marks, which must not be dropped.
             raise UserError(
                 f"{table.path}: the column '{name}' is no part of the lab. {suggestion(name, names.values())}"
             )

@@ -58,14 +58,14 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
     ids = [_bare_id(tidy(row[column]), fold(table.header[column])) for column in id_columns(table)]
     parts = [cell(*_FIRST), cell(*_LAST)]
     name = " ".join(filter(None, parts)) if all(parts) else cell(*_FULL) or "".join(parts)
-    if row == table.header or any(_NOBODY.fullmatch(text) for text in (name, *ids[:2])) or not (name or any(ids)):
+    if (
+        row == table.header
+        or any(_NOBODY.fullmatch(text) for text in (name, *ids[:2]))
+        or not fold(name + "".join(ids))
+    ):
         return None
     place = f"{table.path}, line {line}"
-    if any(
-        len(re.findall(r"[\r\n]", row[c])) > 1 or (f"{table.dialect.delimiter}" in row[c] and "\n" in row[c].strip())
-        for c in range(len(row))
-        if _known_headings([table.header[c]] if c < len(table.header) else [])
-    ):
+    if any(table.dialect.delimiter in cell.strip().partition("\n")[2] for cell in _identifying(table, row)):
         raise UserError(f"{place}: a quote that is never closed runs several rows together. Close it.")
     if ids and re.fullmatch(r"\d[.,]\d+E\+\d+", ids[0]):
         raise UserError(f"{place}: a spreadsheet has shortened the id to {ids[0]}. Export it again, with ids as text.")

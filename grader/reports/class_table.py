@@ -14,7 +14,7 @@ from rich.text import Text
 from grader.model import Report, Scorecard
 from grader.text import inert, plural, points, shorten
 
-from .feedback import STATUS_WORDS, distribution, needs_a_person
+from .feedback import STATUS_WORDS, distribution, unmarked, who_needs_a_person
 from .scorecard import labelled, plain, symbols
 
 _MOST_ROWS = 300
@@ -91,14 +91,12 @@ def _print_distribution(console: Console, report: Report) -> None:
 
 
 def _print_who_needs_a_person(console: Console, report: Report) -> None:
-    rows = [(card.student.id, reason) for card in report.scorecards for reason in needs_a_person(card)]
-    graded = [card for card in report.scorecards if card.status == "graded"]
-    unmarked = Counter(part.name for card in graded for part in card.parts if part.manual and part.score is None)
-    if rows or unmarked:
+    rows = who_needs_a_person(report)
+    if rows or unmarked(report):
         heading(console, "Needs a person")
-    for who, reason in rows[:_MOST_LISTED]:
-        console.print(labelled(shorten(who, 28), reason, "bold yellow"))
+    for card, reason in rows[:_MOST_LISTED]:
+        console.print(labelled(shorten(card.student.id, 28), reason, "bold yellow"))
     if len(rows) > _MOST_LISTED:
         console.print(Text(f"and {len(rows) - _MOST_LISTED} more", "dim"))
-    for name, count in unmarked.items():
+    for name, count in unmarked(report).items():
         console.print(plain(f"'{name}' is still to be marked for {plural(count, 'student')}."))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -68,13 +69,8 @@ def folds(part: PartResult) -> list[Fold]:
             gist = failure.cause if result.test.rule else re.sub(r"'[^']*'|\d+", "", failure.cause)
             gist = "" if failure.source.startswith("return ") and result.outcome.word == "failed" else gist
             groups.setdefault((result.outcome.word, failure.line, gist), []).append(result)
-    ordered = [sorted(group, key=_size) for group in groups.values()]
-    return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: _size(group[0]))]
-
-
-def _size(result: TestResult) -> tuple[bool, bool, int]:
-    failure = result.outcome.failure
-    return result.test.rule, result.test.hidden, len(failure.call) if failure else 0
+    ordered = [sorted(group, key=lambda result: result.size) for group in groups.values()]
+    return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: group[0].size)]
 
 
 def facts(result: TestResult) -> list[tuple[str, str]]:
@@ -104,8 +100,17 @@ def hint_for(part: PartResult) -> str:
     return part.mistake.hint if part.mistake else part.hint
 
 
-def needs_a_person(card: Scorecard) -> list[str]:
-    """Why a member of staff should look at this student."""
+def who_needs_a_person(report: Report) -> list[tuple[Scorecard, str]]:
+    return [(card, reason) for card in report.scorecards for reason in _reasons_to_look(card)]
+
+
+def unmarked(report: Report) -> Counter[str]:
+    """For each part, how many graded students still have no score in it."""
+    graded = [card for card in report.scorecards if card.status == "graded"]
+    return Counter(part.name for card in graded for part in card.parts if part.score is None)
+
+
+def _reasons_to_look(card: Scorecard) -> list[str]:
     reasons = [*card.notes[-1:]] if card.status == "needs_review" else []
     reasons += ["Not graded yet. Run grade again."] * (card.status == "pending")
     return [*reasons, *card.flags]

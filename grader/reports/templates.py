@@ -48,7 +48,7 @@ def fill_template(
     for (_, original), person in zip(table.rows, people, strict=True):
         row = list(original)
         if person is None:
-            rows += [row] if how.platform == "canvas" and not any(tidy(cell).isdigit() for cell in row[1:3]) else []
+            rows += [row] if {"pointspossible", "manualposting", "muted"} & set(map(fold, row)) else []
         elif (card := cards.get(person.id)) and card.status == "excused" and how.platform == "canvas":
             rows.append([*row[:column], "EX", *row[column + 1 :]])
         elif card and (score := exported_score(card, how.zero)) is not None:
