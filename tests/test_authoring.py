@@ -57,6 +57,17 @@ def test_a_known_mistake_lends_its_hint(tmp_path):
     assert [graded[who]["parts"][0]["hint"] for who in ("same", "other")] == ["You add, not multiply.", None]
 
 
+def test_a_mistakes_knock_on_effect_alone_is_no_match(tmp_path):
+    reference = {
+        "lab.py": RIGHT,
+        "mistakes/m.py": "# hint: About area.\ndef area(w, h): return 0\ndef shout(t): return ''",
+    }
+    graded = Course(tmp_path, reference=reference).grade(
+        {"bo": "def area(w, h): return w * h\ndef shout(t): return ''"}
+    )
+    assert graded["bo"]["parts"][1]["hint"] is None
+
+
 def test_programs_and_counts(tmp_path):
     reference = """
         def fib(n, known={}):

@@ -80,8 +80,10 @@ def test_marks_survive_and_are_flagged_when_their_basis_moves(marked):
 
 
 def test_impossible_marks_are_refused(marked):
-    for arguments, words in [("adda style 1", "Did you mean 'ada'"), ("ada stile 1", "Did you mean 'style'"),
-                             ("ada style 6", "0 to 5"), ("ada style -1", "0 to 5"), ("ada style nan", "not a number")]:  # fmt: skip
+    for arguments, words in [("adda style 1", "Did you mean 'ada'"),
+                             ("ada stile 1", "Did you mean 'style'"),
+                             ("ada style 6", "0 to 5"), ("ada style -1", "0 to 5"),
+                             ("ada style nan", "not a number")]:  # fmt: skip
         assert words in marked.refuses("mark", "lab", *arguments.split(), "--reason", "x")
     assert "--reason" in marked.refuses("mark", "lab", "ada", "style", "1")
     assert scores(marked.report()["ada"])[2] is None

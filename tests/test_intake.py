@@ -131,7 +131,8 @@ METADATA = "".join(
 RECEIPT = "Name: Ada (A) Quill (a_quill)\nFiles:\n\tOriginal filename: lab.py\n\tFilename: {0}_x%3f.py\n"
 STEM = "Lab_1_a_quill_attempt_2026-09-14-21-05-09"
 DOWNLOADS = {
-    "canvas": ({"team_2_LATE_4101_902_lab-1.py": RIGHT, "reed_4102_text.html": "", "anon_k7Qx2_903_lab.tar-1.gz": tarred({"lab.py": WRONG})},
+    "canvas": ({"team_2_LATE_4101_902_lab-1.py": RIGHT, "reed_4102_text.html": "",
+                "anon_k7Qx2_903_lab.tar-1.gz": tarred({"lab.py": WRONG})},
                {"4101": 10, "4102": None, "k7Qx2": 7}),
     "moodle": ({"Ada Q_55_assignsubmission_file_/src/lab.py": RIGHT, "Ada Q_55_assignsubmission_onlinetext/onlinetext.html": "",
                 "Bo_56_assignsubmission_file_lab.py": WRONG, "Default group_assignsubmission_file/lab.py": RIGHT},

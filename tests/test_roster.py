@@ -16,7 +16,9 @@ SAVED = {
     'Zoé Marsh,007,S1,A,\nBo Reed,bo,S2,A,\n"Student, Test",99,,A,\n'.encode(),
     "blackboard": '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"Marsh"\t"Zoé"\t"007"\t""\n"Reed"\t"Bo"\t"bo"\t"2"\n'
     '"X"\t"X"\t"x_previewuser"\t""\n'.encode("utf-16"),
-    "brightspace": "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#007,#z,Marsh,Zoé,#\n#bo,#b,Reed,Bo,#\n".encode(),
+    "brightspace": "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n"
+    "#007,#z,Marsh,Zoé,#\n#bo,#b,Reed,Bo,#\n".encode(),
+    "pasted": f"```\n{CLEAN}```\n".encode(),
     "two sections": (CLEAN + "bo,Bo Reed\n").encode(),
 }  # fmt: skip
 

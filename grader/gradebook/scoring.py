@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from grader.course import Lab
 from grader.course.rubric import prerequisites
-from grader.model import Adjustment, Check, Mistake, Outcome, Part, PartResult, Plan, Scorecard, Test, TestResult
+from grader.model import Adjustment, Check, Outcome, Part, PartResult, Plan, Scorecard, Test, TestResult
 from grader.text import listed, points
 
 ZERO = Fraction(0)
@@ -36,12 +36,19 @@ class Scorer:
 
     def parts(self, outcomes: Mapping[str, Outcome]) -> list[PartResult]:
         """Tests without an outcome are left out, as hidden ones are at home."""
-        results = []
+        results, ruled_out, met = [], set[int](), set[int]()
         for part in self._lab.parts:
             tests = [TestResult(test, outcomes[test.id]) for test in self.tests[part.name] if test.id in outcomes]
             result = PartResult(part.name, _earned(part, tests), part.points, tests, part.bonus, part.manual, part.hint)
+            for number, mistake in enumerate(self._plan.mistakes):
+                theirs = [mistake.signatures.get(r.test.id, "") for r in tests]
+                if any(theirs) and number not in ruled_out:
+                    if theirs == [r.outcome.signature for r in tests]:
+                        result.mistake = result.mistake or mistake
+                    elif number not in met:  # Its knock-on effects prove nothing without the mistake itself.
+                        ruled_out.add(number)
+                    met.add(number)
             if not result.passed and tests:
-                result.mistake = _matching_mistake(tests, self._plan.mistakes)
                 by_tests = _earned(part, [r for r in tests if not r.test.rule])
                 if by_tests and by_tests != result.score:
                     result.notes.append(
@@ -68,11 +75,6 @@ def _earned(part: Part, results: list[TestResult]) -> Fraction | None:
     total = sum(result.test.weight for result in weighed)
     lost = sum(result.test.weight * (1 - result.outcome.credit) for result in failures)
     return part.points * (1 - Fraction(lost) / total) if total else ZERO
-
-
-def _matching_mistake(results: list[TestResult], mistakes: Sequence[Mistake]) -> Mistake | None:
-    mine = [result.outcome.signature for result in results]
-    return next((m for m in mistakes if mine == [m.signatures.get(result.test.id, "") for result in results]), None)
 
 
 def total_up(card: Scorecard, lab: Lab, *, at_home: bool = False) -> None:

@@ -94,7 +94,10 @@ def _suspicion(rate: Rate, record: list[tuple[float, bool]]) -> str:
     bar = ranked[2 * len(ranked) // 3]
     bar = next((others for others in ranked if others > bar), bar) if bar == ranked[0] else bar
     best, rest = ([not passed for others, passed in record if (others >= bar) == top] for top in (True, False))
-    if min(sum(best), len(rest)) >= 3 and sum(best) / len(best) >= sum(rest) / len(rest) + 0.25:
+    if min(sum(best), len(rest)) < 3:
+        return ""
+    chance = (rate.share * (1 - rate.share) * (1 / len(best) + 1 / len(rest))) ** 0.5  # The gap's standard error.
+    if sum(best) / len(best) - sum(rest) / len(rest) >= max(0.15, 2 * chance):
         return (
             f"The best students fail it most: {sum(best)} of {len(best)}, against {sum(rest)} of the other {len(rest)}."
         )

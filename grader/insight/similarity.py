@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from .features import Features, features_of
 
@@ -43,15 +44,17 @@ def similar_pairs(works: Sequence[Work], starter: Mapping[str, bytes], top: int)
     # How surprising it is that one other person has it too. What the whole class has weighs next to nothing.
     weight = {feature: math.log(len(works) / max(1, len(held) - 1)) ** 2 for feature, held in holders.items()}
     totals = [math.fsum(weight[feature] for feature in features) for features in sets]
-    usual = sorted(totals)[len(totals) // 2] if totals else 0
+    # Two works that share less than a third of what is distinctive in a usual one are marked down, even if identical.
+    enough = median([total for total in totals if total] or [1]) / 3
     scored = []
     for one, other in _candidates(works, sets, holders, weight, totals):
         shared = math.fsum(weight[feature] for feature in sets[one] & sets[other])
         overlap = 2 * shared / (totals[one] + totals[other])
-        scored.append((overlap * (shared / (shared + usual)) ** 0.25, overlap, -one, -other))
+        scored.append((overlap * min(1, shared / enough) ** 0.5, shared, overlap, -one, -other))
     pairs = []
-    for score, overlap, one, other in heapq.nlargest(top, scored):
-        uncommon = [f for f in sets[-one] & sets[-other] if len(holders[f]) <= max(2, len(works) // 10)]
+    for score, _, overlap, one, other in heapq.nlargest(top, scored):
+        both = sets[-one] & sets[-other]
+        uncommon = [feature for feature in both if len(holders[feature]) <= max(4, len(works) // 4)] or both
         first, second = works[-one], works[-other]
         lines = _lines(features_of(first.files), uncommon), _lines(features_of(second.files), uncommon)
         pairs.append(Pair((first, second), score, overlap, lines))

@@ -148,7 +148,11 @@ def _witness(step: Step) -> ast.AST | None:
 
 def _at(step: Step, cause: str) -> Outcome:
     line = getattr(step.node, "lineno", 0)
-    return failed("rule", Failure(cause, file=step.unit.file if line else "", line=line, source=step.unit.line(line)))
+    return failed(
+        "rule",
+        Failure(cause, file=step.unit.file if line else "", line=line, source=step.unit.line(line)),
+        sameness=cause,
+    )
 
 
 def _has_docstring(root: ast.AST) -> bool:

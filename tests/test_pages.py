@@ -1,0 +1,91 @@
+"""The pages, in a real browser. Skipped where there is no Chromium."""
+
+import shutil
+from fractions import Fraction
+
+import pytest
+from helpers import PAIR, RIGHT, SHOUT, WRONG, Course
+
+from grader.model import PartResult, Report, Scorecard, Student
+from grader.reports.pages import file_names
+from grader.reports.site import class_page
+
+HOSTILE = "</pre></script><img src=x onerror=alert(1)>"
+
+
+def test_file_names_are_safe_and_distinct():
+    names = file_names(["ada", "Ada", "../x", "index", "CON", "é", "è"])
+    assert len({name.lower() for name in names.values()} - {"index", "con"}) == 7
+    assert not any("/" in name or name.startswith(".") for name in names.values())
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    page, problems = browser.new_page(), []
+    page.on("dialog", lambda dialog: problems.append(dialog.message))
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
+    yield page
+    page.close()
+    assert problems == []
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    course = Course(tmp_path_factory.mktemp("site"), PAIR)
+    nosy = f"def area(w, h):\n    raise ValueError('{HOSTILE}' * 3)\n" + SHOUT
+    roster = course.inbox({"r.csv": f"id,name\nada,Zoé\nbo,{HOSTILE}\ncy,Cy\ndee,Dee\neve,Eve\n"}) / "r.csv"
+    course.grade({"ada": RIGHT, "bo": nosy, "cy": nosy + "\n# mine", "dee": WRONG}, "--roster", roster)
+    course.ok("report", "lab", "--format", "html", "--out", course.folder / "site")
+    return (course.folder / "site").as_uri()
+
+
+def column(page, number):
+    return page.locator(f"tbody tr > :nth-child({number})").all_inner_texts()
+
+
+def test_sorting_searching_and_following_a_link_by_keyboard(page, site):
+    page.goto(f"{site}/index.html")
+    page.get_by_role("button", name="Score").press("Enter")
+    assert column(page, 5) == ["-", "4", "4", "7", "10"]
+    page.get_by_role("searchbox").press_sequentially("zoe")
+    assert column(page, 5) == ["10"]
+    for _ in range(7):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/students/ada.html")
+
+
+@pytest.mark.parametrize("name", ["index", "similar", "students/bo"])
+def test_on_a_phone_in_the_dark_and_on_paper(page, site, name):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{site}/{name}.html")
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert HOSTILE in page.inner_text("main")
+    assert page.evaluate(background) != "rgb(255, 255, 255)"
+    page.emulate_media(media="print")
+    assert page.evaluate(background) == "rgb(255, 255, 255)"
+
+
+def test_a_large_class_is_searched_whole_and_drawn_in_part(page, tmp_path):
+    ten = Fraction(10)
+    cards = [Scorecard(Student(f"s{n}"), "graded", ten, ten, [PartResult("all", ten, ten)]) for n in range(2000)]
+    links = {card.student.id: "x.html" for card in cards}
+    (tmp_path / "index.html").write_bytes(class_page(Report("lab", "Lab", ten, cards), links, lambda card: {}, []))
+    page.goto((tmp_path / "index.html").as_uri())
+    assert page.locator("tbody tr").count() == 200
+    page.get_by_role("button", name="Show all").click()
+    assert page.locator("tbody tr").count() == 2000
+    page.get_by_role("searchbox").fill("s1999")
+    assert page.locator("tbody tr").count() == 1
