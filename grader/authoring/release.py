@@ -56,6 +56,7 @@ def release(lab: Lab, out: Path) -> Released:
         at_grading = {example.name: judge.grade(example.files, ids) for example in provers}
     calls = [answer.call for entry in public for answer in entry.answers]
     used = {name for call in calls for name in expression(call).free}
+    used |= {name for name in key.imports if any(name in entry.node for entry in public)}  # By doctests.
     shown = {entry.test.check for entry in public}
     kit = Kit(
         KIT_FORMAT,
@@ -100,7 +101,7 @@ def _allow_list(lab: Lab, exam: Exam, key: Key, everything: dict[str, bytes]) ->
     """The handout with the pictures in it, the starter, provided files, and public tests with what they import."""
     by_file: dict[bool, set[str]] = {False: set(), True: set()}
     for entry in key.entries:
-        if "::" in entry.node and not entry.answers:
+        if entry.test.check in {check.id for check in exam.checks if check.kind == "pytest"}:
             by_file[entry.test.hidden].add(entry.node.partition("::")[0])
     hidden = by_file[True] | {c.text.partition("::")[0] for c in exam.checks if c.kind == "pytest" and c.hidden}
     handout = decode(everything.get("README.md", b""))

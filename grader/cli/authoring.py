@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from .common import ANY_PATH, course_option, find_course, jobs_option, progress_bar, say, terminal
+from .common import ANY_PATH, course_option, deliver, find_course, jobs_option, progress_bar, say, terminal
 
 
 @click.command()
@@ -90,14 +90,24 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
 
 @click.command()
 @click.argument("lab_name", metavar="LAB")
-@click.option("--out", type=ANY_PATH, required=True, help="A new folder, or an earlier kit to add to.")
+@click.option("--out", type=ANY_PATH, help="A new folder, or an earlier kit to add to. With --gradescope, the zip.")
+@click.option("--gradescope", "for_gradescope", is_flag=True, help="Build Gradescope's autograder zip, and no kit.")
 @course_option
-def release(lab_name: str, out: Path, root: Path | None) -> None:
+def release(lab_name: str, out: Path | None, for_gradescope: bool, root: Path | None) -> None:
     """Write the student kit: handout, starter, and public tests with their answers."""
     from grader.authoring.release import release as release_lab
     from grader.text import plural
 
-    released = release_lab(find_course(root).lab(lab_name), out)
+    lab = find_course(root).lab(lab_name)
+    if for_gradescope:
+        from grader.authoring.gradescope import autograder_zip
+
+        out = out if out and out.suffix == ".zip" else (out or Path()) / "autograder.zip"
+        deliver([("", autograder_zip(lab))], out, "")
+        return say("It holds the reference and the hidden tests. Upload it to Gradescope, and give it to no student.")
+    if out is None:
+        raise click.UsageError("Say where the kit goes: --out DIR")
+    released = release_lab(lab, out)
     say("\n  ".join([f"Wrote the kit in {out}:", *released.files]))
     say(f"It has {plural(released.public_tests, 'public test')}, and leaves out {released.hidden_tests} hidden.")
     say(f"Proved with {plural(released.proved_with, 'solution')}. Students run 'grader check' in that folder.")

@@ -47,6 +47,15 @@ def grade(
     return 3 if graded.errors else 0
 
 
+@click.command(hidden=True)
+@click.argument("folder", type=EXISTING)
+def gradescope(folder: Path) -> None:
+    """What the autograder zip runs on Gradescope's machine."""
+    from grader.autograder import grade_on_gradescope
+
+    grade_on_gradescope(folder)
+
+
 def _show(graded: Graded, form: str) -> None:
     if form == "json":
         from grader.reports.as_json import number, render_json

@@ -23,6 +23,7 @@ from grader.text import shorten
 
 from .compare import likely_cause
 from .explain import at_definition, at_return, explain, failed, missing_name
+from .guards import RAN_OUTSIDE, TRIPWIRE
 from .show import Verbatim, excerpt, show, show_call, side_by_side, without_addresses
 from .source import Source
 from .suite import Trial, author_message
@@ -49,7 +50,9 @@ def judge_trial(trial: Trial, sandbox: Sandbox, source: Source, folder: Path) ->
         outcome = explain(error, source, sandbox)
     else:
         outcome = _from_test(error, trial, sandbox, source, folder)
-    outcome = replace(outcome, failure=_with_call(outcome, sandbox, source))
+    outcome = replace(
+        outcome, failure=Failure(trial.masked_as) if trial.masked_as else _with_call(outcome, sandbox, source)
+    )
     return replace(outcome, word="partial", credit=share) if share and share < 1 and not sandbox.breach else outcome
 
 
@@ -84,6 +87,8 @@ def where_in_lab(error: BaseException, folder: Path) -> tuple[FrameType, int] | 
 
 def describe_in_lab(error: BaseException, folder: Path) -> str:
     where = where_in_lab(error, folder)
+    if TRIPWIRE in str(error):
+        error = CannotCross(RAN_OUTSIDE)
     place = f"{Path(where[0].f_code.co_filename).name}, line {where[1]}: " if where else ""
     return place + shorten(str(error) if isinstance(error, CannotCross) else f"{type(error).__name__}: {error}", 400)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pkgutil import resolve_name
@@ -98,19 +98,24 @@ class Observed:
         return [*self.args, *(self.kwargs or {}).values()]
 
 
+def bind(names: Iterable[str], sandbox: Sandbox, key: Key) -> dict[str, Any]:
+    """Values for those of the names that the reference defines or imports."""
+    module = next(iter(sandbox.modules))
+    return {
+        name: resolve_name(key.imports[name]) if name in key.imports else sandbox.lookup(module, name)
+        for name in names
+        if name in key.imports or name in key.names
+    }
+
+
 def perform(text: str, sandbox: Sandbox, setup: str, key: Key) -> Observed:
     """Errors from the sandbox are part of the observation. So are errors in using what came from it."""
     line, seen = expression(text), Observed()
     code, shared = _compiled_setup(setup)
     uses_setup = not shared.isdisjoint(line.free)
     namespace = run_setup(code) if uses_setup else {}
-    module = next(iter(sandbox.modules))
     try:
-        for name in line.free:
-            if name in key.imports:
-                namespace[name] = resolve_name(key.imports[name])
-            elif name in key.names and name not in shared:
-                namespace[name] = sandbox.lookup(module, name)
+        namespace |= bind([name for name in line.free if name not in shared], sandbox, key)
         if "random" in namespace:
             random.seed(0)
         if line.before:

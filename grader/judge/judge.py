@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import shutil
 import signal
@@ -116,6 +117,10 @@ class Judge:
         self.student.link.ran = set()
         self.student.expected_names = graded
         if imported:
+            if source.imports_libraries:  # NumPy or matplotlib alone can take longer to import than a test may run.
+                budget = dataclasses.replace(
+                    budget, cpu_seconds=budget.cpu_seconds + 15, wall_seconds=budget.wall_seconds + 15
+                )
             loaded = load(source, self.student, build, budget, strict=strict)
         else:
             self.student.load(build())
@@ -202,8 +207,14 @@ class Judge:
                     by_slot.setdefault(entry.node, []).append(entry)
                     continue
                 try:
-                    begin(entry)
-                    outcome = run_calls(entry, check, attempt)
+                    if check.kind == "doctest":
+                        from .doctests import run_doctest
+
+                        begin(entry, echo=True)
+                        outcome = run_doctest(entry.node, attempt)
+                    else:
+                        begin(entry)
+                        outcome = run_calls(entry, check, attempt)
                 except Breach as breach:
                     outcome = explain(breach, source, self.student)
                 except (CannotCross, WireError, RecursionError):

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, NoReturn
 
 from msgspec.structs import replace
@@ -20,8 +21,9 @@ from grader.sandbox.launch import SandboxError
 from grader.sandbox.link import Breach
 from grader.sandbox.wire import WireError
 
-from .calls import NotPlain, expression, freeze, perform, run_setup, setup_names
+from .calls import Attempt, NotPlain, expression, freeze, perform, run_setup, setup_names
 from .explain import explain
+from .guards import with_tripwire
 from .judge import Judge, Stuck, defined_in, watchdog
 from .key import CHECKS_FILE, Answer, Entry, solution_files
 from .rules import Inspection, Rule
@@ -61,6 +63,7 @@ class _Preparation:
     def __init__(self, judge: Judge, places: Mapping[str, str]) -> None:
         self.judge, self.exam, self.key, self.places = judge, judge.exam, judge.key, places
         self.source = Source(self.exam, solution_files(self.exam))
+        self.source.files = with_tripwire(self.source.files, self.exam.files)
         self.entries: dict[str, list[Entry]] = {check.id: [] for check in self.exam.checks}
         self.notes: list[str] = []
 
@@ -96,6 +99,8 @@ class _Preparation:
             for check in checks:
                 if check.kind in ("call", "generate"):
                     self._record_calls(check)
+                elif check.kind == "doctest":
+                    self._record_doctests(check)
             self._run_pytest([check for check in checks if check.kind == "pytest"])
             # A rule is hidden if only hidden tests run the code that meets it.
             for check in [check for check in rules if not self.entries[check.id]]:
@@ -138,6 +143,11 @@ class _Preparation:
         from the standard library is Python's too: no student need import it."""
         calls = [call for check in self.exam.checks for call in self._calls(check)]
         wanted = {name for call in calls for name in expression(call).free} - setup_names(self.exam.setup)
+        for check in self.exam.checks:
+            if check.kind == "doctest":
+                from .doctests import names_in
+
+                wanted = wanted.union(*(names_in(text) for _, text in self._docstrings(check)))
         defined = set(self.judge.student.defined_names())
         self.key.imports = {name: name for name in sorted(wanted - defined) if name in sys.stdlib_module_names}
         for unit in self.source.own:
@@ -147,6 +157,29 @@ class _Preparation:
                     if dotted and dotted.partition(".")[0] not in self.source.units:
                         self.key.imports[name] = dotted
         self.key.names = sorted(defined - self.key.imports.keys())
+
+    def _docstrings(self, check: Check) -> list[tuple[str, str]]:
+        from .doctests import docstrings, names_in
+
+        try:
+            found = [(name, text) for name, text in docstrings(self.source, check.text) if names_in(text)]
+        except (ValueError, SyntaxError) as error:
+            self.broken(check, f"an example in {check.text} can't be read: {error}")
+        if not found:
+            advice = suggestion(check.text, [*defined_in(self.source), *self.exam.files])
+            self.broken(check, f"the reference has no docstring with >>> examples in '{check.text}'. {advice}")
+        return found
+
+    def _record_doctests(self, check: Check) -> None:
+        from .doctests import examples_only, run_doctest
+
+        for name, text in self._docstrings(check):
+            test = Test(f"doctest:{name}", f"The examples of {name}", check.id, hidden=check.hidden)
+            self.judge.begin(self.judge.generous_budget(), echo=True)
+            outcome = run_doctest(text, Attempt(self.judge.student, self.source, self.exam.setup, self.key, {}))
+            if outcome.failure:
+                self.reference_fails(check, f"the examples of {name}", outcome)
+            self.entries[check.id].append(Entry(test, self.judge.student.link.wall_used(), node=examples_only(text)))
 
     def _calls(self, check: Check) -> tuple[str, ...]:
         return (check.text,) if check.kind == "call" else self.exam.drawn.get(check.id, ())
@@ -222,7 +255,7 @@ class _Preparation:
         if not checks:
             return
         from .assertions import describe_in_lab, judge_trial
-        from .pytests import describe_item, file_of, run_slots, selects
+        from .pytests import describe_item, file_of, has_weight, run_slots, selects, uses_gradescope_utils
         from .suite import slots
 
         judge, suite, folder = self.judge, self.judge.suite, self.judge.lab_folder
@@ -230,6 +263,7 @@ class _Preparation:
         with suite.active():
             judge.begin(judge.generous_budget(), echo=True)
             collected = suite.collect(list(dict.fromkeys(file_of(check.text) for check in checks)))
+            weighted = any(has_weight(i) for items in collected.values() if isinstance(items, list) for i in items)
             for check in checks:
                 found = collected[file_of(check.text)]
                 if isinstance(found, BaseException):
@@ -243,7 +277,11 @@ class _Preparation:
                         getattr(item, "function", None), "__unittest_expecting_failure__", False
                     )
                     if not expects_failure:
-                        wanted.setdefault(slot, []).append((check, describe_item(item, check)))
+                        test = describe_item(item, check)
+                        # Under gradescope-utils, a test with no weight among others that have one is worth nothing.
+                        if weighted and not has_weight(item) and uses_gradescope_utils(item):
+                            test = replace(test, weight=Fraction(0))
+                        wanted.setdefault(slot, []).append((check, test))
 
             for found in collected.values():
                 for item in found if isinstance(found, list) else ():

@@ -27,6 +27,14 @@ def selects(check: Check, item: pytest.Item) -> bool:
     return item.nodeid == check.text or item.nodeid.startswith((f"{check.text}::", f"{check.text}["))
 
 
+def has_weight(item: pytest.Item) -> bool:
+    return hasattr(getattr(item, "function", None), "__weight__")
+
+
+def uses_gradescope_utils(item: pytest.Item) -> bool:
+    return b"gradescope_utils" in item.path.read_bytes()
+
+
 def describe_item(item: pytest.Item, check: Check) -> Test:
     """Also reads what gradescope-utils' decorators leave on a test."""
     function = getattr(item, "function", None)
@@ -53,7 +61,7 @@ def run_slots(
     collected = suite.collect(files)
     # Objects made while a test file is imported die with the first fresh module, so each test then imports it anew.
     import_each_time = sandbox.holds_objects()
-    items = slots([item for found in collected.values() if isinstance(found, list) for item in found])
+    items = _by_slot(collected)
     for slot in wanted:
         if slot not in items:
             problem = collected[file_of(slot)]
@@ -61,23 +69,25 @@ def run_slots(
     order = [slot for slot in items if slot in wanted]
     try:
         for slot, following in zip(order, [*order[1:], None], strict=False):
-            item: pytest.Item | None = items[slot]
-            shares = suite.shares_objects(items[slot]) and not sandbox.breach
-            if suite.plugin.pinned and not shares:
+            shares = slot in items and suite.shares_objects(items[slot]) and not sandbox.breach
+            if not shares and (suite.plugin.pinned or import_each_time):
                 suite.tear_down()
-            if import_each_time:
+            if import_each_time and not shares:
                 begin(None, True)
-                found = suite.collect([file_of(slot)])[file_of(slot)]
-                item = slots(found).get(slot) if isinstance(found, list) else None
+                items = _by_slot(suite.collect(files))
             begin(slot, not (shares or import_each_time))
-            if item is None or (name := _undefined_name(item)):
+            if (item := items.get(slot)) is None or (name := _undefined_name(item)):
                 yield slot, _without_running(Breach("missing", name) if item else None, sandbox)
                 suite.tear_down()
                 continue
-            trial = suite.run(item, items[following] if following and not import_each_time else None)
+            trial = suite.run(item, items.get(following or ""))
             yield slot, _with_gradescope_score(trial, item)
     finally:
         suite.tear_down()
+
+
+def _by_slot(collected: dict[str, list[pytest.Item] | BaseException]) -> dict[str, pytest.Item]:
+    return slots([item for found in collected.values() if isinstance(found, list) for item in found])
 
 
 def _without_running(problem: BaseException | None, sandbox: Sandbox) -> Trial:
@@ -112,4 +122,5 @@ def _with_gradescope_score(trial: Trial, item: pytest.Item) -> Trial:
     facts = getattr(getattr(item, "function", None), "__dict__", {})
     if (score := facts.pop("__score__", None)) is not None and facts.get("__weight__"):
         trial.credit = score / facts["__weight__"] if isinstance(score, int | float) else score
+    trial.masked_as = str(facts.get("__hide_errors__") or "")
     return trial

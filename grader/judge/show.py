@@ -101,6 +101,10 @@ def excerpt(output: str, lines: int = 8, width: int = 120) -> str:
     return "\n".join([*(shorten(line, width) for line in all_lines[:lines]), *more])
 
 
+def shorten_lines(text: str) -> str:
+    return excerpt(without_addresses(text), 6, WIDTH)
+
+
 def draw(
     rows: Sequence[Sequence[object]],
     *,

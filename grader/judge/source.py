@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 import marshal
+import site
+import sys
 import warnings
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from importlib.machinery import PathFinder
 from typing import Any
 
 from grader.model import Exam
@@ -82,6 +85,12 @@ class Source:
     @property
     def slips(self) -> list[Slip]:
         return [slip for unit in self.own for slip in unit.slips]
+
+    @property
+    def imports_libraries(self) -> bool:
+        """Whether it imports an installed package from outside the standard library."""
+        names = self._imports - self.units.keys() - sys.stdlib_module_names
+        return any(PathFinder.find_spec(name, site.getsitepackages()) for name in names if name)
 
     def unit_of(self, file: str) -> Unit | None:
         return next((unit for unit in self.own if unit.file == file), None)

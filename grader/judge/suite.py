@@ -21,6 +21,8 @@ from _pytest.runner import runtestprotocol
 from grader.sandbox.box import Sandbox
 from grader.sandbox.console import NO_KEYBOARD
 
+from .guards import no_processes
+
 _UNUSED_PLUGINS = (
     "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise", "pastebin", "doctest",
     "logging", "warnings", "threadexception", "unraisableexception", "setuponly", "setupplan",
@@ -36,6 +38,8 @@ class Trial:
     skipped: bool = False
     credit: Any = None
     comparison: tuple[str, Any, Any] | None = None
+    masked_as: str = ""
+    """What to say in place of the failure's details."""
 
 
 class Plugin:
@@ -113,6 +117,7 @@ class Suite:
             stack.enter_context(mock.patch.object(sys, "dont_write_bytecode", False))
             stack.enter_context(mock.patch.object(assertion_util, "_reprcompare", self.plugin.note_comparison))
             stack.callback(os.chdir, os.getcwd())
+            stack.enter_context(no_processes())
             names = [*self._own_names, *self._student.modules]
             displaced = {name: sys.modules.pop(name) for name in names if name in sys.modules}
             sys.modules.update(self._student.modules)
@@ -193,6 +198,8 @@ class Suite:
     def run(self, item: pytest.Item, following: pytest.Item | None) -> Trial:
         os.chdir(self._student.folder)
         random.seed(0)
+        if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
+            files.check_submitted_files.__defaults__ = (str(self._student.folder),)
         self.plugin.trial = trial = Trial()
         try:
             runtestprotocol(item, log=False, nextitem=following)

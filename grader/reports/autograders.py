@@ -29,6 +29,13 @@ def gradescope_results(card: Scorecard, score: Fraction) -> bytes:
     return json.dumps(results, indent=1).encode() + b"\n"
 
 
+def gradescope_unscored(card: Scorecard) -> bytes:
+    """Work that couldn't be read gets no score, and its author is told in time to hand it in again."""
+    text = inert("\n".join([*card.notes, "Nothing was graded. Put that right, and hand it in again."]))
+    test = {"name": "Your files", "status": "failed", "output": text}
+    return json.dumps({"output": text, "output_format": "text", "tests": [test]}, indent=1).encode() + b"\n"
+
+
 def _gradescope_tests(part: PartResult) -> Iterator[dict[str, Any]]:
     weight, hint = sum(result.test.weight for result in part.tests if not result.test.rule), hint_for(part)
     worth = [part.max_score * r.test.weight / weight if weight and not r.test.rule else Fraction(0) for r in part.tests]

@@ -124,7 +124,8 @@ class Sandbox(Peer):
 
     def holds_objects(self) -> bool:
         """Whether the test has anything that a fresh import would invalidate."""
-        return self._changed or bool(self._exports) or any(isinstance(ref, int) for ref in self._imports)
+        numbered = (local for ref, local in self._imports.items() if isinstance(ref, int))
+        return self._changed or bool(self._exports) or any(map(is_remote, numbered))
 
     def raised(self, error: BaseException) -> bool:
         """Whether the error came out of this sandbox, and not another or the test."""
@@ -223,6 +224,8 @@ class Sandbox(Peer):
         return ref.partition(":")[2] if isinstance(ref, str) else type(target).__name__.lower()
 
     def attribute(self, target: Any, name: str) -> Any:
+        if name == "__signature__":
+            return _signature(self.request("signature", target))
         value = super().attribute(target, name)
         if is_remote(value):
             self._labels[id(value)] = f"{self._label(target)}.{name}".lstrip(".")
@@ -329,6 +332,13 @@ class Sandbox(Peer):
         if whole:
             raise EOFError("EOF when reading a line")
         return ""
+
+
+def _signature(parameters: Any) -> Any:
+    """Without this, `inspect.signature` would describe the handle, which takes anything."""
+    from inspect import Parameter, Signature
+
+    return Signature([Parameter(name, kind, **dict(more)) for name, kind, more in parameters])
 
 
 def _public(target: Any, name: str) -> str:

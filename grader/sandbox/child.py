@@ -12,6 +12,7 @@ import sys
 import time
 from binascii import a2b_base64
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from opcode import opmap
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -37,7 +38,7 @@ class Child(Peer):
         self._originals: dict[str, Any] = {}
         self._names: dict[int, str] = {}
         self._ran: set[int] = set()
-        self._sent = 0
+        self._sent, self._uses_numpy_random = 0, False
         self._waiting, self._importing = True, False
         self._screen = Screen(lambda: self._send({"note": "output"}))
         self._keyboard = Keyboard(self._type_line)
@@ -145,7 +146,9 @@ class Child(Peer):
 
     def answer(self, message: Message) -> Message:
         if "program" in message:
-            self._codes = {name: marshal.loads(a2b_base64(code)) for name, code in message["program"].items()}
+            program = {name: a2b_base64(code) for name, code in message["program"].items()}
+            self._codes = {name: marshal.loads(code) for name, code in program.items()}
+            self._uses_numpy_random = any(b"numpy" in code and b"random" in code for code in program.values())
         if "fresh" in message:
             self._start_afresh()
         self._returned: list[Any] = []
@@ -158,6 +161,9 @@ class Child(Peer):
         self._modules, self._originals, self._names = {}, {}, {}
         sys.stdin, sys.stdout, sys.stderr = self._keyboard, self._screen.out, self._screen.err
         random.seed(0)
+        if self._uses_numpy_random:
+            with suppress(ImportError):
+                __import__("numpy.random").random.seed(0)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._codes:
@@ -245,6 +251,14 @@ class Child(Peer):
             if isinstance(target, base):
                 return base(target)
         return set(target) if isinstance(target, type({}.keys()) | type({}.items())) else NotImplemented
+
+    def do_signature(self, target: Any) -> list[Any]:
+        if not callable(target):
+            raise AttributeError("__signature__")
+        return [
+            (p.name, int(p.kind), {k: getattr(p, k) for k in ("default", "annotation") if getattr(p, k) is not p.empty})
+            for p in __import__("inspect").signature(target).parameters.values()
+        ]
 
     def do_refill(self, target: Any, name: str, value: Any) -> None:
         held = getattr(target, name)

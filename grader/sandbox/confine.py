@@ -17,7 +17,6 @@ _WRITE_FILE, _READ_FILE, _READ_DIR, _REFER, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 
 _REMOVE, _MAKE_DIR_OR_FILE = 0b11 << 4, 0b11 << 7  # No links, pipes or devices: the judge looks in this folder too.
 _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
 _SET_PDEATHSIG, _GET_SECCOMP, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 21, 22, 38
-_NOBODY = 65534
 _SYSTEM = (
     "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache", "/etc/localtime",
     "/usr/share/zoneinfo", "/usr/share/fonts", "/dev/urandom", "/sys/devices/system/cpu",
@@ -138,8 +137,8 @@ def _readable(path: str, secrets: list[str]) -> Iterator[tuple[str, int]]:
 
 
 def _spare_user(folder: str) -> int:
-    """Give the folder to a user id that no other sandbox has, or else to nobody. Zero if neither can be done."""
-    for user in (2**24 + os.getpid(), _NOBODY):
+    """Give the folder to a user id that no other sandbox has. Zero if that can't be done."""
+    for user in (2**24 + os.getpid(), 30_000 + os.getpid() % 30_000):  # A container may map only the first 65,536.
         try:
             os.chown(folder, user, user)
         except OSError:

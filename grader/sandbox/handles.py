@@ -43,7 +43,9 @@ SPECIAL: dict[str, Callable[..., Any]] = {
     "__call__": lambda target: target,
 }  # fmt: skip
 _ALWAYS = ("__copy__", "__deepcopy__")
-_DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__dict__", "__annotations__", "__defaults__", "__members__"})
+_DESCRIPTIVE = frozenset(
+    {"__name__", "__qualname__", "__dict__", "__annotations__", "__defaults__", "__members__", "__signature__"}
+)
 _DATA_TYPES = (object, bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset, range, bytearray)
 _NAMED_TYPES: dict[str, type] = {kind.__name__: kind for kind in (*_DATA_TYPES, type(None))}
 

@@ -1,0 +1,5 @@
+# hint: You add.
+def area(w, h):
+    return w + h
+def shout(text):
+    return text.upper() + '!'

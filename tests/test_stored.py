@@ -1,0 +1,75 @@
+"""What users stored with any release still opens whole. tests/stored/ has a sample of each format, never to be remade."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from helpers import ROOT, rows, run, write
+
+from grader import UserError
+from grader.course.kit import KIT_FORMAT
+from grader.gradebook import schema
+from grader.gradebook.store import open_store
+
+STORED = ROOT / "tests/stored"
+
+
+def restored(version, folder):
+    course = shutil.copytree(STORED / f"gradebook-{version}", folder / "course")
+    (course / ".grader").mkdir()
+    with closing(sqlite3.connect(course / ".grader/gradebook.sqlite")) as db:
+        db.executescript((course / "gradebook.sql").read_text("utf-8"))
+    return course
+
+
+def assert_holds(actual, expected):
+    """Later versions may add keys."""
+    if isinstance(expected, dict):
+        for key in expected:
+            assert_holds(actual[key], expected[key])
+    elif isinstance(expected, list):
+        for pair in zip(actual, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert actual == expected
+
+
+@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + 1))
+def test_a_gradebook_opens_whole_and_regrades_alike(tmp_path, version):
+    course = restored(version, tmp_path)
+    expected = json.loads((course / "expected.json").read_text("utf-8"))
+    assert_holds(rows(run("report", "lab", "--format", "json", cwd=course).stdout), expected)
+    assert "right idea" in run("history", "lab", "bo", "--out", tmp_path / "files", cwd=course).stdout
+    assert b"w + h" in (tmp_path / "files/original/lab.py").read_bytes()
+    regraded = rows(run("grade", "lab", "--format", "json", cwd=course).stdout)
+    assert {who: row["score"] for who, row in regraded.items()} == {who: row["score"] for who, row in expected.items()}
+
+
+@pytest.mark.parametrize("version", range(1, KIT_FORMAT + 1))
+def test_a_kit_still_checks(tmp_path, version):
+    kit = shutil.copytree(STORED / f"kit-{version}", tmp_path / "kit")
+    right = rows(run("check", "lab", STORED / "gradebook-1/reference/lab/lab.py", "--format", "json", cwd=kit).stdout)["you"]
+    assert {test["outcome"] for part in right["parts"] for test in part["tests"]} == {"passed"}
+    write(kit, {"lab.py": "def area(w, h):\n    return w + h\n"})
+    assert "You add." in run("check", cwd=kit).stdout
+
+
+def test_a_migration_keeps_a_copy_and_is_all_or_nothing(tmp_path, monkeypatch):
+    course, released = restored(1, tmp_path), list(schema.MIGRATIONS)
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, ["DROP TABLE runs", "NONSENSE"]])
+    with pytest.raises(sqlite3.OperationalError), open_store(course):
+        pass
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, ["CREATE TABLE more (x)"]])
+    with open_store(course) as store:
+        assert store.runs("lab")
+    assert (course / ".grader/gradebook.format1.sqlite").exists()
+    monkeypatch.undo()
+    with pytest.raises(UserError, match="newer grader"), open_store(course):
+        pass
+
+
+def test_a_damaged_store_is_named(course):
+    write(course.root, {".grader/gradebook.sqlite": "not a database" * 99})
+    assert "Restore it from a backup" in course.refuses("report", "lab")
