@@ -119,13 +119,13 @@ def test_gradescope_decorators(tmp_path):
             @visibility("after_due_date")
             def test_secret(self): self.assertEqual(area(4242, 1), 4242)
             @partial_credit(4)
-            def test_partly(self, set_score=None): set_score(4 if area(1, 1) == 1 else 1)
+            def test_partly(self, set_score=None): set_score(3 if area(1, 1) == 1 else 1)
             @hide_errors("Try again.")
             def test_weightless(self): self.assertEqual(area(7373, 1), 7373)
             def test_files(self): self.assertEqual(check_submitted_files(["lab.py"]), [])
     """
     course = Course(tmp_path, one_part(points=10), files={"test_lab.py": tests})
-    assert [row["score"] for row in course.grade({"ada": RIGHT, "bo": WRONG}).values()] == [10, 2]
+    assert [row["score"] for row in course.grade({"ada": RIGHT, "bo": WRONG}).values()] == [9, 2]
     results = course.ok("report", "lab", "bo", "--format", "gradescope")
     assert "4242" not in results
     assert "7373" not in results

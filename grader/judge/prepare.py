@@ -307,7 +307,8 @@ class _Preparation:
                     outcome = judge_trial(trial, judge.student, self.source, folder)
                 except LabError as error:
                     self.broken(check, f"{test.id} fails on the reference. {error}")
-                if outcome.word != "passed":
+                # gradescope-utils never asked that a solution earn all of a set_score. `verify` does.
+                if outcome.word != "passed" and not (trial.has_set_score and trial.error is None):
                     self.reference_fails(check, test.id, outcome)
                 seconds = max(judge.student.link.wall_used(), judge.tape.wall_used())
                 call = judge.student.last_call

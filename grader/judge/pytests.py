@@ -121,6 +121,7 @@ def _globals_used(code: Any, namespace: dict[str, Any]) -> list[str]:
 def _with_gradescope_score(trial: Trial, item: pytest.Item) -> Trial:
     facts = getattr(getattr(item, "function", None), "__dict__", {})
     if (score := facts.pop("__score__", None)) is not None and facts.get("__weight__"):
+        trial.has_set_score = True
         trial.credit = score / facts["__weight__"] if isinstance(score, int | float) else score
     trial.masked_as = str(facts.get("__hide_errors__") or "")
     return trial

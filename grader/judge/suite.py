@@ -38,6 +38,7 @@ class Trial:
     skipped: bool = False
     credit: Any = None
     comparison: tuple[str, Any, Any] | None = None
+    has_set_score: bool = False
     masked_as: str = ""
     """What to say in place of the failure's details."""
 
