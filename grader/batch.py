@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.cluster import connect
 from grader.course import Lab
 from grader.errors import UserError
 from grader.examples import examples
@@ -39,6 +40,7 @@ def grade_class(
     *,
     roster: Path | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     dry_run: bool = False,
     only: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -62,7 +64,10 @@ def grade_class(
     key: Key = decode(stored, Key) if stored else make_key(lab, exam, secrets)
     job = Job(exam, key, secrets)
     plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, known_mistakes, jobs))
-    with open_store(root, create=True, rehearsal=dry_run) as store:
+    with (
+        connect(cluster) if cluster else nullcontext() as connection,
+        open_store(root, create=True, rehearsal=dry_run) as store,
+    ):
         before = Book(store, lab, last)
         with store.transaction():
             take_in(store, lab, path, roster or lab.course.roster, sought_files(exam, key), warn)
@@ -76,7 +81,10 @@ def grade_class(
             failures.extend(bool(run.error) for _, run in runs)
             progress(len(failures), len(works))
 
-        if works:
+        if works and connection:
+            progress(0, len(works))
+            connection.judge_all(job, works, store.files, deliver, warn)
+        elif works:
             if gaps := confinement_gaps():
                 warn(f"Student code is not fully confined on this machine: it can {gaps}. See: grader doctor")
             progress(0, len(works))

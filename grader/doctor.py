@@ -6,6 +6,7 @@ import marshal
 import platform
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 from grader.sandbox.box import Sandbox
@@ -61,6 +62,6 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
         shutil.rmtree(scratch, ignore_errors=True)
     in_force = sandbox.link.protections
     absent = [name for name in ("landlock", "seccomp") if name not in in_force]
-    summary = f"Python {platform.python_version()} on {platform.system()} {platform.release()}"
+    summary = f"Python {platform.python_version()} on {sys.platform}"
     summary += f", {'with' if launcher.forks else 'without'} fork\nIn force: {', '.join(in_force)}"
     return summary + (f"\nUnavailable: {', '.join(absent)}" if absent else ""), findings

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -52,7 +53,7 @@ def _draw(lab: Lab, check: Check) -> tuple[str, ...]:
 def keep_draws(lab: Lab, exam: Exam) -> None:
     drawn = {_draw_name(check, exam): list(exam.drawn[check.id]) for check in exam.checks if check.kind == "generate"}
     if drawn and drawn != json.loads(exam.reference.get(DRAWN_FILE, b"{}")):
-        unfinished = lab.reference_folder / f".{DRAWN_FILE}"
+        unfinished = lab.reference_folder / f".{DRAWN_FILE}.{os.getpid()}"
         unfinished.write_text(json.dumps(drawn, indent=0) + "\n")
         unfinished.replace(lab.reference_folder / DRAWN_FILE)
 

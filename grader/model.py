@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from fractions import Fraction
@@ -53,7 +55,12 @@ class Check(Struct, frozen=True, omit_defaults=True):
 
     @property
     def id(self) -> str:
-        return digest(self)[:12]
+        """From the fields that are set, so that ids in stores and kits survive a new field."""
+        usual = Check(self.kind, "")
+        chosen = {
+            name: getattr(self, name) for name in self.__struct_fields__ if getattr(self, name) != getattr(usual, name)
+        }
+        return digest([self.kind, chosen])[:12]
 
 
 class Part(Struct, frozen=True):
@@ -266,6 +273,16 @@ class Report(Struct):
     max_score: Fraction
     scorecards: list[Scorecard]
     for_students: bool = False
+
+
+def storable(run: Run) -> Run:
+    """The run with any lone surrogate in a student's text spelled out, since UTF-8 can't hold one."""
+    try:
+        encode(run)
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(run, enc_hook=str), ensure_ascii=False)
+        run = decode(re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run)
+    return run
 
 
 def _from_text(kind: type, value: Any) -> Any:

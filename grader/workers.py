@@ -20,11 +20,12 @@ from grader.judge.judge import Judge
 from grader.judge.key import Key
 from grader.model import Exam, Run, decode, encode
 from grader.sandbox.launch import SandboxError
+from grader.sandbox.scratch import sweep
 
 Files = Mapping[str, bytes]
 Deliver = Callable[[list[tuple[str, Run]]], None]
 TRIES = 3
-_DELIVERY_SECONDS = 0.25
+DELIVERY_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def _quota_files() -> list[tuple[str, str]]:
     return [old, *((f"/sys/fs/cgroup/{group}/cpu.max",) * 2 for group in groups)]
 
 
-def _work(job: Job, pipe: Any, parent: int) -> None:
+def work_for(job: Job, pipe: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process decides what Ctrl-C means.
     if sys.platform == "linux":
         import ctypes
@@ -124,7 +125,7 @@ def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], del
 
     def hire() -> Any:
         ours, theirs = context.Pipe()
-        process = context.Process(target=_work, args=(job, theirs, os.getpid()), daemon=True)
+        process = context.Process(target=work_for, args=(job, theirs, os.getpid()), daemon=True)
         process.start()
         theirs.close()
         processes[ours] = process
@@ -140,7 +141,7 @@ def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], del
         for pipe in [hire() for _ in range(min(jobs, len(works)))]:
             assign(pipe)
         while busy:
-            ready: list[Any] = wait(list(busy), _DELIVERY_SECONDS)
+            ready: list[Any] = wait(list(busy), DELIVERY_SECONDS)
             for pipe in ready:
                 work, tries = busy.pop(pipe)
                 try:
@@ -154,14 +155,16 @@ def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], del
                 else:
                     assign(pipe)
                     done.append((work, decode(result, Run)))
-            if done and time.monotonic() - delivered > _DELIVERY_SECONDS:
+            if done and time.monotonic() - delivered > DELIVERY_SECONDS:
                 batch, done, delivered = done, [], time.monotonic()
                 deliver(batch)
     finally:
         for pipe, process in processes.items():
-            process.join(5) if not busy and not waiting else None
+            if not busy and not waiting:
+                process.join(5)
             process.kill()
             process.join()
             pipe.close()
+        sweep()
         if done:
             deliver(done)

@@ -50,7 +50,9 @@ def test_a_gradebook_opens_whole_and_regrades_alike(tmp_path, version):
 @pytest.mark.parametrize("version", range(1, KIT_FORMAT + 1))
 def test_a_kit_still_checks(tmp_path, version):
     kit = shutil.copytree(STORED / f"kit-{version}", tmp_path / "kit")
-    right = rows(run("check", "lab", STORED / "gradebook-1/reference/lab/lab.py", "--format", "json", cwd=kit).stdout)["you"]
+    right = rows(run("check", "lab", STORED / "gradebook-1/reference/lab/lab.py", "--format", "json", cwd=kit).stdout)[
+        "you"
+    ]
     assert {test["outcome"] for part in right["parts"] for test in part["tests"]} == {"passed"}
     write(kit, {"lab.py": "def area(w, h):\n    return w + h\n"})
     assert "You add." in run("check", cwd=kit).stdout

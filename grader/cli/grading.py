@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,12 +19,11 @@ if TYPE_CHECKING:
 @click.argument("path", type=EXISTING, required=False)
 @click.option("--roster", type=EXISTING, help="The class list: CSV, TSV, xlsx, or the platform's gradebook export.")
 @click.option("--dry-run", is_flag=True, help="Show who would move, and store nothing.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @jobs_option
 @format_option
 @course_option
-def grade(
-    lab_name: str, path: Path | None, roster: Path | None, dry_run: bool, jobs: int | None, form: str, root: Path | None
-) -> int:
+def grade(lab_name: str, path: Path | None, dry_run: bool, form: str, root: Path | None, **options: Any) -> int:
     """Grade a download or a folder, and store the results.
 
     Without PATH, regrades what is stored. Only what has changed is run.
@@ -34,7 +33,7 @@ def grade(
 
     lab = find_course(root).lab(lab_name)
     with progress_bar("Grading") as progress:
-        graded = grade_class(lab, path, roster=roster, jobs=jobs, dry_run=dry_run, progress=progress, warn=warn)
+        graded = grade_class(lab, path, dry_run=dry_run, progress=progress, warn=warn, **options)
     _show(graded, form)
     undated = [card for card in graded.report.scorecards if card.score is not None and not card.submitted]
     if undated and lab.due and (lab.policy.late.percent_per_day or lab.policy.late.max_days is not None):

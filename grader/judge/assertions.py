@@ -7,6 +7,7 @@ import linecache
 import math
 import re
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -145,11 +146,17 @@ def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Sou
 def _statement(error: BaseException, folder: Path) -> str:
     """The line of the test that failed; for an `assert`, without its message."""
     where = where_in_lab(error, folder)
-    line = linecache.getline(where[0].f_code.co_filename, where[1]).strip() if where else ""
+    return _statement_at(where[0].f_code.co_filename, where[1]) if where else ""
+
+
+@cache
+def _statement_at(file: str, number: int) -> str:
+    line = linecache.getline(file, number).strip()
     try:
         statement = ast.parse(line).body[0]
     except (SyntaxError, IndexError):
         return line
+    statement = next((node for node in ast.walk(statement) if isinstance(node, ast.Assert)), statement)
     return f"assert {ast.unparse(statement.test)}" if isinstance(statement, ast.Assert) else line
 
 

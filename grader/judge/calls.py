@@ -35,12 +35,14 @@ class NotPlain(Exception):
 
 
 def freeze(value: Any, *, lenient: bool = False) -> str:
+    """Raises NotPlain for what isn't plain data, or with `lenient` puts a placeholder."""
+
     def foreign(item: Any, _: Encoder) -> Any:
         if lenient:
             return _OPAQUE
         raise NotPlain(type(item).__name__)
 
-    return json.dumps(Encoder(foreign, lambda _: False, read_out=not lenient).encode(value))
+    return json.dumps(Encoder(foreign, lambda _: False).encode(value))
 
 
 @lru_cache(maxsize=4096)

@@ -121,7 +121,8 @@ def _about_items(expected: Any, actual: Any) -> str:
         return "The result is empty. Check that your code adds to what it returns, and that its loop runs at all."
     if max(len(expected), len(actual)) > 5000:
         return f"The result has {plural(len(actual), word)}; {len(expected):,} are expected."
-    wanted, got = (Counter(show(item, 60) for item in items) for items in (expected, actual))
+    label = repr if type(expected) is str else lambda item: show(item, 60)
+    wanted, got = (Counter(map(label, items)) for items in (expected, actual))
     lacking, extra = list((wanted - got).elements()), list((got - wanted).elements())
     if not lacking and not extra:
         if type(expected) is dict:

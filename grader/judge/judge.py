@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from grader.model import Exam, Failure, Outcome, Run
+from grader.model import Exam, Failure, Outcome, Run, storable
 from grader.sandbox.box import Sandbox
 from grader.sandbox.handles import CannotCross
 from grader.sandbox.launch import Launcher, SandboxError
@@ -156,7 +156,13 @@ class Judge:
             return Run(error="A test's own code loops without end on what this submission returns.")
         finally:
             self.student.link.stop()
-        return Run(outcomes, tuple(loaded.notes), not source.slips, tuple(self.student.link.protections))
+        if (
+            self.student.link.may_write
+            and any(o.failure for o in outcomes.values())
+            and self.student.link.disk_is_full()
+        ):
+            raise SandboxError("the disk is full")
+        return storable(Run(outcomes, tuple(loaded.notes), not source.slips, tuple(self.student.link.protections)))
 
     def _outcomes(
         self, entries: list[Entry], source: Source, inspection: Inspection, loaded: Loaded, hasty: bool

@@ -65,5 +65,5 @@ def solution_files(exam: Exam) -> dict[str, bytes]:
 def exam_key(exam: Exam) -> str:
     """Changes when, and only when, an outcome could."""
     reference = {**solution_files(exam), CHECKS_FILE: exam.reference.get(CHECKS_FILE, b"")}
-    essence = replace(exam, checks=tuple(sorted(exam.checks, key=lambda check: check.id)), reference=reference)
-    return digest([essence, sys.version_info[:2], ENGINE_REVISION])
+    checks = sorted(check.id for check in exam.checks)
+    return digest([replace(exam, checks=(), reference=reference), checks, sys.version_info[:2], ENGINE_REVISION])

@@ -26,6 +26,8 @@ class Verbatim(str):
 
 def show(value: Any, limit: int = WIDTH) -> str:
     """Like `repr`, with sets in order, and with no call into a sandbox."""
+    if type(value) not in _BRACKETS and not issubclass(type(value), tuple):
+        return shorten(_atom(value, limit), limit)
     pieces, size = [], 0
     for piece in _pieces(value, limit, 0):
         pieces.append(piece)
@@ -59,7 +61,7 @@ def _ordered(items: Collection[Any]) -> list[Any]:
 
 def _atom(value: Any, limit: int) -> str:
     kind = type(value)
-    if kind is Verbatim:
+    if kind is Verbatim or (kind is int and value.bit_length() < 64):
         return str(value)
     if is_remote(value):
         return f"<class {value.__name__}>" if isinstance(value, type) else f"<{kind.__name__} object>"

@@ -7,14 +7,14 @@ import os
 import random
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import pytest
+from _pytest.assertion import rewrite as assertion_rewrite
 from _pytest.assertion import util as assertion_util
 from _pytest.runner import runtestprotocol
 
@@ -22,6 +22,7 @@ from grader.sandbox.box import Sandbox
 from grader.sandbox.console import NO_KEYBOARD
 
 from .guards import no_processes
+from .shortcut import PlainFile, as_plain_file, parameters_of
 
 _UNUSED_PLUGINS = (
     "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise", "pastebin", "doctest",
@@ -47,20 +48,25 @@ class Plugin:
     def __init__(self, student: Sandbox, reference: Sandbox) -> None:
         self._student, self._reference = student, reference
         self.trial = Trial()
+        self.values: dict[str, Any] = {
+            "student": next(iter(student.modules.values())),
+            "reference": next(iter(reference.modules.values())),
+            "credit": lambda share: setattr(self.trial, "credit", share),
+        }
         self.pinned: set[str] = set()
         """Live fixtures of wide scope that hold the sandbox's objects."""
 
     @pytest.fixture(scope="session")
     def student(self) -> Any:
-        return next(iter(self._student.modules.values()))
+        return self.values["student"]
 
     @pytest.fixture(scope="session")
     def reference(self) -> Any:
-        return next(iter(self._reference.modules.values()))
+        return self.values["reference"]
 
     @pytest.fixture
-    def credit(self) -> Callable[[Any], None]:
-        return lambda share: setattr(self.trial, "credit", share)
+    def credit(self) -> Any:
+        return self.values["credit"]
 
     @pytest.fixture
     def tmp_path(self) -> Path:
@@ -100,6 +106,9 @@ class Suite:
         self._fixtures: dict[str, Any] = {}
         self._conftests: list[tuple[Any, Any]] = []
         self._import_hooks: list[Any] = []
+        self._plain: dict[str, PlainFile | None] = {}
+        self._direct: set[pytest.Item] = set()
+        self._lookups = 0
         self._null = open(os.devnull, "w", encoding="utf-8", errors="replace")
         parts = [path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.py")]
         self._own_names = {".".join(p[start:]).removesuffix(".__init__") for p in parts for start in range(len(p))}
@@ -108,15 +117,19 @@ class Suite:
     def active(self) -> Iterator[None]:
         """Lends this process to the tests: their imports, their folder, and streams that lead nowhere."""
         with ExitStack() as stack:
-            stack.enter_context(mock.patch.object(sys, "stdin", NO_KEYBOARD))
+            patch = stack.enter_context(pytest.MonkeyPatch.context())
+            patch.setattr(sys, "stdin", NO_KEYBOARD)
             stack.enter_context(redirect_stdout(self._null))
             stack.enter_context(redirect_stderr(self._null))
             # The tests run in the student's folder, from which nothing may be imported here.
             path = [str(self.folder), *(entry for entry in sys.path if os.path.isabs(entry))]
-            stack.enter_context(mock.patch.object(sys, "path", path))
-            stack.enter_context(mock.patch.object(sys, "meta_path", [*self._import_hooks, *sys.meta_path]))
-            stack.enter_context(mock.patch.object(sys, "dont_write_bytecode", False))
-            stack.enter_context(mock.patch.object(assertion_util, "_reprcompare", self.plugin.note_comparison))
+            patch.setattr(sys, "path", path)
+            patch.setattr(sys, "meta_path", [*self._import_hooks, *sys.meta_path])
+            patch.setattr(sys, "dont_write_bytecode", False)
+            patch.setattr(assertion_util, "_reprcompare", self.plugin.note_comparison)
+            patch.setattr(
+                assertion_rewrite, "_saferepr", lambda value: ""
+            )  # It would call into the sandbox, for nothing.
             stack.callback(os.chdir, os.getcwd())
             stack.enter_context(no_processes())
             names = [*self._own_names, *self._student.modules]
@@ -133,7 +146,7 @@ class Suite:
         """Each file's tests, or why it can't be imported."""
         os.chdir(self.folder)
         random.seed(0)
-        self._student.collecting = True
+        self._student.collecting, self._lookups = True, self._student.lookups
         found: dict[str, list[pytest.Item] | BaseException] = {}
         try:
             try:
@@ -142,16 +155,21 @@ class Suite:
                 return dict.fromkeys(files, _underlying(error))
             for file in files:
                 try:
-                    found[file] = items = list(_items_under(self._module_node(session, file)))
-                    session.config.hook.pytest_collection_modifyitems(
-                        session=session, config=session.config, items=items
-                    )
+                    found[file] = plain.afresh() if (plain := self._plain.get(file)) else self._collect(session, file)
                 except BaseException as error:
                     found[file] = _underlying(error)
                     self._student.breach = None
             return found
         finally:
             self._student.collecting = False
+
+    def _collect(self, session: pytest.Session, file: str) -> list[pytest.Item]:
+        items = list(_items_under(self._module_node(session, file)))
+        session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
+        if file not in self._plain and not self._conftests:
+            self._plain[file] = plain = as_plain_file(items, looked_at_student=self._student.lookups > self._lookups)
+            self._direct.update(plain.items if plain else ())
+        return items
 
     def _renew(self) -> pytest.Session:
         """Forget all that earlier imports of the lab's Python files built up."""
@@ -171,7 +189,9 @@ class Suite:
         arguments = ["-s", "-c", str(self.folder / "pytest.ini"), "-o", "addopts=", "--rootdir", str(self.folder)]
         arguments += ["--basetemp", str(self.folder.parent / "pytest"), "--disable-plugin-autoload", *disabled]
         hooks_before = list(sys.meta_path)
-        with mock.patch.dict(os.environ, PYTEST_ADDOPTS="", PYTEST_PLUGINS=""):
+        with pytest.MonkeyPatch.context() as patch:
+            for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+                patch.delenv(variable, raising=False)
             config = pytest.Config.fromdictargs({}, [*arguments, str(self.folder)])
         self._import_hooks = [hook for hook in sys.meta_path if hook not in hooks_before]
         config.pluginmanager.register(self.plugin, "grader")
@@ -203,10 +223,21 @@ class Suite:
             files.check_submitted_files.__defaults__ = (str(self._student.folder),)
         self.plugin.trial = trial = Trial()
         try:
-            runtestprotocol(item, log=False, nextitem=following)
-        except pytest.exit.Exception as error:
+            if item in self._direct:
+                self._call(item)
+            else:
+                runtestprotocol(item, log=False, nextitem=None if following in self._direct else following)
+        except (pytest.skip.Exception, pytest.xfail.Exception):
+            trial.skipped = True
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt):
+                raise
             trial.error = error
         return trial
+
+    def _call(self, item: Any) -> None:
+        values = self.plugin.values | parameters_of(item)
+        item.obj(**{name: values[name] for name in item.fixturenames})
 
     def shares_objects(self, item: pytest.Item) -> bool:
         return not self.plugin.pinned.isdisjoint(getattr(item, "fixturenames", ()))
@@ -221,8 +252,7 @@ class Suite:
 
     def close(self) -> None:
         if self._session:
-            with mock.patch.object(sys, "meta_path", [*self._import_hooks, *sys.meta_path]):
-                self._session.config._ensure_unconfigure()
+            self._session.config._ensure_unconfigure()
         self._null.close()
 
 

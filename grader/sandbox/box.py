@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import errno
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,6 @@ from typing import Any, NoReturn
 
 from .console import Console
 from .handles import CannotCross, Mirror, is_remote
-from .launch import SandboxError
 from .link import Breach, Budget, Frame, Link, Program, read_frames
 from .peer import Message, Peer
 from .proxy import Missing, ModuleProxy
@@ -67,7 +65,7 @@ class Sandbox(Peer):
         self.collecting = False
         self.expected_names: Iterable[str] = ()
         self.used_names: set[str] = set()
-        self.requests = 0
+        self.requests = self.lookups = 0
         self._reset()
         self.begin(Budget())
 
@@ -84,8 +82,11 @@ class Sandbox(Peer):
 
     def learn(self, module: str) -> None:
         """Import the module and note what it defines, which saves asking in every test."""
-        names, functions = self.request("names", module)
-        self._defined[module], self._functions[module] = [str(name) for name in names], dict(functions)
+        found = self.request("names", module)
+        with self._distrusting():
+            if [type(part) for part in tuple.__iter__(found)] != [list, dict]:
+                raise TypeError
+            self._defined[module], self._functions[module] = [str.__str__(name) for name in found[0]], found[1]
 
     def begin(self, budget: Budget, *, fresh: bool = True, echo: bool = False) -> None:
         self.link.begin(budget, fresh=fresh)
@@ -150,10 +151,12 @@ class Sandbox(Peer):
         return [name for names in self._defined.values() for name in names]
 
     def public_names(self, module: str) -> list[str]:
+        self.lookups += 1
         names = self._defined[module] if module in self._defined else self.request("names", module)[0]
         return [name for name in dict.fromkeys([*names, *self.expected_names]) if not name.startswith("_")]
 
     def lookup(self, module: str, name: str, *, needed: bool = True) -> Any:
+        self.lookups += 1
         for home in dict.fromkeys([module, *self.modules]):
             if not self._changed and home in self._defined:
                 if name in self._functions[home]:
@@ -270,8 +273,6 @@ class Sandbox(Peer):
                 where = message["raised"]
                 vars(value).update(_grader_frames=read_frames(where["frames"]), _grader_thrown=where["thrown"])
                 vars(value)["_grader_origin"] = self
-        if isinstance(value, OSError) and value.errno == errno.ENOSPC and self.link.disk_is_full():
-            raise SandboxError("the disk is full")
         return value
 
     def read_request(self, message: Message) -> tuple[str, tuple[Any, ...], list[Any]]:

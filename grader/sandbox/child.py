@@ -47,9 +47,9 @@ class Child(Peer):
             __ran__=self._ran.add, __halt__=self.halt, exit=sys.exit, quit=sys.exit, input=self._keyboard.input
         )
         sys.meta_path.insert(0, self)
+        _thread.start_new_thread(self._watch, (_thread.get_ident(), _parent()))
 
     def serve(self) -> NoReturn:
-        _thread.start_new_thread(self._watch, (_thread.get_ident(), os.getppid()))
         message = self._receive()
         while True:
             message = self.exchange(self.answer(message))
@@ -100,7 +100,7 @@ class Child(Peer):
         sleep, seen = time.sleep, -1
         while True:
             sleep(_HEARTBEAT_SECONDS)
-            if os.getppid() != parent:
+            if _parent() != parent:
                 os._exit(0)
             try:
                 if not self._waiting and seen == self._sent:
@@ -296,6 +296,10 @@ class Child(Peer):
             print(code, file=self._screen.err)
             code = 1
         return code or 0, {name: data for name, data in _read_folder().items() if before.get(name) != data}
+
+
+def _parent() -> int:
+    return 0 if sys.platform == "win32" else os.getppid()  # There, the job object ends this process.
 
 
 def _read_folder() -> dict[str, bytes]:

@@ -46,14 +46,15 @@ def _become_child(confinement: Confinement, reading: int, writing: int, settings
         try:
             os.chdir(settings["folder"])
             confinement.apply(settings["memory_mb"])
+            child = Child(reading, writing)
             hello: dict[str, Any] = {"protections": confinement.protections}
-        except OSError as error:
-            hello = {"error": str(error)}
+        except Exception as error:  # Up to here, a failure is ours and not the submission's.
+            hello = {"error": repr(error)}
         data = json.dumps(hello).encode()
         os.write(writing, len(data).to_bytes(4, "big") + data)
         if "error" not in hello:
             sys.path.insert(0, "")
-            Child(reading, writing).serve()
+            child.serve()
     finally:
         os._exit(1)
 

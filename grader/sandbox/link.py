@@ -105,6 +105,10 @@ class Link:
         """Time that the process ran or slept. Waiting for a core or for the judge is not its doing."""
         return self.cpu_used() + self._asleep
 
+    @property
+    def may_write(self) -> bool:
+        return not self._program.tidy
+
     def disk_is_full(self) -> bool:
         """Full through no doing of the program's."""
         used = sum(size for size, _ in scratch.survey(self.launcher.folder).values())
@@ -154,10 +158,10 @@ class Link:
 
     def _take_note(self, message: Message) -> bool:
         """Deal with what rides along with any message. False if that was all."""
-        self.ran.update(probe for probe in message.get("ran", ())[:10_000] if type(probe) is int)
+        self.ran.update(probe for probe in message.get("ran", ())[:10_000] if type(probe) is int and 0 <= probe < 10**5)
         for stream, text in message.get("output", ()):
             self._printed += max(0, int(text)) if stream == "ignored" else len(str.__str__(text))
-            if stream in ("out", "err"):
+            if stream in ("out", "err") and text:
                 self.on_output(stream, text)
         if "frames" in message:
             self._at = read_frames(message["frames"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from types import ModuleType
 from typing import Any
 
 from .handles import SPECIAL, CannotCross, Handle, Mirror, mirror, shared_class, specials_of
@@ -11,6 +12,9 @@ from .wire import Decoder, Encoder, WireError, contents
 Message = dict[str, Any]
 Ref = int | str
 """A number, good until the module is next imported, or "module:name", good for as long as the submission."""
+
+
+_MAX_CLASSES, _MAX_OBJECTS = 2_000, 500_000
 
 
 class Peer:
@@ -182,6 +186,8 @@ class Peer:
         bases = tuple(self._class(base) for base in base_data)
         key = (module, name, bases, specials, flavour, ref if isinstance(ref, str) else None)
         if key not in self._mirrors:
+            if len(self._mirrors) >= _MAX_CLASSES:
+                raise WireError(f"needs more than {_MAX_CLASSES:,} classes")
             self._mirrors[key] = mirror(self, str(module), name, bases, specials, flavour)
         return self._mirrors[key] if ref is None else self._adopt(ref, self._mirrors[key])
 
@@ -191,6 +197,10 @@ class Peer:
         return kind
 
     def _adopt(self, ref: Ref, local: Any) -> Any:
+        if len(self._imports) >= _MAX_OBJECTS:
+            raise WireError(f"has more than {_MAX_OBJECTS:,} objects")
+        if isinstance(self._imports.get(ref), ModuleType):
+            raise WireError("is malformed")
         if ref in self._imports:
             self._import_refs.pop(id(self._imports[ref]), None)
         self._imports[ref] = local

@@ -14,10 +14,15 @@ from pathlib import Path
 _PREFIX = "grader-scratch-"
 
 
-def make_scratch() -> Path:
+def sweep() -> None:
+    """Remove the scratch folders of processes that have gone."""
     for leftover in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         if (owner := re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)) and not _alive(int(owner[1])):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+def make_scratch() -> Path:
+    sweep()
     scratch = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
     scratch.chmod(0o711)  # A separate user may pass through to its own folder, and see nothing else.
     return scratch

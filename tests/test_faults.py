@@ -1,0 +1,180 @@
+"""Whatever goes wrong, what was finished is kept, nothing stays behind, and no student is charged."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+from helpers import GRADER, RIGHT, Course, linux_only, rows
+
+pytestmark = linux_only
+COUNT = 24
+SLOW = "import time\n" + RIGHT.replace("return w", "time.sleep(0.08)\n    return w")
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Class:
+    def __init__(self, folder):
+        (folder / "tmp").mkdir(exist_ok=True)
+        self.scratch = folder / "tmp"
+        self.course = Course(folder, env={"TMPDIR": str(self.scratch)})
+        self.inbox = self.course.inbox({f"s{n}.py": f"{SLOW}# {n}" for n in range(COUNT)})
+
+    def start(self, *options):
+        command = [
+            *GRADER,
+            "grade",
+            "lab",
+            self.inbox,
+            "-j",
+            "2",
+            "--format",
+            "json",
+            "--course",
+            self.course.root,
+            *options,
+        ]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            command, env={**os.environ, **self.course.env}, text=True, start_new_session=True, **pipes
+        )
+
+    def stored(self):
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"file:{self.course.root}/.grader/gradebook.sqlite?mode=ro", uri=True)) as db,
+        ):
+            return db.execute("SELECT count(*) FROM runs").fetchone()[0]
+        return 0
+
+    def assert_all_right(self, run):
+        output, errors = run.communicate()
+        assert run.returncode == 0, errors
+        assert [row["score"] for row in rows(output).values()] == [10] * COUNT
+        return json.loads(output)["ran"]
+
+
+@pytest.fixture
+def busy(tmp_path):
+    return Class(tmp_path)
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill"])
+def test_a_stopped_run_resumes(busy, how, code):
+    run = busy.start()
+    wait_until(busy.stored)
+    family = psutil.Process(run.pid).children(recursive=True)
+    (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
+    assert "Traceback" not in run.communicate()[1]
+    assert run.returncode == code
+    wait_until(lambda: all(map(is_gone, family)) and not list(busy.scratch.iterdir()))
+    assert {row["status"] for row in busy.course.report().values()} == {"graded", "pending"}
+    kept = busy.stored()
+    assert busy.assert_all_right(busy.start()) == COUNT - kept
+
+
+@pytest.mark.parametrize("generation", [1, 2, 3], ids=["worker", "fork server", "student's process"])
+def test_a_process_killed_from_outside_costs_nobody(busy, generation):
+    run = busy.start()
+    wait_until(busy.stored)
+
+    def kill_one():
+        with suppress(psutil.Error, IndexError):
+            victim = psutil.Process(run.pid)
+            for _ in range(generation):
+                victim = victim.children()[0]
+            victim.kill()
+            return True
+
+    wait_until(kill_one)
+    busy.assert_all_right(run)
+    wait_until(lambda: not list(busy.scratch.iterdir()))
+
+
+def test_two_runs_at_once(busy):
+    for run in [busy.start(), busy.start()]:
+        busy.assert_all_right(run)
+    assert "Attempt 2" not in busy.course.ok("history", "lab", "s0")
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    def mount(folder):
+        folder.mkdir(exist_ok=True)
+        if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400k", "none", folder], capture_output=True).returncode:
+            pytest.skip("can't mount a small file system")
+        mounted.append(folder)
+
+    mounted = []
+    yield mount
+    for folder in mounted:
+        subprocess.run(["umount", "-l", folder], check=True)
+
+
+def fill(path, leave=0):
+    with suppress(OSError), open(path, "wb", buffering=0) as file:
+        for _ in range(os.statvfs(path.parent).f_bavail - leave):
+            file.write(bytes(4096))
+
+
+def test_a_full_disk_under_the_store(course, small_disk):
+    small_disk(course.root / ".grader")
+    course.grade({"ada": RIGHT})
+    fill(course.root / ".grader/filler")
+    done = course.run("grade", "lab", inbox := course.inbox({"bo.py": RIGHT + "#" * 50_000}))
+    assert (done.returncode, "Free some space" in done.stderr) == (3, True)
+    assert course.report()["ada"]["score"] == 10
+    (course.root / ".grader/filler").unlink()
+    assert rows(course.ok("grade", "lab", inbox, "--format", "json"))["bo"]["score"] == 10
+
+
+def test_a_full_disk_under_the_sandbox(tmp_path, small_disk):
+    small_disk(tmp_path / "tmp")
+    fill(tmp_path / "tmp/filler", leave=8)
+    course = Course(tmp_path, env={"TMPDIR": str(tmp_path / "tmp")})
+    saver = RIGHT.replace("return w", "open('notes', 'w').write('x' * 99_999)\n    return w")
+    assert course.run("grade", "lab", course.inbox({"ada.py": saver})).returncode == 3
+    assert course.report()["ada"]["status"] == "grader_error"
+
+
+def test_a_cluster_that_loses_a_worker(busy, tmp_path):
+    pytest.importorskip("distributed")
+    dask, card = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", card]
+    options = {"cwd": tmp_path, "stderr": subprocess.DEVNULL, "env": {**os.environ, **busy.course.env}}
+    processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *common], **options)]
+    processes += [
+        subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *common], **options) for _ in range(2)
+    ]
+    try:
+        wait_until(lambda: card.exists() and card.read_text().endswith("}"))
+        (busy.inbox / "s0.py").write_text(SLOW + "print(input())")
+        run = busy.start("--cluster", json.loads(card.read_text())["address"])
+        wait_until(lambda: busy.stored() and psutil.Process(processes[1].pid).children())
+        processes[1].kill()
+        assert busy.assert_all_right(run) == COUNT
+        wait_until(lambda: not psutil.Process(processes[2].pid).children() and not list(busy.scratch.glob("grader-*")))
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    local = Course(tmp_path / "local")
+    assert rows(local.ok("grade", "lab", busy.inbox, "--format", "json")) == busy.course.report()

@@ -1,0 +1,88 @@
+"""Whatever a student's process sends gives a failed test, and never harms the judge."""
+
+import copy
+import json
+
+import pytest
+from fuzz_wire import SEEDS, judge_bytes, make_judge
+from helpers import SHOUT, linux_only, said, scores
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.judge.calls import freeze, thaw
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary() | st.dates()
+PLAIN = st.recursive(
+    SCALARS | st.fractions() | st.frozensets(SCALARS),
+    lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(SCALARS, inner),
+    max_leaves=12,
+)
+
+
+def places(node):
+    for key in list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+PIECES = [node[key] for seed in SEEDS for node, key in places(seed)] + [-1, 1e999, "\ud800", "lab:", {}, []]
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with make_judge() as made:
+        yield made
+
+
+@given(PLAIN)
+def test_plain_data_comes_back_as_it_went(value):
+    assert (thaw(freeze(value)), type(thaw(freeze(value)))) == (value, type(value))
+
+
+@given(st.binary())
+def test_any_bytes(judge, data):
+    judge_bytes(judge, data)
+
+
+@settings(max_examples=600)
+@given(
+    st.sampled_from("01"), st.lists(st.sampled_from(SEEDS), min_size=1, max_size=3), st.randoms(use_true_random=False)
+)
+def test_nearly_right_messages(judge, start, messages, rng):
+    messages = copy.deepcopy(messages)
+    for _ in range(rng.randrange(3)):
+        node, key = rng.choice(list(places(messages)))
+        node[key] = copy.deepcopy(rng.choice(PIECES))
+    judge_bytes(judge, (start + "\n".join(map(json.dumps, messages))).encode())
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "[" * 200_000,
+        json.dumps(["set", *(["int", hex(n * (2**61 - 1))] for n in range(100_000))]),
+        json.dumps(["list", *(["class", None, "m", f"C{n}", [], 0, ""] for n in range(50_000))]),
+        json.dumps(["range", 0, 10**18, 1]),
+        json.dumps(["Decimal", "1e999999999"]),
+        json.dumps(["array", "<U999999999", [1], "x"]),
+    ],
+    ids=["deep", "colliding", "classes", "range", "decimal", "array"],
+)
+def test_a_value_built_to_exhaust_the_judge(judge, value):
+    judge_bytes(judge, f'1{{"changed": [], "value": {value}}}'.encode())
+
+
+@linux_only
+def test_real_processes_that_talk_out_of_turn(course):
+    forge = "for fd in range(3, 9):\n        try: __import__('os').write(fd, {!r})\n        except OSError: pass"
+    request = json.dumps({"op": "getattr", "args": ["tuple", ["Path", str(course.root)], "iterdir"]}).encode()
+    bodies = {
+        "vast": forge.format(b"\xff" * 9),
+        "reaches": forge.format(len(request).to_bytes(4, "big") + request),
+        "hangs_up": "__import__('os').closerange(3, 99)\n    while True: pass",
+        "surrogate": "raise ValueError('\\ud800')",
+    }
+    graded = course.grade({who: f"def area(w, h):\n    {body}\n{SHOUT}" for who, body in bodies.items()})
+    assert {who: scores(row) for who, row in graded.items()} == {who: [0, 4] for who in bodies}
+    assert "can't read" in said(graded["reaches"])
+    assert "\\ud800" in said(graded["surrogate"])
