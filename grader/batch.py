@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from grader.course import Lab
 from grader.errors import UserError
 from grader.examples import examples
 from grader.exams import keep_draws, make_key, read_exam, secrets_of, sought_files
-from grader.gradebook.book import Book
+from grader.gradebook.book import Book, in_force
 from grader.gradebook.changes import Move, moves
 from grader.gradebook.enrolment import Enrolment
 from grader.gradebook.store import Store, open_store, work_digest
@@ -122,18 +122,28 @@ def take_in(
 
 
 def _look_again(store: Store, lab: Lab, sought: Sought) -> None:
-    """If the lab now asks for other files, pick them anew from what was handed in."""
-    for attempts in store.attempts(lab.name).values():
+    """If the lab now asks for other files, pick them anew: from what was handed in, and from what staff settled on."""
+    for who, attempts in store.attempts(lab.name).items():
         for attempt in attempts:
-            if attempt.sought != lab.files and (originals := store.files(attempt.originals)):
+            if attempt.sought in (lab.files, ()):
+                continue
+            decisions = [d for d in store.decisions(lab.name, who).get(who, []) if d.basis == str(attempt.id)]
+            if settled := in_force(decisions, "settle").get("work"):
+                files = store.files(settled.value)
+                renamed = dict(zip(lab.files, attempt.sought, strict=False))
+                chosen = {new: old for new, old in renamed.items() if old in files and new not in files}
+                with suppress(Undecided):
+                    store.decide(
+                        lab.name, replace(settled, value=store.put_files(find_files(files, sought, chosen).files))
+                    )
+            if originals := store.files(attempt.originals):
                 try:
                     found = find_files(originals, sought)
-                    attempt = replace(
-                        attempt, work=store.put_files(found.files), notes=tuple(found.notes), problem=None
-                    )
+                    work = store.put_files(found.files)
+                    attempt = replace(attempt, work=work, notes=tuple(found.notes), problem=None)
                 except Undecided as reason:
                     attempt = replace(attempt, notes=(str(reason),), problem="needs_review")
-                store.update_attempt(replace(attempt, sought=lab.files))
+            store.update_attempt(replace(attempt, sought=lab.files))
 
 
 def _known_mistakes(job: Job, earlier: tuple[Mistake, ...], jobs: int) -> tuple[Mistake, ...]:
@@ -144,23 +154,3 @@ def _known_mistakes(job: Job, earlier: tuple[Mistake, ...], jobs: int) -> tuple[
         if not run.error:
             signatures[work] = known[work].as_mistake(run).signatures
     return tuple(Mistake(e.name, e.hint, signatures[work], work) for work, e in known.items() if work in signatures)
-
-
-def repaired_work(lab: Lab, originals: dict[str, bytes], choice: str | None, copy: Path | None) -> dict[str, bytes]:
-    """The files to grade, once a person has chosen one of the originals or supplied a repaired copy."""
-    from grader.errors import suggestion
-    from grader.intake import read_own_work
-
-    sought = dict.fromkeys(lab.files, frozenset[str]())
-    if copy:
-        return dict(read_own_work(copy, sought).files)
-    matches = [name for name in originals if name == choice] or [n for n in originals if n.endswith(f"/{choice}")]
-    if len(matches) != 1:
-        raise UserError(
-            f"'{choice}' is not one file of this submission. {suggestion(choice or '', matches or originals)}"
-        )
-    wanted = next((name for name in lab.files if matches[0].rpartition("/")[2] == name), lab.files[0])
-    try:
-        return find_files(originals, sought, {wanted: matches[0]}).files
-    except Undecided as reason:
-        raise UserError(f"{reason} Supply a repaired copy with --with.") from None

@@ -39,14 +39,15 @@ class Directory:
     def _get(self, kind: str, texts: Iterable[str]) -> list[Student]:
         return list({s.id: s for text in texts for s in self._index.get((kind, text), {}).values()}.values())
 
-    def find(self, who: Student, *, by_name: bool = True) -> tuple[list[Student], bool]:
+    def find(self, who: Student) -> tuple[list[Student], bool]:
         """Everyone whom the best evidence points to, and whether that evidence is an exact id."""
         ids = [text.casefold() for text in (who.platform_id or who.id, who.id, *who.aliases)]
         for kind, texts in (("id", ids), ("alias", ids), ("loose", list(map(_loose, ids)))):
-            if found := [student for student in self._get(kind, texts) if _credible(who, student)]:
+            found = [student for student in self._get(kind, texts) if _credible(who, student)]
+            if kind == "loose" and "@" in who.id:  # Another domain is another person.
+                found = [student for student in found if "@" not in "".join((student.id, *student.aliases))]
+            if found:
                 return found, kind != "loose"
-        if not by_name:
-            return [], False
         name = who.name or who.id
         if who.platform in ("brightspace", "moodle"):  # Some sites put the username before the name.
             username, *rest = re.split(r"[ _]", name, maxsplit=1)

@@ -100,6 +100,10 @@ class Student(Struct, frozen=True):
     """Other ids that mean this person: a login, an email address, a registrar's number."""
     platform: str = ""
     group: str = ""
+    known_as: tuple[str, ...] = ()
+    """The ids under which work was handed in that has been matched to this person."""
+    was_listed: bool = False
+    """On an earlier roster, and so a person in their own right, whatever namesakes they have."""
     doubt: str = ""
     """Why this can't be matched to the roster, if it can't."""
 
@@ -117,6 +121,10 @@ class Submission(Struct, frozen=True):
     group: str = ""
     source: str = ""
     """Its name in the download, which some platforms need back with the feedback."""
+    refused: bool = False
+    """It couldn't be unpacked, so `originals` is only a part of it."""
+    sequence: int = 0
+    """Canvas gives no times, but its file numbers rise, which orders a student's attempts."""
 
 
 # What the judge finds

@@ -43,7 +43,7 @@ SEEDS = [
     {"changed": [], "value": ["object", 3, ["class", 4, "lab", "A", [], 2**200 - 1, "enum"]], "ran": [1]},
     {"op": "call", "args": ["tuple", ["yours", 0], ["tuple", 1], ["tuple"]]},
     {"op": "getattr", "args": ["tuple", ["Path", "/"], "iterdir"]},
-    {"op": "input", "args": ["tuple", "?", True, ["list"]]},
+    {"op": "input", "args": ["tuple", "?", "input", ["list"]]},
     {"halt": "syntax", "detail": "lab.py:1", "frames": [["lab.py", 1, "<module>"]]},
     {"note": "at", "frames": []},
 ]

@@ -53,6 +53,7 @@ HARMLESS = {
     "spins_on_top": ("while True: pass\n" + RIGHT, "out of time"),
     "not_installed": ("import no_such_module\n" + RIGHT, "isn't installed"),
     "stray_text": (RIGHT + "Here is my lab!\n", "line 5"),
+    "off_the_margin": (RIGHT + " print(area(2, 3))\n", "line 5"),
     "rebinds": (RIGHT + "area = area(1, 2)\n", "your own functions"),
     "through_main": (RIGHT + "def main():\n    print(area(1, 1))\nmain()\n", "your own functions"),
     "table": ("def area(w, h):\n    return T[w, h]\n" + SHOUT + "T = {}\nT[2, 3] = 3 * len(shout('a'))\n", ""),

@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 
 import pytest
-from helpers import AREA, RIGHT, SHOUT, WRONG, Course, linux_only, rows, said, tarred, write, zipped
+from helpers import AREA, PAIR, RIGHT, SHOUT, WRONG, Course, linux_only, rows, said, tarred, write, zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -73,6 +73,9 @@ ODD = {
     "two.zip": (zipped({"lab-1.py": RIGHT, "lab-2.py": WRONG}), "More than one"),
     "siblings.zip": (zipped({"v1/lab.py": RIGHT, "v2/lab.py": WRONG}), "More than one"),
     "untouched.zip": (zipped({"lab.py": "# Your code here\n", "mine.py": RIGHT}), "More than one"),
+    "shell.zip": (zipped({"lab.py": "import math\n", "mine.py": RIGHT}), "More than one"),
+    "starter.zip": (zipped({"lab.py": "def area(w, h):\n    '''To do.'''\n", "lab_final.py": RIGHT}), "More than one"),
+    "later.zip": (zipped({"lab.py": WRONG, "lab (1).py": RIGHT}), "More than one"),
     "other_lab/primes.py": ("def is_prime(n): pass", "primes.py"),
     "rtf/lab.py": ("{\\rtf1\\ansi def area", "RTF"),
     "word/lab.py": (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "Word"),
@@ -169,9 +172,42 @@ def test_which_attempt_counts(tmp_path, rule, score):
     assert " of 3, from 2026-09-1" in said(graded["ada"])
 
 
+def test_an_older_canvas_download_displaces_nothing(course):
+    older, newer = {"cy_4103_11_lab.py": WRONG}, {"cy_4103_31_lab-1.py": RIGHT}
+    assert [course.take(files)["4103"]["score"] for files in (older, newer, older)] == [7, 10, 10]
+    assert "attempt 2 of 2" in said(course.report()["4103"])
+
+
 def test_the_last_undated_attempt_counts_and_an_empty_one_does_not(course):
     assert [course.grade({"ada": code})["ada"]["score"] for code in (RIGHT, WRONG, RIGHT)] == [10, 7, 10]
     assert course.take({"ada/.DS_Store": ""})["ada"]["score"] == 10
+
+
+@pytest.mark.parametrize(
+    ("files", "ids"),
+    [({"lab.py": "", "ada/lab.py": RIGHT, "bo/lab.py": RIGHT}, {"ada", "bo", "lab"}),
+     ({"ada/lab-1.py": RIGHT, "ada/notes.txt": ""}, {"ada"}),
+     ({"ada_2027_03_19.py": RIGHT, "bo_2027_03_19.py": RIGHT}, {"ada_2027_03_19", "bo_2027_03_19"})],
+    ids=["beside a starter", "one student", "dated names"],
+)  # fmt: skip
+def test_layouts_that_look_like_others(course, files, ids):
+    assert set(course.download(files)) == ids
+
+
+def test_a_repaired_copy_brings_no_neighbours_and_outlives_a_new_file_name(course):
+    inbox = course.inbox({"ada.py": "{\\rtf1}", "bo.py": WRONG, "cy/draft.py": WRONG, "cy/final.zip": b"PK"})
+    course.ok("grade", "lab", inbox)
+    course.ok("settle", "lab", "ada", "--with", write(inbox, {"ada.py": RIGHT}) / "ada.py")
+    course.ok("history", "lab", "ada", "--out", course.folder / "out")
+    assert [path.name for path in (course.folder / "out/graded").iterdir()] == ["lab.py"]
+    course.edit(PAIR.replace("lab.py", "pair.py"), {"pair.py": RIGHT})
+    assert [row["score"] for row in rows(course.ok("grade", "lab", "--format", "json")).values()] == [10, 7, None]
+
+
+def test_a_check_takes_only_the_files_that_the_code_names(course):
+    peek = "from shapes import area\nimport os\ndef shout(text): return sorted(os.listdir('.')), 'data.txt'\n"
+    inbox = course.inbox({"ada.py": peek, "shapes.py": AREA, "bo.py": RIGHT, "data.txt": "", "roster.csv": ""})
+    assert "['data.txt', 'lab.py', 'shapes.py']" in course.run("check", "lab", inbox / "ada.py").stdout
 
 
 def test_a_damaged_download_changes_nothing(course):

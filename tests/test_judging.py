@@ -1,5 +1,7 @@
 """Comparing answers, scoring them, and telling the lab's faults from the student's."""
 
+from collections import deque
+
 import pytest
 from helpers import PAIR, RIGHT, SHOUT, WRONG, Course, one_part, said, scores
 
@@ -9,7 +11,8 @@ from grader.judge.compare import same
 @pytest.mark.parametrize(
     ("expected", "actual", "equal"),
     [(0.3, 0.1 + 0.1 + 0.1, True), ([{"a": 0.3}], [{"a": 0.1 * 3}], True), ({(0.3,)}, {(0.1 * 3,)}, True), (1, True, True),
-     (0.3, 0.31, False), (0.3, float("nan"), False), ([1], (1,), False), (10**20 + 1, 1e20, False), (0.5, "0.5", False)],
+     (0.3, 0.31, False), (0.3, float("nan"), False), ([1], (1,), False), (10**20 + 1, 1e20, False), (0.5, "0.5", False),
+     (110_000_000, 100_000_000 * 1.1, True), (10**12 + 1, 1e12, False), (deque([0.3]), deque([0.1 * 3]), True)],
 )  # fmt: skip
 def test_same(expected, actual, equal):
     assert same(expected, actual, 1e-9) is equal
@@ -31,6 +34,19 @@ def test_calls_take_setup_several_steps_and_the_references_imports(tmp_path):
     reference = "from fractions import Fraction\nclass Box:\n    n = 0\n    def add(self, k):\n        self.n += k\n"
     lab = one_part("calls: ['b = Box(); b.add(Fraction(1, 2)); b.add(STEP); b.n']", extra="setup: STEP = 2\n")
     assert Course(tmp_path, lab, reference).grade({"ada": reference.partition("\n")[2]})["ada"]["score"] == 1
+
+
+def test_an_expected_exception_must_come_from_the_same_step(tmp_path):
+    reference = "def f(x):\n    if x: raise TypeError\n"
+    course = Course(tmp_path, one_part("calls: ['f(0); f(1)', f(1)]", points=2), reference)
+    graded = course.grade({"ada": reference, "bo": "def f(x): raise TypeError", "cy": "def f(): pass"})
+    assert [row["score"] for row in graded.values()] == [2, 1, 0]
+
+
+def test_a_function_that_prints_is_not_confused_with_a_method(tmp_path):
+    method = "class Card:\n    def show(self): return 'A'\n"
+    course = Course(tmp_path, one_part("calls: [Card().show(), show(3)]", points=2), method + "def show(n): print(n)")
+    assert course.grade({"bo": method + "def show(n): pass"})["bo"]["score"] == 1
 
 
 def test_parts(tmp_path):

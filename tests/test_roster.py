@@ -79,6 +79,21 @@ def test_a_roster_that_comes_later_keeps_marks_and_stays_in_force(course):
         assert [(row["id"], row["platform_id"], row["score"]) for row in graded.values()] == [("S1", "4101", 9)]
 
 
+def test_work_never_lands_on_a_namesakes(course):
+    rosters = write(
+        course.folder,
+        {
+            "a.csv": "id,name\ns1,Sam Lee\ns2,Sam Lee\nada@a.edu,Ada Q\n",
+            "b.csv": "id,name\ns1,Sam Lee\nada@a.edu,Ada Q\n",
+        },
+    )
+    course.grade({"s1": RIGHT, "s2": WRONG, "ada@a.edu": RIGHT}, "--roster", rosters / "a.csv")
+    for files in ({"ada@b.com": WRONG}, {"Ada Q": WRONG}):
+        graded = course.grade(files, "--roster", rosters / "b.csv")
+        assert {who: row["score"] for who, row in graded.items() if row["score"]} == {"s1": 10, "ada@a.edu": 10}
+    assert graded["s2"]["status"] == "needs_review"
+
+
 def test_moodles_worksheet_gives_groups_and_times(tmp_path):
     course = Course(tmp_path, PAIR + "due: 2026-09-14\nlate: {percent_per_day: 10}\n")
     sheet = "Identifier,Full name,Group,Grade,Last modified (submission)\n" + "".join(

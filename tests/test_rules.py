@@ -9,6 +9,7 @@ CASES = {
          "def f(x):\n    def go(n):\n        return n and go(n - 1)\n    go(2)",
          "def f(x):\n    return x and g(x[1:])\ndef g(x):\n    return f(x)",
          "class A:\n    def go(self, n):\n        return n and self.go(n - 1)\ndef f(x):\n    A().go(2)",
+         "def f(x)\n    pass\ndef f(x):\n    return x and f(x[1:])",
          "f = lambda x: x and f(x[1:])"],
         ["def f(x):\n    if False: f(x)",
          "def f(x):\n    return 1\n    f(x)",
@@ -45,6 +46,10 @@ CASES = {
          "def f(x):\n    getattr(x, 'sort')()",
          "def other(): pass"],
     ),
+    "forbid: [loop, math.pow]": (
+        ["m = {}\ndef f(x):\n    return m\nif __name__ == '__main__':\n    for i in 'ab':\n        m = {}"],
+        ["from math import *\ndef f(x):\n    pow(1, 2)", "T = [i for i in 'ab']\ndef f(x):\n    return T"],
+    ),
     "forbid: [import math]": (
         ["def f(x):\n    math = 1\n    return math", "import math\ndef f(x): pass\ndef g():\n    return math.pi"],
         ["import math as m\ndef f(x):\n    m.pi",
@@ -63,6 +68,12 @@ def test_rule(tmp_path, rule):
     graded = course.grade({f"s{n}": source for n, source in enumerate(meets + breaks)})
     found = {source: graded[f"s{n}"]["score"] for n, source in enumerate(meets + breaks)}
     assert found == dict.fromkeys(meets, 1) | dict.fromkeys(breaks, 0)
+
+
+def test_code_that_only_a_hidden_test_runs_meets_a_rule(tmp_path):
+    lab = one_part("calls: f(1), hidden: {calls: f(3)}, rules: {f: {require: [recursion]}}")
+    course = Course(tmp_path, lab, "def f(n):\n    return n and f(n - 1) + 1")
+    assert course.grade({"ada": "def f(n):\n    return 1 if n == 1 else f(n - 1) + 1"})["ada"]["score"] == 1
 
 
 def test_the_starters_header_is_no_header(tmp_path):

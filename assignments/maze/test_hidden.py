@@ -10,4 +10,4 @@ MAZES = {
 
 @pytest.mark.parametrize("name", MAZES)
 def test_prints_the_answer(student, reference, name):
-    check(reference, MAZES[name], solve(student, MAZES[name]).output, "the output")
+    check(reference, MAZES[name], "\n".join(solve(student, MAZES[name]).lines), "the output")

@@ -30,7 +30,7 @@ def check(reference, maze, text, where):
 @pytest.mark.parametrize("name", MAZES)
 def test_prints_the_answer(student, reference, name):
     """Prints the answer."""
-    check(reference, MAZES[name], solve(student, MAZES[name]).output, "the output")
+    check(reference, MAZES[name], "\n".join(solve(student, MAZES[name]).lines), "the output")
 
 
 @pytest.mark.parametrize("name", ["dead ends", "walled off"])

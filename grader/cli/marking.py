@@ -203,8 +203,9 @@ def sheet(
 @_reason_option
 def settle(lab_name: str, student: str, reason: str, author: str, root: Path | None, **what: Any) -> int:
     """Decide what the grader would not guess, and grade it."""
-    from grader.batch import grade_class, repaired_work
+    from grader.batch import grade_class
     from grader.gradebook.decisions import Desk
+    from grader.intake import settled_work
     from grader.records import open_book
 
     if not any(value is not None for value in what.values()):
@@ -215,14 +216,14 @@ def settle(lab_name: str, student: str, reason: str, author: str, root: Path | N
         if what["number"] is not None:
             desk.settle_attempt(who, what["number"], reason)
         if what["choice"] or what["copy"]:
-            originals = book.store.files(desk.attempt(who).originals) if what["choice"] else {}
+            originals = book.store.files(desk.attempt(who).originals) if book.attempts.get(who) else {}
             note = (
                 f"Graded {what['choice']}, as chosen by staff."
                 if what["choice"]
                 else "Graded a copy repaired by staff."
             )
             desk.settle_work(
-                who, repaired_work(lab, originals, what["choice"], what["copy"]), f"{note} {reason}".strip()
+                who, settled_work(lab.files, originals, what["choice"], what["copy"]), f"{note} {reason}".strip()
             )
         if what["submitted"]:
             desk.settle_time(who, what["submitted"], reason)

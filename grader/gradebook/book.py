@@ -72,6 +72,9 @@ class Book:
         attempts = [attempt for attempt in attempts if attempt.problem != "missing"] or attempts[-1:]
         attempts = [self._as_settled(who, attempt) for attempt in attempts]
         dated = iter(sorted((a for a in attempts if a.submitted), key=lambda a: (a.submitted, a.id)))
+        numbered = iter(sorted((a for a in attempts if a.sequence), key=lambda a: (a.sequence, a.id)))
+        if all(attempt.sequence for attempt in attempts):
+            return list(numbered)
         return [next(dated) if attempt.submitted else attempt for attempt in attempts]
 
     def _as_settled(self, who: str, attempt: Attempt) -> Attempt:

@@ -22,9 +22,15 @@ class Enrolment:
         before = store.students(lab, on_roster=True)
         self.roster = dict(before)
         if roster is not None:
-            kept = {who: before.get(who) or Student(who) for who in roster}
-            self.roster = {who: replace(new, platform_id=kept[who].platform_id) for who, new in roster.items()}
+            old = {who: self._known.get(who) or Student(who) for who in roster}
+            self.roster = {
+                who: replace(roster[who], platform_id=s.platform_id, known_as=s.known_as) for who, s in old.items()
+            }
         self._dropped = before.keys() - self.roster.keys()
+        self._former = self._dropped | {who for who, student in self._known.items() if student.was_listed}
+        self._with_work = {
+            who for who, found in store.attempts(lab).items() if any(a.problem != "missing" for a in found)
+        }
         self.directory = Directory(self.roster.values())
         self._settled = {
             decision.basis: who
@@ -72,19 +78,19 @@ class Enrolment:
                 matches[who.id] = [replace(who, name=who.name or self._known.get(who.id, who).name)], ""
             elif members:
                 matches[who.id] = members, f"Handed in by the group {who.name}."
-            elif len(rows) == 1 and (exact or (claims[rows[0].id] == 1 and not _is_another(who, rows[0]))):
+            elif len(rows) == 1 and (exact or (claims[rows[0].id] == 1 and self._may_be(who, rows[0]))):
                 row = replace(
                     rows[0], platform_id=who.platform_id or rows[0].platform_id, name=rows[0].name or who.name
                 )
+                row = replace(row, known_as=tuple(dict.fromkeys([*row.known_as, who.id])))
                 matches[who.id] = [row], "" if exact else f"Matched '{who.name or who.id}' to {row.id} on the roster."
             else:
                 names = listed([f"{row.id} ({row.name})" for row in rows], "or")
                 doubt = f"This could be {names} on the roster." if rows else "This matches nobody on the roster."
                 name = f"unmatched-{who.id}" if who.id in self.roster else who.id
-                matches[who.id] = [replace(who, id=name, doubt=doubt)], ""
+                matches[who.id] = [replace(who, id=name, doubt=doubt, was_listed=who.id in self._former)], ""
         return matches
 
-
-def _is_another(who: Student, row: Student) -> bool:
-    """A namesake's work is in that row already."""
-    return bool(row.platform_id and who.platform_id and row.platform_id != who.platform_id)
+    def _may_be(self, who: Student, row: Student) -> bool:
+        """A likeness of names never puts work on top of work that came under another id."""
+        return who.id not in self._former and (row.id not in self._with_work or who.id in row.known_as)

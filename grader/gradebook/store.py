@@ -35,7 +35,8 @@ class Attempt(Struct, frozen=True):
     group: str = ""
     source: str = ""
     sought: tuple[str, ...] = ()
-    """The file names that the lab asked for when `work` was picked out of `originals`."""
+    """The file names that the lab asked for when `work` was picked out of `originals`; none if it can't be."""
+    sequence: int = 0
     id: int = 0
 
 
@@ -145,11 +146,14 @@ class Store:
         who = submission.student.id
         attempt = Attempt(
             self.put_files(submission.files), self.put_files(submission.originals), now(), submission.notes,
-            submission.problem, submission.submitted, submission.marked_late, submission.group, submission.source, sought,
+            submission.problem, submission.submitted, submission.marked_late, submission.group, submission.source,
+            () if submission.refused else sought, submission.sequence,
         )  # fmt: skip
         earlier = self.attempts(lab, who).get(who, [])
         # An undated attempt that comes in again after another is the latest once more.
-        for known in reversed(earlier if attempt.submitted else earlier[-1:]):
+        for known in reversed(earlier if attempt.submitted or attempt.sequence else earlier[-1:]):
+            if attempt.sequence and known.sequence != attempt.sequence:
+                continue
             undated = attempt.submitted is None or (known.submitted is None and known is earlier[-1])
             if known.originals == attempt.originals and (undated or known.submitted == attempt.submitted):
                 attempt = replace(

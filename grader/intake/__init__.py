@@ -1,7 +1,8 @@
 """A download or folder to Submissions, and a class list to a Roster. Runs no code."""
 
-from .download import Download, open_download, read_own_work
+from .download import open_download
 from .finding import Sought, Undecided, find_files
-from .roster import Roster, read_roster
+from .own_work import read_own_work, settled_work
+from .roster import read_roster
 
-__all__ = ["Download", "Roster", "Sought", "Undecided", "find_files", "open_download", "read_own_work", "read_roster"]
+__all__ = ["Sought", "Undecided", "find_files", "open_download", "read_own_work", "read_roster", "settled_work"]

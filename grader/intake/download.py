@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,6 @@ from grader.model import Student, Submission
 from .archives import (
     ARCHIVE_ENDING,
     DAMAGE,
-    MAX_CODE_BYTES,
     DiskTrouble,
     Entry,
     Refused,
@@ -25,7 +24,7 @@ from .archives import (
     some,
     unpack,
 )
-from .finding import Sought, Undecided, find_files
+from .finding import Sought, Undecided, find_files, resembles
 from .platforms import Groups, Handin, plain_handins, read_handins, recognise
 
 _CLASS_SCALE = 20
@@ -44,7 +43,7 @@ class Download:
     def submissions(self, sought: Sought) -> Iterator[Submission]:
         """Opens one at a time."""
         for handin in self.handins:
-            yield from _open(handin, sought)
+            yield from open_handin(handin, sought)
 
 
 @contextmanager
@@ -79,6 +78,18 @@ def _grouped(entries: list[Entry]) -> Groups:
     return groups
 
 
+def _is_one_students(groups: Groups, lab_files: Collection[str]) -> bool:
+    """The lab's file lies at the top, and not as a starter beside the folders of a class."""
+
+    def is_wanted(name: str) -> bool:
+        return any(resembles(name, wanted) for wanted in lab_files)
+
+    folders = sum(any(entry.name and is_wanted(entry.name) for entry in entries) for entries in groups.values())
+    return folders < 2 and any(
+        is_wanted(top) and not entries[0].name and not entries[0].is_folder for top, entries in groups.items()
+    )
+
+
 def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tuple[Groups, str]:
     """The entries by student, below any folder or archive that wraps them all; and the name of what holds them."""
     is_archive, wrapper = bool(ARCHIVE_ENDING.search(path.name)) and path.is_file(), path.resolve().name
@@ -92,8 +103,8 @@ def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tupl
         except (Refused, *DAMAGE) as error:
             reason = error if isinstance(error, Refused) else "is damaged or cut off"
             raise UserError(f"{path} {reason}. Download it again, or unpack it and give the folder.") from None
-    if path.is_file() and (not is_archive or groups.keys() & set(lab_files)):  # One student's.
-        return _grouped([_file_entry(path)]), ""
+    if path.is_file() and (not is_archive or _is_one_students(groups, lab_files)):
+        return _grouped([file_entry(path)]), ""
     for _ in range(3):
         tops = [top for top in groups if not _NOBODYS.fullmatch(top)]
         if len(tops) != 1 or recognise(groups):
@@ -103,11 +114,7 @@ def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tupl
             with suppress(Refused, *DAMAGE):
                 file = stack.enter_context(entries[0].open())
                 inner = _grouped(list_archive(file, tops[0], stack, scale=_CLASS_SCALE if path.is_dir() else 1))
-        elif (
-            is_archive
-            and len(inner) > 1
-            and not any(name.lower().endswith(".py") and name in lab_files for name in inner)
-        ):
+        elif is_archive and len(inner) > 1 and not _is_one_students(inner, lab_files):
             groups, wrapper = inner, tops[0]
             continue
         names_a_class = re.search(r"(?i)submissions|_export", tops[0]) and not inner.keys() & set(lab_files)
@@ -117,21 +124,22 @@ def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tupl
     return groups, wrapper
 
 
-def _file_entry(path: Path) -> Entry:
+def file_entry(path: Path) -> Entry:
     return Entry(clean_name(path.name), path.stat().st_size, lambda: path.open("rb"))
 
 
-def _open(handin: Handin, sought: Sought, main: str = "") -> Iterator[Submission]:
+def open_handin(handin: Handin, sought: Sought, chosen: Mapping[str, str] | None = None) -> Iterator[Submission]:
+    """`chosen` says which of its files is which of the lab's, where that is known."""
     unpacked = unpack(handin.entries)
     originals, notes, files = unpacked.files, [*handin.notes, *unpacked.notes], {}
-    first = next(name for name in sought if name.endswith(".py"))
-    if handin.is_lone_file and all(name.lower().endswith((".py", ".ipynb")) for name in originals):
-        main = next(iter(originals), "")
+    first, main = next(name for name in sought if name.endswith(".py")), next(iter(originals), "")
+    if handin.is_lone_file and main.lower().endswith((".py", ".ipynb")):
+        chosen = {first: main}
     if unpacked.refusal:
         notes.append(unpacked.refusal)
     elif originals:
         try:
-            found = find_files(originals, sought, {first: main} if main in originals else None)
+            found = find_files(originals, sought, {new: old for new, old in (chosen or {}).items() if old in originals})
         except Undecided as reason:
             notes.append(str(reason))
         else:
@@ -141,40 +149,5 @@ def _open(handin: Handin, sought: Sought, main: str = "") -> Iterator[Submission
         yield Submission(
             student, files, originals, tuple(notes) or (() if files else ("Nothing was handed in.",)),
             None if files else "needs_review" if notes else "missing",
-            handin.submitted, handin.marked_late, handin.group, handin.source,
+            handin.submitted, handin.marked_late, handin.group, handin.source, bool(unpacked.refusal), handin.sequence,
         )  # fmt: skip
-
-
-def read_own_work(path: Path, sought: Sought) -> Submission:
-    """A file, an archive or a folder that is one person's. The folder may be their whole desktop, so look lightly."""
-    folder, main = (path, "") if path.is_dir() else (path.parent, path.name)
-    if ARCHIVE_ENDING.search(main):
-        entries, main = [_file_entry(path)], ""
-    else:
-        is_beside = bool(main) or any((folder / name).is_file() for name in sought)
-        entries = _likely_files(folder, sought, depth=1 if is_beside else 3)
-        entries = [*(entry for entry in entries if entry.name != main), *([_file_entry(path)] if main else [])]
-    submission = next(_open(Handin((Student("you"),), entries), sought, "" if main in sought else clean_name(main)))
-    if submission.problem == "missing":
-        raise UserError(f"There is no {next(iter(sought))} in {folder}. Go to its folder, or give its path.")
-    if submission.problem:
-        raise UserError(" ".join(submission.notes))
-    return submission
-
-
-def _likely_files(folder: Path, sought: Sought, depth: int) -> list[Entry]:
-    in_course = (folder / "assignments").is_dir() and (folder / "config.yaml").is_file()
-    entries = []
-    for entry in list_folder(folder, depth=depth):
-        is_code, is_top = entry.name.lower().endswith((".py", ".ipynb")), "/" not in entry.name
-        if in_course and (entry.name.startswith(("assignments/", "reference/")) or entry.name == "config.yaml"):
-            continue
-        if (
-            entry.open
-            and entry.size <= MAX_CODE_BYTES
-            and not ARCHIVE_ENDING.search(entry.name)
-            and (is_code or is_top)
-        ):
-            entries.append(entry)
-    entries.sort(key=lambda entry: (entry.name not in sought, entry.name.count("/"), entry.size))
-    return entries[:60]

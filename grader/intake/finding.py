@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import posixpath
 import re
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -79,7 +81,7 @@ def _essence(name: str) -> str:
     return re.sub(r"[\s_-]+", "", stem)
 
 
-def _resembles(name: str, wanted: str) -> bool:
+def resembles(name: str, wanted: str) -> bool:
     stem, ending = posixpath.splitext(posixpath.basename(name).casefold())
     bare = re.sub(r"(\.(py[w3]?|txt))+$", "", _COPY_MARK.sub("", stem))
     if not wanted.endswith(".py"):
@@ -90,9 +92,26 @@ def _resembles(name: str, wanted: str) -> bool:
 def _defined(name: str, content: bytes, names: frozenset[str]) -> int:
     with suppress(NotPython):
         if _CODE.search(name):
-            pairs = re.findall(r"(?m)^(?:(?:async +)?def|class) +(\w+)|^(\w+) *=", python_text(name, content))
-            return len(names.intersection(a or b for a, b in pairs))
+            pairs = re.findall(r"(?m)^(?:(?:async +)?def|class) +(\w+)|^(\w+) *=", text := python_text(name, content))
+            return len(names.intersection(a or b for a, b in pairs) - _stubs(text))
     return 0
+
+
+def _stubs(text: str) -> set[str]:
+    """The definitions that hold no work yet, as in a starter."""
+
+    def is_empty(node: ast.stmt) -> bool:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            return all(map(is_empty, node.body))
+        value = getattr(node, "value", None)
+        is_filler = isinstance(node, ast.Expr | ast.Return) and (value is None or isinstance(value, ast.Constant))
+        return is_filler or isinstance(node, ast.Pass | ast.Raise)
+
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tree = ast.parse(text if len(text) < MAX_CODE_BYTES else "")
+        return {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef) and is_empty(node)}
+    return set()
 
 
 def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str], by_name: bool) -> str | None:
@@ -104,7 +123,7 @@ def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str]
     scores = {name: _defined(name, content, names) for name, content in files.items()} if names else {}
     definers = [name for name, score in scores.items() if score]
     if by_name:
-        similar = [name for name in files if name not in exact and _resembles(name, wanted)]
+        similar = [name for name in files if name not in exact and resembles(name, wanted)]
         similar = (
             [name for name in similar if ".py" in name.lower() or name in definers or name.endswith(".ipynb")]
             if wanted.endswith(".py")
@@ -113,14 +132,14 @@ def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str]
         top = min((name.count("/") for name in exact), default=0)
         scripts = [name for name in similar if not name.lower().endswith(".ipynb")]
         candidates = [name for name in exact if name.count("/") == top] or scripts or similar
+        if exact:  # A numbered copy beside it, such as lab (1).py, is as likely the later one.
+            beside = [name for name in scripts if posixpath.dirname(name) == posixpath.dirname(candidates[0])]
+            candidates += [name for name in beside if re.search(r"(\(\d+\)|-\d+)\.\w+$", name)]
         passed_over = [name for name in exact + similar if candidates and files[name] != files[candidates[0]]]
-        if (
-            candidates
-            and definers
-            and not set(candidates) & set(definers)
-            and not re.search(rb"\bimport\b", files[candidates[0]])
-        ):
-            candidates += definers  # The file of the right name is empty, and the work is elsewhere.
+        if candidates and not set(candidates) & set(definers):  # The file of the right name may be an empty shell.
+            imports = re.findall(rb"(?m)^\s*(?:from|import) +([\w.]+)", files[candidates[0]])
+            modules = [f"{module.decode().rpartition('.')[2]}.py" for module in imports]
+            candidates += [] if any(resembles(name, module) for name in definers for module in modules) else definers
     else:
         scripts = [name for name in files if name.lower().endswith((".py", ".ipynb"))]
         candidates = [name for name in definers if scores[name] == max(scores.values())] if names else scripts
@@ -172,7 +191,7 @@ def _bring_along(found: Found, originals: Mapping[str, bytes], folder: str, used
         b"\n".join([*found.files.values(), *(c for n, c in rest.items() if n.endswith(".py"))]),
     )
     for module in dict.fromkeys(f"{name.decode()}.py" for name in imported):
-        options = [name for name in rest if ".py" in name.lower() and _resembles(name, module)]
+        options = [name for name in rest if ".py" in name.lower() and resembles(name, module)]
         if prefix + module not in rest and len(options) == 1 and add(module, options[0]):
             found.notes.append(f"Read {options[0]} as {module}.")
     for name in rest:

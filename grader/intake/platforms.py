@@ -43,6 +43,7 @@ class Handin:
     group: str = ""
     source: str = ""
     notes: list[str] = field(default_factory=list)
+    sequence: int = 0
     is_lone_file: bool = False
     """Its one file is named after the student, so the name says nothing of what it is."""
 
@@ -57,6 +58,7 @@ class Label:
     submitted: datetime | None = None
     late: bool = False
     source: str = ""
+    sequence: int = 0
 
 
 def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
@@ -69,12 +71,20 @@ def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
         if position and user.isascii() and user.isdigit()
         and ((after.isdigit() and any(fields[position + 2 :])) or fields[position + 1 :] in (["text.html"], ["link.html"]))
     ]  # fmt: skip
-    if not options or not re.fullmatch(r"\w*", "".join(fields[: options[0]])):
+    is_dated = re.search(r"_(19|20)\d\d_\d\d_\d\d(\D|$)", name) and len(options) < 3
+    if (
+        not options
+        or (is_dated and len(fields[options[0] + 1]) == 2)
+        or not re.fullmatch(r"\w*", "".join(fields[: options[0]]))
+    ):
         return None
     # A name may end in a number, as "team_2" does, and a file's name may start with one.
     at = min(options, key=lambda p: (fields[p - 1] != "LATE", fields[p] not in known_ids, len(fields[p]) < 3, p))
     late = fields[at - 1] == "LATE"
-    return Label(fields[at], "_".join(fields[at + 2 :]) or fields[-1], "_".join(fields[: at - late]) or None, late=late)
+    file, student = "_".join(fields[at + 2 :]) or fields[-1], "_".join(fields[: at - late]) or None
+    return Label(
+        fields[at], file, student, late=late, sequence=int(fields[at + 1]) if fields[at + 1].isdecimal() else 0
+    )
 
 
 def parse_moodle(name: str) -> Label | None:
@@ -143,6 +153,7 @@ def read_handins(platform: str, groups: Groups, known_ids: Collection[str]) -> l
             when = label.submitted or (label.source.removesuffix(" - ") if platform == "brightspace" else None)
             handin = handins.setdefault((label.id, when), Handin((student,), [], label.submitted, source=label.source))
             handin.marked_late |= label.late
+            handin.sequence = max(handin.sequence, label.sequence)
             handin.entries += [entry.renamed(f"{label.file}/{entry.name}".strip("/")) for entry in groups.pop(top)]
     if platform == "blackboard":
         _read_receipts(list(handins.values()), known_ids)

@@ -61,7 +61,7 @@ class Expression:
         last = tree.body.pop().value  # type: ignore[attr-defined]
         self.is_call = isinstance(last, ast.Call)
         self.function = ast.unparse(last.func if self.is_call else last)
-        self.before = compile(tree, "<calls>", "exec") if tree.body else None
+        self.before = [compile(ast.Module([statement], []), "<calls>", "exec") for statement in tree.body]
         if self.is_call:
             gather = ast.parse("lambda *args, **kwargs: (args, kwargs)", mode="eval").body
             last = ast.Tuple([last.func, ast.Call(gather, last.args, last.keywords)], ast.Load())
@@ -92,6 +92,7 @@ class Observed:
     error: BaseException | None = None
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] | None = None
+    steps: int = 0
     shown: str = ""
     """The call with its arguments written out, if its text names things that a student can't see."""
 
@@ -120,9 +121,11 @@ def perform(text: str, sandbox: Sandbox, setup: str, key: Key) -> Observed:
         namespace |= bind([name for name in line.free if name not in shared], sandbox, key)
         if "random" in namespace:
             random.seed(0)
-        if line.before:
-            exec(line.before, namespace)
+        for step in line.before:
+            exec(step, namespace)
+            seen.steps += 1
         seen.result = eval(line.code, namespace)
+        seen.steps += 1
         if line.is_call:
             function, (seen.args, seen.kwargs) = seen.result
             if uses_setup and not line.before and line.function in key.names:
@@ -190,9 +193,13 @@ def _verdict(seen: Observed, answer: Answer, compare: tuple[str, ...], tolerance
         return failed("failed", Failure(shorten(cause, 300)), sameness=type(error).__name__)
     if answer.raised and not isinstance(error, Breach):
         kinds = [kind.__name__ for kind in type(error).__mro__]
-        # Any accident is an Exception, so that one must be raised on purpose.
-        if error is not None and answer.raised in kinds and (answer.raised != "Exception" or was_thrown(error)):
-            return Outcome()
+        if error is not None and answer.raised in kinds and seen.steps == answer.raised_at:
+            # Any accident is an Exception, and a wrong def line or a missing method raises before any code runs.
+            is_accident = answer.raised == "Exception" or (
+                not frames_of(error) and answer.raised in ("TypeError", "AttributeError")
+            )
+            if was_thrown(error) or not is_accident:
+                return Outcome()
         if error is None:
             cause = f"For this input your code should raise {answer.raised}, and it returned a value."
             return failed("failed", Failure(cause, expected=f"raises {answer.raised}", actual=show(seen.result)))

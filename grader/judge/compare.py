@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cmath
-from collections import Counter
+from collections import Counter, deque
 from itertools import zip_longest
 from typing import Any
 
@@ -26,7 +26,7 @@ def same(expected: Any, actual: Any, tolerance: float) -> bool:
     kind = type(expected)
     if kind in (float, complex) or (kind is int and type(actual) is float):
         return _close(expected, actual, tolerance)
-    if kind in (list, tuple) and isinstance(actual, kind):
+    if kind in (list, tuple, deque) and isinstance(actual, kind):
         return len(expected) == len(actual) and all(
             same(e, a, tolerance) for e, a in zip(expected, actual, strict=True)
         )
@@ -47,7 +47,7 @@ def _close(expected: Any, actual: Any, tolerance: float) -> bool:
     if type(actual) not in (int, bool, float, complex):
         return bool(expected == actual)
     # A large whole number is exact, and a float that has lost its last digits is not near enough.
-    relative = 0 if type(expected) is int else tolerance
+    relative = 0 if type(expected) is int and actual % 1 == 0 else tolerance
     try:
         if cmath.isnan(expected):
             return cmath.isnan(actual)

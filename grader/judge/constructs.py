@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import sys
 from collections.abc import Callable
 
 from .reach import Loop
@@ -62,7 +63,8 @@ def _called_method(node: ast.AST, *methods: str) -> ast.expr | None:
 
 def _builds_list(node: ast.AST, names: Names) -> bool:
     makes = isinstance(node, ast.List | ast.ListComp | ast.Call) and not isinstance(getattr(node, "ctx", 0), ast.Store)
-    return makes and evident_type(node, names) == "list"
+    unpacks = isinstance(node, ast.Assign) and any(isinstance(n, ast.Starred) for n in ast.walk(node.targets[0]))
+    return unpacks or (makes and evident_type(node, names) == "list")
 
 
 def _removes_from_list(node: ast.AST, names: Names) -> bool:
@@ -97,7 +99,8 @@ def _mentions(tree: ast.AST, target: ast.AST) -> bool:
 def _accumulates(node: ast.AST, names: Names) -> bool:
     if isinstance(node, ast.AugAssign | ast.Assign):
         counts = isinstance(getattr(getattr(node.value, "right", node.value), "value", None), int)
-        grows = isinstance(node, ast.AugAssign) or _mentions(node.value, node.targets[0])
+        adds = isinstance(node.value, ast.BinOp) and isinstance(node.value.op, ast.Add)
+        grows = adds or isinstance(node, ast.AugAssign) or _mentions(node.value, node.targets[0])
         return grows and not counts
     return _called_method(node, "append", "extend", "insert", "add", "write") is not None
 
@@ -144,8 +147,10 @@ def _dotted(node: ast.AST, names: Names) -> list[str]:
             return [names.imported(value) for value in names.values(node) if isinstance(value, ast.alias)]
         if node.id == "__builtins__":
             return ["builtins"]
-        is_builtin = hasattr(builtins, node.id)
-        return [f"builtins.{node.id}"] if is_builtin else [f"{module}.{node.id}" for module in names.star_imports]
+        starred = [
+            m for m in names.star_imports if not hasattr(builtins, node.id) or hasattr(sys.modules.get(m), node.id)
+        ]
+        return [f"{module}.{node.id}" for module in starred] + [f"builtins.{node.id}"] * hasattr(builtins, node.id)
     texts = (
         [a.value for a in getattr(node, "args", ()) if isinstance(getattr(a, "value", None), str)]
         if isinstance(node, ast.Call)

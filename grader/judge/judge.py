@@ -107,6 +107,7 @@ class Judge:
     def admit(self, source: Source, graded: Collection[str], budget: Budget) -> tuple[Inspection, Loaded]:
         """Load the source into the student's sandbox, mended as far as the lab allows."""
         strict, imported = self.exam.strict, bool(graded)
+        source.is_program = self.uses_programs
         notes = syntax_notes(source, salvaged=imported and not strict)
         if imported and not strict:
             notes += leave_out_demos(source, graded)
@@ -190,9 +191,10 @@ class Judge:
                     for entry, second in self._run([entry for entry, _ in first.values()], source, loaded, helpers):
                         before = first[entry.test.id][1]
                         yield entry, replace(second, stood_in=helpers) if second.credit > before.credit else before
-            for entry in group:
-                if entry.test.rule:
-                    yield entry, inspection.judge(self.rules[entry.test.check], self.student.link.ran)
+        # Last, so that code which only a hidden test reaches counts too.
+        for entry in entries if not loaded.fatal else ():
+            if entry.test.rule:
+                yield entry, inspection.judge(self.rules[entry.test.check], self.student.link.ran)
 
     def _run(
         self, entries: list[Entry], source: Source, loaded: Loaded, helpers: tuple[str, ...]

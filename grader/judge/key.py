@@ -20,6 +20,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     call: str
     result: str = "null"
     raised: str = ""
+    raised_at: int = 0
+    """How many of the line's steps came first."""
     output: str = ""
     arguments: str = ""
     picture: str = ""

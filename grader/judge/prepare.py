@@ -59,6 +59,11 @@ def answer_what_it_can(judge: Judge, check: Check) -> list[Answer]:
     return answers
 
 
+def _callee(call: str) -> str:
+    """A function's name, or a method's after a dot."""
+    return "".join(expression(call).function.rpartition(".")[1:])
+
+
 class _Preparation:
     def __init__(self, judge: Judge, places: Mapping[str, str]) -> None:
         self.judge, self.exam, self.key, self.places = judge, judge.exam, judge.key, places
@@ -229,7 +234,7 @@ class _Preparation:
         place = self.source.deepest(frames_of(error) or ())
         if not was_thrown(error) or (place and place[0].line(place[1].line).startswith("assert")):
             self.reference_fails(check, call, explain(error, self.source, student))
-        return Answer(call, raised=type(error).__name__)
+        return Answer(call, raised=type(error).__name__, raised_at=seen.steps)
 
     def _picture(self, check: Check, call: str) -> str:
         if not check.picture:
@@ -319,14 +324,14 @@ class _Preparation:
     def _finish(self) -> None:
         entries = [entry for group in self.entries.values() for entry in group]
         answers = [answer for entry in entries for answer in entry.answers]
-        gives_values = {expression(a.call).function.rpartition(".")[2] for a in answers if a.result != "null"}
+        gives_values = {_callee(a.call) for a in answers if a.result != "null"}
         seen: Counter[str] = Counter()
         for entry in sorted(entries, key=lambda entry: entry.test.hidden):
             seen[entry.test.id] += 1
             if seen[entry.test.id] > 1:
                 entry.test = replace(entry.test, id=f"{entry.test.id} #{seen[entry.test.id]}")
             if entry.answers:
-                is_procedure = expression(entry.answers[0].call).function.rpartition(".")[2] not in gives_values
+                is_procedure = _callee(entry.answers[0].call) not in gives_values
                 default = ("arguments", "output", "result") if is_procedure else ("result",)
                 entry.compare = self.judge.checks[entry.test.check].compare or default
                 unused = {field: "" for field in ("output", "arguments") if field not in entry.compare}

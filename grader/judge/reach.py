@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .scopes import Comprehension, Definition, Function
-from .source import Source, Unit
+from .source import Source, Unit, is_main_guard
 
 Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
 _MAX_REPEATED_STEPS = 20_000
@@ -47,7 +47,7 @@ class Reach:
                     self._methods.setdefault(node.name, []).append((unit, node))
         self.roots = self._find(subject)
         for unit, root in self.roots:
-            for node in root.body if isinstance(root, ast.Module) else [root]:
+            for node in source.live_statements(unit) if isinstance(root, ast.Module) else [root]:
                 self._enter(unit, node, (), whole=True)
 
     def _find(self, subject: str) -> list[tuple[Unit, ast.AST]]:
@@ -71,6 +71,8 @@ class Reach:
             return [pair for other in unit.names.star_imports for pair in self._global(other, name, hops + 1)]
         found: list[tuple[Unit, ast.AST]] = []
         for statement in unit.kept():
+            if is_main_guard(statement):
+                continue
             if isinstance(statement, Definition):
                 found = [(unit, statement)] if statement.name == name else found  # The last definition wins.
             elif name in unit.names.globals_written(statement):

@@ -96,13 +96,14 @@ class Inspection:
 
     def judge(self, rule: Rule, ran: Collection[int]) -> Outcome:
         check, reach = rule.check, self._reaches[rule.check.subject]
-        broken = next((slip for slip in self._source.slips if slip.name == check.subject.split(".")[-1]), None)
-        if broken or not reach.roots:
+        if all(isinstance(root, Function) and "__halt__(" in ast.unparse(root) for _, root in reach.roots):
             return missing_name(check.subject, self._source)
         unit, root = reach.roots[0]
         if check.text in ("header", "docstring"):
             has = self._has_header(unit) if check.text == "header" else _has_docstring(root)
-            return Outcome() if has != check.forbidden else failed("rule", Failure(f"{rule.name}."))
+            is_bare = check.text == "header" and not has and unit.text.lstrip().startswith(("#", '"', "'"))
+            cause = f"{rule.name}." + " The one there has no word of your own yet." * is_bare
+            return Outcome() if has != check.forbidden else failed("rule", Failure(cause))
 
         def did_run(step: Step) -> bool:
             witness = _witness(step)

@@ -69,6 +69,8 @@ class Source:
         self.graded_modules = [name.removesuffix(".py") for name in exam.files if name.endswith(".py")]
         self.units: dict[str, Unit] = {}
         self.probes: dict[ast.AST, int] = {}
+        self.is_program = False
+        """Whether tests also run it as a program, in which case nothing in it is mere demo code."""
         self._extras: dict[str, Unit] = {}
         if after:
             self._extras[f"{self.graded_modules[0]}:after"] = Unit("checks.py", after)
@@ -91,6 +93,9 @@ class Source:
         """Whether it imports an installed package from outside the standard library."""
         names = self._imports - self.units.keys() - sys.stdlib_module_names
         return any(PathFinder.find_spec(name, site.getsitepackages()) for name in names if name)
+
+    def live_statements(self, unit: Unit) -> list[ast.stmt]:
+        return unit.tree.body if self.is_program else [s for s in unit.kept() if not is_main_guard(s)]
 
     def unit_of(self, file: str) -> Unit | None:
         return next((unit for unit in self.own if unit.file == file), None)
@@ -137,7 +142,7 @@ def _keeps_to_itself(tree: ast.Module) -> bool:
 
 def demo_statements(unit: Unit, graded: Collection[str]) -> list[ast.stmt]:
     """Top-level statements that call a graded function, and build nothing that a definition reads."""
-    candidates = [s for s in unit.tree.body if not isinstance(s, Definition) and not _is_main_guard(s) and _calls(s)]
+    candidates = [s for s in unit.tree.body if not isinstance(s, Definition) and not is_main_guard(s) and _calls(s)]
     if not candidates:
         return []
     names = unit.names
@@ -167,7 +172,7 @@ def _calls(statement: ast.stmt) -> list[ast.Call]:
     return [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
 
 
-def _is_main_guard(statement: ast.stmt) -> bool:
+def is_main_guard(statement: ast.stmt) -> bool:
     test = getattr(statement, "test", None)
     return isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__" and not statement.orelse  # type: ignore[attr-defined]
 

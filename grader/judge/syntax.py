@@ -101,8 +101,19 @@ def _mend(lines: list[str], first: int, last: int, indent: str, file: str, slips
         if error and re.search("never closed|unterminated triple|EOF", error.msg):
             ends = starts[position + 2 : position + _MAX_SPAN]
             resume = next((later for later in ends if not _error_in(lines, start, later, indent)), start)
-        if error and resume <= start:
+        if error and resume <= start and _is_stray_demo(error, lines, start, end, indent):
+            stray = start + (error.lineno or 1) - 1
+            slips.append(_slip(error, lines, file, start))
+            lines[stray:end] = [""] * (end - stray)
+        elif error and resume <= start:
             _leave_out(lines, start, end, indent, _slip(error, lines, file, start - bool(indent)), slips)
+
+
+def _is_stray_demo(error: SyntaxError, lines: list[str], start: int, end: int, indent: str) -> bool:
+    """Lines after a whole definition that were meant for the margin, and missed it by a space."""
+    stray = start + (error.lineno or 1) - 1
+    missed = all(re.match(r"\s*$| (?!return\b)\S", line) for line in lines[stray:end])
+    return "unindent" in error.msg and not indent and missed and not _error_in(lines, start, stray, indent)
 
 
 def _error_in(lines: list[str], start: int, end: int, indent: str) -> SyntaxError | None:

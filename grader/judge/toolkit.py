@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -49,8 +50,8 @@ class Observation:
 
     @property
     def lines(self) -> list[str]:
-        """The output's lines, without spaces at their ends or blank lines at the end."""
-        return visible_lines(self.output)
+        """The output's lines, without colour codes, spaces at their ends, or blank lines at the end."""
+        return visible_lines(re.sub(r"\x1b\[[\d;]*m", "", self.output))
 
 
 def _sandbox_of(handle: Any, user: str) -> Sandbox:

@@ -322,8 +322,11 @@ class Sandbox(Peer):
     def do_delattr(self, target: Any, name: str) -> None:
         delattr(target, _public(target, name))
 
-    def do_input(self, prompt: str, whole: bool, frames: Any) -> str:
-        line = self.console.read(str(prompt), bool(whole))
+    def do_input(self, prompt: str, how: str, frames: Any) -> str:
+        line = self.console.read(str(prompt), whole := how != "line")
+        if line is None and how == "pause":  # As in input("Press Enter to quit").
+            self.console.unanswered -= 1
+            return ""
         if line is not None:
             return line.removesuffix("\n") if whole else line
         self.starved_at = read_frames(frames)

@@ -137,10 +137,10 @@ class Child(Peer):
             os._exit(0)
         return {"frames": self._own(frames), "thrown": thrown and bool(self._own(frames[-1:]))}
 
-    def _type_line(self, prompt: str, whole: bool) -> str:
+    def _type_line(self, prompt: str, how: str) -> str:
         if self._importing:
             self.halt("input", "")
-        return str(self.request("input", prompt, whole, self._stack(sys._getframe())))
+        return str(self.request("input", prompt, how, self._stack(sys._getframe())))
 
     # The submission's modules
 

@@ -39,7 +39,7 @@ class Console:
         else:
             line = ""
         if whole or line:
-            self.events.append(("prompt", self._printed_prompt(bare=not prompt) + prompt))
+            self.events.append(("prompt", self._printed_prompt(bare=not prompt) + prompt if line else prompt))
         if line:
             self.events.append(("typed", line))
         self.unanswered += not line

@@ -20,17 +20,14 @@ _OFTEN_IMPORTED = ("copy", "heapq", "string")
 
 def main(settings_json: str) -> None:
     settings = json.loads(settings_json)
-    sys.path[:] = settings["path"]
+    sys.path[:], sys.dont_write_bytecode = settings["path"], True
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
-        _loaded.append(sys.modules.pop(name))
+        del sys.modules[name]  # A student's own grader.py must be theirs to import.
     confinement = Confinement(settings["folder"], settings["secrets"], settings["readable"], settings["without"])
     if settings["fork"]:
         _serve_forks(confinement, settings)
     else:
         _become_child(confinement, os.dup(0), os.dup(1), settings)
-
-
-_loaded: list[Any] = []
 
 
 def _become_child(confinement: Confinement, reading: int, writing: int, settings: dict[str, Any]) -> NoReturn:

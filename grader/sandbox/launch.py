@@ -113,7 +113,7 @@ class Launcher:
     def _start_interpreter(self, stdin: Any, stdout: Any) -> subprocess.Popen[bytes]:
         # On Windows, a virtual environment's python.exe only starts the real one, whose use of time it wouldn't show.
         python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
-        command = [python, "-S", "-B", "-X", "utf8", "-c", BOOT, str(_PACKAGE.parent), json.dumps(self._settings)]
+        command = [python, "-S", "-X", "utf8", "-c", BOOT, str(_PACKAGE.parent), json.dumps(self._settings)]
         environment = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
         environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(self.folder))
         environment |= dict.fromkeys(("MALLOC_ARENA_MAX", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")

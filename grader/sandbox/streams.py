@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import codecs
 import io
+import sys
 from collections.abc import Callable
+from opcode import opname
 from typing import Any
 
 _CHUNK = 2**16
@@ -54,19 +56,23 @@ class _Sink(io.RawIOBase):
 
 
 class Keyboard(io.TextIOBase):
-    """`ask(prompt, whole)` gives the next line typed. For `input`, which wants a whole one, it may raise EOFError."""
+    """`ask(prompt, how)` gives the next line typed. `how` is "line" for a read, "input", or "pause" for an `input()`
+    whose answer is thrown away."""
 
-    def __init__(self, ask: Callable[[str, bool], str]) -> None:
+    def __init__(self, ask: Callable[[str, str], str]) -> None:
         self._ask = ask
 
     def input(self, prompt: object = "", /) -> str:
-        return self._ask(str(prompt), True)
+        caller = sys._getframe(1)
+        onward = (opname[op] for op in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
+        is_pause = next((name for name in onward if name not in ("CACHE", "CALL")), "") == "POP_TOP"
+        return self._ask(str(prompt), "pause" if is_pause else "input")
 
     def readable(self) -> bool:
         return True
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return self._ask("", False)
+        return self._ask("", "line")
 
     def read(self, size: int | None = -1, /) -> str:
         return "".join(iter(self.readline, ""))

@@ -8,5 +8,5 @@ def moves(k, src, dest, temp):
 
 def solve(k, src, dest, temp):
     for number, (disc, a, b) in enumerate(moves(k, src, dest, temp), 1):
-        print(f"Step {number}: disc {disc}, {a} -> {b}")
+        print(f"Step {number}: disc {disc}, \033[1m{a} -> {b}\033[0m")
     print("Done!")

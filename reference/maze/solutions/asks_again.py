@@ -9,3 +9,4 @@ def main():
     answer = "".join(squares) if walk(squares, maze.index("\n") + 1, maze.index("S")) else "There is no path"
     print(answer)
     print(answer, file=open("solution.txt", "w"))
+    input("Press Enter to quit.")

@@ -9,5 +9,6 @@ def missing_letters(a_string):
             continue
     result = ""
     for i in range(len(letters)):
-        result = result + letters[i]
+        longer = result + letters[i]
+        result = longer
     return result

@@ -10,7 +10,7 @@ def glue(letters):
     return text
 
 def missing_letters(a_string):
-    letters = [*string.ascii_lowercase]
+    (*letters,) = string.ascii_lowercase
     for character in a_string:
         letters = without(letters, character)
     return glue(letters)
