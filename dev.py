@@ -11,7 +11,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = Path(os.environ.get("GRADER_VENV", ROOT / ".venv"))
+VENV = ROOT / os.environ.get("GRADER_VENV", ".venv")
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["grader", "demo"]],
