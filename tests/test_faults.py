@@ -150,7 +150,7 @@ def test_a_full_disk_under_the_sandbox(tmp_path, small_disk):
     small_disk(tmp_path / "tmp")
     fill(tmp_path / "tmp/filler", leave=8)
     course = Course(tmp_path, env={"TMPDIR": str(tmp_path / "tmp")})
-    saver = RIGHT.replace("return w", "open('notes', 'w').write('x' * 99_999)\n    return w")
+    saver = RIGHT.replace("return w", "with open('notes', 'w') as f: f.write('x' * 99_999)\n    return w")
     assert course.run("grade", "lab", course.inbox({"ada.py": saver})).returncode == 3
     assert course.report()["ada"]["status"] == "grader_error"
 

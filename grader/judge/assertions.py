@@ -95,6 +95,9 @@ def describe_in_lab(error: BaseException, folder: Path) -> str:
 
 
 def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Source, folder: Path) -> Outcome:
+    module, _, name = (error.name or "" if isinstance(error, ImportError) else "").partition(".")
+    if name and module in sandbox.modules:  # From mock.patch("lab.name.other"), before Python 3.11.
+        return missing_name(name, source)
     if isinstance(error, Verdict):
         failure = error.failure
         return failed("failed", failure, sameness=failure.actual or failure.cause + failure.picture)

@@ -223,10 +223,13 @@ class Judge:
                     else:
                         begin(entry)
                         outcome = run_calls(entry, check, attempt)
-                except Breach as breach:
-                    outcome = explain(breach, source, self.student)
-                except (CannotCross, WireError, RecursionError):
-                    outcome = failed("failed", Failure("The test can't use what your code gave it."))
+                except BaseException as error:  # Comparing with an object of the student's runs their code too.
+                    if self.student.raised(error) or isinstance(error, Breach):
+                        outcome = explain(error, source, self.student)
+                    elif isinstance(error, CannotCross | WireError | RecursionError):
+                        outcome = failed("failed", Failure("The test can't use what your code gave it."))
+                    else:
+                        raise
                 yield entry, outcome
             if by_slot:
                 yield from self._run_pytest(by_slot, source, begin)

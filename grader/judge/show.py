@@ -45,12 +45,13 @@ def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
         yield "..." if value else repr(base())
     else:
         yield _BRACKETS[base][0]
+        values = iter(value.values() if base is dict else ())  # Looking a key up could call into a sandbox.
         for position, item in enumerate(_ordered(value) if base in (set, frozenset) else value):
             yield ", " if position else ""
             yield from _pieces(item, limit, depth + 1)
             if base is dict:
                 yield ": "
-                yield from _pieces(value[item], limit, depth + 1)
+                yield from _pieces(next(values), limit, depth + 1)
         yield "," * (base is tuple and len(value) == 1) + _BRACKETS[base][1]
 
 

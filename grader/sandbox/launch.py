@@ -171,6 +171,13 @@ def _linux_status(pid: int) -> list[bytes]:
         return []
 
 
+def _linux_cpu_seconds(pid: int) -> float:
+    try:
+        return time.clock_gettime(~pid << 3 | 2)  # The clock that clock_getcpuclockid gives.
+    except OSError:
+        return 0.0
+
+
 def _linux_wants_cpu(pid: int) -> bool:
     return _linux_status(pid)[:1] in ([b"R"], [b"D"], [b"T"])
 
@@ -212,10 +219,7 @@ class _Forked:
         return None
 
     def cpu_seconds(self) -> float:
-        try:
-            return time.clock_gettime(~self._pid << 3 | 2)  # What clock_getcpuclockid gives.
-        except OSError:
-            return 0.0
+        return _linux_cpu_seconds(self._pid)
 
     def memory_bytes(self) -> int:
         return 0
@@ -240,10 +244,11 @@ class _Spawned:
     """Windows can't wait on a pipe with a timeout, so a thread attends to each direction."""
 
     def __init__(self, process: subprocess.Popen[bytes], memory_mb: Any) -> None:
-        import psutil
+        self._process = process
+        if sys.platform != "linux":  # There, psutil would read /proc with an `open` that a test may have patched.
+            import psutil
 
-        self._process, self._gone = process, psutil.Error
-        self._facts = psutil.Process(process.pid)
+            self._gone, self._facts = psutil.Error, psutil.Process(process.pid)
         self._job = None
         if sys.platform == "win32":
             from .windows import Job
@@ -281,13 +286,16 @@ class _Spawned:
             return None
 
     def cpu_seconds(self) -> float:
+        if sys.platform == "linux":
+            return _linux_cpu_seconds(self._process.pid)
         with suppress(self._gone, OSError):
             return float(sum(self._facts.cpu_times()[:2]))
         return 0.0
 
     def memory_bytes(self) -> int:
-        with suppress(self._gone, OSError):
-            return 0 if sys.platform == "linux" else int(self._facts.memory_info().rss)
+        if sys.platform != "linux":
+            with suppress(self._gone, OSError):
+                return int(self._facts.memory_info().rss)
         return 0
 
     def wants_cpu(self) -> bool:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import shutil
-import time
 from binascii import b2a_base64
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from time import monotonic  # Bound now, since a test may patch the clock.
 from typing import Any, NamedTuple, NoReturn
 
 from . import scratch
@@ -88,7 +88,7 @@ class Link:
         self._cpu_start = self._process.cpu_seconds() if self._process else 0.0
         self._cpu_spent = self._cpu_seen = self._asleep = 0.0
         self._printed = self._received = 0
-        self._next_look = time.monotonic() + _TICK
+        self._next_look = monotonic() + _TICK
         self._at: tuple[Frame, ...] = ()
 
     def reimport(self) -> None:
@@ -182,10 +182,10 @@ class Link:
     def _start(self) -> Process:
         process = self.launcher.start()
         self._dying, self._buffer = None, bytearray()
-        deadline = time.monotonic() + _START_SECONDS
+        deadline = monotonic() + _START_SECONDS
         while (data := self._next_message()) is None:
             chunk = process.receive(1)
-            if chunk == b"" or time.monotonic() > deadline:
+            if chunk == b"" or monotonic() > deadline:
                 process.kill()
                 raise SandboxError("the sandbox's process did not start")
             self._buffer += chunk or b""
@@ -211,9 +211,9 @@ class Link:
 
     def _receive(self, process: Process) -> bytes:
         while (data := self._next_message()) is None:
-            began = time.monotonic()
+            began = monotonic()
             chunk = process.receive(_TICK)
-            now = time.monotonic()
+            now = monotonic()
             if chunk == b"":
                 self._died(process)
             self._buffer += chunk or b""
