@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # Importing `typing` for this would slow every start.
 if TYPE_CHECKING:
+    from typing import Any
+
     from grader.batch import grade_class
     from grader.course import load_course
     from grader.errors import LabError, UserError

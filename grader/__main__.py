@@ -1,5 +1,7 @@
 """The `grader` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -19,6 +21,9 @@ def main() -> None:
     # With `python -m`, a student's random.py in the current folder would be imported in place of Python's.
     if sys.path[0] in ("", os.getcwd()) and not os.path.isdir(os.path.join(sys.path[0], "grader", "sandbox")):
         del sys.path[0]
+    # Most of a short command is imports, which make many objects and no garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from grader.cli import run
 
     run()

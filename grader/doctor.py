@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import marshal
 import platform
-import shutil
 import socket
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from grader.sandbox.box import Sandbox
 from grader.sandbox.launch import Launcher
 from grader.sandbox.link import Breach, Budget, Link, Program
-from grader.sandbox.scratch import make_scratch
+from grader.sandbox.scratch import make_scratch, remove
 
 _PROBES = """
 import os, socket, subprocess, sys
@@ -59,7 +58,7 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
     finally:
         sandbox.link.stop()
         launcher.close()
-        shutil.rmtree(scratch, ignore_errors=True)
+        remove(scratch)
     in_force = sandbox.link.protections
     absent = [name for name in ("landlock", "seccomp") if name not in in_force]
     summary = f"Python {platform.python_version()} on {sys.platform}"

@@ -12,7 +12,6 @@ from grader.errors import UserError, suggestion
 from grader.examples import examples
 from grader.exams import fill_key, read_exam, secrets_of, sought_files
 from grader.gradebook.scoring import Scorer, total_up
-from grader.intake import read_own_work
 from grader.judge.judge import Judge
 from grader.judge.key import Key
 from grader.model import Mistake, Plan, Run, Scorecard, decode
@@ -35,6 +34,8 @@ class Checker:
         return self._judge.grade(files, self._public)
 
     def check(self, path: Path, part: str | None = None) -> Checked:
+        from grader.intake import read_own_work  # Not before the sandbox is on its way up.
+
         lab, tests = self._lab, tuple(self._judge.key.tests)
         submission = read_own_work(path, sought_files(self._judge.exam, self._judge.key))
         wanted = self._public

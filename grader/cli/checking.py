@@ -31,6 +31,8 @@ def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool
 
     lab, path = find_work(find_course(root, or_bundled=True), lab_name, path)
     with checker(lab) as home:
+        if form == "text":
+            import grader.reports.scorecard  # noqa: F401  # Loads rich while the sandbox starts.
         if not watch:
             _show(lab, checked := home.check(path, part), form)
             return int(checked.needs_fixing)

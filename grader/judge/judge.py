@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import shutil
 import signal
 import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from grader.sandbox.box import Sandbox
 from grader.sandbox.handles import CannotCross
 from grader.sandbox.launch import Launcher, SandboxError
 from grader.sandbox.link import Breach, Budget, Link
-from grader.sandbox.scratch import lay, make_scratch
+from grader.sandbox.scratch import lay, make_scratch, remove
 from grader.sandbox.tape import TapedLink
 from grader.sandbox.wire import WireError
 
@@ -67,6 +67,8 @@ class Judge:
         self.student = Sandbox(Link(self._launchers[0]), modules)
         self.tape = TapedLink(self._launchers[1], key.tape, self._load_reference if exam.reference else None)
         self.reference = Sandbox(self.tape, modules)
+        if any(check.kind == "pytest" for check in exam.checks):
+            import_module("grader.judge.assertions")  # With pytest, while the sandbox's server starts.
 
     def __enter__(self) -> Judge:
         return self
@@ -81,7 +83,7 @@ class Judge:
             sandbox.link.stop()
         for launcher in self._launchers:
             launcher.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        remove(self._scratch)
 
     @cached_property
     def suite(self) -> Suite:

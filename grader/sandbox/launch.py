@@ -102,12 +102,14 @@ class Launcher:
         return int.from_bytes(answer, "big", signed=True)
 
     def close(self) -> None:
+        """Its last process must have been killed. The scratch folder is the caller's to remove."""
         if self._server:
             server, control = self._server
-            with suppress(OSError):
-                control.shutdown(socket.SHUT_RDWR)
-            control.close()
+            with suppress(SandboxError):
+                self.ask_server()  # Waits for the last child to be gone.
+            server.kill()
             server.wait()
+            control.close()
             self._server = None
 
     def _start_interpreter(self, stdin: Any, stdout: Any) -> subprocess.Popen[bytes]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -18,7 +17,14 @@ def sweep() -> None:
     """Remove the scratch folders of processes that have gone."""
     for leftover in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         if (owner := re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)) and not _alive(int(owner[1])):
-            shutil.rmtree(leftover, ignore_errors=True)
+            remove(leftover)
+
+
+def remove(scratch: Path) -> None:
+    with suppress(OSError):
+        if not scratch.is_symlink() and (sys.platform == "win32" or os.geteuid() == scratch.stat().st_uid):
+            empty(scratch)
+            scratch.rmdir()
 
 
 def make_scratch() -> Path:

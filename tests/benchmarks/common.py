@@ -1,12 +1,16 @@
 """What the benchmarks share."""
 
+import compileall
 import json
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 GRADER = [sys.executable, "-m", "grader"]
+# As pip does on installing, and has done for the tools that the grader is compared with.
+compileall.compile_dir(Path(__file__).parents[2] / "grader", quiet=2, rx=re.compile("samples"))
 
 
 def write(root, files):

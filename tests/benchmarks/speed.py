@@ -52,7 +52,7 @@ import sys, unittest
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
 JSONTestRunner(stream=sys.stdout).run(unittest.defaultTestLoader.discover(sys.argv[1]))
 """
-PEDAL = "from pedal import *\n" + "".join(
+PEDAL = "from pedal import *\nsuppress('algorithmic')\n" + "".join(
     f"assert_equal(call({f!r}, {args}), {answer!r})\n" for f, args, answer in CASES
 )
 FORMS = {"calls": "", "pytest": PYTEST, "unittest": UNITTEST}
@@ -106,7 +106,7 @@ def others(root, folders):
         write(
             root, {"pedal.d/check.py": PEDAL} | {f"pedal.d/{n % 2}/s{n}.py": solution(n) for n in range(len(folders))}
         )
-        command = [sys.executable, "-m", "pedal", "grade", root / "pedal.d/check.py"]
+        command = [sys.executable, "-m", "pedal", "grade", "--skip_tifa", root / "pedal.d/check.py"]
         outputs, seconds = two_at_a_time([([*command, root / "pedal.d" / half], root) for half in "01"])
         assert "".join(outputs).count(", 1\n") == len(folders)
         yield "pedal, batch mode", seconds
@@ -117,7 +117,7 @@ def bare_sandbox(numbers):
     from grader.sandbox.box import Sandbox
     from grader.sandbox.launch import Launcher
     from grader.sandbox.link import Budget, Link, Program
-    from grader.sandbox.scratch import make_scratch
+    from grader.sandbox.scratch import make_scratch, remove
 
     launcher = Launcher(make_scratch(), "student", secrets=(), readable=(), memory_mb=512)
     sandbox = Sandbox(Link(launcher), ["lab"])
@@ -128,6 +128,7 @@ def bare_sandbox(numbers):
         assert all(sandbox.lookup("lab", name)(*args) == answer for name, args, answer in CALLS)
     sandbox.link.stop()
     launcher.close()
+    remove(launcher.folder.parent)
 
 
 def self_checks(root, folder):
