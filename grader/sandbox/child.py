@@ -14,13 +14,14 @@ from binascii import a2b_base64
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from opcode import opmap
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from .peer import Message, Peer, Ref
 from .streams import Keyboard, Screen
-from .wire import MAX_MESSAGE_BYTES, WireError
+from .wire import MAX_MESSAGE_BYTES, WireError, to_json
 
 _RAISE_VARARGS = opmap["RAISE_VARARGS"]
 _HEARTBEAT_SECONDS = 0.1
@@ -34,6 +35,7 @@ class Child(Peer):
         self._writer = open(writing, "wb", closefd=False)
         self._writing, self._asking = _thread.allocate_lock(), _thread.RLock()
         self._codes: dict[str, CodeType] = {}
+        self._folder = os.getcwd()
         self._modules: dict[str, ModuleType] = {}
         self._originals: dict[str, Any] = {}
         self._names: dict[int, str] = {}
@@ -74,7 +76,7 @@ class Child(Peer):
             if self._ran:
                 message["ran"] = list(self._ran)
                 self._ran.clear()
-            data = json.dumps(message, separators=(",", ":"), check_circular=False).encode()
+            data = to_json(message)
             if len(data) > MAX_MESSAGE_BYTES:
                 data = json.dumps({"halt": "value", "detail": "is too large", "frames": []}).encode()
             self._writer.write(len(data).to_bytes(4, "big") + data)
@@ -168,8 +170,8 @@ class Child(Peer):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._codes:
             return None
-        spec = ModuleSpec(name, self, origin=os.path.abspath(f"{name}.py"))  # type: ignore[arg-type]
-        spec.has_location = True
+        spec = ModuleSpec(name, self, origin=f"{self._folder}{os.sep}{name}.py")  # type: ignore[arg-type]
+        spec.has_location, spec.cached = True, ""
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -185,7 +187,13 @@ class Child(Peer):
         if name not in self._modules:
             self._importing = True
             try:
+                if name not in sys.modules and (spec := self.find_spec(name)):  # What `import` would do, in less time.
+                    sys.modules[name] = module_from_spec(spec)
+                    self.exec_module(sys.modules[name])
                 self._modules[name] = module = __import__(name)
+            except BaseException:
+                sys.modules.pop(name, None)
+                raise
             finally:
                 self._screen.take()
                 self._importing = False

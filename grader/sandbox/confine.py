@@ -10,6 +10,9 @@ from collections.abc import Iterator
 
 from . import seccomp
 
+if sys.platform != "win32":
+    import resource
+
 MAX_FILE_BYTES = 32 * 2**20
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -46,6 +49,8 @@ class Confinement:
         if sys.platform != "linux":
             return
         self._libc = ctypes.CDLL(None, use_errno=True)
+        self._libc.prctl, self._libc.capset  # noqa: B018  Looked up now, and not anew in every child.
+        self._libraries = [path for path in sys.path if os.path.isdir(path)] if os.geteuid() == 0 else []
         self.protections.append("no capabilities")
         offered = available(without)
         if "landlock" in offered:
@@ -63,8 +68,6 @@ class Confinement:
     def apply(self, memory_mb: int) -> None:
         if sys.platform == "win32":
             return
-        import resource
-
         limits = {resource.RLIMIT_FSIZE: MAX_FILE_BYTES, resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 256}
         if sys.platform == "linux":  # macOS doesn't enforce it; the judge watches memory there.
             limits[resource.RLIMIT_AS] = memory_mb * 2**20 + 48 * 2**20  # What Python maps before any student's code.
@@ -84,9 +87,7 @@ class Confinement:
             self._check(self._libc.prctl(_SET_SECCOMP, 2, program, 0, 0))
 
     def _give_up_root(self) -> None:
-        opened = {}
-        if os.geteuid() == 0:
-            opened = {path: os.open(path, os.O_PATH) for path in sys.path if os.path.isdir(path)}
+        opened = {path: os.open(path, os.O_PATH) for path in self._libraries}
         if self._user:
             os.setgroups([])
             os.setgid(self._user)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from . import scratch
 from .launch import Launcher, Process, SandboxError
 from .peer import Message
-from .wire import MAX_MESSAGE_BYTES
+from .wire import MAX_MESSAGE_BYTES, to_json
 
 MAX_FOLDER_BYTES = 128 * 2**20
 _MAX_RECEIVED_BYTES = 128 * 2**20
@@ -145,7 +145,7 @@ class Link:
         process = self._process or self._start()
         if self._fresh:
             message, self._fresh = {**message, "fresh": True}, False
-        data = json.dumps(message, separators=(",", ":"), check_circular=False).encode()
+        data = to_json(message)
         process.send(len(data).to_bytes(4, "big") + data)
         while True:
             data = self._receive(process)

@@ -6,6 +6,7 @@ numbered in the order met, so a later mention is a reference, and a reply can sa
 
 from __future__ import annotations
 
+import json
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +25,13 @@ _SIMPLE = frozenset({str, bool, float, type(None)})
 _MUTABLE: dict[str, type] = {"list": list, "dict": dict, "set": set, "deque": deque, "bytearray": bytearray}
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque, bytearray)
 _TAGS = {kind: kind.__name__ for kind in _CONTAINERS}
+
+
+_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
+
+def to_json(message: Any) -> bytes:
+    return _JSON.encode(message).encode()
 
 
 class WireError(Exception):

@@ -106,10 +106,11 @@ def others(root, folders):
         write(
             root, {"pedal.d/check.py": PEDAL} | {f"pedal.d/{n % 2}/s{n}.py": solution(n) for n in range(len(folders))}
         )
-        command = [sys.executable, "-m", "pedal", "grade", "--skip_tifa", root / "pedal.d/check.py"]
-        outputs, seconds = two_at_a_time([([*command, root / "pedal.d" / half], root) for half in "01"])
-        assert "".join(outputs).count(", 1\n") == len(folders)
-        yield "pedal, batch mode", seconds
+        for name, options in (("pedal", []), ("pedal --skip_tifa", ["--skip_tifa"])):  # Its batch mode, in two halves.
+            command = [sys.executable, "-m", "pedal", "grade", *options, root / "pedal.d/check.py"]
+            outputs, seconds = two_at_a_time([([*command, root / "pedal.d" / half], root) for half in "01"])
+            assert "".join(outputs).count(", 1\n") == len(folders)
+            yield name, seconds
 
 
 def bare_sandbox(numbers):
