@@ -16,8 +16,12 @@ from grader.gradebook.store import open_store
 STORED = ROOT / "tests/stored"
 
 
+def copied(sample, target):
+    return shutil.copytree(STORED / sample, target, copy_function=shutil.copyfile)  # Wine lacks what copy2 uses.
+
+
 def restored(version, folder):
-    course = shutil.copytree(STORED / f"gradebook-{version}", folder / "course")
+    course = copied(f"gradebook-{version}", folder / "course")
     (course / ".grader").mkdir()
     with closing(sqlite3.connect(course / ".grader/gradebook.sqlite")) as db:
         db.executescript((course / "gradebook.sql").read_text("utf-8"))
@@ -49,7 +53,7 @@ def test_a_gradebook_opens_whole_and_regrades_alike(tmp_path, version):
 
 @pytest.mark.parametrize("version", range(1, KIT_FORMAT + 1))
 def test_a_kit_still_checks(tmp_path, version):
-    kit = shutil.copytree(STORED / f"kit-{version}", tmp_path / "kit")
+    kit = copied(f"kit-{version}", tmp_path / "kit")
     right = rows(run("check", "lab", STORED / "gradebook-1/reference/lab/lab.py", "--format", "json", cwd=kit).stdout)[
         "you"
     ]
