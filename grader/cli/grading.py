@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import EXISTING, course_option, find_course, format_option, jobs_option, progress_bar, terminal, warn
+from .common import EXISTING, course_option, find_course, format_option, jobs_option, terminal, warn
+from .progress import progress_bar
 
 if TYPE_CHECKING:
     from grader.batch import Graded

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from .common import ANY_PATH, course_option, progress_bar, say, terminal
+from .common import ANY_PATH, course_option, say, terminal
+from .progress import progress_bar
 
 
 @click.command()

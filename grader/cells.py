@@ -1,0 +1,50 @@
+"""A notebook's code as one Python file, in which comment lines say where each cell starts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+HEADING = "# A notebook, read cell by cell."
+_MARKER = re.compile(r"# %% cell (\d{1,9})")
+
+
+@dataclass(frozen=True)
+class Cell:
+    number: int
+    """Its position among all the notebook's cells, from 1, as Jupyter's status bar counts."""
+    first_line: int
+    last_line: int
+
+
+def join_cells(cells: Iterable[tuple[int, str]]) -> str:
+    """The file for these cells, each given as its number and its code."""
+    lines = [HEADING]
+    for number, code in cells:
+        lines.append(f"# %% cell {number}")
+        for line in code.rstrip().split("\n"):
+            lines.append(f"{line} " if _MARKER.fullmatch(line) else line)
+    return "\n".join(lines) + "\n"
+
+
+def find_cells(text: str) -> list[Cell]:
+    """The cells of a file that `join_cells` made. Any other file has none."""
+    if not text.startswith(f"{HEADING}\n"):
+        return []
+    lines = text.split("\n")
+    markers = [
+        (line_number, int(marker[1]))
+        for line_number, line in enumerate(lines, 1)
+        if (marker := _MARKER.fullmatch(line))
+    ]
+    ends = [line_number - 1 for line_number, _ in markers[1:]] + [len(lines)]
+    return [Cell(number, start + 1, end) for (start, number), end in zip(markers, ends, strict=False)]
+
+
+def place_in_cell(cells: list[Cell], line: int) -> str:
+    """Such as "cell 3, line 2". Empty for a line outside every cell."""
+    for cell in cells:
+        if cell.first_line <= line <= cell.last_line:
+            return f"cell {cell.number}, line {line - cell.first_line + 1}"
+    return ""
