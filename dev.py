@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / os.environ.get("GRADER_VENV", ".venv")
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+LOCK = "requirements-dev.txt"
 TASKS = {
     "demo": [["grader", "demo"]],
     "test": [["pytest", "-q", "-n", "auto", "--dist", "loadscope"]],
@@ -25,21 +26,27 @@ def run(program, *arguments):
         sys.exit(code)
 
 
-def set_up():
-    inputs = [(ROOT / name).read_bytes() for name in ("requirements-dev.txt", "pyproject.toml")]
-    state, stamp = hashlib.sha256(b"".join([*inputs, bytes(ROOT)])).hexdigest(), VENV / "installed"
-    if stamp.exists() and stamp.read_text() == state:
+def set_up(task):
+    inputs = [(ROOT / name).read_bytes() for name in (LOCK, "pyproject.toml")]
+    state = hashlib.sha256(b"".join([*inputs, bytes(ROOT)])).hexdigest()
+    stamp = VENV / "installed"
+    if task == "demo":
+        # As constraints, the lock pins the grader's own dependencies and adds no tools.
+        lock_option, wanted = "--constraint", f"{state} demo"
+    else:
+        lock_option, wanted = "--requirement", state
+    if stamp.exists() and stamp.read_text() in (wanted, state):
         return
     print(f"Setting up {VENV} ...", file=sys.stderr)
     if not BIN.exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    run("python", "-m", "pip", "install", "-q", "-r", "requirements-dev.txt", "-e", ".")
-    stamp.write_text(state)
+    run("python", "-m", "pip", "install", "-q", lock_option, LOCK, "-e", ".")
+    stamp.write_text(wanted)
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
-    set_up()
+    set_up(sys.argv[1])
     for command in TASKS[sys.argv[1]]:
         run(*command, *sys.argv[2:])
