@@ -13,8 +13,38 @@ from grader.text import inert
 
 from . import authoring, checking, grading, insight, marking, reporting, setting_up
 
+COMMANDS_BY_USER = {
+    "For students": ("check",),
+    "For instructors": ("demo", "init", "doctor", "list", "grade", "report", "similar"),
+    "For TAs": (
+        "settle",
+        "groups",
+        "mark",
+        "comment",
+        "sheet",
+        "extend",
+        "accommodate",
+        "excuse",
+        "history",
+    ),
+    "For lab authors": ("new", "verify", "release"),
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+class _GroupedByUser(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(len(name) for name in self.commands)
+        for heading, names in COMMANDS_BY_USER.items():
+            rows = []
+            for name in names:
+                # With no limit, a long summary is wrapped, where click would cut it short.
+                summary = self.commands[name].get_short_help_str(limit=sys.maxsize)
+                rows.append((name.ljust(width), summary))
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+@click.group(cls=_GroupedByUser, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="lab-grader", prog_name="grader")
 def grader() -> None:
     """Grade Python programming labs. To see it at work: grader demo"""
