@@ -32,12 +32,19 @@ format_option = click.option("--format", "form", type=click.Choice(["text", "jso
 
 
 def find_course(root: Path | None, *, or_bundled: bool = False) -> Course:
+    """`or_bundled` is for commands that need only labs, and store nothing."""
     from grader.course import bundled_root, find_root, load_course
 
-    root = root or find_root(Path.cwd()) or (bundled_root() if or_bundled else None)
+    root = root or find_root(Path.cwd())
+    if root is None and or_bundled:
+        warn("This folder is not in a course, so the bundled example labs are used.")
+        root = bundled_root()
     if root is None:
         raise UserError("This folder is not in a course. Give --course DIR, or start one with: grader init DIR")
-    return load_course(root)
+    course = load_course(root)
+    if or_bundled:
+        course.require_labs()
+    return course
 
 
 def terminal() -> Console:

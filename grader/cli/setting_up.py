@@ -33,16 +33,23 @@ def demo(root: Path | None) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=ANY_PATH, required=False)
 @click.option("--course", "root", type=ANY_PATH, help="The same as DIR.")
-def init(folder: Path | None, root: Path | None) -> None:
-    """Start a course, with the bundled labs in it."""
-    from grader.authoring.start import start_course
+@click.option("--empty", is_flag=True, help="Leave out the example labs.")
+def init(folder: Path | None, root: Path | None, empty: bool) -> None:
+    """Start a course, with example labs or empty."""
+    from grader.authoring.start import start_course, start_empty_course
 
     if not (folder := folder or root):
         raise click.UsageError("Give the folder for the new course: grader init DIR")
-    labs = start_course(folder)
-    say(f"Started a course in {folder}, with {len(labs)} labs.")
-    say("They are public examples: anyone can read their references and hidden tests.")
-    say(f"\nSet your time zone in config.yaml. Then, from that folder:\n  grader grade {labs[0]} SUBMISSIONS")
+    if empty:
+        start_empty_course(folder)
+        say(f"Started a course in {folder}, with no labs.")
+        next_step = "grader new LAB --from solution.py"
+    else:
+        labs = start_course(folder)
+        say(f"Started a course in {folder}, with {len(labs)} labs.")
+        say("They are public examples: anyone can read their references and hidden tests.")
+        next_step = f"grader grade {labs[0]} SUBMISSIONS"
+    say(f"\nSet your time zone in config.yaml. Then, from that folder:\n  {next_step}")
 
 
 @click.command()

@@ -17,12 +17,12 @@ from grader.when import parse_when
 
 from .document import Node, read_document
 from .kit import KIT_FILE, Kit, read_kit
+from .locating import CONFIG_KEYS, check_layout
 from .rubric import RubricReader, parse_python
 
 ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
 _SHARED_KEYS = ("limits", "late", "attempt")
 _LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "strict", "cap", "mutants_killed", "kit")
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)
@@ -78,32 +78,27 @@ class Course:
     def lab_names(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("assignments/*/assignment.y*ml"))
 
+    def require_labs(self) -> None:
+        if not self.lab_names():
+            raise UserError(
+                f"The course in {self.root} has no labs yet: a lab is a folder in assignments, "
+                "with an assignment.yaml. Make one with: grader new LAB --from solution.py"
+            )
+
     def lab(self, name: str) -> Lab:
         name = Path(name).name  # Tab completion gives assignments/NAME/.
         if name not in self.lab_names():
             if name and (self.root / "assignments" / name).is_dir():
                 raise UserError(f"{self.root / 'assignments' / name} has no assignment.yaml. Add one.")
+            self.require_labs()
             raise UserError(f"There is no lab named '{name}' in {self.root}. {suggestion(name, self.lab_names())}")
         return _read_lab(self, name)
 
 
-def bundled_root() -> Path:
-    """The course that ships with the grader: inside the package when installed, around it in a checkout."""
-    return _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
-
-
-def find_root(start: Path) -> Path | None:
-    folders = (start.resolve(), *start.resolve().parents)
-    return next((f for f in folders if (f / "config.yaml").is_file() and (f / "assignments").is_dir()), None)
-
-
 def load_course(root: Path) -> Course:
-    if not (root / "assignments").is_dir():
-        raise UserError(f"{root} is not a course: it has no assignments folder. Start one with: grader init DIR")
-    if (root / "config.yml").exists() and not (root / "config.yaml").exists():
-        raise UserError(f"{root / 'config.yml'} would be ignored. Rename it to config.yaml.")
+    check_layout(root)
     document = read_document(root / "config.yaml") if (root / "config.yaml").exists() else None
-    keys = document.mapping(("course", "timezone", "roster", *_SHARED_KEYS)) if document else {}
+    keys = document.mapping(CONFIG_KEYS) if document else {}
     return Course(
         root,
         keys["course"].text().strip() if "course" in keys else "",

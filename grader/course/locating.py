@@ -1,0 +1,199 @@
+"""Which course a folder is in, and what is wrong with one that is nearly a course.
+
+Students have folders named `assignments`, and other programs have a config.yaml. So a name alone
+is no evidence: it takes a lab, or settings that are ours.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.text import decode
+
+CONFIG_KEYS = ("course", "timezone", "roster", "limits", "late", "attempt")
+_PACKAGE = Path(__file__).resolve().parents[1]
+_LIKE_CONFIG = re.compile(r"config\.ya?ml(\.txt)?", re.IGNORECASE)
+_LIKE_ASSIGNMENTS = re.compile(r"as+ign.*|labs?", re.IGNORECASE)
+_LAB_FILES = ("assignment.yaml", "assignment.yml")
+_ONLY_IN_A_REFERENCE = ("mistakes", "drawn.json")
+_BYTES_TO_READ = 64_000
+
+
+def bundled_root() -> Path:
+    """The course that ships with the grader: in the installed package, or around a checkout's."""
+    if (_PACKAGE / "bundled").is_dir():
+        return _PACKAGE / "bundled"
+    return _PACKAGE.parent
+
+
+def find_root(start: Path) -> Path | None:
+    """The nearest course upward, if any. Raises UserError in a folder that is nearly one."""
+    start = start.resolve()
+    passed = []
+    root = None
+    for folder in (start, *start.parents):
+        if _is_course(folder, start):
+            root = folder
+            break
+        if _folder_of_labs(folder):  # Even inside another course, these labs are the ones meant.
+            raise UserError(_what_it_lacks(folder))
+        passed.append(folder)
+    # A course may hold anything, but a checkout of the grader is a course only by the way.
+    if root not in (None, bundled_root()):
+        return root
+    for folder in passed:
+        if _has_part_of_a_course(folder, start):
+            raise UserError(_what_it_lacks(folder))
+    if root is None and (problem := _stray_lab(start) or _courses_below(start)):
+        raise UserError(problem)
+    return root
+
+
+def check_layout(root: Path) -> None:
+    """Refuse a folder that was named as a course, and can't be one. It may lack a config.yaml."""
+    if (root / "assignments").is_dir():
+        if problem := _misnamed_config(root):
+            raise UserError(problem)
+    elif _folder_of_labs(root) or _has_part_of_a_course(root, root):
+        raise UserError(_what_it_lacks(root))
+    elif around := find_root(root):
+        raise UserError(f"{root} is not a course, but is inside one. Give --course {around}")
+    else:
+        advice = "Start one with: grader init DIR"
+        raise UserError(f"{root} is not a course: it has no assignments folder. {advice}")
+
+
+def _is_course(folder: Path, start: Path) -> bool:
+    config = folder / "config.yaml"
+    if not (os.path.isfile(config) and os.path.isdir(folder / "assignments")):
+        return False
+    if folder == start or _holds_labs(folder / "assignments"):
+        return True
+    return not _lines(config) or _has_part_of_a_course(folder, start)
+
+
+def _has_part_of_a_course(folder: Path, start: Path) -> bool:
+    if os.path.isfile(folder / ".grader" / "gradebook.sqlite"):
+        return True
+    # Weaker signs count only where the user stands, and not in every folder above.
+    inner = (folder / "assignments", folder / "reference")
+    is_close = folder == start or any(start.is_relative_to(path) for path in inner)
+    for config in _named_like(_LIKE_CONFIG, folder):
+        if _are_ours(_top_keys(config)) or (folder == start and not _lines(config)):
+            return True
+    for lab in _children(folder / "reference"):
+        names = [path.name for path in _children(lab)]
+        if any(name in _ONLY_IN_A_REFERENCE for name in names):
+            return True
+        if is_close and any(name.endswith(".py") for name in names):
+            return True
+    if is_close and os.path.isdir(folder / "assignments"):
+        return os.path.isdir(folder / "reference") or not _children(folder / "assignments")
+    return False
+
+
+def _what_it_lacks(folder: Path) -> str:
+    problems = [f"{folder} is nearly a course."]
+    labs = _folder_of_labs(folder)
+    if not os.path.isdir(folder / "assignments"):
+        if labs:
+            problems.append(f"Its labs are in {labs.name}. Rename that folder to assignments.")
+        else:
+            problems.append("It has no assignments folder. Make one, to hold the labs.")
+    if problem := _misnamed_config(folder):
+        problems.append(problem)
+    elif not os.path.isfile(folder / "config.yaml"):
+        problems.append("It has no config.yaml. Make one there: it may be empty.")
+    elif labs and labs.name != "assignments" and os.path.isdir(folder / "assignments"):
+        problems.append(f"Its labs are in {labs.name}. Move them to assignments.")
+    return " ".join(problems)
+
+
+def _misnamed_config(folder: Path) -> str | None:
+    if (folder / "config.yaml").exists():
+        return None
+    for path in _named_like(_LIKE_CONFIG, folder):
+        return f"{path} would be ignored. Rename it to config.yaml."
+    return None
+
+
+def _stray_lab(start: Path) -> str | None:
+    for folder in (start, *start.parents, *_children(start)):
+        if _is_lab(folder):
+            return (
+                f"{folder} is a lab, but is in no course. "
+                "Start one with 'grader init --empty DIR', and move the lab into DIR/assignments."
+            )
+    return None
+
+
+def _courses_below(folder: Path) -> str | None:
+    names = [child.name for child in _children(folder) if _is_plainly_a_course(child)]
+    if not names:
+        return None
+    advice = "Go into the one that you mean, or give it with --course"
+    return f"{folder} is not a course. {advice}: {', '.join(names[:10])}"
+
+
+def _is_plainly_a_course(folder: Path) -> bool:
+    if _folder_of_labs(folder):
+        return True
+    return os.path.isdir(folder / "assignments") and _are_ours(_top_keys(folder / "config.yaml"))
+
+
+def _folder_of_labs(folder: Path) -> Path | None:
+    candidates = [folder / "assignments", *_named_like(_LIKE_ASSIGNMENTS, folder)]
+    return next((path for path in candidates if _holds_labs(path)), None)
+
+
+def _holds_labs(folder: Path) -> bool:
+    if folder.name == "assignments":  # Here a lab counts even if its file is empty or broken.
+        return any(os.path.isfile(lab / name) for lab in _children(folder) for name in _LAB_FILES)
+    return any(_is_lab(lab) for lab in _children(folder))
+
+
+def _is_lab(folder: Path) -> bool:
+    keys = [key for name in _LAB_FILES for key in _top_keys(folder / name)]
+    return "files" in keys or "rubric" in keys
+
+
+def _are_ours(keys: list[str]) -> bool:
+    """Most of them, so that one typo doesn't disown a config, nor one `timezone` claim it."""
+    ours = [key for key in keys if key in CONFIG_KEYS]
+    return 2 * len(ours) > len(keys)
+
+
+def _top_keys(path: Path) -> list[str]:
+    """Read without a YAML parser, since the file may be broken, or anybody's."""
+    unindented = [line for line in _lines(path) if not line[0].isspace()]
+    return [line.partition(":")[0].strip().lower() for line in unindented]
+
+
+def _lines(path: Path) -> list[str]:
+    """Those that say something."""
+    if not os.path.isfile(path):
+        return []
+    try:
+        with path.open("rb") as file:
+            lines = decode(file.read(_BYTES_TO_READ)).splitlines()
+    except OSError:
+        return []
+    return [line for line in lines if line.strip() and not line.lstrip().startswith(("#", "---"))]
+
+
+def _named_like(pattern: re.Pattern[str], folder: Path) -> list[Path]:
+    return [folder / name for name in _names(folder) if pattern.fullmatch(name)]
+
+
+def _children(folder: Path) -> list[Path]:
+    return [folder / name for name in _names(folder)]
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:  # Not a folder, or someone else's.
+        return []
