@@ -1,0 +1,308 @@
+"""Follows the README and the guides as a reader would, and runs each command as it is typed there.
+
+Commands are the lines of shell blocks, and those in backticks in the text. A file that the reader
+brings appears only once the text has named it. A block under a `path`: line is saved at that path.
+"""
+
+import io
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parents[1]
+NOT_RUN = {
+    "python3 dev.py demo": "it belongs in a clone, where installed.py runs it",
+    "python3 dev.py test": "it is the test suite, which .ci/run runs",
+    "dask scheduler --scheduler-file ~/dask.json &": "it would listen on every interface",
+    'sbatch --array=1-10 --cpus-per-task=4 --wrap "dask worker --scheduler-file ~/dask.json'
+    ' --nthreads 4"': "it needs SLURM",
+    'grader grade hanoi hanoi.zip --cluster "tcp://$(hostname):8786"': "it needs SLURM's workers",
+}
+# These install the copy under test, with the extras given here.
+INSTALLS = {
+    "pip install .": "",
+    "pip install git+URL": "",
+    'pip install ".[cluster]"': "[cluster]",
+}
+RUNNABLE = re.compile(r"(\w+=\$\()?(grader|cd|echo) ")
+INLINE_COMMAND = re.compile(r"(grader|pip3?|python3?|uvx?|pipx|dask|sbatch|git|cd|bash|sh) ")
+NOT_SHELL = ("python", "yaml", "json", "csv", "text")
+PIECE = re.compile(
+    r"^(?:`(?P<path>[^`\n]+)`:\n\n)?```(?P<language>\w*)\n(?P<block>.*?)^```|`(?P<span>[^`]+)`",
+    re.MULTILINE | re.DOTALL,
+)
+SECONDS = 180
+
+
+class Failure(Exception):
+    pass
+
+
+def commands_in(piece):
+    if piece["span"]:
+        span = " ".join(piece["span"].split())
+        return [span] if INLINE_COMMAND.match(span) else []
+    if piece["language"] in NOT_SHELL:
+        return []
+    lines = piece["block"].replace("\\\n", "").splitlines()
+    # A comment is set off by two spaces, or has the line to itself.
+    lines = [re.sub(r"(^|  )#.*", "", line).strip() for line in lines]
+    if not piece["language"]:
+        return [line for line in lines if INLINE_COMMAND.match(line)]
+    return [line for line in lines if line]
+
+
+def pieces_of(page):
+    return PIECE.finditer((ROOT / page).read_text("utf-8"))
+
+
+def check_known(command):
+    if command in NOT_RUN or command in INSTALLS:
+        return
+    if "--course" in command:
+        raise Failure(f"{command}\nThe guides must work without --course.")
+    if command.startswith("dask "):
+        needed = (" --host 127.0.0.1 ", " --dashboard-address 127.0.0.1:0 ", " &")
+        if not all(words in command for words in needed):
+            raise Failure(f"{command}\nDask must be started with: {''.join(needed)}")
+    elif not RUNNABLE.match(command):
+        raise Failure(f"{command}\nThis is unknown. Add it to RUNNABLE, or to NOT_RUN with why.")
+
+
+def check_pages():
+    pages = ["README.md", *(f"docs/{who}.md" for who in ("student", "instructor", "ta", "author"))]
+    found = [line for page in pages for piece in pieces_of(page) for line in commands_in(piece)]
+    for command in found:
+        check_known(command)
+    for command in [*NOT_RUN, *INSTALLS]:
+        if command not in found:
+            raise Failure(f"{command}\nThis is no longer in the docs. Take it off the list.")
+
+
+class Reader:
+    """A terminal: the folder and the variables carry over from one command to the next."""
+
+    def __init__(self, folder, programs, install, cleanup):
+        folder.mkdir(exist_ok=True)
+        self.install = install
+        self.cleanup = cleanup
+        self.servers = []
+        self.state = folder.with_suffix(".env")
+        inherited = [name for name in os.environ if not name.startswith("GRADER_")]
+        self.env = {name: os.environ[name] for name in inherited}
+        self.env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+        self.env["PWD"] = str(folder)
+
+    @property
+    def folder(self):
+        return Path(self.env["PWD"])
+
+    def follow(self, page, brought):
+        for piece in pieces_of(page):
+            if piece["span"] in brought:
+                self.save(piece["span"], brought[piece["span"]])
+            if piece["path"]:
+                self.save(piece["path"], piece["block"].encode())
+            for command in commands_in(piece):
+                print(f"{page}: {command}", flush=True)
+                self.type(command)
+
+    def save(self, name, content):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_bytes(content)
+
+    def type(self, command):
+        check_known(command)
+        if command in NOT_RUN:
+            print(f"    Not run: {NOT_RUN[command]}.")
+        elif command in INSTALLS:
+            self.install(INSTALLS[command])
+        elif command.endswith("&"):
+            self.serve(command)
+        elif "--watch" in command:
+            self.watch(command)
+        else:
+            self.run(command)
+
+    def run(self, command):
+        process, log = self.start(f"{command} && env -0 >'{self.state}'")
+        code = process.wait(SECONDS)
+        output = log.read_text("utf-8")
+        if code or "bundled example labs" in output:
+            raise Failure(f"{command}\nExit code {code}:\n{output}")
+        variables = self.state.read_text().split("\0")[:-1]
+        self.env = dict(variable.split("=", 1) for variable in variables)
+        for server in self.servers:
+            for address in listening(server):
+                if address != "127.0.0.1":
+                    raise Failure(f"Dask listens on {address}.")
+        return output
+
+    def serve(self, command):
+        process, log = self.start("exec " + command.removesuffix("&"))
+        # If the port is someone else's, this fails before anything connects to it.
+        wait_until(lambda: re.search("Scheduler at:|Registered to:", log.read_text()), process, log)
+        self.servers.append(process)
+
+    def watch(self, command):
+        process, log = self.start(f"exec {command}")
+        wait_until(lambda: "Watching for changes" in log.read_text("utf-8"), process, log)
+        process.send_signal(signal.SIGINT)
+        if process.wait(SECONDS) != 130:
+            raise Failure(f"{command}\nCtrl-C didn't stop it cleanly:\n{log.read_text('utf-8')}")
+
+    def start(self, command):
+        log = self.state.with_suffix(f".{len(self.servers)}.log")
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                ["bash", "-a", "-c", command],
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                # A background job inherits an ignored Ctrl-C, which a terminal's wouldn't.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+        self.cleanup.callback(stop, process)
+        return process, log
+
+
+def wait_until(is_ready, process, log):
+    deadline = time.monotonic() + SECONDS
+    while not is_ready():
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise Failure(f"{process.args[-1]}\nIt didn't start:\n{log.read_text('utf-8')}")
+        time.sleep(0.1)
+
+
+def listening(process):
+    parent = psutil.Process(process.pid)
+    addresses = []
+    for member in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            sockets = member.net_connections()
+            addresses += [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN]
+    return addresses
+
+
+def stop(process):
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGTERM)
+        try:
+            process.wait(10)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def solution(lab):
+    return (ROOT / "reference" / lab / f"{lab}.py").read_bytes()
+
+
+def sample(student):
+    return (ROOT / "grader/samples/eight_queens" / student / "eight_queens.py").read_bytes()
+
+
+def canvas_download():
+    """A class with each of the troubles that the TA's guide settles."""
+    return zipped(
+        {
+            "quillada_101_9001_eight_queens.py": sample("ada"),
+            "reedbo_102_9002_first try.py": sample("fay"),
+            "reedbo_102_9003_second try.py": sample("bo"),
+            "marshcy_103_9004_eight_queens.docx": zipped({"word/document.xml": "<document/>"}),
+            "guest_LATE_4102_9005_eight_queens.py": sample("dee"),
+            "nasheli_105_9006_eight_queens.py": sample("eli"),
+            "nasheli_105_9007_eight_queens-1.py": sample("kit"),
+        }
+    )
+
+
+ROSTER = b"""\
+id,name,canvas id
+ada,Ada Quill,101
+bo,Bo Reed,102
+cy,Cy Marsh,103
+dee,Dee Okoro,104
+eli,Eli Nash,105
+"""
+CANVAS_EXPORT = b"""\
+Student,ID,SIS Login ID,Section,Eight queens (77)
+    Points Possible,,,,20.00
+"Quill, Ada",101,ada,A,
+"Reed, Bo",102,bo,A,
+"Marsh, Cy",103,cy,A,
+"Okoro, Dee",104,dee,A,
+"Nash, Eli",105,eli,A,
+"""
+
+
+def follow_readme(reader):
+    download = zipped({f"{who}/eight_queens.py": sample(who) for who in ("ada", "bo")})
+    reader.follow("README.md", {"download.zip": download, "my_file.py": sample("ada")})
+
+
+def follow_term(reader):
+    """The TA works in the instructor's course, and the student in the kit released from it."""
+    brought = {
+        "download.zip": canvas_download(),
+        "roster.csv": ROSTER,
+        "hanoi.zip": zipped({"ada/hanoi.py": solution("hanoi")}),
+    }
+    reader.follow("docs/instructor.md", brought)
+    reader.follow("docs/ta.md", {"repaired.py": sample("cy"), "export.csv": CANVAS_EXPORT})
+    kit = reader.state.with_suffix(".kit")
+    reader.run(f"mv kit '{kit}' && cd '{kit}'")
+    own_work = {"eight_queens.py": sample("ada"), "my_file.py": sample("ada")}
+    reader.follow("docs/student.md", own_work)
+
+
+def follow_author(reader):
+    shapes = b"def area(width: int, height: int):\n    return width * height\n"
+    reader.follow("docs/author.md", {"shapes.py": shapes})
+
+
+def follow_script(reader):
+    section = (ROOT / "docs/reference.md").read_text("utf-8").partition("## In scripts")[2]
+    script = next(piece["block"] for piece in PIECE.finditer(section) if piece["block"])
+    print("docs/reference.md: the script", flush=True)
+    reader.run("grader init cs170")
+    reader.save("submissions.zip", zipped({"ada/n_queens.py": solution("n_queens")}))
+    reader.save("script.py", script.encode())
+    output = reader.run("python3 script.py")
+    if "ada graded 20" not in output:
+        raise Failure(f"The script printed:\n{output}")
+
+
+def follow(walks, scratch, programs, install):
+    """`programs` is the folder that holds `grader`, and `install` adds extras to it."""
+    check_pages()
+    for walk in walks:
+        with ExitStack() as cleanup:
+            walk(Reader(scratch / walk.__name__, programs, install, cleanup))
+
+
+EVERY_WALK = (follow_readme, follow_term, follow_author, follow_script)
+
+if __name__ == "__main__":
+    # For work on the docs: all of them, with the grader that this Python has.
+    with tempfile.TemporaryDirectory() as folder:
+        follow(EVERY_WALK, Path(folder), Path(sys.executable).parent, lambda extras: None)

@@ -1,0 +1,134 @@
+"""Installs the last commit from a wheel and from a git URL, and uses it outside the checkout."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+import zipfile
+from pathlib import Path
+
+import guides
+from guides import ROOT, Failure
+
+LOCK = ROOT / "requirements-dev.txt"
+BUNDLED = ("assignments", "reference", "config.yaml")
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        raise Failure(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def pip(*arguments):
+    return run(sys.executable, "-m", "pip", *arguments)
+
+
+def check_files(what, files, clone):
+    """`files` are all that `what` puts into site-packages."""
+    expected = {}
+    for name in run("git", "ls-files", "-z", "grader", *BUNDLED, cwd=clone).split("\0")[:-1]:
+        place = name if name.startswith("grader/") else f"grader/bundled/{name}"
+        expected[place] = (clone / name).read_bytes()
+    names = {name for name in files if ".dist-info/" not in name} | set(expected)
+    if wrong := sorted(name for name in names if files.get(name) != expected.get(name)):
+        raise Failure(f"{what} differs from the checkout in: {', '.join(wrong)}")
+    print(f"{what} equals the checkout.", flush=True)
+
+
+def build_wheel(source, out, clone):
+    pip("wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", out, source)
+    (wheel,) = out.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    check_files(f"The wheel from {source.name}", files, clone)
+    return wheel
+
+
+def build_sdist(clone, scratch):
+    tools = scratch / "tools"
+    pip("install", "--target", tools, "hatchling")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", scratch / "sdist"]
+    run("env", f"PYTHONPATH={tools}", *build, cwd=clone)
+    (sdist,) = (scratch / "sdist").iterdir()
+    return sdist
+
+
+def installed_files(packages):
+    (record,) = packages.glob("lab_grader-*.dist-info/RECORD")
+    names = [line.partition(",")[0] for line in record.read_text().splitlines()]
+    return {
+        name: (packages / name).read_bytes()
+        for name in names
+        if "__pycache__" not in name and not name.endswith("/bin/grader")
+    }
+
+
+def check_references_are_secret(scratch, grader, packages):
+    """The installed package holds the bundled references, and no submission may read them."""
+    reference = packages / "grader/bundled/reference/hanoi/hanoi.py"
+    work = {
+        "ada/hanoi.py": reference.read_bytes(),
+        "nosy/hanoi.py": f"exec(open({str(reference)!r}).read())",
+    }
+    (scratch / "class.zip").write_bytes(guides.zipped(work))
+    run(grader, "init", "course", cwd=scratch)
+    grade = [grader, "grade", "hanoi", "../class.zip", "--format", "json"]
+    students = json.loads(run(*grade, cwd=scratch / "course"))["students"]
+    ada, nosy = (student["score"] for student in students)
+    if not ada or nosy != 0:
+        raise Failure(f"The reference got {ada}, and a file that reads its installed copy {nosy}.")
+
+
+def try_install(url, scratch, clone):
+    venv.create(scratch / "venv", symlinks=True)
+    programs = scratch / "venv/bin"
+    (packages,) = scratch.glob("venv/lib/*/site-packages")
+
+    @functools.cache
+    def install(extras):
+        wanted = f"lab-grader{extras} @ {url}" if extras else url
+        pip("--python", programs / "python", "install", "--constraint", LOCK, wanted)
+
+    install("")
+    check_files(f"The install from {url}", installed_files(packages), clone)
+    check_references_are_secret(scratch, programs / "grader", packages)
+    guides.follow(guides.EVERY_WALK, scratch, programs, install)
+
+
+def try_demo(clone):
+    run("python3", "dev.py", "demo", cwd=clone)
+    for tool in ("ruff", "mypy", "dask", "playwright"):
+        if (clone / ".venv/bin" / tool).exists():
+            raise Failure(f"dev.py demo installed {tool}, which the demo doesn't need.")
+    installed = run(clone / ".venv/bin/pip", "freeze", "--exclude-editable").split()
+    pins = [line.split()[0] for line in LOCK.read_text().splitlines()]
+    if loose := [pin for pin in installed if pin.lower().replace("_", "-") not in pins]:
+        raise Failure(f"dev.py demo installed what the lock doesn't pin: {loose}")
+    print("dev.py demo works, and installs no tools.", flush=True)
+
+
+def main(scratch):
+    for name in ("PYTHONPATH", "GRADER_VENV"):  # Only what is installed here may be found.
+        os.environ.pop(name, None)
+    clone = scratch / "clone"
+    run("git", "clone", ROOT, clone)
+    build_wheel(build_sdist(clone, scratch), scratch / "from-sdist", clone)
+    wheel = build_wheel(clone, scratch / "from-clone", clone)
+    try_install(wheel.as_uri(), scratch / "wheel", clone)
+    # With extras, an older pip takes only a URL that names a host.
+    try_install(f"git+file://localhost{clone}", scratch / "git", clone)
+    try_demo(clone)
+    print("The installed grader works as the docs say.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            main(Path(folder))
+        except Failure as failure:
+            sys.exit(f"Failed: {failure}")
