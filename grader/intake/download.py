@@ -24,7 +24,8 @@ from .archives import (
     some,
     unpack,
 )
-from .finding import Sought, Undecided, find_files, resembles
+from .finding import Sought, Undecided, find_files
+from .names import resembles
 from .platforms import Groups, Handin, plain_handins, read_handins, recognise
 
 _CLASS_SCALE = 20

@@ -5,24 +5,26 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from grader.cells import find_cells
 from grader.text import listed
 
 from .archives import MAX_CODE_BYTES, some
-from .formats import NotPython, is_notebook, python_text
+from .formats import read_code
+from .lexing import parse
+from .mentions import read_mentions
+from .names import MAY_BE_CODE, resembles
+from .names import is_safe_name as is_safe_name
+from .neighbours import bring_along, files_beside
+from .notebooks import Code, NotPython
 
 Sought = Mapping[str, frozenset[str]]
 """Each file that a lab asks for, with the names that its tests take from it."""
 
-_MAX_DATA_BYTES = 2 * 2**20
-_COPY_MARK = re.compile(r"^copy of |( ?\(\d+\)|-\d+|-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|( -)? copy( \d+)?| \d+)+$")
-_CODE = re.compile(r"(?i)\.(py[w3]?|txt|ipynb)$|(^|/)[^./]+$")
-_DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|rtf|odt|pages|pptx?|png|jpe?g|gif|mp4|mov|ipynb|pyc|so|pyd|dll|exe)$|~$")
-_UNSAFE = re.compile(r'(?i)[\x00-\x1f<>:"|?*]|[ .](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)|[^/]{101}|^.{201}')
+_MOST_IMPORTS = 200
 
 
 class Undecided(Exception):
@@ -35,66 +37,102 @@ class Found:
     notes: list[str] = field(default_factory=list)
 
 
-def is_safe_name(name: str) -> bool:
-    """Whether a file of this name can be written on any system."""
-    return not _UNSAFE.search(name) and len(name.encode()) < 250
-
-
-def find_files(originals: Mapping[str, bytes], sought: Sought, chosen: Mapping[str, str] | None = None) -> Found:
-    """`chosen` says which original is which of the lab's files, where that is known. Raises Undecided."""
-    found, picks = Found(), dict(chosen or {})
+def pick_files(
+    originals: Mapping[str, bytes], sought: Sought, chosen: Mapping[str, str], notes: list[str]
+) -> dict[str, str]:
+    """Which original is which of the lab's files, with the main one first. Raises Undecided."""
+    picks = dict(chosen)
     for by_name in (True, False):
         for wanted in sought:
             if wanted not in picks:
                 free = {name: content for name, content in originals.items() if name not in picks.values()}
-                picks |= {wanted: pick} if (pick := _pick(wanted, sought, free, found.notes, by_name)) else {}
+                picks |= {wanted: pick} if (pick := _pick(wanted, sought, free, notes, by_name)) else {}
     code = [wanted for wanted in sought if wanted.endswith(".py") and wanted in picks]
     if not code:
         raise Undecided(_why_nothing(next(name for name in sought if name.endswith(".py")), originals))
-    for wanted in sought:
-        if wanted not in picks:
-            found.notes.append(f"{wanted} was not handed in.")
+    return {wanted: picks[wanted] for wanted in [*code, *sought] if wanted in picks}
+
+
+def find_files(originals: Mapping[str, bytes], sought: Sought, chosen: Mapping[str, str] | None = None) -> Found:
+    """`chosen` says which original is which of the lab's files, where that is known. Raises Undecided."""
+    found = Found()
+    picks = pick_files(originals, sought, chosen or {}, found.notes)
+    written: dict[str, bytes] = {}
+    for wanted, name in picks.items():
+        if wanted.endswith(".py"):
+            written |= _take_code(wanted, sought[wanted], name, originals, found).written
             continue
-        name = picks[wanted]
-        found.files[wanted] = _as_python(name, originals[name]) if wanted in code else originals[name]
-        if wanted in code and is_notebook(name, originals[name][:200].decode(errors="ignore")):
-            found.notes.append(f"Read the code cells of {name} as {wanted}. Line numbers count through all the cells.")
-        elif posixpath.basename(name) != wanted:
+        found.files[wanted] = originals[name]
+        if posixpath.basename(name) != wanted:
             found.notes.append(f"Read {name} as {wanted}.")
-    _bring_along(found, originals, posixpath.dirname(picks[code[0]]), set(picks.values()))
+    for wanted in sought:
+        if wanted not in picks and wanted in written:
+            found.files[wanted] = written[wanted]
+            found.notes.append(f"Read what %%writefile writes to {wanted}.")
+        elif wanted not in picks:
+            found.notes.append(f"{wanted} was not handed in.")
+    bring_along(found.files, found.notes, originals, picks, written)
     return found
 
 
-def _as_python(name: str, content: bytes) -> bytes:
+def _take_code(
+    wanted: str,
+    names: frozenset[str],
+    name: str,
+    originals: Mapping[str, bytes],
+    found: Found,
+) -> Code:
+    beside = files_beside(name, originals)
     try:
-        code = python_text(name, content).encode()
+        code = read_code(name, originals[name], beside)
+        is_written = _writes_the_work(code, wanted, names)
+        if wanted in code.written and not is_written and _imports(code, wanted):
+            # The notebook takes that file's place, so it must hold that file's code too.
+            code = read_code(name, originals[name], beside, inline=wanted)
     except NotPython as problem:
         raise Undecided(f"{name} is {problem}") from None
-    if len(code) > MAX_CODE_BYTES:
+    content = code.written[wanted] if is_written else code.text.encode()
+    if len(content) > MAX_CODE_BYTES:
         raise Undecided(f"{name} holds more than {MAX_CODE_BYTES // 2**20} MB of code, which is the limit.")
+    found.files[wanted] = content
+    if is_written:
+        found.notes.append(f"Graded the {wanted} that {name} writes with %%writefile.")
+        return code
+    if code.is_notebook:
+        counting = "Cell numbers count text cells too."
+        found.notes.append(f"Read the code cells of {name} as {wanted}. {counting}")
+    elif posixpath.basename(name) != wanted:
+        found.notes.append(f"Read {name} as {wanted}.")
+    found.notes += code.notes
     return code
 
 
-def _essence(name: str) -> str:
-    """A name without what downloads and editors add to it."""
-    stem = re.sub(r"(\.(py[w3]?|txt|ipynb))+$", "", posixpath.basename(name).casefold().strip())
-    return re.sub(r"[\s_-]+", "", stem)
+def _writes_the_work(code: Code, wanted: str, names: frozenset[str]) -> bool:
+    """Whether the work is in the file that a notebook writes, and not in its own cells."""
+    if wanted not in code.written:
+        return False
+    in_cells = _definitions(code.text) & names
+    in_file = _definitions(code.written[wanted].decode(errors="replace")) & names
+    return not in_cells or in_cells < in_file
 
 
-def resembles(name: str, wanted: str) -> bool:
-    stem, ending = posixpath.splitext(posixpath.basename(name).casefold())
-    bare = re.sub(r"(\.(py[w3]?|txt))+$", "", _COPY_MARK.sub("", stem))
-    if not wanted.endswith(".py"):
-        return wanted.casefold() in (stem + ending, bare + ending)
-    return bool(_CODE.search(name)) and _essence(wanted) in (_essence(name), _essence(_COPY_MARK.sub("", bare)))
+def _imports(code: Code, file: str) -> bool:
+    module = file.removesuffix(".py")
+    return any(found.parts[:1] == (module,) for found in read_mentions(code.text).imports)
 
 
-def _defined(name: str, content: bytes, names: frozenset[str]) -> int:
+def _defined(name: str, content: bytes, wanted: str, names: frozenset[str]) -> int:
     with suppress(NotPython):
-        if _CODE.search(name):
-            pairs = re.findall(r"(?m)^(?:(?:async +)?def|class) +(\w+)|^(\w+) *=", text := python_text(name, content))
-            return len(names.intersection(a or b for a, b in pairs) - _stubs(text))
+        if MAY_BE_CODE.search(name):
+            code = read_code(name, content)
+            written = code.written.get(wanted, b"").decode(errors="replace")
+            return len(names & (_definitions(code.text) | _definitions(written)))
     return 0
+
+
+def _definitions(text: str) -> set[str]:
+    pairs = re.findall(r"(?m)^(?:(?:async +)?def|class) +(\w+)|^(\w+) *=", text)
+    return {a or b for a, b in pairs} - _stubs(text)
 
 
 def _stubs(text: str) -> set[str]:
@@ -107,11 +145,13 @@ def _stubs(text: str) -> set[str]:
         is_filler = isinstance(node, ast.Expr | ast.Return) and (value is None or isinstance(value, ast.Constant))
         return is_filler or isinstance(node, ast.Pass | ast.Raise)
 
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        tree = ast.parse(text if len(text) < MAX_CODE_BYTES else "")
-        return {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef) and is_empty(node)}
-    return set()
+    if len(text) >= MAX_CODE_BYTES:
+        return set()
+    lines = text.split("\n")
+    cells = ["\n".join(lines[cell.first_line - 1 : cell.last_line]) for cell in find_cells(text)]
+    nodes = [node for part in cells or [text] for node in parse(part) or ()]
+    last = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    return {name for name, node in last.items() if is_empty(node)}
 
 
 def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str], by_name: bool) -> str | None:
@@ -120,7 +160,7 @@ def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str]
     exact = [name for name in files if posixpath.basename(name) == wanted]
     if by_name and list(files) == exact[:1]:
         return exact[0] if exact else None
-    scores = {name: _defined(name, content, names) for name, content in files.items()} if names else {}
+    scores = {name: _defined(name, content, wanted, names) for name, content in files.items()} if names else {}
     definers = [name for name, score in scores.items() if score]
     if by_name:
         similar = [name for name in files if name not in exact and resembles(name, wanted)]
@@ -137,8 +177,7 @@ def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str]
             candidates += [name for name in beside if re.search(r"(\(\d+\)|-\d+)\.\w+$", name)]
         passed_over = [name for name in exact + similar if candidates and files[name] != files[candidates[0]]]
         if candidates and not set(candidates) & set(definers):  # The file of the right name may be an empty shell.
-            imports = re.findall(rb"(?m)^\s*(?:from|import) +([\w.]+)", files[candidates[0]])
-            modules = [f"{module.decode().rpartition('.')[2]}.py" for module in imports]
+            modules = _modules_used(candidates[0], files[candidates[0]])
             candidates += [] if any(resembles(name, module) for name in definers for module in modules) else definers
     else:
         scripts = [name for name in files if name.lower().endswith((".py", ".ipynb"))]
@@ -152,48 +191,26 @@ def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str]
     return candidates[0] if candidates else None
 
 
+def _modules_used(name: str, content: bytes) -> set[str]:
+    """The file names that this file's imports could stand for."""
+    try:
+        code = read_code(name, content)
+    except NotPython:
+        return set()
+    imports = read_mentions(code.text).imports[:_MOST_IMPORTS]
+    return {f"{part}.py" for found in imports for part in found.parts}
+
+
 def _why_nothing(wanted: str, originals: Mapping[str, bytes]) -> str:
     for name, content in originals.items():
         if name.lower().endswith((".rar", ".7z")):
             return f"{name} is a kind of archive that can't be opened here. Use zip or tgz."
         if re.fullmatch(r"(.*/)?(text|link|onlinetext)\.html", name):
             return "Text or a link was typed into the platform, and no Python file was attached."
-        if _CODE.search(name) or name.lower().endswith((".rtf", ".doc", ".docx")):
+        if MAY_BE_CODE.search(name) or name.lower().endswith((".rtf", ".doc", ".docx")):
             try:
-                python_text(name, content)
+                read_code(name, content)
             except NotPython as problem:
                 return f"{name} is {problem}"
     there = f" What came in: {listed(sorted(originals)[:5])}." if originals else ""
     return f"There is no {wanted}, and no other file defines what the lab asks for.{there}"
-
-
-def _bring_along(found: Found, originals: Mapping[str, bytes], folder: str, used: set[str]) -> None:
-    """The student's own modules and data, from beside their main file; and a module that it imports, from anywhere."""
-    prefix = f"{folder}/" if folder else ""
-    rest = {name: content for name, content in originals.items() if name not in used and not _DOCUMENT.search(name)}
-    files = {name.casefold() for name in found.files}
-    folders: set[str] = set()
-
-    def add(target: str, name: str) -> bool:
-        parts = target.casefold().split("/")
-        above = {"/".join(parts[:depth]) for depth in range(1, len(parts))}
-        clashes = target.casefold() in files or target.casefold() in folders or above & files
-        if clashes or not is_safe_name(target) or len(rest[name]) > _MAX_DATA_BYTES:
-            return False
-        with suppress(Undecided):
-            found.files[target] = _as_python(name, rest[name]) if target.endswith(".py") else rest[name]
-            files.add(target.casefold())
-            folders.update(above)
-        return True
-
-    imported = re.findall(
-        rb"(?m)^\s*(?:from|import) +(\w+)",
-        b"\n".join([*found.files.values(), *(c for n, c in rest.items() if n.endswith(".py"))]),
-    )
-    for module in dict.fromkeys(f"{name.decode()}.py" for name in imported):
-        options = [name for name in rest if ".py" in name.lower() and resembles(name, module)]
-        if prefix + module not in rest and len(options) == 1 and add(module, options[0]):
-            found.notes.append(f"Read {options[0]} as {module}.")
-    for name in rest:
-        if name.startswith(prefix):
-            add(name.removeprefix(prefix), name)

@@ -3,82 +3,132 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from grader.errors import UserError, suggestion
 from grader.model import Student, Submission
 
-from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, Entry, clean_name, list_folder
+from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, unpack
+from .disk import Disk, highest_folder
 from .download import file_entry, open_handin
-from .finding import Sought, Undecided, find_files
+from .finding import Sought, Undecided, find_files, pick_files
+from .names import resembles
+from .needs import Needs, is_code
 from .platforms import Handin
 
 _MOST_FILES = 60
+_DEEPEST = 3
+_MOST_BYTES = MAX_KEPT_BYTES // 2
 
 
-def read_own_work(path: Path, sought: Sought) -> Submission:
-    """A file, an archive or a folder. The folder may be a whole desktop, or a whole class, so little is taken."""
-    folder, chosen = path if path.is_dir() else path.parent, {}
-    if path.is_dir():
-        chosen = {name: name for name in sought if (path / name).is_file()}
-        entries = (
-            _with_what_it_names([file_entry(path / name) for name in chosen], folder, sought)
-            if chosen
-            else _nearby(path, 3)
-        )
-    elif ARCHIVE_ENDING.search(path.name):
+def read_own_work(path: Path, sought: Sought, *, looks_above: bool = True) -> Submission:
+    """A file, an archive or a folder.
+
+    The folder may be a whole desktop, or a whole class, so little is taken.
+    With `looks_above`, a module that the code imports may also lie in a folder above.
+    """
+    folder = path if path.is_dir() else path.parent
+    notes: list[str] = []
+    chosen: dict[str, str] = {}
+    if ARCHIVE_ENDING.search(path.name) and not path.is_dir():
         entries = [file_entry(path)]
     else:
-        chosen = {_wanted(path.name, sought): clean_name(path.name)}
-        entries = _with_what_it_names([file_entry(path)], folder, sought)
+        entries, chosen = _candidates(path, sought)
+        with suppress(Undecided):  # The reason is given below.
+            picks = pick_files(unpack(entries).files, sought, chosen, notes)
+            entries, chosen = _with_what_it_needs(folder, entries, picks, looks_above=looks_above)
     submission = next(open_handin(Handin((Student("you"),), entries), sought, chosen))
     if submission.problem == "missing":
         raise UserError(f"There is no {next(iter(sought))} in {folder}. Go to its folder, or give its path.")
     if submission.problem:
         raise UserError(" ".join(submission.notes))
-    return submission
+    return replace(submission, notes=(*notes, *submission.notes))
 
 
 def _wanted(name: str, sought: Sought) -> str:
     return name if name in sought else next(wanted for wanted in sought if wanted.endswith(".py"))
 
 
-def _nearby(folder: Path, depth: int) -> list[Entry]:
-    in_course = (folder / "assignments").is_dir() and (folder / "config.yaml").is_file()
-    entries = [
-        entry
-        for entry in list_folder(folder, depth=depth)
-        if entry.open and entry.size <= MAX_CODE_BYTES and not ARCHIVE_ENDING.search(entry.name)
-        if not (in_course and entry.name.startswith(("assignments/", "reference/", "config.yaml")))
-    ]
-    entries.sort(key=lambda entry: (not entry.name.lower().endswith((".py", ".ipynb")), entry.name.count("/")))
-    return entries if depth < 3 else entries[:_MOST_FILES]
+def _candidates(path: Path, sought: Sought) -> tuple[list[Entry], dict[str, str]]:
+    """The files that could be the lab's, and which of them certainly are."""
+    if path.is_dir():
+        disk = Disk(path)
+        chosen = {name: name for name in sought if (path / name).is_file()}
+        entries = [file_entry(path / name) for name in chosen]
+        if not any(name.endswith(".py") for name in chosen):
+            return entries + [e for e in _nearby(disk) if e.name not in chosen], chosen
+    else:
+        disk = Disk(path.parent)
+        chosen = {_wanted(path.name, sought): clean_name(path.name)}
+        entries = [file_entry(path)]
+    for wanted in sought:
+        if wanted not in chosen:
+            names = [name for name in disk.listing("").files if resembles(name, wanted)]
+            entries += [disk.entry(name) for name in names if name not in chosen.values()]
+    return entries, chosen
 
 
-def _with_what_it_names(entries: list[Entry], folder: Path, sought: Sought) -> list[Entry]:
-    """Add the lab's other files, and the modules and data files that the code mentions."""
-    taken = {entry.name for entry in entries}
-    rest = [entry for entry in _nearby(folder, 1) if entry.name not in taken]
-    lacking = list(sought)[1:] if len(entries) == 1 else list(sought)
-    entries = [*entries, *(entry for entry in rest if entry.name in lacking)]
-    for entry in entries:  # It grows as it is read.
-        if entry.open and entry.size <= MAX_CODE_BYTES and ".py" in entry.name.lower() and len(entries) < _MOST_FILES:
-            with entry.open() as file:
-                text = file.read().replace(b"\0", b"").decode(errors="ignore")
-            imports = (
-                " ".join(line for line in text.splitlines() if "import" in line)
-                .replace(",", " ")
-                .replace(".", " ")
-                .split()
-            )
-            for other in rest:
-                is_imported = other.name.endswith(".py") and other.name[:-3].partition("/")[0] in imports
-                if other not in entries and (
-                    is_imported or (not other.name.endswith(".py") and posixpath.basename(other.name) in text)
-                ):
-                    entries.append(other)
-    return entries
+def _nearby(disk: Disk) -> list[Entry]:
+    paths = sorted(disk.walk(_DEEPEST), key=lambda path: (not is_code(path), path.count("/")))
+    entries = (disk.entry(path) for path in paths)
+    # A notebook is mostly outputs, so its size says nothing about its code.
+    small = (e for e in entries if e.size <= MAX_CODE_BYTES or e.name.lower().endswith(".ipynb"))
+    return _as_many_as_fit(islice(small, _MOST_FILES))
+
+
+def _as_many_as_fit(entries: Iterable[Entry]) -> list[Entry]:
+    kept = []
+    room = _MOST_BYTES
+    for entry in entries:
+        if entry.size <= room:
+            kept.append(entry)
+            room -= entry.size
+    return kept
+
+
+def _with_what_it_needs(
+    folder: Path, entries: list[Entry], picks: dict[str, str], *, looks_above: bool
+) -> tuple[list[Entry], dict[str, str]]:
+    """The picked files and what they import or open, named from a folder that holds them all."""
+    by_name = {entry.name: entry for entry in entries}
+    if not by_name.keys() >= set(picks.values()):
+        return entries, picks
+    folder = folder.resolve()
+    top = highest_folder(folder) if looks_above else folder
+    given = _from(top, folder)
+    starts = {wanted: posixpath.join(given, name) for wanted, name in picks.items()}
+    taken = {starts[wanted]: by_name[name] for wanted, name in picks.items()}
+    home = posixpath.dirname(next(iter(starts.values())))
+    disk = Disk(top, home=home, lab_files=picks, given=taken)
+    needs = Needs(disk, home, _from(top, _workplace(folder, top)))
+    needs.follow(starts)
+    paths = [path for path in dict.fromkeys(needs.placed.values()) if path not in taken]
+    taken |= {entry.name: entry for entry in _as_many_as_fit(map(disk.entry, paths))}
+    # Such as `project`, for project/tools/text.py that is imported as `tools.text`.
+    roots = [path.removesuffix(target).rpartition("/")[0] for target, path in needs.placed.items()]
+    root = posixpath.commonpath([given, *roots])
+    prefix = f"{root}/" if root else ""
+    return (
+        [entry.renamed(path.removeprefix(prefix)) for path, entry in taken.items()],
+        {wanted: path.removeprefix(prefix) for wanted, path in starts.items()},
+    )
+
+
+def _workplace(folder: Path, top: Path) -> Path:
+    """Where data may come from: also where the command was typed, unless that's a course."""
+    here = Path.cwd().resolve()
+    if here in folder.parents and here.is_relative_to(top) and not (here / "reference").exists():
+        return here
+    return folder
+
+
+def _from(top: Path, folder: Path) -> str:
+    return "/".join(folder.relative_to(top).parts)
 
 
 def settled_work(
@@ -87,7 +137,7 @@ def settled_work(
     """The files to grade, once a person has chosen one of the originals or supplied a repaired copy."""
     sought = dict.fromkeys(lab_files, frozenset[str]())
     if copy and (copy.is_dir() or ARCHIVE_ENDING.search(copy.name)):
-        return read_own_work(copy, sought).files
+        return read_own_work(copy, sought, looks_above=False).files
     if copy:  # Only that file: whatever lies beside it may be other students' work.
         wanted = _wanted(copy.name, sought)
         name = next((n for n in originals if posixpath.basename(n) in (wanted, copy.name)), clean_name(copy.name))

@@ -1,0 +1,120 @@
+"""The folders around a student's own work, listed as needed, without a course's secrets."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_FILE_BYTES, Entry, clean_name, is_clutter
+from .needs import MOST_LEVELS_UP, Listing, is_within
+
+_STAFF_ONLY = ("assignments", "reference", "config.yaml")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+def _is_course(folder: Path) -> bool:
+    assignments, reference, settings = (os.path.exists(folder / name) for name in _STAFF_ONLY)
+    return assignments and (reference or settings)
+
+
+def highest_folder(folder: Path) -> Path:
+    """How far above this folder the modules of its code may lie."""
+    for above in (folder, *folder.parents):
+        if above.name in _STAFF_ONLY and _is_course(above.parent):
+            return folder
+    for _ in range(MOST_LEVELS_UP):
+        if _is_course(folder):
+            break
+        folder = folder.parent
+    return folder
+
+
+class Disk:
+    """A Shelf. It follows no link, and has nothing that lies outside `top`."""
+
+    def __init__(
+        self,
+        top: Path,
+        *,
+        home: str = "",
+        lab_files: Collection[str] = (),
+        given: Mapping[str, Entry] | None = None,
+    ) -> None:
+        """Away from `home`, a folder with one of `lab_files` is somebody else's, and looks empty.
+
+        `given` are files that were asked for by name, which may be links.
+        """
+        self._top = top
+        self._home = home
+        self._lab_files = lab_files
+        self._given = given or {}
+        self._listings: dict[str, Listing] = {}
+        self._real = {"": str(top)}
+
+    def listing(self, folder: str) -> Listing:
+        if folder not in self._listings:
+            self._listings[folder] = self._list(folder)
+        return self._listings[folder]
+
+    def _list(self, folder: str) -> Listing:
+        leads_home = is_within(self._home, folder)
+        above, name = posixpath.split(folder)
+        if folder and name not in self.listing(above).folders and not leads_home:
+            return Listing()
+        real = self._real.get(folder, str(self._top / folder))
+        try:
+            children = sorted(os.scandir(real), key=lambda child: child.name)
+        except OSError:
+            return Listing()
+        names = {child.name for child in children}
+        if not leads_home and names.intersection(_ENVIRONMENT_MARKS):
+            return Listing()
+        is_away = not leads_home and not is_within(folder, self._home)
+        if is_away and names.intersection(self._lab_files):
+            return Listing()
+        if _is_course(Path(real)):
+            children = [child for child in children if child.name.lower() not in _STAFF_ONLY]
+        files: dict[str, None] = {}
+        folders: dict[str, None] = {}
+        for child in children:
+            name = clean_name(child.name)
+            self._real[posixpath.join(folder, name)] = child.path
+            is_junction = getattr(child, "is_junction", bool)()
+            is_unwanted = is_clutter(name) or ARCHIVE_ENDING.search(name)
+            is_folder = child.is_dir(follow_symlinks=False) and not is_junction
+            if is_folder and not is_clutter(f"{name}/"):
+                folders[name] = None
+            elif child.is_file(follow_symlinks=False) and not is_unwanted:
+                files[name] = None
+        return Listing(files, folders)
+
+    def walk(self, depth: int, folder: str = "") -> Iterator[str]:
+        listing = self.listing(folder)
+        yield from (posixpath.join(folder, name) for name in listing.files)
+        for name in listing.folders if depth else ():
+            yield from self.walk(depth - 1, posixpath.join(folder, name))
+
+    def entry(self, path: str) -> Entry:
+        """For a file that a listing has shown."""
+        real = self._real[path]
+        try:
+            return Entry(path, os.path.getsize(real), lambda: open(real, "rb"))
+        except OSError:
+            return Entry(path, 0, None)
+
+    def read(self, path: str) -> bytes:
+        entry = self._given.get(path) or self.entry(path)
+        most = MAX_CODE_BYTES if path.endswith(".py") else MAX_FILE_BYTES
+        if entry.open is None or entry.size > most:
+            return b""
+        try:
+            with entry.open() as file:
+                return file.read(most)
+        except OSError:
+            return b""
+
+    def guess(self, file: str) -> str | None:
+        """None: a file that merely has a likely name may be anybody's."""
+        return None

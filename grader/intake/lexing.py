@@ -1,0 +1,87 @@
+"""Just enough of Python's grammar to tell code from strings, in text that may not parse."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# Closing quotes are optional, so that a match never has to go back and try again.
+STRING = "|".join(
+    [
+        r'"""[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*(?:""")?',
+        r"'''[^'\\]*(?:(?:\\[\s\S]|'(?!''))[^'\\]*)*(?:''')?",
+        r'"[^"\\\n]*(?:\\[\s\S][^"\\\n]*)*"?',
+        r"'[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'?",
+    ]
+)
+COMMENT = r"#[^\n]*"
+_ESCAPE = re.compile(r"[ \t]*(?=[%!?])")
+_LINE_END = re.compile(r"(?<!\\)\n|\Z")
+_TOKEN = re.compile(
+    rf"{STRING}|{COMMENT}|\\\n"
+    r"|(?P<opening>[(\[{])"
+    r"|(?P<closing>[)\]}])"
+    r"|(?P<assignment>(?<![-+*/%&|^@<>=!:])=[ \t]*(?:\\\n[ \t]*)?(?=!|%[A-Za-z_]))"
+    r"|(?P<question>(?<=[\w*\]])\?\??(?=[ \t]*(?:#|\n|\Z)))"
+    r"|(?P<newline>\n)"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A logical line, which brackets, quotes or backslashes may spread over several."""
+
+    text: str
+    escape_at: int | None = None
+    """Where IPython's own syntax begins: at a %, ! or ? that comes first, or follows an =."""
+    asks_for_help: bool = False
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """Joined by newlines, they are the text again."""
+    start = 0
+    while start <= len(text):
+        statement = _statement_at(text, start)
+        yield statement
+        start += len(statement.text) + 1
+
+
+def _statement_at(text: str, start: int) -> Statement:
+    if escape := _ESCAPE.match(text, start):
+        return _escaped(text, start, escape.end())
+    depth = 0
+    asks_for_help = False
+    for token in _TOKEN.finditer(text, start):
+        if token.lastgroup == "opening":
+            depth += 1
+        elif token.lastgroup == "closing":
+            depth = max(depth - 1, 0)
+        elif depth:
+            continue
+        elif token.lastgroup == "assignment":
+            return _escaped(text, start, token.end())
+        elif token.lastgroup == "question":
+            asks_for_help = True
+        elif token.lastgroup == "newline":
+            return Statement(text[start : token.start()], asks_for_help=asks_for_help)
+    return Statement(text[start:], asks_for_help=asks_for_help)
+
+
+def _escaped(text: str, start: int, escape: int) -> Statement:
+    # What follows is not Python, so its quotes and brackets carry nothing over to the next line.
+    end = _LINE_END.search(text, escape)
+    assert end
+    return Statement(text[start : end.start()], escape - start)
+
+
+def parse(text: str) -> list[ast.stmt] | None:
+    """None if it isn't Python."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(text).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None

@@ -1,0 +1,270 @@
+"""IPython's one-line commands, each as a line of Python with the same names and files."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .lexing import parse
+
+Beside = Callable[[str], bytes | None]
+"""The content of a file, by its path from the notebook's folder."""
+
+MEASURING = frozenset({"time", "prun", "memit", "lprun", "mprun", "snakeviz"})
+"""These run their code once, with the notebook's own names."""
+_HARMLESS = frozenset(
+    re.findall(
+        r"\w+",
+        """alias autoawait autocall automagic autoreload autosave cat clear colors conda config
+        debug dirs doctest_mode gui hist history less ll load_ext ls lsmagic magic mamba man
+        matplotlib more pdb pdef pdoc pinfo pinfo2 pip pprint precision psearch psource pwd pycat
+        quickref reload_ext reset reset_selective tb tensorflow_version timeit unload_ext uv who
+        who_ls whos xdel xmode""",
+    )
+)
+_SHELL_ALIASES = frozenset({"cp", "mkdir", "mv", "rm", "rmdir"})
+_OWN = frozenset({"aimport", "cd", "env", "load", "pylab", "run", "set_env", "store"})
+KNOWN = MEASURING | _HARMLESS | _SHELL_ALIASES | _OWN
+
+_HARMLESS_SHELL = re.compile(
+    r"(\S+ -m )?(pip3?|conda|mamba|uv|apt|apt-get|jupyter)\b"
+    r"|(ls|dir|pwd|cat|type|head|tail|wc|echo|date|which|nvidia-smi|\S+ (--version|-V))\b[^>]*$"
+)
+_COMMAND = re.compile(r"%*[ \t]*(\S*)[ \t]*(.*)")
+_OPTIONS = re.compile(r"(?:(?:-[lsTDfu] *\S+|-[qroct]+|-[ri] *[\d.]+)(?: +|$))*")
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
+_VARIABLE = re.compile(r"\$([^\W\d]\w*)|\{([^\W\d]\w*)\}")
+_FULL_PATH = re.compile(r"[/~]|[A-Za-z]:")
+_OS = '__import__("os")'  # An import statement would leave a name behind.
+_MOST_NESTING = 5
+_LONGEST_PATH = 200
+
+
+@dataclass
+class Shell:
+    """What the cells so far have done."""
+
+    beside: Beside
+    all_words: frozenset[str] = frozenset()
+    """Every word in the notebook."""
+    names: set[str] = field(default_factory=set)
+    """The words in the Python code so far, any of which may be a variable."""
+    folder: str = ""
+    written: dict[str, bytes] = field(default_factory=dict)
+    reads: list[str] = field(default_factory=list)
+    """The files that magics ran or added to."""
+    not_run: list[str] = field(default_factory=list)
+    """The commands of the present cell that could have mattered."""
+    _verdicts: dict[bytes, bool] = field(default_factory=dict)
+
+    def path(self, name: str) -> str:
+        """From the notebook's folder. A full path led to the student's own computer."""
+        name = name.replace("\\", "/")
+        if _FULL_PATH.match(name):
+            return posixpath.basename(name)
+        return posixpath.normpath(posixpath.join(self.folder, name))
+
+    def content(self, path: str) -> bytes:
+        if path in self.written:
+            return self.written[path]
+        return self.beside(path) or b""
+
+    def needs_whole_run(self, path: str) -> bool:
+        script = self.content(path) if path.endswith(".py") else b""
+        if script not in self._verdicts:
+            self._verdicts[script] = _import_would_miss(script, self.all_words)
+        return self._verdicts[script]
+
+
+def split_command(command: str) -> tuple[str, str]:
+    """A magic's name, and the rest of its line."""
+    match = _COMMAND.match(command)
+    assert match
+    return match[1], match[2].strip()
+
+
+def words_of(arguments: str) -> list[str]:
+    return ["".join(parts) for parts in _WORD.findall(arguments)]
+
+
+def as_python(before: str, command: str, shell: Shell) -> str:
+    """`before` is the line's indentation, and any `x = ` that takes the command's result."""
+    command = _unwrapped(command)
+    target = before.lstrip()
+    indent = before.removesuffix(target)
+    if not command.startswith(("%", "!", "?")):
+        if not target or _is_expression(command):
+            return before + command
+        return f"{before}None; {command}"
+    if target:
+        return f"{before}{_value(command, shell)}  # {command}"
+    return f"{indent}{_effect(command, shell, is_nested=bool(indent)) or 'pass'}  # {command}"
+
+
+def _unwrapped(command: str) -> str:
+    """Without any `%time` and the like in front."""
+    for _ in range(_MOST_NESTING):
+        name, arguments = split_command(command)
+        if not command.startswith("%") or name not in MEASURING:
+            break
+        arguments = arguments.removeprefix("--no-raise-error").lstrip()
+        if name != "time" and (options := _OPTIONS.match(arguments)):
+            arguments = arguments[options.end() :]
+        if not arguments or arguments.startswith("#"):
+            return "None"
+        command = arguments
+    return command
+
+
+def _is_expression(code: str) -> bool:
+    return [type(statement) for statement in parse(code) or ()] == [ast.Expr]
+
+
+def _value(command: str, shell: Shell) -> str:
+    name, arguments = split_command(command)
+    if name == "pwd":
+        return f"{_OS}.getcwd()"
+    if name == "env" and not arguments:
+        return f"dict({_OS}.environ)"
+    if name == "env" and arguments.isidentifier():
+        return f"{_OS}.environ[{arguments!r}]"
+    shell.not_run.append(command)
+    return "[]" if command.startswith("!") or name in ("sx", "system", "who_ls") else "None"
+
+
+def _effect(command: str, shell: Shell, *, is_nested: bool) -> str:
+    """Empty if there is nothing to do."""
+    name, arguments = split_command(command)
+    code: str | None = None
+    if command.startswith("!") or name in _SHELL_ALIASES:
+        code = _shell_command(command.lstrip("!% \t"), shell)
+    elif command.startswith("?") or name.endswith("?") or name in _HARMLESS:
+        code = ""
+    elif name == "store":
+        code = None if arguments.startswith("-r") else ""
+    elif name in ("env", "set_env"):
+        code = _set_variable(arguments, shell)
+    elif name == "cd":
+        code = _change_folder(arguments, shell)
+    elif name == "run":
+        code = _run(words_of(arguments), shell, is_nested=is_nested)
+    elif name == "pylab":
+        code = _pylab(arguments)
+    elif name == "aimport":
+        modules = [word for word in re.split(r"[, ]+", arguments) if _is_module(word)]
+        code = "; ".join(f"import {module}" for module in modules)
+    if code is None:
+        shell.not_run.append(command)
+    return code or ""
+
+
+def _shell_command(command: str, shell: Shell) -> str | None:
+    if _HARMLESS_SHELL.match(command):
+        return ""
+    if not re.fullmatch(r"mkdir [-\w ./$'\"{}]+", command):
+        return None
+    folders = [word for word in words_of(command)[1:] if not word.startswith("-")]
+    if any(folder.startswith(("/", "..")) for folder in folders):
+        return None
+    return "; ".join(f"{_OS}.makedirs({expanded(name, shell)}, exist_ok=True)" for name in folders)
+
+
+def expanded(argument: str, shell: Shell) -> str:
+    """An expression for the argument, with `$name` and `{name}` filled in."""
+    pieces = []
+    position = 0
+    for match in _VARIABLE.finditer(argument):
+        name = match[1] or match[2]
+        if name in shell.names and not keyword.iskeyword(name):
+            pieces += [repr(argument[position : match.start()]), f"str({name})"]
+            position = match.end()
+    return " + ".join([*pieces, repr(argument[position:])])
+
+
+def _set_variable(arguments: str, shell: Shell) -> str:
+    name, separator, value = arguments.partition("=" if "=" in arguments else " ")
+    if not separator:
+        return ""
+    return f"{_OS}.environ[{name.strip()!r}] = {expanded(value.strip(), shell)}"
+
+
+def _change_folder(arguments: str, shell: Shell) -> str:
+    name = " ".join(word for word in words_of(arguments) if word != "-q").replace("\\", "/")
+    if name == "-":
+        name = "../" * len(shell.folder.split("/"))
+    target = shell.path(name)
+    # The submission's files are all in its own folder, wherever they were at home.
+    if not name or _FULL_PATH.match(name) or target.startswith("..") or len(target) > _LONGEST_PATH:
+        return ""
+    if shell.folder:  # By way of the present folder, which proves that the last %cd got there.
+        name = "../" * len(shell.folder.split("/")) + f"{shell.folder}/{name}"
+    shell.folder = "" if target == "." else target
+    folder = expanded(name, shell)
+    return f"{_OS}.path.isdir({folder}) and {_OS}.chdir({folder})"  # In Jupyter, it never raises.
+
+
+def _pylab(arguments: str) -> str:
+    imports = [
+        "import numpy, matplotlib, numpy as np, matplotlib.pyplot as plt",
+        "from matplotlib import pylab, mlab, pyplot",
+    ]
+    if "--no-import-all" not in arguments:
+        imports += ["from matplotlib.pylab import *", "from numpy import *"]
+    return "; ".join(imports)
+
+
+def _run(words: list[str], shell: Shell, *, is_nested: bool) -> str | None:
+    options = []
+    for name in words:
+        if not name.startswith("-"):
+            break
+        options.append(name)
+    else:
+        return None
+    if _VARIABLE.search(name):
+        return None
+    if "-m" in options:
+        name = name.replace(".", "/")
+    if not name.endswith((".py", ".ipynb")):
+        name += ".py"
+    path = shell.path(name)
+    shell.reads.append(path)
+    # A notebook, or a file from a folder above, is delivered as a Python file below this one.
+    file = re.sub(r"^(\.\./)+", "", path).removesuffix(".ipynb").removesuffix(".py")
+    place = posixpath.relpath(f"/{file}.py", f"/{shell.folder}")
+    module = place.removesuffix(".py").replace("/", ".")
+    can_import = _is_module(module) and not is_nested and "-i" not in options
+    # The judge can look into an import, and mend it.
+    if can_import and not shell.needs_whole_run(path):
+        return f"from {module} import *"
+    if "-i" in options or name.endswith(".ipynb"):
+        return f'exec(__import__("pathlib").Path({place!r}).read_bytes(), globals())'
+    run_name = posixpath.basename(file) if "-n" in options else "__main__"
+    names = f'__import__("runpy").run_path({place!r}, run_name={run_name!r})'
+    return f'globals().update(item for item in {names}.items() if item[0][:2] != "__")'
+
+
+def _is_module(name: str) -> bool:
+    return all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split("."))
+
+
+def _import_would_miss(script: bytes, used: frozenset[str]) -> bool:
+    """Whether the script makes a name that the notebook uses, and that `import *` leaves behind."""
+    if b"input(" in script or b"exit(" in script:  # As a program, it wouldn't get to its end.
+        return False
+    for statement in parse(script.decode(errors="replace")) or ():
+        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            made = {statement.name}
+        else:
+            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+            made = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+            is_guard = isinstance(statement, ast.If) and any(n.id == "__name__" for n in names)
+            if "__all__" in made or (is_guard and made & used):
+                return True
+        if any(name.startswith("_") and name.strip("_") for name in made & used):
+            return True
+    return False

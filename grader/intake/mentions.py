@@ -1,0 +1,66 @@
+"""The modules that a piece of code imports, and the strings in it that could name a file."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from .lexing import COMMENT, STRING
+
+_NOT_CODE = re.compile(f"{STRING}|{COMMENT}")
+_IMPORT = re.compile(
+    r"(?:\bfrom\b[ \t]{0,20}(?P<source>[\w.]{1,200})[ \t]{0,20})?"
+    r"\bimport\b[ \t]*(?P<names>\([^()]*|[^\n;]*)"
+)
+_DOTTED = re.compile(r"\.*\w+(\.\w+)*")
+_IMPORTS_BY_STRING = re.compile(r"import_module|__import__|run_module|iter_modules")
+_INSIDE_BRACES = re.compile(r"""\{[^{}'"]*['"]([^{}'"]+)['"]""")
+_LONGEST = 200
+
+
+@dataclass(frozen=True)
+class Import:
+    level: int
+    """The number of leading dots."""
+    parts: tuple[str, ...]
+    """The last may be a name inside the module, as `c` is in `from a.b import c`."""
+
+
+@dataclass(frozen=True)
+class Mentions:
+    imports: list[Import]
+    strings: list[str]
+    imports_by_string: bool
+
+
+def read_mentions(text: str) -> Mentions:
+    """It needs no parser, so that one syntax error doesn't lose a file all its imports."""
+    strings: dict[str, None] = {}
+
+    def take_out(match: re.Match[str]) -> str:
+        if not match[0].startswith("#") and len(match[0]) <= _LONGEST:
+            content = match[0].strip(match[0][0])
+            strings.update(dict.fromkeys([content, *_INSIDE_BRACES.findall(content)]))
+        return " "
+
+    code = _NOT_CODE.sub(take_out, text).replace("\\\n", " ")
+    modules = []
+    for match in _IMPORT.finditer(code):
+        source = match["source"] or ""
+        if source.strip("."):
+            source += "."
+        for name in match["names"].lstrip("(").split(","):
+            modules += [source + word for word in name.split()[:1]]
+    by_string = bool(_IMPORTS_BY_STRING.search(code))
+    named = [string for string in strings if _DOTTED.fullmatch(string)]
+    if by_string:
+        modules += named
+    if by_string or "__all__" in code:
+        modules += [f".{name}" for name in named]
+    imports = [_as_import(module) for module in dict.fromkeys(modules) if len(module) <= _LONGEST]
+    return Mentions(imports, [string for string in strings if string], by_string)
+
+
+def _as_import(module: str) -> Import:
+    name = module.lstrip(".")
+    return Import(len(module) - len(name), tuple(re.findall(r"\w+", name)))

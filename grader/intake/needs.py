@@ -1,0 +1,300 @@
+"""Follows a student's code to the files that it imports or opens, and says where each must lie."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import sys
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Protocol
+
+from .formats import read_code
+from .mentions import Import, Mentions, read_mentions
+from .notebooks import NotPython
+
+MOST_LEVELS_UP = 4
+_MOST_FILES = 500
+_MOST_IN_A_FOLDER = 200
+_MOST_FOLDERS = 50
+_MOST_STEPS = 300_000
+_BLANK = re.compile(r"\{[^{}]*\}|%\d*[sd]")
+_NOTEBOOK_IMPORTERS = ("import_ipynb", "ipynb", "importnb", "nbimporter")
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: Collection[str] = ()
+    folders: Collection[str] = ()
+
+
+class Shelf(Protocol):
+    """Files, by their paths from one top folder, which is ""."""
+
+    def listing(self, folder: str) -> Listing: ...
+
+    def read(self, path: str) -> bytes: ...
+
+    def guess(self, file: str) -> str | None:
+        """The one file, in any folder, that may be meant by a module's path such as `a/b.py`."""
+
+
+@dataclass(frozen=True)
+class _Placed:
+    target: str
+    """Its path in the submission, at whose top the main file lies."""
+    original: str
+
+
+class _OutOfSteps(Exception):
+    pass
+
+
+def is_code(path: str) -> bool:
+    return path.lower().endswith((".py", ".ipynb"))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def _join(*parts: str) -> str:
+    path = posixpath.normpath("/".join(part for part in parts if part))
+    return "" if path == "." else path
+
+
+def _below_the_top(path: str) -> str:
+    return re.sub(r"^(\.\.(/|$))+", "", path)
+
+
+class Needs:
+    """`home` is the main file's folder. Data is looked for only within `workplace`."""
+
+    def __init__(self, shelf: Shelf, home: str, workplace: str = "") -> None:
+        self.placed: dict[str, str] = {}
+        """Each file that is needed, by its path in the submission."""
+        self.guessed: dict[str, str] = {}
+        """Those of them that Python would not have found at home."""
+        self.opened: set[str] = set()
+        """Those that the code has in a string, as it has a file that it opens."""
+        self.out_of_reach: dict[str, None] = {}
+        """Paths in the code that lead to data above the main file's folder."""
+        self._shelf = shelf
+        self._home = home
+        self._workplace = workplace
+        self._upwards = [home]
+        while self._upwards[-1] and len(self._upwards) <= MOST_LEVELS_UP:
+            self._upwards.append(posixpath.dirname(self._upwards[-1]))
+        self._named_folders: list[str] = []
+        self._scripts: set[str] = set()
+        self._pending: deque[_Placed] = deque()
+        self._imports_notebooks = False
+        self._steps = 0
+        self._most = _MOST_FILES
+
+    def follow(self, starts: Mapping[str, str]) -> None:
+        """`starts` are the files that are taken already, by their paths in the submission."""
+        self.placed.update(starts)
+        self._pending += [_Placed(*pair) for pair in starts.items() if pair[0].endswith(".py")]
+        self._most += len(starts)
+        unresolved: list[tuple[Import, _Placed]] = []
+        try:
+            while self._pending:
+                while self._pending:
+                    unresolved += self._scan(self._pending.popleft())
+                # A module that was read later may have added to `sys.path`.
+                unresolved = [pair for pair in unresolved if not self._import(*pair)]
+                if not self._pending:
+                    unresolved = [pair for pair in unresolved if not self._guess(*pair)]
+        except _OutOfSteps:  # No honest work gets here.
+            return
+
+    def _step(self, count: int = 1) -> None:
+        self._steps += count
+        if self._steps > _MOST_STEPS:
+            raise _OutOfSteps
+
+    def _listing(self, folder: str) -> Listing:
+        self._step()
+        return self._shelf.listing(folder)
+
+    def _is_file(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return name in self._listing(folder).files
+
+    def _is_folder(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return name in self._listing(folder).folders
+
+    def _place(self, target: str, original: str) -> None:
+        if target in self.placed or len(self.placed) >= self._most:
+            return
+        at_home = _join(self._home, target)
+        if not original.endswith(".ipynb") and self._is_file(at_home):
+            original = at_home  # Nothing from elsewhere displaces what lies beside the main file.
+        self.placed[target] = original
+        if target.endswith(".py"):
+            self._pending.append(_Placed(target, original))
+
+    def _scan(self, file: _Placed) -> list[tuple[Import, _Placed]]:
+        """Takes what the file names, and returns the imports that were not found."""
+        try:
+            code = read_code(file.original, self._shelf.read(file.original))
+        except NotPython:
+            return []
+        for path in code.reads:
+            self._take_path(path, file, is_run=True)
+        scripts = [content for name, content in code.written.items() if name.endswith(".py")]
+        unresolved = []
+        for text in [code.text, *(script.decode(errors="replace") for script in scripts)]:
+            self._step(len(text) // 100)
+            mentions = read_mentions(text)
+            for path in self._paths(mentions):
+                self._take_path(path, file, with_code=mentions.imports_by_string)
+            for found in mentions.imports:
+                self._imports_notebooks |= any(part in _NOTEBOOK_IMPORTERS for part in found.parts)
+                if not self._import(found, file):
+                    unresolved.append((found, file))
+        return unresolved
+
+    # Modules
+
+    def _import(self, found: Import, file: _Placed) -> bool:
+        folder = posixpath.dirname(file.original)
+        if found.level:
+            up = "../" * (found.level - 1)
+            root = _join(folder, up)
+            into = _below_the_top(_join(posixpath.dirname(file.target), up))
+            if self._is_file(package := _join(root, "__init__.py")):
+                self._place(_join(into, "__init__.py"), package)
+            return self._take_module(found.parts, root, into)
+        if self._take_module(found.parts, self._home):
+            return True
+        if not found.parts or found.parts[0] in sys.stdlib_module_names:
+            return True
+        roots = [*self._named_folders, *self._upwards[1:]]
+        if file.original in self._scripts:
+            roots.append(folder)
+        return any(self._take_module(found.parts, root) for root in roots)
+
+    def _take_module(self, parts: tuple[str, ...], root: str, into: str = "") -> bool:
+        is_found = False
+        for depth in range(1, len(parts) + 1):
+            path = "/".join(parts[:depth])
+            if self._is_file(package := _join(root, path, "__init__.py")):
+                self._place(_join(into, path, "__init__.py"), package)
+                is_found = True
+                continue
+            for ending in (".py", ".ipynb") if self._imports_notebooks else (".py",):
+                if self._is_file(module := _join(root, path + ending)):
+                    self._place(_join(into, f"{path}.py"), module)
+                    return True
+            if not self._is_folder(_join(root, path)):
+                break
+        return is_found
+
+    def _guess(self, found: Import, file: _Placed) -> bool:
+        """For files that were moved or renamed on their way here."""
+        parts = found.parts
+        if found.level and "/" in file.target:  # A package that arrived whole.
+            return False
+        for length in range(len(parts), 0, -1):
+            self._step()
+            target = "/".join(parts[:length]) + ".py"
+            original = self._shelf.guess(target)
+            if original and original != file.original and target not in self.placed:
+                self._place(target, original)
+                self.guessed[target] = original
+                return True
+        return any(self._take_module(parts[start:], self._home) for start in range(1, len(parts)))
+
+    # Data
+
+    def _paths(self, mentions: Mentions) -> Iterator[str]:
+        """What the strings could name, with a * for whatever is filled in later."""
+        endings = []
+        for string in mentions.strings:
+            path = _BLANK.sub("*", string.replace("\\", "/"))
+            if match := re.fullmatch(r"\*?(\.\w{1,5})", path):
+                endings.append(match[1])
+                if not string.startswith("*"):  # Not every file of that kind: see below.
+                    continue
+            if mentions.imports_by_string and path.endswith((".", ".*")):  # "plugins." + name
+                path = path.rstrip(".*").replace(".", "/")
+            if re.match(r"[/~*]|[A-Za-z]:", path) and "/" in path:  # Its start is unknown.
+                parts = path.strip("/").split("/")
+                yield from ("/".join(parts[start:]) for start in range(len(parts))[-3:])
+            else:
+                yield path
+        for ending in endings:  # As in `name + ".txt"`.
+            yield from (stem + ending for stem in mentions.strings if stem.isidentifier())
+
+    def _take_path(
+        self,
+        path: str,
+        file: _Placed,
+        *,
+        is_run: bool = False,
+        with_code: bool = False,
+    ) -> None:
+        self._step()
+        path = _join(path)
+        name = _below_the_top(path)
+        if not re.search(r"\w", name) or name.startswith("/"):
+            return
+        own = posixpath.dirname(file.original)
+        # From the file's own folder, or from any in which the student may have started Python.
+        bases = [(own, posixpath.dirname(file.target)), *((folder, "") for folder in self._upwards)]
+        for base, into in dict.fromkeys(bases):
+            original = _join(base, path)
+            target = _below_the_top(_join(into, path))
+            is_near = is_within(original, self._workplace) or (base == own and path == name)
+            if self._is_folder(original):
+                if original not in self._named_folders and len(self._named_folders) < _MOST_FOLDERS:
+                    self._named_folders.append(original)
+                if is_near and original not in self._upwards:
+                    self._take_folder(target, original, with_code=with_code)
+            elif "*" in path:
+                if is_near:
+                    self._take_matches(target, original)
+            elif self._is_file(original) and (is_near or is_code(path)):
+                if is_run:
+                    self._scripts.add(original)
+                    target = re.sub(r"\.ipynb$", ".py", target)
+                elif _join(into, path).startswith("../"):
+                    self.out_of_reach[path] = None
+                self._place(target, original)
+                self.opened.add(target)
+
+    def _take_folder(self, target: str, folder: str, *, with_code: bool) -> None:
+        files = (path for path in self._walk(folder) if with_code or not is_code(path))
+        for path in islice(files, _MOST_IN_A_FOLDER):
+            self._place(_join(target, path), _join(folder, path))
+
+    def _walk(self, top: str) -> Iterator[str]:
+        pending = deque([""])
+        for _ in range(_MOST_FOLDERS):
+            if not pending:
+                return
+            folder = pending.popleft()
+            listing = self._listing(_join(top, folder))
+            for name in listing.files:
+                self._step()
+                yield _join(folder, name)
+            pending += [_join(folder, name) for name in islice(listing.folders, _MOST_FOLDERS)]
+
+    def _take_matches(self, target: str, pattern: str) -> None:
+        folder = posixpath.dirname(pattern.partition("*")[0])
+        into = posixpath.dirname(target.partition("*")[0])
+        pattern = pattern.removeprefix(folder).lstrip("/").replace("**/", "*")
+        # Most strings with a blank are messages. A path has a folder or an ending to show for it.
+        if pattern.count("*") > 3 or not (into or re.search(r"\.[A-Za-z]\w{0,4}$", pattern)):
+            return
+        names = self._walk(folder) if into else self._listing(folder).files
+        for name in names:
+            self._step()
+            if not is_code(name) and fnmatchcase(name, pattern):
+                self._place(_join(into, name), _join(folder, name))

@@ -1,0 +1,190 @@
+"""A student's own modules and data, laid so that their main file finds them as at home."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from .archives import MAX_CODE_BYTES, MAX_KEPT_BYTES, MAX_KEPT_FILES, MB, some
+from .formats import read_code
+from .magics import Beside
+from .names import essence, is_safe_name, possible_essences
+from .needs import Listing, Needs, is_code
+from .notebooks import NotPython
+
+MAX_DATA_BYTES = 2 * MB
+"""For a file that the code doesn't name."""
+_DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|rtf|odt|pages|pptx?|png|jpe?g|gif|mp4|mov)$|~$")
+_NEVER = re.compile(r"(?i)\.(ipynb|pyc|so|pyd|dll|exe)$")
+_LONGEST_PATH = 500
+_ALIAS = """\
+# This file was handed in under this name, and is graded under another.
+import importlib
+import sys
+
+sys.modules[__name__] = importlib.import_module({!r})
+"""
+
+
+def files_beside(name: str, originals: Mapping[str, bytes]) -> Beside:
+    folder = posixpath.dirname(name)
+    return lambda path: originals.get(posixpath.normpath(posixpath.join(folder, path)))
+
+
+def bring_along(
+    files: dict[str, bytes],
+    notes: list[str],
+    originals: Mapping[str, bytes],
+    picks: Mapping[str, str],
+    written: Mapping[str, bytes],
+) -> None:
+    """Add all that lies beside or below the main file, and from elsewhere what the code needs.
+
+    `picks` says which original is which of `files`, with the main one first.
+    `written` is what notebooks among them write.
+    """
+    if len(originals) == len(picks) and not written:
+        return
+    home = posixpath.dirname(next(iter(picks.values())))
+    prefix = f"{home}/" if home else ""
+    delivery = _Delivery(files, notes)
+    delivery.add_written(written)
+    originals = {**originals, **{prefix + name: files[name] for name in written if name in files}}
+    rest = [name for name in originals if name not in picks.values()]
+    nearby = {name.removeprefix(prefix): name for name in rest if name.startswith(prefix)}
+    needs = Needs(_Handed(originals), home)
+    needs.follow(picks)
+    # Tests may import a module that the main file doesn't.
+    unused = [target for target in nearby if target.endswith(".py") and target not in needs.placed]
+    needs.follow({target: nearby[target] for target in unused})
+    modules = {name: wanted.removesuffix(".py") for wanted, name in picks.items()}
+    for target, name in _without_second_copies(needs.placed, home).items():
+        if name in modules and target.endswith(".py"):
+            if target.removesuffix(".py") not in sys.stdlib_module_names:
+                delivery.add(target, _ALIAS.format(modules[name]).encode())
+        elif target in needs.opened or len(originals[name]) <= MAX_DATA_BYTES or is_code(name):
+            is_added = delivery.add_original(target, name, originals)
+            if is_added and target in needs.guessed:
+                notes.append(f"Read {name} as {target}.")
+    for target, name in nearby.items():
+        if not _DOCUMENT.search(name) and len(originals[name]) <= MAX_DATA_BYTES:
+            delivery.add_original(target, name, originals)
+    if needs.out_of_reach:
+        notes.append(
+            f"Your code can't open {some(list(needs.out_of_reach))} here: it sees only its own "
+            "folder and those inside. Move the file there, and leave the ../ out of its path."
+        )
+
+
+def _without_second_copies(placed: Mapping[str, str], home: str) -> dict[str, str]:
+    """For a main file in src/, the judge reads `src.x` as `x`, unless src/ is delivered too."""
+    package = posixpath.basename(home)
+    inside = {target: name for target, name in placed.items() if target.startswith(f"{package}/")}
+    for target, name in inside.items():
+        if not target.endswith(".py") or name != home + target.removeprefix(package):
+            return dict(placed)
+    copies = {target.removeprefix(f"{package}/"): name for target, name in inside.items()}
+    return copies | {target: name for target, name in placed.items() if target not in inside}
+
+
+class _Delivery:
+    """Adds files, as long as every system can write them side by side."""
+
+    def __init__(self, files: dict[str, bytes], notes: list[str]) -> None:
+        self._files = files
+        self._notes = notes
+        self._names = {name.casefold() for name in files}
+        self._folders: set[str] = set()
+        self._bytes = 0
+
+    def _has_room(self, target: str) -> bool:
+        if not is_safe_name(target) or {"", ".", ".."} & set(target.split("/")):
+            return False
+        if _NEVER.search(target) or len(self._files) >= MAX_KEPT_FILES:
+            return False
+        name = target.casefold()
+        return not (name in self._folders or {name, *_folders_above(name)} & self._names)
+
+    def add(self, target: str, content: bytes) -> bool:
+        if not self._has_room(target) or self._bytes + len(content) > MAX_KEPT_BYTES:
+            return False
+        if target.endswith(".py") and len(content) > MAX_CODE_BYTES:
+            return False
+        self._files[target] = content
+        self._bytes += len(content)
+        self._names.add(target.casefold())
+        self._folders.update(_folders_above(target.casefold()))
+        return True
+
+    def add_original(self, target: str, name: str, originals: Mapping[str, bytes]) -> bool:
+        if not target.endswith(".py") or not self._has_room(target):
+            return self.add(target, originals[name])
+        try:
+            code = read_code(name, originals[name])
+        except NotPython:
+            return False
+        self._notes += code.notes
+        self.add_written(code.written)
+        return self.add(target, code.text.encode())
+
+    def add_written(self, written: Mapping[str, bytes]) -> None:
+        new = [name for name in written if name not in self._files]
+        refused = [name for name in new if not self.add(name, written[name])]
+        if refused:
+            self._notes.append(
+                f"%%writefile could not make {some(refused)} here. "
+                "Use a plain name in the notebook's own folder, such as data.txt."
+            )
+
+
+def _folders_above(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
+
+
+class _Handed:
+    """What was handed in, as a Shelf."""
+
+    def __init__(self, originals: Mapping[str, bytes]) -> None:
+        self._originals = {n: data for n, data in originals.items() if len(n) < _LONGEST_PATH}
+        self._files: dict[str, dict[str, None]] = defaultdict(dict)
+        self._folders: dict[str, dict[str, None]] = defaultdict(dict)
+        for path in sorted(self._originals):
+            folder, name = posixpath.split(path)
+            self._files[folder][name] = None
+            while folder:
+                folder, name = posixpath.split(folder)
+                if name in self._folders[folder]:
+                    break
+                self._folders[folder][name] = None
+
+    def listing(self, folder: str) -> Listing:
+        return Listing(self._files.get(folder, ()), self._folders.get(folder, ()))
+
+    def read(self, path: str) -> bytes:
+        return self._originals.get(path, b"")
+
+    @cached_property
+    def _by_essence(self) -> dict[tuple[str, str], list[str]]:
+        """Python files by the name that they may have had, both with their folder and without."""
+        found = defaultdict(list)
+        for path in self._originals:
+            if ".py" in path.lower() and not path.lower().endswith(".ipynb"):
+                for folder in {"", posixpath.basename(posixpath.dirname(path))}:
+                    for name in possible_essences(path):
+                        found[folder, name].append(path)
+        return found
+
+    def guess(self, file: str) -> str | None:
+        folder = posixpath.basename(posixpath.dirname(file))
+        options = self._by_essence.get((folder, essence(file)), [])
+        if len(options) != 1:
+            return None
+        # A package's `yaml.py` is not what `import yaml` means.
+        is_in_package = "__init__.py" in self.listing(posixpath.dirname(options[0])).files
+        is_renamed = posixpath.basename(options[0]) != posixpath.basename(file)
+        return options[0] if folder or is_renamed or not is_in_package else None
