@@ -217,6 +217,7 @@ DAMAGED = {
     "a merge conflict": f"<<<<<<< HEAD\n{notebook(RIGHT)}",
     "no cells": '{"cells": 3}',
     "a number as source": notebook(3),
+    "an unknown kind of cell": notebook(RIGHT).replace("code", "Code"),
     "too many cells": notebook(*[""] * 10_001),
     "too many lines": notebook("\n" * 100_001),
     "too many magics": notebook("!ls\n" * 10_001),

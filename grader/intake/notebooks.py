@@ -23,6 +23,7 @@ _MOST_COMMANDS = 10_000
 _MOST_NESTING = 5
 _MOST_NOTES = 5
 _SMALL_FILE = 20_000
+_IS_CODE = {"code": True, "markdown": False, "raw": False, "heading": False, "html": False}
 _ONLY_SHOWN = ("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG", "timeit")
 _FIRST_PROMPT = re.compile(r"[ \t]*(>>>|In \[\d+\]:)( |$)")
 _ANY_PROMPT = re.compile(r"(?m)^[ \t]*(>>>|In \[\d+\]:|\.\.\.+:?)( |$)")
@@ -114,7 +115,7 @@ def _code_cells(text: str) -> list[tuple[int, str]]:
         if len(cells) > _MOST_CELLS:
             raise NotPython(f"a notebook with over {_MOST_CELLS:,} cells, the limit.")
         numbered = enumerate(cells, 1)
-        found = [(n, _source(cell)) for n, cell in numbered if cell["cell_type"] == "code"]
+        found = [(n, _source(cell)) for n, cell in numbered if _IS_CODE[cell["cell_type"]]]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise NotPython("a notebook that is damaged or cut off. Save it again.") from None
     if sum(len(source) for _, source in found) > MAX_CODE_BYTES:
