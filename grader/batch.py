@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+import sqlite3
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,12 +20,23 @@ from grader.exams import keep_draws, make_key, read_exam, secrets_of, sought_fil
 from grader.gradebook.book import Book, in_force
 from grader.gradebook.changes import Move, moves
 from grader.gradebook.enrolment import Enrolment
-from grader.gradebook.store import Store, open_store, work_digest
+from grader.gradebook.recovery import note_if_gone
+from grader.gradebook.rows import NOTEBOOK_READER, Attempt
+from grader.gradebook.store import Store, open_store, store_path, work_digest
 from grader.intake import Sought, Undecided, find_files, open_download, read_roster
 from grader.judge.key import Key, exam_key
 from grader.model import Mistake, Plan, Report, Run, decode, encode
 from grader.sandbox.launch import confinement_gaps
+from grader.shortcuts import is_on
 from grader.workers import Job, available_cores, judge_all, judge_each
+
+Stage = Callable[[str, int, int], None]
+# The notes that picking files makes. Those on matching and unpacking can't be made again.
+_PICKING_NOTE = re.compile(r"(Read|Graded) .*|.* was not handed in\.", re.DOTALL)
+
+
+def _unheard(doing: str, done: int, total: int) -> None:
+    pass
 
 
 @dataclass
@@ -45,58 +59,95 @@ def grade_class(
     only: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
     warn: Callable[[str], None] = lambda message: None,
+    stage: Stage = _unheard,
 ) -> Graded:
     """Take in what is at `path`, if anything, and run all that has no result for the lab as it now stands.
 
     With `only`, run that student's work alone.
+    `progress` is told how many submissions have been run, and of how many.
+    `stage` is told of every stage: its name, the steps done, and their total (0 if unknown).
     """
     if lab.kit:
         raise UserError(f"{lab.course.root} is a student kit, which can't grade. Use 'grader check' here.")
     exam = read_exam(lab)
     name, root, jobs = exam_key(exam), lab.course.root, jobs or available_cores()
     secrets = (*secrets_of(lab), *([str(path.resolve())] if path else []))
+    reusing = is_on("stored-results")
+    stage("Checking the gradebook", 0, 0)
     with open_store(root) as store:
-        stored, last = store.answers(name), store.last_exam(lab.name)
+        stored = store.answers(name) if reusing else None
+        last = store.last_exam(lab.name)
         known_mistakes = store.plan(name).mistakes if stored else ()
+        if not dry_run and not only:  # A copy for each settlement would soon push out the rest.
+            _keep_copy(store, warn)
+    if note := note_if_gone(store_path(root)):
+        warn(note)
+    stage("Running the reference", 0, 0)
     if path is None and last is None and not (roster or lab.course.roster):
         make_key(lab, exam)
         raise UserError(f"Nothing is stored for {lab.name} yet. Give the submissions: grader grade {lab.name} PATH")
     key: Key = decode(stored, Key) if stored else make_key(lab, exam, secrets)
     job = Job(exam, key, secrets)
-    plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, known_mistakes, jobs))
+    plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, known_mistakes, jobs, stage))
+    stage("Connecting to the cluster" if cluster else "Opening the gradebook", 0, 0)
     with (
         connect(cluster) if cluster else nullcontext() as connection,
         open_store(root, create=True, rehearsal=dry_run) as store,
     ):
         before = Book(store, lab, last)
         with store.transaction():
-            take_in(store, lab, path, roster or lab.course.roster, sought_files(exam, key), warn)
+            store.seal_old_records()
+            sought = sought_files(exam, key)
+            take_in(store, lab, path, roster or lab.course.roster, sought, warn, stage)
             store.put_exam(lab.name, name, plan, encode(key))
         if not dry_run:
             keep_draws(lab, exam)
-        works, failures = Book(store, lab, name).ungraded([only] if only else None), list[bool]()
+        book = Book(store, lab, name)
+        students = [only] if only else None
+        works = book.ungraded(students) if reusing else book.works(students)
+        failures: list[bool] = []
+
+        def tell() -> None:
+            progress(len(failures), len(works))
+            stage("Grading", len(failures), len(works))
 
         def deliver(runs: list[tuple[str, Run]]) -> None:
             store.put_runs(lab.name, name, runs)
             failures.extend(bool(run.error) for _, run in runs)
-            progress(len(failures), len(works))
+            tell()
 
         if works and connection:
-            progress(0, len(works))
+            tell()
             connection.judge_all(job, works, store.files, deliver, warn)
         elif works:
             if gaps := confinement_gaps():
                 warn(f"Student code is not fully confined on this machine: it can {gaps}. See: grader doctor")
-            progress(0, len(works))
+            tell()
             judge_all(job, works, store.files, deliver, jobs)
+        stage("Adding up the scores", 0, 0)
         after = Book(store, lab, name)
         report = after.report()
         return Graded(report, len(works), sum(failures), list(moves(before, after, report)))
 
 
+def _keep_copy(store: Store, warn: Callable[[str], None]) -> None:
+    """Without room for a copy, there may still be room to grade."""
+    try:
+        store.keep_copy()
+    except (OSError, sqlite3.OperationalError) as error:
+        warn(f"No copy of the gradebook could be kept before this run ({error}).")
+
+
 def take_in(
-    store: Store, lab: Lab, path: Path | None, roster_path: Path | None, sought: Sought, warn: Callable[[str], None]
+    store: Store,
+    lab: Lab,
+    path: Path | None,
+    roster_path: Path | None,
+    sought: Sought,
+    warn: Callable[[str], None],
+    stage: Stage = _unheard,
 ) -> None:
+    stage("Taking in submissions", 0, 0)
     roster = read_roster(roster_path) if roster_path else None
     enrolment = Enrolment(store, lab.name, roster.students if roster else None)
     with open_download(path, lab.files, enrolment.directory.ids()) if path else nullcontext() as download:
@@ -108,7 +159,9 @@ def take_in(
                 )
             for warning in download.warnings:
                 warn(warning)
-            for submission in download.submissions(sought):
+            total = sum(len(handin.students) for handin in download.handins)
+            for done, submission in enumerate(download.submissions(sought)):
+                stage("Taking in submissions", done, total)
                 places = rows[submission.student.id]
                 group = submission.group or (submission.student.name or "" if len(places) > 1 else "")
                 for who, note in places:
@@ -122,35 +175,64 @@ def take_in(
 
 
 def _look_again(store: Store, lab: Lab, sought: Sought) -> None:
-    """If the lab now asks for other files, pick them anew: from what was handed in, and from what staff settled on."""
+    """Pick files anew, if the lab now asks for others or notebooks are now read in another way."""
     for who, attempts in store.attempts(lab.name).items():
         for attempt in attempts:
-            if attempt.sought in (lab.files, ()):
+            is_current = attempt.sought == lab.files and attempt.reader >= NOTEBOOK_READER
+            if is_current or not attempt.sought:
                 continue
-            decisions = [d for d in store.decisions(lab.name, who).get(who, []) if d.basis == str(attempt.id)]
-            if settled := in_force(decisions, "settle").get("work"):
-                files = store.files(settled.value)
-                renamed = dict(zip(lab.files, attempt.sought, strict=False))
-                chosen = {new: old for new, old in renamed.items() if old in files and new not in files}
-                with suppress(Undecided):
-                    store.decide(
-                        lab.name, replace(settled, value=store.put_files(find_files(files, sought, chosen).files))
-                    )
-            if originals := store.files(attempt.originals):
-                try:
-                    found = find_files(originals, sought)
-                    work = store.put_files(found.files)
-                    attempt = replace(attempt, work=work, notes=tuple(found.notes), problem=None)
-                except Undecided as reason:
-                    attempt = replace(attempt, notes=(str(reason),), problem="needs_review")
-            store.update_attempt(replace(attempt, sought=lab.files))
+            if attempt.sought != lab.files:
+                _rename_settled(store, lab, who, attempt, sought)
+            if attempt.sought != lab.files or _holds_notebook(store, attempt):
+                attempt = _picked_anew(store, attempt, sought)
+            attempt = replace(attempt, sought=lab.files, reader=NOTEBOOK_READER)
+            store.update_attempt(lab.name, attempt)
 
 
-def _known_mistakes(job: Job, earlier: tuple[Mistake, ...], jobs: int) -> tuple[Mistake, ...]:
+def _holds_notebook(store: Store, attempt: Attempt) -> bool:
+    by_name = any(name.lower().endswith(".ipynb") for name in store.manifest(attempt.originals))
+    return by_name or any(note.startswith("Read the code cells of ") for note in attempt.notes)
+
+
+def _rename_settled(store: Store, lab: Lab, who: str, attempt: Attempt, sought: Sought) -> None:
+    """What staff settled on still counts, under the lab's new file names."""
+    decisions = [d for d in store.decisions(lab.name, who).get(who, []) if d.basis == str(attempt.id)]
+    if settled := in_force(decisions, "settle").get("work"):
+        files = store.files(settled.value)
+        renamed = dict(zip(lab.files, attempt.sought, strict=False))
+        chosen = {new: old for new, old in renamed.items() if old in files and new not in files}
+        with suppress(Undecided):
+            work = store.put_files(find_files(files, sought, chosen).files)
+            store.decide(lab.name, replace(settled, value=work))
+
+
+def _picked_anew(store: Store, attempt: Attempt, sought: Sought) -> Attempt:
+    originals = store.files(attempt.originals)
+    if not originals:
+        return attempt
+    chosen = {}
+    if len(originals) == 1 and attempt.sought == tuple(sought):
+        # A lone file was taken whatever it is called and defines, and so it is again.
+        (lone,) = originals
+        chosen = {name: lone for name in store.manifest(attempt.work) if name in sought}
+    notes = attempt.notes[:-1] if attempt.problem else attempt.notes  # The last says what is wrong.
+    kept = [note for note in notes if not _PICKING_NOTE.fullmatch(note)]
+    try:
+        found = find_files(originals, sought, chosen)
+    except Undecided as reason:
+        return replace(attempt, notes=(*kept, str(reason)), problem="needs_review")
+    notes = tuple(dict.fromkeys([*kept, *found.notes]))
+    return replace(attempt, work=store.put_files(found.files), notes=notes, problem=None)
+
+
+def _known_mistakes(job: Job, earlier: tuple[Mistake, ...], jobs: int, stage: Stage) -> tuple[Mistake, ...]:
     """Only a mistake whose code is new is run. A reworded hint needs no run."""
     known = {work_digest(example.files): example for example in examples(job.exam, "mistakes") if example.hint}
     signatures = {mistake.work: mistake.signatures for mistake in earlier}
-    for work, run in judge_each(job, {w: e.files for w, e in known.items() if w not in signatures}, jobs).items():
+    new = {work: example.files for work, example in known.items() if work not in signatures}
+    progress = partial(stage, "Running the known mistakes")
+    progress(0, len(new))
+    for work, run in judge_each(job, new, jobs, progress).items():
         if not run.error:
             signatures[work] = known[work].as_mistake(run).signatures
     return tuple(Mistake(e.name, e.hint, signatures[work], work) for work, e in known.items() if work in signatures)

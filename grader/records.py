@@ -9,7 +9,8 @@ from grader.course import Lab
 from grader.errors import UserError
 from grader.exams import current_key
 from grader.gradebook.book import Book
-from grader.gradebook.store import open_store
+from grader.gradebook.recovery import note_if_gone
+from grader.gradebook.store import open_store, store_path
 from grader.model import Report
 
 
@@ -19,7 +20,10 @@ def open_book(lab: Lab, *, writing: bool = False) -> Iterator[Book]:
     exam = current_key(lab)
     with open_store(lab.course.root) as store:
         if store.last_exam(lab.name) is None:
-            raise UserError(f"Nothing is stored for {lab.name} yet. First run: grader grade {lab.name} SUBMISSIONS")
+            raise UserError(
+                note_if_gone(store_path(lab.course.root))
+                or f"Nothing is stored for {lab.name} yet. First run: grader grade {lab.name} SUBMISSIONS"
+            )
         with store.transaction() if writing else nullcontext():
             yield Book(store, lab, exam)
 

@@ -112,9 +112,14 @@ class Book:
 
     # Which run counts
 
+    def works(self, students: Sequence[str] | None = None) -> list[str]:
+        """The works that count, each once."""
+        attempts = [a for who in students or self.students for a in self.contenders(who)]
+        return list(dict.fromkeys(attempt.work for attempt in attempts if not attempt.problem))
+
     def ungraded(self, students: Sequence[str] | None = None) -> list[str]:
         """The works that have no result for the lab as it stands."""
-        works = {a.work: None for who in students or self.students for a in self.contenders(who) if not a.problem}
+        works = self.works(students)
         return [w for w in works if not any(r.exam == self.exam and not r.failed for r in self.runs.get(w, []))]
 
     def best_run(self, work: str) -> RunRow | None:

@@ -28,14 +28,22 @@ MIGRATIONS: list[Sequence[str]] = [
 ]
 
 
+class NewerFormat(UserError):
+    """The store is of a format that this release doesn't know."""
+
+
+def refuse_newer(version: int, path: Path) -> None:
+    if version > len(MIGRATIONS):
+        raise NewerFormat(f"{path} was written by a newer grader (format {version}). Upgrade the grader to open it.")
+
+
 def migrate(db: sqlite3.Connection, path: Path) -> None:
     """Bring the store up to date in one transaction. An older one is first copied beside itself."""
 
     def version() -> int:
         return int(db.execute("PRAGMA user_version").fetchone()[0])
 
-    if version() > len(MIGRATIONS):
-        raise UserError(f"{path} was written by a newer grader (format {version()}). Upgrade the grader to open it.")
+    refuse_newer(version(), path)
     if version() == len(MIGRATIONS):
         return
     if version() and db.execute("PRAGMA database_list").fetchone()[2]:

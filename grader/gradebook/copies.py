@@ -1,0 +1,95 @@
+"""The last few copies of the store, each from before a `grade`."""
+
+from __future__ import annotations
+
+import filecmp
+import os
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from pathlib import Path
+
+from .soundness import check_store
+
+KEPT = 5
+WAIT_SECONDS = 600
+_NAME = re.compile(r"gradebook-(\d+)-(\d{8}T\d{6})Z\.sqlite")
+_TIME = "%Y%m%dT%H%M%S"
+
+
+@dataclass(frozen=True, order=True)
+class Copy:
+    number: int
+    """Orders the copies, since a clock can be set back."""
+    made: datetime
+    path: Path
+
+
+def connect(path: Path | str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None))
+
+
+def copies_of(store: Path) -> list[Copy]:
+    """Newest first."""
+    found = []
+    for path in (store.parent / "copies").glob("*.sqlite"):
+        if match := _NAME.fullmatch(path.name):
+            with suppress(ValueError):
+                made = datetime.strptime(match[2], _TIME).replace(tzinfo=timezone.utc)
+                found.append(Copy(int(match[1]), made, path))
+    return sorted(found, reverse=True)
+
+
+@contextmanager
+def draft_beside(store: Path) -> Iterator[Path]:
+    """A place to build a file in, before it is renamed. One process at a time has it."""
+    draft = store.with_name("unfinished")
+    with connect(store.with_name("lock")) as lock:
+        # SQLite's lock works on every system, and ends with its process. It writes nothing.
+        lock.execute("PRAGMA journal_mode = MEMORY")
+        lock.execute("BEGIN IMMEDIATE")
+        draft.unlink(missing_ok=True)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_draft(db: sqlite3.Connection, draft: Path) -> None:
+    with connect(draft) as target:
+        # A draft that fails is thrown away, and one that is kept is flushed by `publish`.
+        target.execute("PRAGMA journal_mode = OFF")
+        target.execute("PRAGMA synchronous = OFF")
+        db.backup(target)
+
+
+def publish(draft: Path, path: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def keep_copy(db: sqlite3.Connection, store: Path) -> None:
+    """Older copies go only once a sound new one is in place. Raises Damage."""
+    with draft_beside(store) as draft:
+        write_draft(db, draft)
+        earlier = copies_of(store)
+        filecmp.clear_cache()
+        if earlier and filecmp.cmp(draft, earlier[0].path, shallow=False):
+            return
+        with connect(draft) as copied:
+            check_store(copied, draft)
+        with suppress(OSError):  # Not every file system has modes.
+            shutil.copymode(store, draft)
+        number = earlier[0].number + 1 if earlier else 1
+        name = f"gradebook-{number}-{datetime.now(timezone.utc):{_TIME}}Z.sqlite"
+        folder = store.parent / "copies"
+        folder.mkdir(exist_ok=True)
+        publish(draft, folder / name)
+        for old in earlier[KEPT - 1 :]:
+            with suppress(OSError):  # Windows can't remove what is open. It goes next time.
+                old.path.unlink()

@@ -1,0 +1,89 @@
+"""What to tell someone whose store is damaged."""
+
+from __future__ import annotations
+
+import shlex
+import sqlite3
+import sys
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.text import listed, plural
+
+from .copies import Copy, connect, copies_of
+from .seals import Damage
+from .soundness import check_store, count_rows
+
+_COUNTED = {"decisions": "decision", "attempts": "submission", "runs": "result"}
+
+
+def advice(store: Path) -> str:
+    """How to get back to a sound store, and at what cost."""
+    store = store.absolute()
+    copy = _newest_sound_copy(store)
+    if copy is None:
+        lines = [
+            "No sound copy of it is kept. Restore it from a backup of your own, or move it away:",
+            *_moving_away(store),
+            "Then grade each lab's download again. Marks and other decisions would be lost.",
+        ]
+    else:
+        lines = [
+            f"The newest sound copy is from {_when(copy)}. To put it back:",
+            *_moving_away(store),
+            _command("cp", "copy", copy.path, store),
+            f"All that was stored after that time would be lost{_losses(store, copy)}.",
+            "Grade again what was graded since, and enter later marks and other decisions again.",
+        ]
+    return "\n".join(lines)
+
+
+def note_if_gone(store: Path) -> str:
+    """Empty, unless the store is missing and a copy shows that there was one."""
+    store = store.absolute()
+    copy = None if store.exists() else _newest_sound_copy(store)
+    if copy is None:
+        return ""
+    command = _command("cp", "copy", copy.path, store)
+    return f"{store} is missing. To go back to the copy from {_when(copy)}:\n{command}"
+
+
+def _newest_sound_copy(store: Path) -> Copy | None:
+    for copy in copies_of(store):
+        with suppress(Damage, UserError, sqlite3.Error, OSError), connect(copy.path) as db:
+            check_store(db, copy.path)
+            return copy
+    return None
+
+
+def _when(copy: Copy) -> str:
+    return f"{copy.made.astimezone():%Y-%m-%d %H:%M:%S %Z}"
+
+
+def _moving_away(store: Path) -> list[str]:
+    places = (store.with_name(f"damaged-{number}.sqlite") for number in count(1))
+    place = next(place for place in places if not place.exists())
+    commands = [_command("mv", "move", store, place)]
+    if Path(f"{store}-journal").exists():  # SQLite would play it back into the copy.
+        commands.append(_command("mv", "move", f"{store}-journal", f"{place}-journal"))
+    return commands
+
+
+def _command(posix: str, windows: str, source: Path | str, target: Path | str) -> str:
+    if sys.platform == "win32":
+        return f'  {windows} "{source}" "{target}"'
+    return f"  {shlex.join([posix, str(source), str(target)])}"
+
+
+def _losses(store: Path, copy: Copy) -> str:
+    """As far as the damaged file can still tell."""
+    losses = []
+    with connect(store) as damaged, connect(copy.path) as sound:
+        for table, noun in _COUNTED.items():
+            with suppress(sqlite3.Error, UnicodeDecodeError):
+                more = count_rows(damaged, table) - count_rows(sound, table)
+                if more > 0:
+                    losses.append(plural(more, noun))
+    return f": at least {listed(losses)}" if losses else ""
