@@ -24,6 +24,12 @@ from grader.sandbox.launch import SandboxError, confinement_gaps
 from grader.workers import DELIVERY_SECONDS, TRIES, Deliver, Files, Job, work_for
 
 _CONNECT_SECONDS = 10
+_FETCH_SECONDS = 5
+_DESERTED = (
+    "The cluster has no workers left. What was finished is kept. "
+    "Start a worker to go on, or press Ctrl-C and run this again later."
+)
+_RESUMED = "The cluster has a worker again, and grading goes on."
 
 
 @contextmanager
@@ -56,7 +62,7 @@ class Cluster:
     ) -> None:
         client, name = self._client, f"grader-{uuid.uuid4().hex}"
         if not client.nthreads():
-            warn("Waiting for the cluster's first worker.")
+            warn("The cluster has no workers. Waiting for the cluster's first worker.")
             client.wait_for_workers(1)
         try:
             for gaps in set(client.run(confinement_gaps).values()) - {""}:
@@ -67,24 +73,38 @@ class Cluster:
                 f"the workers can't load the lab ({error!r}); each needs this grader installed"
             ) from None
         try:
-            self._run(name, iter(works), fetch, deliver)
+            self._run(name, iter(works), fetch, deliver, warn)
         finally:
             with suppress(Exception):  # The hidden tests should not outstay the run, even on a cluster that is failing.
                 client.unregister_worker_plugin(name)
 
-    def _run(self, name: str, waiting: Iterator[str], fetch: Callable[[str], Files], deliver: Deliver) -> None:
+    def _run(
+        self,
+        name: str,
+        waiting: Iterator[str],
+        fetch: Callable[[str], Files],
+        deliver: Deliver,
+        warn: Callable[[str], None],
+    ) -> None:
+        import asyncio
+
         from distributed import KilledWorker
 
         client, finished = self._client, queue.SimpleQueue[Any]()
         running: dict[Any, str] = {}
         done: list[tuple[str, Run]] = []
         window, delivered = 0, 0.0
+        had_workers = True
         try:
             while True:
                 if time.monotonic() - delivered > DELIVERY_SECONDS:
                     batch, done, delivered = done, [], time.monotonic()
                     deliver(batch)
-                    window = 8 * max(1, sum(client.nthreads().values()))  # Only so many are held in memory at once.
+                    threads = sum(client.nthreads().values())
+                    window = 8 * max(1, threads)  # Only so many are held in memory at once.
+                    if bool(threads) != had_workers:
+                        had_workers = bool(threads)
+                        warn(_RESUMED if threads else _DESERTED)
                 for work in islice(waiting, max(0, window - len(running))):
                     running[future := client.submit(_judge, name, dict(fetch(work)), pure=False)] = work
                     future.add_done_callback(finished.put)
@@ -92,8 +112,13 @@ class Cluster:
                     return
                 with suppress(queue.Empty):
                     future = finished.get(timeout=DELIVERY_SECONDS)
+                    patience = _FETCH_SECONDS if had_workers else DELIVERY_SECONDS
                     try:
-                        run = decode(future.result(), Run)
+                        run = decode(future.result(timeout=patience), Run)
+                    except (TimeoutError, asyncio.TimeoutError):
+                        # The result went with its worker, and must wait for another.
+                        finished.put(future)
+                        continue
                     except KilledWorker:
                         run = Run(error="Several workers died while they held this submission.")
                     done.append((running.pop(future), run))

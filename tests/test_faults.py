@@ -100,7 +100,7 @@ def test_a_process_killed_from_outside_costs_nobody(busy, generation):
         with suppress(psutil.Error, IndexError):
             victim = psutil.Process(run.pid)
             for _ in range(generation):
-                victim = victim.children()[0]
+                victim = victim.children()[-1]  # The first shows progress.
             victim.kill()
             return True
 
@@ -141,9 +141,21 @@ def test_a_full_disk_under_the_store(course, small_disk):
     fill(course.root / ".grader/filler")
     done = course.run("grade", "lab", inbox := course.inbox({"bo.py": RIGHT + "#" * 50_000}))
     assert (done.returncode, "Free some space" in done.stderr) == (3, True)
+    assert "No copy of the gradebook could be kept" in done.stderr
     assert course.report()["ada"]["score"] == 10
     (course.root / ".grader/filler").unlink()
     assert rows(course.ok("grade", "lab", inbox, "--format", "json"))["bo"]["score"] == 10
+
+
+def test_a_full_disk_leaves_no_half_copy(course, small_disk):
+    small_disk(folder := course.root / ".grader")
+    course.grade({"ada": RIGHT})
+    course.grade({"bo": RIGHT})
+    fill(folder / "filler", leave=8)
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    done = course.run("grade", "lab")
+    assert (done.returncode, "No copy of the gradebook" in done.stderr) == (0, True)
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
 
 
 def test_a_full_disk_under_the_sandbox(tmp_path, small_disk):
@@ -155,26 +167,65 @@ def test_a_full_disk_under_the_sandbox(tmp_path, small_disk):
     assert course.report()["ada"]["status"] == "grader_error"
 
 
-def test_a_cluster_that_loses_a_worker(busy, tmp_path):
+class Dask:
+    def __init__(self, folder, env):
+        self.card = folder / "scheduler.json"
+        self.processes = []
+        self._options = {"cwd": folder, "stderr": subprocess.DEVNULL, "env": {**os.environ, **env}}
+
+    def start(self, *arguments):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [sys.executable, "-m", "dask", *arguments, *local, "--scheduler-file", self.card]
+        self.processes.append(subprocess.Popen(command, **self._options))
+        return self.processes[-1]
+
+    def worker(self):
+        return self.start("worker", "--nthreads", "1", "--no-nanny")
+
+    def address(self):
+        wait_until(lambda: self.card.exists() and self.card.read_text().endswith("}"))
+        return json.loads(self.card.read_text())["address"]
+
+
+@pytest.fixture
+def dask(busy, tmp_path):
     pytest.importorskip("distributed")
-    dask, card = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
-    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", card]
-    options = {"cwd": tmp_path, "stderr": subprocess.DEVNULL, "env": {**os.environ, **busy.course.env}}
-    processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *common], **options)]
-    processes += [
-        subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *common], **options) for _ in range(2)
-    ]
+    cluster = Dask(tmp_path, busy.course.env)
+    cluster.start("scheduler", "--port", "0")
+    yield cluster
+    for process in cluster.processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_with_no_workers_says_so(busy, dask):
+    def read_until(words):
+        while words not in (line := run.stderr.readline()):
+            assert line and "no workers" not in line
+
+    run = busy.start("--cluster", dask.address())
     try:
-        wait_until(lambda: card.exists() and card.read_text().endswith("}"))
-        (busy.inbox / "s0.py").write_text(SLOW + "print(input())")
-        run = busy.start("--cluster", json.loads(card.read_text())["address"])
-        wait_until(lambda: busy.stored() and psutil.Process(processes[1].pid).children())
-        processes[1].kill()
+        read_until("The cluster has no workers.")
+        worker = dask.worker()
+        wait_until(busy.stored)
+        worker.kill()
+        read_until("no workers left")
+        assert 0 < busy.stored() < COUNT
+        dask.worker()
+        read_until("has a worker again")
         assert busy.assert_all_right(run) == COUNT
-        wait_until(lambda: not psutil.Process(processes[2].pid).children() and not list(busy.scratch.glob("grader-*")))
+        assert busy.stored() == COUNT
     finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+        run.kill()
+
+
+def test_a_cluster_that_loses_a_worker(busy, dask, tmp_path):
+    lost, left = dask.worker(), dask.worker()
+    (busy.inbox / "s0.py").write_text(SLOW + "print(input())")
+    run = busy.start("--cluster", dask.address())
+    wait_until(lambda: busy.stored() and psutil.Process(lost.pid).children())
+    lost.kill()
+    assert busy.assert_all_right(run) == COUNT
+    wait_until(lambda: not psutil.Process(left.pid).children() and not list(busy.scratch.glob("grader-*")))
     local = Course(tmp_path / "local")
     assert rows(local.ok("grade", "lab", busy.inbox, "--format", "json")) == busy.course.report()

@@ -20,7 +20,8 @@ def new(lab_name: str, solution: Path, root: Path | None) -> None:
     from grader.authoring.scaffold import new_lab
     from grader.text import listed
 
-    files, untested = new_lab(find_course(root), lab_name, solution)
+    with progress_bar(f"Making {lab_name}"):
+        files, untested = new_lab(find_course(root), lab_name, solution)
     say("\n  ".join(["Wrote:", *files]))
     if untested:
         say(f"No call was found for {listed(untested)}. Such a part is manual until you give it one.")
@@ -69,7 +70,7 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
     course, console, failures = find_course(root, or_bundled=True), terminal(), 0
     signs = symbols(console)
     for lab in [course.lab(name) for name in lab_names or course.lab_names()]:
-        with progress_bar(lab.name) as progress:
+        with progress_bar(f"Verifying {lab.name}") as progress:
             result = verify_lab(lab, jobs or available_cores(), progress)
         keep_draws(lab, result.exam)
         heading(console, lab.name)
@@ -104,11 +105,14 @@ def release(lab_name: str, out: Path | None, for_gradescope: bool, root: Path | 
         from grader.authoring.gradescope import autograder_zip
 
         out = out if out and out.suffix == ".zip" else (out or Path()) / "autograder.zip"
-        deliver([("", autograder_zip(lab))], out, "")
+        with progress_bar(f"Releasing {lab.name}"):
+            archive = autograder_zip(lab)
+        deliver([("", archive)], out, "")
         return say("It holds the reference and the hidden tests. Upload it to Gradescope, and give it to no student.")
     if out is None:
         raise click.UsageError("Say where the kit goes: --out DIR")
-    released = release_lab(lab, out)
+    with progress_bar(f"Releasing {lab.name}"):
+        released = release_lab(lab, out)
     say("\n  ".join([f"Wrote the kit in {out}:", *released.files]))
     say(f"It has {plural(released.public_tests, 'public test')}, and leaves out {released.hidden_tests} hidden.")
     say(f"Proved with {plural(released.proved_with, 'solution')}. Students run 'grader check' in that folder.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ import click
 from grader.errors import UserError
 
 from .common import EXISTING, course_option, find_course, format_option, say, terminal, warn
+from .progress import progress_bar
 
 if TYPE_CHECKING:
     from grader.course import Lab
@@ -30,18 +32,24 @@ def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool
     from grader.selfcheck import checker, find_work
 
     lab, path = find_work(find_course(root, or_bundled=True), lab_name, path)
-    with checker(lab) as home:
-        if form == "text":
-            import grader.reports.scorecard  # noqa: F401  # Loads rich while the sandbox starts.
-        if not watch:
-            _show(lab, checked := home.check(path, part), form)
+    label = f"Checking {lab.name}"
+    with ExitStack() as stack:
+        with progress_bar(label):
+            home = stack.enter_context(checker(lab))
+            if form == "text":
+                import grader.reports.scorecard  # noqa: F401  # Loads rich while the sandbox starts.
+            checked = None if watch else home.check(path, part)
+        if checked:
+            _show(lab, checked, form)
             return int(checked.needs_fixing)
         try:
             while True:
                 seen = _saved_state(path)
                 click.clear()
                 try:
-                    _show(lab, home.check(path, part), form)
+                    with progress_bar(label):
+                        checked = home.check(path, part)
+                    _show(lab, checked, form)
                 except UserError as error:  # Some editors remove a file for a moment while saving it.
                     warn(str(error))
                 warn("Watching for changes. Press Ctrl-C to stop.")

@@ -34,7 +34,8 @@ def grade(lab_name: str, path: Path | None, dry_run: bool, form: str, root: Path
 
     lab = find_course(root).lab(lab_name)
     with progress_bar("Grading") as progress:
-        graded = grade_class(lab, path, dry_run=dry_run, progress=progress, warn=warn, **options)
+        options |= {"stage": progress.stage, "warn": progress.warn}
+        graded = grade_class(lab, path, dry_run=dry_run, **options)
     _show(graded, form)
     undated = [card for card in graded.report.scorecards if card.score is not None and not card.submitted]
     if undated and lab.due and (lab.policy.late.percent_per_day or lab.policy.late.max_days is not None):

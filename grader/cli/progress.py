@@ -1,23 +1,191 @@
-"""Shows how far long work has come."""
+"""Shows how far long work has come: a bar on a terminal, and plain lines in a log."""
 
 from __future__ import annotations
 
+import json
+import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from time import monotonic, sleep
+from typing import NamedTuple, TextIO
+
+from grader.text import inert
+
+_TICK_SECONDS = 0.2
+_BAR_AFTER_SECONDS = 1
+_LINE_EVERY_SECONDS = 4
+_BAR_COLUMNS = 20
+
+
+class _State(NamedTuple):
+    label: str
+    done: int = 0
+    total: int = 0
+
+
+_Send = Callable[[_State], None]
+
+
+class _Display:
+    """Writes nothing until the work has turned out to be slow."""
+
+    def __init__(self, stream: TextIO, label: str) -> None:
+        self._stream = stream
+        self._is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self._state = _State(label)
+        self._began = self._last_line = self._count_began = monotonic()
+
+    def update(self, state: _State) -> None:
+        if (state.label, state.total) != (self._state.label, self._state.total):
+            self._count_began = monotonic()
+        self._state = state
+
+    def tick(self) -> None:
+        if self._shows_bar():
+            width = self._width()
+            self._write(f"\r{self._text()[:width]:{width}}")
+        elif not self._is_terminal and monotonic() - self._last_line >= _LINE_EVERY_SECONDS:
+            self._last_line = monotonic()
+            self._write(f"{self._text()}\n")
+
+    def replace_bar(self, text: str = "") -> None:
+        """In one write, so that no tick comes in between."""
+        wipe = f"\r{' ' * self._width()}\r" if self._shows_bar() else ""
+        self._write(wipe + text)
+
+    def _shows_bar(self) -> bool:
+        return self._is_terminal and monotonic() - self._began >= _BAR_AFTER_SECONDS
+
+    def _width(self) -> int:
+        """One less than the terminal's, since some wrap at the last column."""
+        try:
+            return (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
+        except (OSError, ValueError):
+            return 79
+
+    def _text(self) -> str:
+        label, done, total = self._state
+        facts = [f"{_clock(monotonic() - self._began)} so far"]
+        if total:
+            facts.insert(0, f"{done:,} of {total:,}")
+        counting = monotonic() - self._count_began
+        if 0 < done < total and counting >= _BAR_AFTER_SECONDS:
+            facts.append(f"about {_clock(counting * (total - done) / done)} left")
+        text = ", ".join(facts)
+        if self._is_terminal and total:
+            columns = min(_BAR_COLUMNS, self._width() - len(f"{label} [] {text}"))
+            if columns >= _BAR_COLUMNS // 4:
+                return f"{label} [{'#' * (columns * done // total):-<{columns}}] {text}"
+        return f"{label}: {text}"
+
+    def _write(self, text: str) -> None:
+        with suppress(OSError, ValueError):  # A log that can't be written is no reason to stop.
+            self._stream.write(text)
+            self._stream.flush()
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes}:{seconds:02}"
+
+
+class Progress:
+    """Call it with the steps done and their total."""
+
+    def __init__(self, label: str, display: _Display, send: _Send) -> None:
+        self._label = label
+        self._display = display
+        self._send = send
+        self._sent = monotonic()
+
+    def __call__(self, done: int, total: int) -> None:
+        self.stage(self._label, done, total)
+
+    def stage(self, label: str, done: int = 0, total: int = 0) -> None:
+        is_news = label != self._label or done in (0, total)
+        if is_news or monotonic() - self._sent > _TICK_SECONDS / 10:  # More could fill the pipe.
+            self._label = label
+            self._sent = monotonic()
+            self._send(_State(label, done, total))
+
+    def warn(self, message: str) -> None:
+        """Write a line of its own, clear of the bar."""
+        self._display.replace_bar(f"{inert(message)}\n")
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Goes on ticking while nothing finishes. Only standard error is written to."""
+    display = _Display(sys.stderr, label)  # Kept, since sys.stderr is redirected while tests run.
+    with ExitStack() as stack:
+        stack.callback(display.replace_bar)
+        send: _Send = display.update
+        with suppress(OSError):  # With no process or pipe to spare, the work goes on unseen.
+            send = stack.enter_context(_ticking(display))
+        yield Progress(label, display, send)
 
-    columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    # No thread refreshes it, since workers are forked while it shows.
-    options = {"auto_refresh": False, "transient": True, "redirect_stdout": False, "redirect_stderr": False}
-    with Progress(*columns, console=Console(file=sys.stderr), **options) as bar:  # type: ignore[arg-type]
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+if sys.platform == "win32":
+
+    @contextmanager
+    def _ticking(display: _Display) -> Iterator[_Send]:
+        import threading
+
+        finished = threading.Event()
+
+        def tick() -> None:
+            while not finished.wait(_TICK_SECONDS):
+                display.tick()
+
+        thread = threading.Thread(target=tick, daemon=True)
+        thread.start()
+        try:
+            yield display.update
+        finally:
+            finished.set()
+            thread.join()
+
+else:
+
+    @contextmanager
+    def _ticking(display: _Display) -> Iterator[_Send]:
+        """In a process: workers are forked meanwhile, and a lab's tests may use SIGALRM."""
+        parent = os.getpid()
+        reading, writing = os.pipe()
+
+        def send(state: _State) -> None:
+            with suppress(OSError):  # If the pipe is full, a later state will do.
+                os.write(writing, f"{json.dumps(state)}\n".encode())
+
+        try:
+            os.set_blocking(writing, False)
+            sys.stderr.flush()
+            ticker = os.fork()
+            if ticker == 0:
+                try:
+                    _follow(display, reading, parent)
+                finally:
+                    os._exit(0)
+            try:
+                yield send
+            finally:
+                with suppress(ProcessLookupError, ChildProcessError):
+                    os.kill(ticker, signal.SIGKILL)
+                    os.waitpid(ticker, 0)
+        finally:
+            os.close(reading)
+            os.close(writing)
+
+    def _follow(display: _Display, reading: int, parent: int) -> None:
+        os.set_blocking(reading, False)
+        unread = b""
+        while os.getppid() == parent:
+            with suppress(BlockingIOError):
+                unread += os.read(reading, 2**20)
+            *lines, unread = unread.split(b"\n")
+            if lines:
+                display.update(_State(*json.loads(lines[-1])))
+            display.tick()
+            sleep(_TICK_SECONDS)
