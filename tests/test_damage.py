@@ -202,6 +202,12 @@ def test_the_first_release_s_records_are_sealed_by_the_next_grade(tmp_path):
     assert "has been altered" in complaint(root)
 
 
+def test_an_unsealed_student_must_agree_with_their_row(tmp_path):
+    root = restored(1, tmp_path)
+    swap(b'{"id":"bo"', b'{"id":"jo"')(store_path(root))
+    complaint(root)
+
+
 def spoiled(sound, rounds):
     chance = random.Random(1)
     used = [offset for offset, byte in enumerate(sound) if byte]

@@ -9,7 +9,7 @@ from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
-from grader.model import Decision
+from grader.model import Decision, Student
 
 from . import schema
 from .rows import ALL_RECORDS, RUNS, Attempt
@@ -141,6 +141,8 @@ def _check_records(db: sqlite3.Connection, works: set[str]) -> bool:
                     _check_decision(record, works)
             except (ValueError, TypeError, ArithmeticError):
                 raise Damage(f"{records.what} is unreadable") from None
+            if isinstance(record, Student) and record.id != columns[1]:
+                raise Damage(f"{records.what} has been altered")
             if isinstance(record, Attempt) and not works >= {record.work, record.originals}:
                 raise Damage("a submission's files are missing")
     return all_sealed
