@@ -31,8 +31,10 @@ from grader.shortcuts import is_on
 from grader.workers import Job, available_cores, judge_all, judge_each
 
 Stage = Callable[[str, int, int], None]
-# The notes that picking files makes. Those on matching and unpacking can't be made again.
-_PICKING_NOTE = re.compile(r"(Read|Graded) .*|.* was not handed in\.", re.DOTALL)
+# The notes on matching and unpacking. Picking files anew makes all others again, but not these.
+_LASTING_NOTE = re.compile(
+    r"Matched '|Handed in by the group |Text was typed |Did not follow |Left out .*: larger than "
+)
 
 
 def _unheard(doing: str, done: int, total: int) -> None:
@@ -196,7 +198,8 @@ def _holds_notebook(store: Store, attempt: Attempt) -> bool:
 
 def _rename_settled(store: Store, lab: Lab, who: str, attempt: Attempt, sought: Sought) -> None:
     """What staff settled on still counts, under the lab's new file names."""
-    decisions = [d for d in store.decisions(lab.name, who).get(who, []) if d.basis == str(attempt.id)]
+    theirs = store.decisions(lab.name, who).get(who, [])
+    decisions = [decision for decision in theirs if decision.basis == str(attempt.id)]
     if settled := in_force(decisions, "settle").get("work"):
         files = store.files(settled.value)
         renamed = dict(zip(lab.files, attempt.sought, strict=False))
@@ -214,18 +217,23 @@ def _picked_anew(store: Store, attempt: Attempt, sought: Sought) -> Attempt:
     if len(originals) == 1 and attempt.sought == tuple(sought):
         # A lone file was taken whatever it is called and defines, and so it is again.
         (lone,) = originals
-        chosen = {name: lone for name in store.manifest(attempt.work) if name in sought}
-    notes = attempt.notes[:-1] if attempt.problem else attempt.notes  # The last says what is wrong.
-    kept = [note for note in notes if not _PICKING_NOTE.fullmatch(note)]
+        picked = [name for name in sought if name in store.manifest(attempt.work)]
+        chosen = dict.fromkeys(picked[:1], lone)
+    kept = [note for note in attempt.notes if _LASTING_NOTE.match(note)]
     try:
         found = find_files(originals, sought, chosen)
     except Undecided as reason:
         return replace(attempt, notes=(*kept, str(reason)), problem="needs_review")
-    notes = tuple(dict.fromkeys([*kept, *found.notes]))
+    notes = (*kept, *found.notes)
     return replace(attempt, work=store.put_files(found.files), notes=notes, problem=None)
 
 
-def _known_mistakes(job: Job, earlier: tuple[Mistake, ...], jobs: int, stage: Stage) -> tuple[Mistake, ...]:
+def _known_mistakes(
+    job: Job,
+    earlier: tuple[Mistake, ...],
+    jobs: int,
+    stage: Stage,
+) -> tuple[Mistake, ...]:
     """Only a mistake whose code is new is run. A reworded hint needs no run."""
     known = {work_digest(example.files): example for example in examples(job.exam, "mistakes") if example.hint}
     signatures = {mistake.work: mistake.signatures for mistake in earlier}

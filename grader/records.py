@@ -20,10 +20,9 @@ def open_book(lab: Lab, *, writing: bool = False) -> Iterator[Book]:
     exam = current_key(lab)
     with open_store(lab.course.root) as store:
         if store.last_exam(lab.name) is None:
-            raise UserError(
-                note_if_gone(store_path(lab.course.root))
-                or f"Nothing is stored for {lab.name} yet. First run: grader grade {lab.name} SUBMISSIONS"
-            )
+            first_step = f"First run: grader grade {lab.name} SUBMISSIONS"
+            gone = note_if_gone(store_path(lab.course.root))
+            raise UserError(gone or f"Nothing is stored for {lab.name} yet. {first_step}")
         with store.transaction() if writing else nullcontext():
             yield Book(store, lab, exam)
 

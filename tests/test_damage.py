@@ -154,7 +154,8 @@ def test_the_way_back_works_as_typed_and_passes_over_a_damaged_copy(course):
     for line in message.splitlines():
         if line.startswith("  "):
             subprocess.run(line, shell=True, check=True, stdin=subprocess.DEVNULL)
-    assert {who: row["score"] for who, row in course.report().items()} == {"ada": 10, "bo": 9, "cy": 10}
+    scores = {who: row["score"] for who, row in course.report().items()}
+    assert scores == {"ada": 10, "bo": 9, "cy": 10}
 
 
 def test_a_store_that_is_gone_points_to_its_copy(course):

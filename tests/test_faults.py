@@ -226,6 +226,7 @@ def test_a_cluster_that_loses_a_worker(busy, dask, tmp_path):
     wait_until(lambda: busy.stored() and psutil.Process(lost.pid).children())
     lost.kill()
     assert busy.assert_all_right(run) == COUNT
-    wait_until(lambda: not psutil.Process(left.pid).children() and not list(busy.scratch.glob("grader-*")))
+    wait_until(lambda: not psutil.Process(left.pid).children())
+    wait_until(lambda: not list(busy.scratch.glob("grader-*")))
     local = Course(tmp_path / "local")
     assert rows(local.ok("grade", "lab", busy.inbox, "--format", "json")) == busy.course.report()

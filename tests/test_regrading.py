@@ -4,10 +4,11 @@ import json
 import sqlite3
 from contextlib import closing
 
-from helpers import PAIR, RIGHT, WRONG, rows, write
+from helpers import PAIR, RIGHT, WRONG, rows, write, zipped
 from msgspec.structs import replace
 
 from grader.gradebook.store import open_store, store_path
+from grader.intake.archives import MAX_FILE_BYTES
 
 
 def notebook(code):
@@ -40,7 +41,7 @@ def test_stored_notebooks_are_read_again_once(course, tmp_path):
     course.ok("settle", "lab", "bo", "--with", tmp_path / "fixed.py")
     misread(course, reader=0)
     again = rows(regrade(course))
-    assert {who: row["score"] for who, row in again.items()} == {"1": 10, "bo": 6, "cy": 7, "dee": 0}
+    assert [again[who]["score"] for who in ("1", "bo", "cy", "dee")] == [10, 6, 7, 0]
     assert (again["1"], again["dee"]) == (first["1"], first["dee"])
     misread(course)
     assert rows(regrade(course))["1"]["score"] == 7
@@ -51,6 +52,14 @@ def test_a_renamed_file_keeps_the_note_on_matching(course, tmp_path):
     course.take({"Ada Quill/work.py": RIGHT}, "--roster", tmp_path / "roster.csv")
     course.edit(PAIR.replace("lab.py", "work.py"), {"work.py": RIGHT})
     assert rows(regrade(course))["1"]["notes"] == ["Matched 'Ada Quill' to 1 on the roster."]
+
+
+def test_a_renamed_file_keeps_the_notes_on_unpacking(course):
+    archive = zipped({"work.py": RIGHT, "../out.py": "", "big.dat": bytes(MAX_FILE_BYTES + 1)})
+    *unpacking, picking = course.take({"ada.zip": archive})["ada"]["notes"]
+    assert (len(unpacking), picking) == (2, "Read ada.zip/work.py as lab.py.")
+    course.edit(PAIR.replace("lab.py", "work.py"), {"work.py": RIGHT})
+    assert rows(regrade(course))["ada"]["notes"] == unpacking
 
 
 def test_outcomes_are_the_same_without_stored_results(course):

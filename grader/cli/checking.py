@@ -37,7 +37,8 @@ def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool
         with progress_bar(label):
             home = stack.enter_context(checker(lab))
             if form == "text":
-                import grader.reports.scorecard  # noqa: F401  # Loads rich while the sandbox starts.
+                # Loads rich while the sandbox starts.
+                import grader.reports.scorecard  # noqa: F401
             checked = None if watch else home.check(path, part)
         if checked:
             _show(lab, checked, form)

@@ -34,7 +34,8 @@ class NewerFormat(UserError):
 
 def refuse_newer(version: int, path: Path) -> None:
     if version > len(MIGRATIONS):
-        raise NewerFormat(f"{path} was written by a newer grader (format {version}). Upgrade the grader to open it.")
+        problem = f"{path} was written by a newer grader (format {version})."
+        raise NewerFormat(f"{problem} Upgrade the grader to open it.")
 
 
 def migrate(db: sqlite3.Connection, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""A checksum at the end of each stored record. It shows accidents, and is no proof against forgery."""
+"""A checksum at the end of each stored record. It shows accidents, not forgery."""
 
 from __future__ import annotations
 
