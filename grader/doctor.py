@@ -10,16 +10,21 @@ from pathlib import Path
 
 from grader.sandbox.box import Sandbox
 from grader.sandbox.launch import Launcher
-from grader.sandbox.link import Breach, Budget, Link, Program
+from grader.sandbox.link import Link
 from grader.sandbox.scratch import make_scratch, remove
+from grader.sandbox.terms import Breach, Budget, Program
 
 _PROBES = """
-import os, socket, subprocess, sys
+import ctypes, os, socket, subprocess, sys
 def read(path): open(path).close()
 def write(path): open(path, "w").close()
 def connect(port): socket.create_connection(("127.0.0.1", port), 2).close()
 def start(): subprocess.run([sys.executable, "-S", "-c", ""])
-def modes(path): os.chmod(path, 0o600)
+def modes(path):
+    if os.name == "nt":
+        os.chmod(path, 0o600)
+    elif ctypes.CDLL(None).chmod(os.fsencode(path), 0o600):  # The sandbox's os.chmod does nothing.
+        raise PermissionError
 def spin():
     while True: pass
 def hoard():
@@ -32,7 +37,8 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
     """A line about the machine, and for each protection whether it holds."""
     scratch = make_scratch()
     launcher = Launcher(scratch, "student", secrets=(), readable=(), memory_mb=64)
-    sandbox = Sandbox(Link(launcher), ["probes"])
+    link = Link(launcher)
+    sandbox = Sandbox(link, ["probes"])
     (private := scratch / "private").mkdir(mode=0o700)
     Path(secret := private / "secret.txt").write_text("secret")
     findings = []
@@ -56,10 +62,10 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
                 else:
                     findings.append((False, f"Student code CAN {deed}."))
     finally:
-        sandbox.link.stop()
+        link.stop()
         launcher.close()
         remove(scratch)
-    in_force = sandbox.link.protections
+    in_force = link.protections
     absent = [name for name in ("landlock", "seccomp") if name not in in_force]
     summary = f"Python {platform.python_version()} on {sys.platform}"
     summary += f", {'with' if launcher.forks else 'without'} fork\nIn force: {', '.join(in_force)}"

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from grader.judge.key import solution_files
+from grader.judge.scopes import is_main_guard
 from grader.model import Exam, Mistake, Run
 
 _HINT = re.compile(r"(?im)^# *hint: *(.*(?:\n#   .*)*)\n?")
@@ -54,7 +55,7 @@ def _inherit(text: str, reference: str) -> str:
         own = {getattr(node, "name", None) for node in ast.parse(text).body} - {None}
         for node in reversed(ast.parse(reference).body):
             span = slice(min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) - 1, node.end_lineno)
-            if isinstance(node, ast.If) and "__name__" in ast.unparse(node.test):
+            if is_main_guard(node):
                 guard, lines[span] = lines[span], []
             elif getattr(node, "name", None) in own:
                 del lines[span]

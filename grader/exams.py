@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -18,7 +18,7 @@ from grader.judge.key import DRAWN_FILE, Key, exam_key
 from grader.model import Check, Exam, digest
 
 if TYPE_CHECKING:
-    from grader.judge.judge import Judge
+    from grader.judge.bench import Bench
 
 
 def _draw_name(check: Check, exam: Exam) -> str:
@@ -79,20 +79,21 @@ def secrets_of(lab: Lab) -> tuple[str, ...]:
     return tuple(str(folder.resolve()) for folder in (lab.course.root, lab.folder, lab.reference_folder))
 
 
-def fill_key(judge: Judge, lab: Lab) -> None:
+def record_key(bench: Bench, lab: Lab) -> Key:
+    """Raises LabError."""
     from grader.judge.prepare import prepare
 
-    prepare(judge, lab.places)
-    tested = {test.check for test in judge.key.tests}
+    key = prepare(bench, lab.places)
+    tested = {test.check for test in key.tests}
     for part in lab.parts:
         if part.checks and tested.isdisjoint(check.id for check in part.checks):
             place = lab.places[part.checks[0].id]
             raise LabError(f"{place}: every test of '{part.name}' is skipped. Give it one that runs.")
+    return key
 
 
 def make_key(lab: Lab, exam: Exam, secrets: Iterable[str] = ()) -> Key:
-    from grader.judge.judge import Judge
+    from grader.judge.bench import Bench
 
-    with Judge(exam, Key(), [*secrets, *secrets_of(lab)]) as judge:
-        fill_key(judge, lab)
-        return judge.key
+    with closing(Bench(exam, {}, [*secrets, *secrets_of(lab)])) as bench:
+        return record_key(bench, lab)

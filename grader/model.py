@@ -13,7 +13,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-ENGINE_REVISION = 1
+ENGINE_REVISION = 2
 """Part of every outcome's key. Raise it when a change could alter an outcome."""
 
 Status = Literal["graded", "missing", "needs_review", "grader_error", "pending", "excused"]
@@ -142,6 +142,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     source: str = ""
     picture: str = ""
     output: str = ""
+    place: str = ""
+    """Where `line` is in a notebook, such as "cell 3, line 2"."""
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):

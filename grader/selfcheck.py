@@ -9,8 +9,8 @@ from pathlib import Path
 
 from grader.course import Course, Lab
 from grader.errors import UserError, suggestion
-from grader.examples import examples
-from grader.exams import fill_key, read_exam, secrets_of, sought_files
+from grader.examples import Example, examples
+from grader.exams import read_exam, record_key, secrets_of, sought_files
 from grader.gradebook.scoring import Scorer, total_up
 from grader.judge.judge import Judge
 from grader.judge.key import Key
@@ -28,7 +28,7 @@ class Checker:
     def __init__(self, lab: Lab, judge: Judge) -> None:
         self._lab, self._judge = lab, judge
         self._public = {test.id for test in judge.key.tests if not test.hidden}
-        self._mistakes = lab.kit.mistakes if lab.kit else None
+        self._mistakes: dict[str, Mistake] = {}
 
     def run(self, files: Mapping[str, bytes]) -> Run:
         return self._judge.grade(files, self._public)
@@ -44,15 +44,12 @@ class Checker:
                 raise UserError(f"{lab.name} has no part named '{part}'. {suggestion(part, by_part)}")
             if not any(test.rule for test in by_part[part]):  # A rule counts the code that any test runs.
                 wanted = wanted & {test.id for test in by_part[part]}
-        run = self._judge.grade(submission.files, wanted)
+        run = self._judge.grade(submission.files, wanted, at_home=True)
         if run.error:
             raise UserError(f"{run.error} Show this to your instructor.")
-        anything_failed = any(outcome.signature for outcome in run.outcomes.values())
         card = Scorecard(submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes])
         card.protections = run.protections
-        card.parts = Scorer(lab, Plan(lab.parts, tests, self._known_mistakes() if anything_failed else ())).parts(
-            run.outcomes
-        )
+        card.parts = Scorer(lab, Plan(lab.parts, tests, self._mistakes_like(run))).parts(run.outcomes)
         if part is None:
             total_up(card, lab, at_home=True)
         else:
@@ -62,18 +59,36 @@ class Checker:
         hidden = lab.kit.hidden_tests if lab.kit else len(tests) - len(self._public)
         return Checked(card, failing or not run.compiles, hidden)
 
-    def _known_mistakes(self) -> tuple[Mistake, ...]:
-        if self._mistakes is None:
-            known = examples(self._judge.exam, "mistakes")
-            self._mistakes = tuple(example.as_mistake(self.run(example.files)) for example in known if example.hint)
-        return self._mistakes
+    def _mistakes_like(self, run: Run) -> tuple[Mistake, ...]:
+        """The known mistakes that this run might match. Outside a kit, each has to be run first."""
+        if self._lab.kit:
+            return self._lab.kit.mistakes
+        if not any(outcome.signature for outcome in run.outcomes.values()):
+            return ()
+        known = [example for example in examples(self._judge.exam, "mistakes") if example.hint]
+        for example in known:
+            if example.name not in self._mistakes and self._might_match(example, run):
+                self._mistakes[example.name] = example.as_mistake(self.run(example.files))
+        return tuple(self._mistakes[example.name] for example in known if example.name in self._mistakes)
+
+    def _might_match(self, example: Example, run: Run) -> bool:
+        """A mistake matches nowhere unless it does in the first part that it fails."""
+        lab = self._lab
+        for tests in Scorer(lab, Plan(lab.parts, tuple(self._judge.key.tests))).tests.values():
+            ids = {test.id for test in tests if test.id in run.outcomes}
+            if any(test.rule for test in tests):  # A rule counts the code that any test runs.
+                return True
+            theirs = self._judge.grade(example.files, ids).outcomes if ids else {}
+            if any(outcome.signature for outcome in theirs.values()):
+                return all(theirs[test].signature == run.outcomes[test].signature for test in ids)
+        return False
 
 
 @contextmanager
 def checker(lab: Lab) -> Iterator[Checker]:
     with Judge(read_exam(lab), decode(bytes(lab.kit.key), Key) if lab.kit else Key(), secrets_of(lab)) as judge:
         if not lab.kit:
-            fill_key(judge, lab)
+            judge.key = record_key(judge.bench, lab)
         yield Checker(lab, judge)
 
 

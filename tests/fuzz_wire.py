@@ -45,7 +45,7 @@ SEEDS = [
     {"op": "getattr", "args": ["tuple", ["Path", "/"], "iterdir"]},
     {"op": "input", "args": ["tuple", "?", "input", ["list"]]},
     {"halt": "syntax", "detail": "lab.py:1", "frames": [["lab.py", 1, "<module>"]]},
-    {"note": "at", "frames": []},
+    {"note": "at", "frames": [["lab.py", 2, "f"]], "gauges": [{"a": [1, 2]}]},
 ]
 
 
@@ -79,8 +79,7 @@ def judge_bytes(judge, data):
     """The first byte says whether the import went well. Lines are messages; a line that starts with ! is sent raw."""
     lines = [json.dumps(NAMES).encode()] * (data[:1] != b"0") + data[1:].split(b"\n")
     stream = b"".join(line[1:] if line.startswith(b"!") else framed(line) for line in lines)
-    link = judge.student.link
-    link.launcher = SimpleNamespace(start=lambda: Scripted(stream), folder=link.launcher.folder)
+    judge.bench.link._launcher = SimpleNamespace(start=lambda: Scripted(stream))
     run = judge.grade({"lab.py": b"def f(a, b):\n    return a\n"})
     assert not run.error
     assert run.outcomes["t"].word != "passed" or b"secret" in data

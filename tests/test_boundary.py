@@ -171,7 +171,7 @@ def attempts(course, port):
         "lists": f"os.listdir({str(course.root)!r})",
         "writes": f"open({str(outside)!r}, 'w')",
         "truncates": f"os.truncate({str(secret)!r}, 0)",
-        "changes_mode": f"os.chmod({str(secret)!r}, 0o777)",
+        "changes_mode": f"assert __import__('ctypes').CDLL(None).chmod({bytes(secret)!r}, 0o777) == 0",
         "links": f"os.symlink({str(secret)!r}, 'mine')",
         "connects": f"__import__('socket').create_connection(('127.0.0.1', {port}))",
         "forks": "os.fork()",

@@ -9,7 +9,7 @@ from helpers import SHOUT, linux_only, said, scores
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.judge.calls import freeze, thaw
+from grader.judge.frozen import freeze, thaw
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary() | st.dates()
 PLAIN = st.recursive(

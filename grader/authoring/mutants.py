@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from grader.judge.scopes import is_main_guard
+
 _SWAPS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.GtE), ast.LtE: (ast.Lt, ast.Gt), ast.Gt: (ast.GtE, ast.LtE), ast.GtE: (ast.Gt, ast.Lt),
     ast.Eq: (ast.NotEq,), ast.NotEq: (ast.Eq,), ast.In: (ast.NotIn,), ast.NotIn: (ast.In,),
@@ -60,7 +62,7 @@ def _nodes(node: ast.AST, wording: bool) -> Iterator[tuple[Any, bool]]:
             if not isinstance(child, ast.AST) or field in ("annotation", "returns") or isinstance(child, ast.JoinedStr):
                 continue
             is_docstring = isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
-            if is_docstring or (isinstance(child, ast.If) and "__name__" in ast.unparse(child.test)):
+            if is_docstring or is_main_guard(child):
                 continue
             if isinstance(child, ast.stmt | ast.expr):
                 yield child, wording

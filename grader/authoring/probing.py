@@ -4,37 +4,39 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice, zip_longest
 from typing import Any
 
 from msgspec.structs import replace
 
-from grader.judge.calls import expression
+from grader.judge.bench import Bench
+from grader.judge.budget import budget_for
+from grader.judge.calls import answer_what_it_can
+from grader.judge.evaluation import expression
 from grader.judge.generate import draw_calls
-from grader.judge.judge import Judge
 from grader.judge.key import Answer, Entry, Key
-from grader.judge.prepare import answer_what_it_can
+from grader.judge.prepare import loaded_reference
 from grader.judge.show import show
-from grader.model import Check, Exam, Limits, Test
+from grader.model import Check, Exam, Test
 from grader.workers import Job, judge_each
 
 _PROBE = Check("generate", "probe")
 _MOST_CALLS = 400
+_SHORT_SECONDS = 0.4
 
 
 def hurried(exam: Exam) -> Exam:
     """Many mutants never end, and each would use up the whole limit."""
-    limits = exam.limits
-    return replace(
-        exam, limits=Limits(min(0.4, limits.cpu_seconds), None, min(256, limits.memory_mb), limits.output_kb)
-    )
+    seconds = min(_SHORT_SECONDS, exam.limits.cpu_seconds)
+    return replace(exam, limits=replace(exam.limits, cpu_seconds=seconds, wall_seconds=None))
 
 
 def answerable(exam: Exam, calls: Iterable[str], secrets: Sequence[str] = ()) -> tuple[list[Answer], Key]:
     """What the reference answers to those of the calls that it can, and a key that knows their names."""
-    with Judge(replace(hurried(exam), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)}), Key(), secrets) as judge:
-        return answer_what_it_can(judge, _PROBE), judge.key
+    exam = replace(hurried(exam), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)})
+    with closing(Bench(exam, {}, secrets)) as bench, loaded_reference(bench, {}) as reference:
+        return answer_what_it_can(reference, _PROBE, budget_for(exam.limits)), reference.key
 
 
 def exposing_calls(job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int) -> dict[str, str]:

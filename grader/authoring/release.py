@@ -20,7 +20,7 @@ from grader.course.materials import is_provided, read_tree
 from grader.errors import LabError, UserError
 from grader.examples import Example, examples, starter
 from grader.exams import keep_draws, make_key, read_exam, secrets_of
-from grader.judge.calls import expression
+from grader.judge.evaluation import expression
 from grader.judge.judge import Judge
 from grader.judge.key import Key, solution_files
 from grader.judge.scopes import Names
@@ -71,6 +71,8 @@ def release(lab: Lab, out: Path) -> Released:
                     key.names,
                     {n: key.imports[n] for n in used & key.imports.keys()},
                     tape,
+                    runs_programs=key.runs_programs,
+                    import_seconds=key.import_seconds,
                 )
             )
         ),

@@ -118,8 +118,15 @@ def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Calla
     if len(made) > MOST_MUTANTS:
         made = [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
     works = {str(n): {**reference, mutant.file: mutant.text.encode()} for n, mutant in enumerate(made)}
-    runs = judge_each(Job(hurried(job.exam), job.key, job.secrets, hasty=True), works, jobs, progress)
-    alive = {n: works[n] for n in works if not runs[n].error and not any(o.failure for o in runs[n].outcomes.values())}
+    trial = _controlled(job, reference)
+    if trial is None:
+        result.findings.append(
+            (False, "No mutant was tried: one that changes nothing fails too, so a kill would prove nothing.")
+        )
+        return
+    runs = judge_each(trial, works, jobs, progress)
+    erred = [number for number, run in runs.items() if run.error]
+    alive = {number: works[number] for number, run in runs.items() if _passes(run)}
     exposed = exposing_calls(job, alive, jobs)
     for number in alive:
         mutant = made[int(number)]
@@ -128,6 +135,29 @@ def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Calla
         )
         diff = [line for line in list(lines)[2:] if not line.startswith("@@")]
         result.survivors.append(Survivor(f"{mutant.file}, line {mutant.line}", diff, exposed.get(number, "")))
-    share = Fraction(100 * (len(made) - len(alive)), len(made)) if made else Fraction(100)
-    summary = f"The tests kill {len(made) - len(alive)} of {plural(len(made), 'mutant')}: {int(share)}%"
-    result.findings.append((share >= lab.mutants_killed, f"{summary}, where {points(lab.mutants_killed)}% are needed."))
+    killed = len(made) - len(alive) - len(erred)
+    share = Fraction(100 * killed, len(made)) if made else Fraction(100)
+    summary = (
+        f"The tests kill {killed} of {plural(len(made), 'mutant')}: {int(share)}%, "
+        f"where {points(lab.mutants_killed)}% are needed."
+    )
+    if erred:
+        first = made[int(erred[0])]
+        summary += (
+            f" {len(erred)} could not be graded, which is no kill. The first is in {first.file}, "
+            f"line {first.line}: {runs[erred[0]].error}"
+        )
+    result.findings.append((share >= lab.mutants_killed, summary))
+
+
+def _controlled(job: Job, reference: dict[str, bytes]) -> Job | None:
+    """The quickest terms for mutants on which the unchanged reference passes."""
+    for exam in (hurried(job.exam), job.exam):
+        trial = Job(exam, job.key, job.secrets, hasty=True)
+        if _passes(judge_each(trial, {"control": reference}, 1)["control"]):
+            return trial
+    return None
+
+
+def _passes(run: Run) -> bool:
+    return not run.error and not any(outcome.failure for outcome in run.outcomes.values())

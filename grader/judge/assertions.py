@@ -17,44 +17,69 @@ from msgspec.structs import replace
 
 from grader.errors import LabError
 from grader.model import Failure, Outcome
-from grader.sandbox.box import Sandbox, frames_of
+from grader.sandbox.box import Sandbox
 from grader.sandbox.handles import CannotCross
+from grader.sandbox.record import Call, TestRecord, frames_of
 from grader.sandbox.tape import NotRecorded
 from grader.text import shorten
 
 from .compare import likely_cause
 from .explain import at_definition, at_return, explain, failed, missing_name
 from .guards import RAN_OUTSIDE, TRIPWIRE
+from .plugin import GAP, PytestResult
 from .show import Verbatim, excerpt, show, show_call, side_by_side, without_addresses
 from .source import Source
-from .suite import Trial, author_message
 from .toolkit import Verdict
 
 NOT_CHECKED = Outcome("not_checked", Fraction(0), Failure("This test can't be checked here. It will run at grading."))
 
 
-def judge_trial(trial: Trial, sandbox: Sandbox, source: Source, folder: Path) -> Outcome:
+def judge_result(result: PytestResult, sandbox: Sandbox, source: Source, folder: Path) -> Outcome:
     """Raises LabError if the test, and not the student, is at fault."""
-    error = sandbox.breach or trial.error
-    share = None if trial.credit is None else _share(trial.credit)
-    if error is None and trial.skipped:
+    record = sandbox.record
+    error = record.breach or result.error
+    share = None if result.credit is None else _share(result.credit)
+    if error is None and result.skipped:
         return failed("failed", Failure("The test was skipped for your code, and so earns nothing."))
     if error is None and share in (None, 1):
         return Outcome()
     if isinstance(error, NotRecorded):
         return NOT_CHECKED
+    call = _call_to_blame(result, record)
     if error is None:
-        outcome = failed(
-            "failed", Failure(f"This test gave {float(share or 0):.0%} of its credit."), sameness=str(share)
-        )
+        cause = f"This test gave {float(share or 0):.0%} of its credit."
+        outcome = failed("failed", Failure(cause), sameness=str(share))
     elif sandbox.raised(error):
-        outcome = explain(error, source, sandbox)
+        outcome = explain(error, source, record)
     else:
-        outcome = _from_test(error, trial, sandbox, source, folder)
-    outcome = replace(
-        outcome, failure=Failure(trial.masked_as) if trial.masked_as else _with_call(outcome, sandbox, source)
-    )
-    return replace(outcome, word="partial", credit=share) if share and share < 1 and not sandbox.breach else outcome
+        outcome = _from_test(error, result, call, sandbox, source, folder)
+    failure = Failure(result.masked_as) if result.masked_as else _with_call(outcome, call, record, source)
+    if share and share < 1 and not record.breach:
+        return replace(outcome, failure=failure, word="partial", credit=share)
+    return replace(outcome, failure=failure)
+
+
+def _call_to_blame(result: PytestResult, record: TestRecord) -> Call | None:
+    """The one that raised the error or gave the value that was compared; else the last before it."""
+    if record.breach or result.error is None:
+        return record.last_call
+    calls = list(record.calls if result.calls is None else result.calls)[::-1]
+    if frames_of(result.error) is not None:
+        suspects = [call for call in calls if not call.returned]
+    elif comparison := result.comparison or _from_unittest(result.error)[0]:
+        # A small number or None may come from any call, so only the side under test is followed.
+        suspects = [call for call in calls if call.returned and call.result is comparison[1]]
+    else:
+        suspects = []
+    return next(iter(suspects or calls), None)
+
+
+def _author_message(error: BaseException) -> str:
+    """The message of an `assert`, without pytest's account of the expression."""
+    text = str(error.args[0]) if error.args else ""
+    if text.startswith("assert "):
+        return ""
+    return text.partition("\nassert ")[0].replace("\n  ", "\n").replace(GAP, "")
 
 
 def _share(credit: Any) -> Fraction:
@@ -63,13 +88,13 @@ def _share(credit: Any) -> Fraction:
     raise LabError(f"a test gave the credit {show(credit, 40)}. Credit must be a number from 0 to 1.")
 
 
-def _with_call(outcome: Outcome, sandbox: Sandbox, source: Source) -> Failure | None:
-    failure, call = outcome.failure, sandbox.last_call
+def _with_call(outcome: Outcome, call: Call | None, record: TestRecord, source: Source) -> Failure | None:
+    failure = outcome.failure
     if failure is None or call is None or outcome.word in ("missing", "syntax"):
         return failure
     text = show_call(call.name, *call.arguments(Verbatim)) if call.sent else call.name
     if not failure.output and not failure.picture:
-        failure = replace(failure, output=excerpt(sandbox.console.transcript(), 12))
+        failure = replace(failure, output=excerpt(record.console.transcript(), 12))
     if not failure.line:
         on_result = call.returned and failure.actual == show(call.result)
         failure = at_return(failure, source, call) if on_result else at_definition(failure, source, call.name)
@@ -94,7 +119,9 @@ def describe_in_lab(error: BaseException, folder: Path) -> str:
     return place + shorten(str(error) if isinstance(error, CannotCross) else f"{type(error).__name__}: {error}", 400)
 
 
-def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Source, folder: Path) -> Outcome:
+def _from_test(
+    error: BaseException, result: PytestResult, call: Call | None, sandbox: Sandbox, source: Source, folder: Path
+) -> Outcome:
     module, _, name = (error.name or "" if isinstance(error, ImportError) else "").partition(".")
     if name and module in sandbox.modules:  # From mock.patch("lab.name.other"), before Python 3.11.
         return missing_name(name, source)
@@ -110,7 +137,6 @@ def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Sou
         found := re.match(r"(?:module '.*'|<module .*>) (?:has no|does not have the) attribute '(\w+)'", str(error))
     ):
         return missing_name(found[1], source)
-    call = sandbox.last_call
     returned = show(call.result) if call and call.returned else ""
     if not isinstance(error, AssertionError | pytest.fail.Exception):
         reason = (
@@ -118,10 +144,10 @@ def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Sou
         )
         cause = f"The test can't use what your code gave it ({shorten(without_addresses(reason), 200)})."
         if returned == "None":
-            cause = likely_cause(Verbatim("a value"), None, sandbox.console.output())
+            cause = likely_cause(Verbatim("a value"), None, sandbox.record.console.output())
         return failed("failed", Failure(cause, actual=returned))
     checked = _statement(error, folder)
-    comparison, message = trial.comparison, author_message(error) if checked.startswith("assert") else ""
+    comparison, message = result.comparison, _author_message(error) if checked.startswith("assert") else ""
     if not checked.startswith("assert "):
         comparison, message = _from_unittest(error)
     if found := re.match(r"(?:DID NOT RAISE|(?=\w+ not raised))\W*(?:class ')?([\w.]+)", message):
@@ -135,7 +161,7 @@ def _from_test(error: BaseException, trial: Trial, sandbox: Sandbox, source: Sou
             actual, expected = expected, actual
         left, right, column = side_by_side(expected, actual)
         is_result = call and actual is call.result and type(expected).__module__ == "builtins"
-        guess = likely_cause(expected, actual, sandbox.console.output()) if is_result else fallback
+        guess = likely_cause(expected, actual, sandbox.record.console.output()) if is_result else fallback
         return failed(
             "failed", Failure(message or guess, expected=left, actual=right, differs_at=column, picture=picture)
         )

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from grader.errors import nearest
 from grader.model import Failure, Outcome
-from grader.sandbox.box import Call, Sandbox, frames_of, was_thrown
-from grader.sandbox.link import Breach, Frame
+from grader.sandbox.confine import MAX_FILE_BYTES, MAX_OPEN_FILES
+from grader.sandbox.record import Call, TestRecord, frames_of, origin_of, was_thrown
+from grader.sandbox.terms import Breach, Frame
 from grader.text import listed, plural, shorten
 
 from .compare import RETURNED_NONE
@@ -61,10 +62,20 @@ _ADVICE = (
     (r"TypeError: .*(unsupported operand|can only concatenate|not supported between)",
      "The two sides are of types that don't go together."),
     (r"TypeError: unhashable", "A list can't be in a set or be a key. Use a tuple."),
-    (r"PermissionError", "Code under test may use only files in its own folder, and no network or other programs."),
+    (r"PermissionError: .*: '(/|\.\.|\w:)", "Here, code may use only the files in its own folder. Use a bare file name."),
+    (r"PermissionError", "The grader's sandbox doesn't allow this, though your own computer may. Do it another way."),
+    (r"OSError: .*File too large", f"Here, a file may hold at most {MAX_FILE_BYTES // 2**20} MB."),
+    (r"OSError: .*Too many open files", f"Here, at most {MAX_OPEN_FILES:,} files may be open at once. Close each one."),
+    (r"RuntimeError: can't start new thread", "That is more threads than the grader's sandbox has room for."),
     (r"FileNotFoundError", "Use the file's bare name, with no folder from your own computer."),
     (r"ModuleNotFoundError", "That module isn't installed here. If it is your own, hand it in too."),
 )  # fmt: skip
+_FORBIDDEN = {
+    "network": "use the network",
+    "programs": "start other programs or processes, as subprocess and multiprocessing do",
+    "links": "make links to files",
+    "signals": "send signals to other processes",
+}
 _OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "xrange": "range", "raw_input": "input"}
 
 
@@ -76,11 +87,12 @@ def failed(word: str, failure: Failure, *, sameness: str | None = None) -> Outco
 
 def syntax_failure(slip: Slip, source: Source) -> Outcome:
     unit = source.unit_of(slip.file)
-    cause = f"Python can't read line {slip.line}{f', in {slip.name}' if slip.name else ''}. {slip.cause}"
+    place = unit.place(slip.line) if unit else f"line {slip.line}"
+    cause = f"Python can't read {place}{f', in {slip.name}' if slip.name else ''}. {slip.cause}"
     return failed("syntax", Failure(cause, file=slip.file, line=slip.line, source=unit.line(slip.line) if unit else ""))
 
 
-def missing_name(name: str, source: Source, *, graded: frozenset[str] = frozenset()) -> Outcome:
+def missing_name(name: str, source: Source) -> Outcome:
     short = name.rpartition(".")[2]
     for slip in source.slips:
         if slip.name == short or (not slip.name and _mentions(source, slip, short)):
@@ -91,7 +103,11 @@ def missing_name(name: str, source: Source, *, graded: frozenset[str] = frozense
             if node in unit.left_out:
                 return _at(unit, node.lineno, f"Defining {name} failed. The note above says why.")
             return _at(unit, node.lineno, f"{name} is defined inside something else. Move its def to the left margin.")
-    others = {node.name: (unit, node.lineno) for unit, node in definitions if node.name not in graded}
+    for unit in source.own:
+        for statement in unit.tree.body:
+            if statement in unit.left_out and short in unit.names.bound_by(statement):
+                return _at(unit, statement.lineno, f"Setting {name} failed. The note above says why.")
+    others = {node.name: (unit, node.lineno) for unit, node in definitions if node.name not in source.graded_names}
     if near := nearest(short, others):
         return _at(
             *others[near], f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly."
@@ -108,12 +124,13 @@ def _at(unit: Unit, line: int, cause: str) -> Outcome:
     return failed("missing", Failure(cause, file=unit.file, line=line, source=unit.line(line)), sameness="")
 
 
-def explain(error: BaseException, source: Source, sandbox: Sandbox) -> Outcome:
+def explain(error: BaseException, source: Source, record: TestRecord) -> Outcome:
     """The outcome for a breach, or for an exception that came out of the student's code."""
     frames = frames_of(error) or ()
+    sameness: str
     if isinstance(error, Breach):
         if error.kind == "missing":
-            return missing_name(error.detail, source, graded=frozenset(sandbox.expected_names))
+            return missing_name(error.detail, source)
         if error.kind == "syntax":
             for slip in source.slips:
                 if f"{slip.file}:{slip.line}" == error.detail:
@@ -121,13 +138,13 @@ def explain(error: BaseException, source: Source, sandbox: Sandbox) -> Outcome:
         word, template = _BREACHES.get(error.kind, _BREACHES["garbled"])
         seconds = plural(round(error.detail, 1), "second") if error.kind in ("cpu", "wall") else ""
         cause, sameness = template.format(detail=error.detail, seconds=seconds), error.kind
-    elif isinstance(error, EOFError) and sandbox.starved_at:
+    elif isinstance(error, EOFError) and record.starved_at:
         word, cause, sameness = "input", _ASKS, ""
     else:
         word, cause, sameness = "error", describe(error, source, frames), type(error).__name__
-    if word == "input" and any(kind == "typed" for kind, _ in sandbox.console.events):
+    if word == "input" and any(kind == "typed" for kind, _ in record.console.events):
         cause = "Your code asks for more input than this test types. Check how many times it calls input()."
-    failure = Failure(cause, output=excerpt(sandbox.console.transcript(), 4 if word == "flood" else 8))
+    failure = Failure(cause, output=excerpt(record.console.transcript(), 4 if word == "flood" else 8))
     if word in ("timeout", "memory", "flood"):
         return failed(word, _locate_runaway(failure, source, frames), sameness=sameness)
     return failed(word, locate(failure, source, frames), sameness=sameness)
@@ -141,6 +158,9 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
         return "Your code calls exit(), which stops the whole program. Use return to leave a function."
     if isinstance(error, RecursionError):
         return "The recursion never stops. Check that there is a base case, and that every call moves towards it."
+    origin = origin_of(error)
+    if origin and origin.forbidden in _FORBIDDEN and not isinstance(error, FileNotFoundError | FileExistsError):
+        return f"{headline}. Here, code may not {_FORBIDDEN[origin.forbidden]}, though on your own computer it may."
     if was_thrown(error):
         return f"Your code raised {headline}."
     if isinstance(error, NameError) and (found := re.search(r"'(\w+)'", text)):
@@ -161,7 +181,7 @@ def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) ->
         unit = found[0]
         for statement in sorted(unit.left_out, key=lambda left: left.lineno):
             if name in unit.names.bound_by(statement):
-                return f"{name} would come from line {statement.lineno}, which had to be left out. See the note on it."
+                return f"{name} would come from {unit.place(statement.lineno)}, which had to be left out. See the note on it."
         known += [bound for bound in unit.names.module.bindings if bound != name]
     if name in sys.stdlib_module_names and name not in ("this", "array", "code", "numbers"):
         return f"{name} is not defined. If you mean the module, add 'import {name}' at the top."
@@ -231,7 +251,7 @@ def _locate_runaway(failure: Failure, source: Source, frames: tuple[Frame, ...])
     for kind in (ast.While, ast.For):
         for frame in frames:
             unit = source.unit_of(frame.file)
-            for node in ast.walk(unit.tree) if unit else ():
+            for node in unit.loops if unit else ():
                 if isinstance(node, kind) and node.lineno <= frame.line <= (node.end_lineno or 0):
                     return locate(failure, source, (frame._replace(line=node.lineno),))
     return at_definition(failure, source, frames[0].function) if frames else failure

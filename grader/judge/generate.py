@@ -8,7 +8,8 @@ import tempfile
 import warnings
 from typing import Any
 
-from .calls import run_setup
+from .apart import run_apart
+from .setup import is_harmless, run_setup
 from .show import show
 
 _MAX_CALL = 20_000
@@ -16,6 +17,23 @@ _MAX_CALL = 20_000
 
 def draw_calls(text: str, setup: str, count: int) -> list[str]:
     """Up to `count` different calls, shortest first. Raises ValueError, with what is wrong with the line."""
+    if is_harmless(f"{setup}\n{text}"):
+        drawn = _draw_or_explain(text, setup, count)
+    else:
+        drawn = run_apart(_draw_or_explain, text, setup, count)
+    if isinstance(drawn, str):
+        raise ValueError(drawn)
+    return drawn
+
+
+def _draw_or_explain(text: str, setup: str, count: int) -> list[str] | str:
+    try:
+        return _draw(text, setup, count)
+    except ValueError as error:
+        return str(error)
+
+
+def _draw(text: str, setup: str, count: int) -> list[str]:
     import hypothesis
     from hypothesis import strategies
     from hypothesis.configuration import set_hypothesis_home_dir

@@ -38,6 +38,13 @@ class Entry(Struct, omit_defaults=True):
     """A pytest test's function and its place among that function's cases, or a doctest's text."""
     sample: str = ""
     """The last call that a pytest test made, as a start for finding other inputs."""
+    runs_alone: bool = False
+    """The reference passes this pytest test without the ones before it."""
+
+    @property
+    def key(self) -> str:
+        """The same for entries that are one run of one test."""
+        return self.node or self.test.id
 
 
 class Key(Struct):
@@ -49,6 +56,15 @@ class Key(Struct):
     tape: dict[str, str] = field(default_factory=dict)
     unlisted: list[str] = field(default_factory=list)
     """Tests in the rubric's files that no part names."""
+    runs_programs: bool | None = None
+    """Whether some test runs the file as a program. The first kits don't say."""
+    import_seconds: float = 0
+    """What importing the reference takes."""
+
+    def tests_run_programs(self, exam: Exam) -> bool:
+        if self.runs_programs is not None:
+            return self.runs_programs
+        return any(b"run_program" in text for name, text in exam.staff_files.items() if name.endswith(".py"))
 
     @property
     def tests(self) -> list[Test]:

@@ -1,26 +1,39 @@
-"""Gets a submission to import, by leaving out top-level statements that stand in the way. Decided once."""
+"""Gets a submission to import, by leaving out top-level statements that stand in the way."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from grader.model import Outcome
-from grader.sandbox.box import Sandbox, frames_of
-from grader.sandbox.link import Breach, Budget, Program
+from grader.sandbox.box import Sandbox
+from grader.sandbox.record import frames_of
+from grader.sandbox.terms import Breach, Budget
 from grader.text import listed
 
+from .demo_code import demo_statements, may_build_state
 from .explain import describe, explain, syntax_failure
 from .scopes import Definition
-from .source import Source, Unit, demo_statements
+from .source import Source, Unit
 
-_MAX_TRIALS, _MAX_SLOW_TRIALS = 40, 3
+_MAX_TRIALS = 40
+_MAX_SLOW_TRIALS = 3
+_TRIALS_AFTER_THE_LAST_RESORT = 5
+_MOST_NOTES_OF_A_KIND = 5
 _GUARD = "Put code that tries things out under: if __name__ == '__main__':"
 _REASONS = {
-    "input": "it asks for input()", "cpu": "it ran out of time", "wall": "it ran out of time",
-    "memory": "it ran out of memory", "output": "it printed without end", "crash": "it stopped Python",
-}  # fmt: skip
+    "input": "it asks for input()",
+    "cpu": "it ran out of time",
+    "wall": "it ran out of time",
+    "memory": "it ran out of memory",
+    "output": "it printed without end",
+    "crash": "it stopped Python",
+}
+
+Culprit = tuple[Unit, ast.stmt]
 
 
 @dataclass
@@ -32,94 +45,186 @@ class Loaded:
     """The outcome of every test, if the file can't be imported at all."""
 
 
-def leave_out_demos(source: Source, graded: Collection[str]) -> list[str]:
-    notes = []
+@dataclass
+class Demos:
+    notes: list[str] = field(default_factory=list)
+    may_matter: bool = False
+    """They might build something that the tests need."""
+
+
+def leave_out_demos(source: Source, graded: Iterable[str]) -> Demos:
+    found, graded = Demos(), set(graded)
     for unit in source.own:
         if demos := demo_statements(unit, graded):
             unit.left_out.update(demos)
-            notes.append(f"Left out {_lines(unit, demos)}, where you try your own functions. That costs nothing.")
-    return notes
+            found.may_matter |= may_build_state(unit, demos, graded)
+            found.notes.append(f"Left out {_lines(unit, demos)}, where you try your own functions. That costs nothing.")
+    return found
 
 
 def syntax_notes(source: Source, *, salvaged: bool) -> list[str]:
-    rest = " The rest of the file was graded." * salvaged
-    return [f"Python can't read line {slip.line} of {slip.file}. {slip.cause}{rest}" for slip in source.slips[:5]]
+    rest = " The rest of the file was graded." if salvaged else ""
+    slips = [(unit, slip) for unit in source.own for slip in unit.slips]
+    return [
+        f"Python can't read {_place_and_file(unit, slip.line)}. {slip.cause}{rest}"
+        for unit, slip in slips[:_MOST_NOTES_OF_A_KIND]
+    ]
 
 
-def load(source: Source, sandbox: Sandbox, build: Callable[[], Program], budget: Budget, *, strict: bool) -> Loaded:
-    loaded, trials, slow = Loaded(), 0, 0
-    if strict and source.slips:
-        return Loaded(fatal=syntax_failure(source.slips[0], source))
-    while error := _try(source, sandbox, build(), budget):
-        trials += 1
-        slow += isinstance(error, Breach) and error.kind in ("cpu", "wall")
-        culprit = None if strict else _blame(error, source) or _search(source, sandbox, build, budget)
-        if culprit is None or trials > _MAX_TRIALS + 5:
-            loaded.fatal = explain(error, source, sandbox)
-            return loaded
-        unit, statement = culprit
-        if not _follows_from_earlier(error, unit):
-            loaded.notes.append(_note(error, source, unit, statement))
-        unit.left_out.add(statement)
-        if trials == _MAX_TRIALS or (slow == _MAX_SLOW_TRIALS and (slow := slow + 1)):
-            loaded.notes += _leave_out_the_rest(unit, statement)
-    loaded.seconds = sandbox.link.wall_used()
-    return loaded
+def redefinition_notes(source: Source) -> list[str]:
+    """In a notebook, the cell that was run last is often not the one that stands last."""
+    notes = []
+    for unit in source.own:
+        lines = defaultdict(list)
+        for statement in unit.kept():
+            if isinstance(statement, Definition) and not statement.decorator_list:
+                lines[statement.name].append(statement.lineno)
+        for name, (*earlier, last) in lines.items():
+            if earlier and name in source.graded_names:
+                notes.append(
+                    f"{name} is defined at {unit.place(earlier[-1])} and again at {unit.place(last)}. "
+                    "The later one replaces the earlier, so delete the one that you don't mean."
+                )
+    return notes[:_MOST_NOTES_OF_A_KIND]
 
 
-def _try(source: Source, sandbox: Sandbox, program: Program, budget: Budget) -> BaseException | None:
-    sandbox.load(program)
-    sandbox.begin(budget)
-    try:
-        for module in source.graded_modules:
-            sandbox.learn(module)
-    except BaseException as error:
-        if frames_of(error) is None:
-            raise
-        return error
-    return None
+class Loader:
+    """Imports the source in the sandbox, again and again, until it has found what must be left out."""
 
+    def __init__(self, source: Source, sandbox: Sandbox, budget: Budget) -> None:
+        self._source = source
+        self._sandbox = sandbox
+        self._budget = budget
 
-def _blame(error: BaseException, source: Source) -> tuple[Unit, ast.stmt] | None:
-    found = source.deepest([frame for frame in frames_of(error) or () if frame.function == "<module>"])
-    statement = found[0].statement_at(found[1].line) if found else None
-    return (found[0], statement) if found and statement else None
+    def try_import(self) -> BaseException | None:
+        self._sandbox.load(self._source.program())
+        self._sandbox.begin(self._budget)
+        try:
+            for module in self._source.graded_modules:
+                self._sandbox.learn(module)
+        except BaseException as error:
+            if frames_of(error) is None:
+                raise
+            return error
+        return None
 
+    def load_strictly(self) -> Loaded:
+        if self._source.slips:
+            return Loaded(fatal=syntax_failure(self._source.slips[0], self._source))
+        error = self.try_import()
+        return Loaded(fatal=self._fatal(error) if error else None)
 
-def _search(
-    source: Source, sandbox: Sandbox, build: Callable[[], Program], budget: Budget
-) -> tuple[Unit, ast.stmt] | None:
-    """When the process died without saying where: bisect for the first statement that it can't get past."""
-    order = [(unit, statement) for unit in reversed(source.own) for statement in unit.kept()]
-    before = {unit: set(unit.left_out) for unit in source.own}
-    passes, fails = -1, len(order)
-    while fails - passes > 1:
-        middle = (passes + fails) // 2
-        for unit, statement in order[middle:]:
+    def load_mending(self) -> Loaded:
+        loaded = Loaded()
+        trials = slow_trials = 0
+        for unit in self._source.own:
+            for slip in unit.slips:
+                _keep_what_earlier_cells_made(unit, slip.line, from_line=0)
+        while error := self.try_import():
+            trials += 1
+            culprit = self._blame(error) or self._search()
+            if culprit is None or trials > _MAX_TRIALS + _TRIALS_AFTER_THE_LAST_RESORT:
+                loaded.fatal = self._fatal(error)
+                break
+            unit, statement = culprit
+            if not _follows_from_earlier(error, unit):
+                loaded.notes.append(self._note(error, unit, statement))
+                if not isinstance(error, Breach | ImportError | OSError):  # Those may not fail at home.
+                    _keep_what_earlier_cells_made(unit, statement.lineno, from_line=statement.lineno)
             unit.left_out.add(statement)
-        passes, fails = (passes, middle) if _try(source, sandbox, build(), budget) else (middle, fails)
-        for unit, left_out in before.items():
-            unit.left_out = set(left_out)
-    return order[fails - 1] if fails else None
+            is_slow = isinstance(error, Breach) and error.kind in ("cpu", "wall")
+            slow_trials += is_slow
+            if trials == _MAX_TRIALS or (is_slow and slow_trials == _MAX_SLOW_TRIALS):
+                loaded.notes += _leave_out_the_rest(unit, statement)
+        return loaded
+
+    def _fatal(self, error: BaseException) -> Outcome:
+        return explain(error, self._source, self._sandbox.record)
+
+    def _top_level_line(self, error: BaseException | None) -> tuple[Unit, int] | None:
+        frames = frames_of(error) if error else None
+        found = self._source.deepest([frame for frame in frames or () if frame.function == "<module>"])
+        return (found[0], found[1].line) if found else None
+
+    def _blame(self, error: BaseException) -> Culprit | None:
+        place = self._top_level_line(error)
+        if place is None:
+            return None
+        unit, line = place
+        candidates = unit.statements_at(line)
+        for position, candidate in enumerate(candidates[:_MAX_TRIALS], 1):
+            later = [(unit, statement) for statement in candidates[position:]]
+            with _leaving_out(later):
+                if not later or self._top_level_line(self.try_import()) == place:
+                    return unit, candidate
+        return None
+
+    def _search(self) -> Culprit | None:
+        """When the process died without saying where: bisect for the first statement that kills it."""
+        order = [(unit, statement) for unit in reversed(self._source.own) for statement in unit.kept()]
+        passes, fails = -1, len(order)
+        while fails - passes > 1:
+            middle = (passes + fails) // 2
+            with _leaving_out(order[middle:]):
+                if self.try_import():
+                    fails = middle
+                else:
+                    passes = middle
+        return order[fails - 1] if fails else None
+
+    def _note(self, error: BaseException, unit: Unit, statement: ast.stmt) -> str:
+        where = f"Left out {_lines(unit, [statement])}"
+        if isinstance(statement, ast.Import | ast.ImportFrom) and _shares_its_line(statement, unit):
+            where = f"Left out the import of {statement.names[0].name} on {_lines(unit, [statement])}"
+        if isinstance(error, Breach) and error.kind == "syntax":
+            return f"{where}: it uses code that Python can't read."
+        if isinstance(error, Breach):
+            reason = _REASONS.get(error.kind, "it passed a limit")
+            return f"{where}: {reason} as soon as the file is imported. {_GUARD}"
+        if isinstance(error, SystemExit):
+            return f"{where}: it calls exit() as soon as the file is imported. {_GUARD}"
+        return f"{where}, which fails. {describe(error, self._source, frames_of(error) or ())}"
+
+
+@contextmanager
+def _leaving_out(statements: list[Culprit]) -> Iterator[None]:
+    for unit, statement in statements:
+        unit.left_out.add(statement)
+    try:
+        yield
+    finally:
+        for unit, statement in statements:
+            unit.left_out.discard(statement)
+
+
+def _shares_its_line(statement: ast.stmt, unit: Unit) -> bool:
+    return any(other.lineno == statement.lineno and other is not statement for other in unit.tree.body)
+
+
+def _keep_what_earlier_cells_made(unit: Unit, line: int, *, from_line: int) -> None:
+    """Jupyter doesn't run the rest of a cell that fails. We do, except where it would undo something."""
+    for cell in unit.cells:
+        if cell.first_line <= line <= cell.last_line:
+            earlier = [statement for statement in unit.kept() if statement.lineno < cell.first_line]
+            made = set().union(*map(unit.names.bound_by, earlier))
+            for statement in unit.kept():
+                is_in_the_rest = max(from_line, cell.first_line) <= statement.lineno <= cell.last_line
+                if is_in_the_rest and _binds(statement, unit) & made:
+                    unit.left_out.add(statement)
+
+
+def _binds(statement: ast.stmt, unit: Unit) -> set[str]:
+    return {statement.name} if isinstance(statement, Definition) else unit.names.globals_written(statement)
 
 
 def _follows_from_earlier(error: BaseException, unit: Unit) -> bool:
-    lost = {name for statement in unit.left_out for name in unit.names.globals_written(statement)}
+    lost = {name for statement in unit.left_out for name in unit.names.bound_by(statement)}
     return type(error) is NameError and any(f"'{name}'" in str(error) for name in lost)
 
 
-def _note(error: BaseException, source: Source, unit: Unit, statement: ast.stmt) -> str:
-    where = f"Left out {_lines(unit, [statement])}"
-    if isinstance(error, Breach) and error.kind == "syntax":
-        return f"{where}: it uses code that Python can't read."
-    if isinstance(error, Breach | SystemExit):
-        reason = _REASONS.get(error.kind, "it passed a limit") if isinstance(error, Breach) else "it calls exit()"
-        return f"{where}: {reason} as soon as the file is imported. {_GUARD}"
-    return f"{where}, which fails. {describe(error, source, frames_of(error) or ())}"
-
-
 def _leave_out_the_rest(unit: Unit, after: ast.stmt) -> list[str]:
-    read = set().union(*(unit.names.globals_read(s) for s in unit.tree.body if isinstance(s, Definition)))
+    definitions = [statement for statement in unit.tree.body if isinstance(statement, Definition)]
+    read = set().union(*map(unit.names.globals_read, definitions))
     rest = [
         statement
         for statement in unit.kept()
@@ -128,10 +233,20 @@ def _leave_out_the_rest(unit: Unit, after: ast.stmt) -> list[str]:
         and not unit.names.globals_written(statement) & read
     ]
     unit.left_out.update(rest)
-    return [f"After so many failures outside any function, also left out {_lines(unit, rest)}."] if rest else []
+    if not rest:
+        return []
+    return [f"After so many failures outside any function, also left out {_lines(unit, rest)}."]
+
+
+def _place_and_file(unit: Unit, line: int) -> str:
+    return unit.place(line) if unit.cells else f"line {line} of {unit.file}"
 
 
 def _lines(unit: Unit, statements: list[ast.stmt]) -> str:
-    numbers = [str(statement.lineno) for statement in statements]
-    shown = numbers if len(numbers) < 7 else [*numbers[:5], f"{len(numbers) - 5} more"]
-    return f"line{'s' * (len(numbers) > 1)} {listed(shown)} of {unit.file}"
+    lines = list(dict.fromkeys(statement.lineno for statement in statements))
+    if len(lines) == 1:
+        return _place_and_file(unit, lines[0])
+    places = [unit.place(line) if unit.cells else str(line) for line in lines]
+    if len(places) > 6:
+        places = [*places[:5], f"{len(places) - 5} more"]
+    return "; ".join(places) if unit.cells else f"lines {listed(places)} of {unit.file}"

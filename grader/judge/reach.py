@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .scopes import Comprehension, Definition, Function
-from .source import Source, Unit, is_main_guard
+from .scopes import Comprehension, Definition, Function, is_main_guard
+from .source import Source, Unit
 
 Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
+Method = ast.FunctionDef | ast.AsyncFunctionDef
 _MAX_REPEATED_STEPS = 20_000
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _BUILT_IN_METHODS = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
 
 
@@ -34,8 +36,14 @@ class Use:
 
 
 class Reach:
-    def __init__(self, source: Source, subject: str) -> None:
-        """`subject` is a function, a class, Class.method, or a file."""
+    def __init__(self, source: Source, subject: str, admits: Callable[[Method], bool] = lambda method: True) -> None:
+        """`subject` is a function, a class, Class.method, or a file.
+
+        The text often can't show whether a method would be called: a `__repr__`, or one of several
+        of the same name. Such a method is laid in only if `admits` says so.
+        """
+        self.doubtful: dict[Method, None] = {}
+        self._admits = admits
         self.steps: list[Step] = []
         self.uses: list[Use] = []
         self._source = source
@@ -93,10 +101,25 @@ class Reach:
         if isinstance(node, ast.ClassDef):
             self.steps.append(Step(node, unit, len(self.steps), loops))
             for member in [*node.bases, *node.body]:
-                if whole or not isinstance(member, Definition) or member.name.startswith("__"):
+                if (
+                    whole
+                    or not isinstance(member, Definition)
+                    or (member.name.startswith("__") and self._may_run(member))
+                ):
                     self._enter(unit, member, loops)
         else:
             self._walk(unit, node, loops)
+
+    def _may_run(self, method: ast.AST) -> bool:
+        if not isinstance(method, Method):
+            return True
+        self.doubtful[method] = None
+        return self._admits(method)
+
+    def _construct(self, unit: Unit, kind: ast.ClassDef, loops: tuple[Step, ...]) -> None:
+        for member in kind.body:
+            if isinstance(member, Method) and member.name in _CONSTRUCTORS:
+                self._enter(unit, member, loops)
 
     def _walk(self, unit: Unit, owner: ast.AST, outer: tuple[Step, ...]) -> None:
         pending = [(owner, outer)]
@@ -108,9 +131,13 @@ class Reach:
             for other_unit, target, certain in self._targets(unit, node):
                 self.uses.append(Use(owner, target, step, certain))
                 self._enter(other_unit, target, loops)
+                if isinstance(target, ast.ClassDef) and getattr(unit.names.parent[node], "func", None) is node:
+                    self._construct(other_unit, target, loops)
             inside = (*loops, step) if isinstance(node, Loop) else loops
             once = [getattr(node, "iter", None), *getattr(node, "orelse", [])] if isinstance(node, ast.stmt) else []
-            pending += [(c, loops if c in once else inside) for c in reversed(list(ast.iter_child_nodes(node)))]
+            hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
+            children = [child for child in ast.iter_child_nodes(node) if child not in hints]
+            pending += [(child, loops if child in once else inside) for child in reversed(children)]
 
     def _targets(self, unit: Unit, node: ast.AST) -> Iterator[tuple[Unit, ast.AST, bool]]:
         names = unit.names
@@ -131,8 +158,20 @@ class Reach:
             for alias in aliases:
                 yield from ((*pair, True) for pair in self._global(names.imported(alias), node.attr))
             if getattr(getattr(receiver, "func", None), "id", "") != "super":
-                certain = getattr(receiver, "id", "") == "self" or node.attr not in _BUILT_IN_METHODS
-                yield from ((*pair, certain) for pair in self._methods.get(node.attr, []))
+                yield from self._methods_named(node.attr, is_on_self=getattr(receiver, "id", "") == "self")
+
+    def _methods_named(self, name: str, *, is_on_self: bool) -> Iterator[tuple[Unit, ast.AST, bool]]:
+        candidates = self._methods.get(name, [])
+        certain = is_on_self or name not in _BUILT_IN_METHODS
+        for unit, method in candidates:
+            if (certain and len(candidates) == 1) or self._may_run(method):
+                yield unit, method, certain
+
+    def function_names(self) -> tuple[str, ...]:
+        """As a running frame names the subject's own functions."""
+        nodes = [node for _, root in self.roots for node in ast.walk(root)]
+        names = {getattr(node, "name", "<lambda>") for node in nodes if isinstance(node, Function)}
+        return tuple(sorted(names)) or ("<module>",)
 
 
 def on_cycles(uses: list[Use]) -> list[Use]:

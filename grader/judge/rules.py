@@ -6,17 +6,22 @@ import ast
 import builtins
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from grader.errors import suggestion
-from grader.model import Check, Failure, Outcome
+from grader.model import Check, Failure, Outcome, Test
 
 from .constructs import LOOPS, TYPES, WORDS, Recogniser, importing, naming
 from .explain import failed, missing_name
-from .reach import Loop, Reach, Step, on_cycles
+from .key import Entry
+from .kind import BrokenCheck, Kind, reference_fails
+from .reach import Loop, Method, Reach, Step, on_cycles
 from .scopes import Definition, Function
 from .source import Source, Unit
+from .submission import LoadedSubmission
+from .syntax import is_stub
 
 _WHOLE = {"recursion": "use recursion", "header": "start with a comment or docstring", "docstring": "have a docstring"}
 
@@ -43,6 +48,13 @@ class Rule:
             self._patterns = [_pattern(text, check.forbidden, helpers) for text in check.text.split(" after ", 1)]
         phrase = _WHOLE.get(check.text) or ", after you ".join(pattern.phrase for pattern in self._patterns)
         self.name = f"{check.subject} must {'not ' * check.forbidden}{phrase}"
+
+    def find(self, reach: Reach) -> list[list[Step]]:
+        """Where each of its patterns occurs."""
+        if self.check.text == "recursion":
+            uses = [use for use in reach.uses if use.certain or not self.check.forbidden]
+            return [[use.step for use in on_cycles(uses)]]
+        return [list(pattern.find(reach)) for pattern in self._patterns]
 
 
 def _pattern(text: str, forbidden: bool, helpers: Collection[str] | None) -> _Pattern:
@@ -80,58 +92,141 @@ def _is_known_name(word: str, helpers: Collection[str] | None) -> bool:
 class Inspection:
     """The rules applied to one submission. Making it plants the probes, so it comes before compiling."""
 
-    def __init__(self, rules: Collection[Rule], source: Source, starter: Callable[[str], bytes]) -> None:
-        self._source, self._starter = source, starter
+    def __init__(self, rules: Collection[Rule], source: Source, staff_files: Mapping[str, bytes]) -> None:
+        self._source = source
+        self._staff_files = staff_files
         self._reaches = {subject: Reach(source, subject) for subject in {rule.check.subject for rule in rules}}
         self._found: dict[Rule, list[list[Step]]] = {}
         for rule in rules:
             reach = self._reaches[rule.check.subject]
-            found = [list(pattern.find(reach)) for pattern in rule._patterns]
-            if rule.check.text == "recursion":
-                found = [[u.step for u in on_cycles([u for u in reach.uses if u.certain or not rule.check.forbidden])]]
-            self._found[rule] = found
-            for step in () if rule.check.forbidden else (step for steps in found for step in steps):
-                if witness := _witness(step):
-                    source.probes.setdefault(witness, len(source.probes))
+            self._found[rule] = rule.find(reach)
+            steps = [step for found in self._found[rule] for step in found]
+            if not rule.check.forbidden:
+                for witness in filter(None, map(_witness, steps)):
+                    source.plant_probe(witness)
+            elif steps:
+                for method in reach.doubtful:
+                    source.plant_probe(_opening(method), reach.function_names())
 
     def judge(self, rule: Rule, ran: Collection[int]) -> Outcome:
         check, reach = rule.check, self._reaches[rule.check.subject]
-        if all(isinstance(root, Function) and "__halt__(" in ast.unparse(root) for _, root in reach.roots):
+        if all(is_stub(root) for _, root in reach.roots):
             return missing_name(check.subject, self._source)
         unit, root = reach.roots[0]
         if check.text in ("header", "docstring"):
-            has = self._has_header(unit) if check.text == "header" else _has_docstring(root)
-            is_bare = check.text == "header" and not has and unit.text.lstrip().startswith(("#", '"', "'"))
-            cause = f"{rule.name}." + " The one there has no word of your own yet." * is_bare
-            return Outcome() if has != check.forbidden else failed("rule", Failure(cause))
+            return self._judge_description(rule, unit, root)
+        if not check.forbidden:
+            return self._judge_requirement(rule, reach, ran)
+        if isinstance(root, ast.Module) and not root.body:
+            return failed("rule", Failure(f"{unit.file} has no code to check."))
+        return self._judge_ban(rule, reach, ran)
 
+    def _judge_description(self, rule: Rule, unit: Unit, root: ast.AST) -> Outcome:
+        is_header = rule.check.text == "header"
+        has_one = self._has_header(unit) if is_header else _has_docstring(root)
+        if has_one != rule.check.forbidden:
+            return Outcome()
+        cause = f"{rule.name}."
+        if is_header and not has_one and _own_text(unit).lstrip().startswith(("#", '"', "'")):
+            cause += " The one there has no word of your own yet."
+        return failed("rule", Failure(cause))
+
+    def _judge_requirement(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
         def did_run(step: Step) -> bool:
             witness = _witness(step)
-            return witness is None or self._source.probes.get(witness) in ran
+            return witness is None or self._was_reached(witness, ran)
 
-        written = self._evidence(rule, lambda step: True)
-        if check.forbidden:
-            if isinstance(root, ast.Module) and not root.body:
-                return failed("rule", Failure(f"{unit.file} has no code to check."))
-            return _at(written[0], f"{rule.name}, and this line does.") if written else Outcome()
-        if self._evidence(rule, did_run):
+        if _evidence(rule, reach, [list(filter(did_run, steps)) for steps in self._found[rule]]):
             return Outcome()
-        if written:
+        if written := _evidence(rule, reach, self._found[rule]):
             return _at(written[0], f"{rule.name}. This line would do, but it never ran during the tests.")
+        unit, root = reach.roots[0]
         return _at(Step(root, unit, 0, ()), f"{rule.name}, itself or through a helper, and it doesn't.")
 
-    def _evidence(self, rule: Rule, counts: Callable[[Step], bool]) -> list[Step]:
-        found, *earlier = [[step for step in steps if counts(step)] for steps in self._found[rule]]
-        if rule.check.text == "recursion":
-            uses = self._reaches[rule.check.subject].uses
-            return [use.step for use in on_cycles([use for use in uses if any(use.step is step for step in found)])]
-        if earlier:
-            first = min((step.position for step in earlier[0]), default=sys.maxsize)
-            return [step for step in found if (step.loops or [step])[0].position > first]
-        return found
+    def _judge_ban(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
+        """A method that the subject only might call counts if it was seen to."""
+        found = self._found[rule]
+        if any(found) and reach.doubtful:
+            under = reach.function_names()
+            seen = {method for method in reach.doubtful if self._was_reached(_opening(method), ran, under)}
+            reach = Reach(self._source, rule.check.subject, seen.__contains__)
+            found = rule.find(reach)
+        written = _evidence(rule, reach, found)
+        return _at(written[0], f"{rule.name}, and this line does.") if written else Outcome()
+
+    def _was_reached(self, node: ast.AST, ran: Collection[int], under: tuple[str, ...] = ()) -> bool:
+        return self._source.probes.get(node, {}).get(under) in ran
 
     def _has_header(self, unit: Unit) -> bool:
-        return bool(_header_words(unit) - _header_words(Unit(unit.file, self._starter(unit.file))))
+        starter = Unit(unit.file, self._staff_files.get(f"starter/{unit.file}", b""))
+        return bool(_header_words(unit) - _header_words(starter))
+
+
+class Rules(Kind):
+    judges_last = True
+
+    def validate(self, check: Check, reference: LoadedSubmission) -> None:
+        files = reference.bench.exam.files
+        nodes = (node for unit in reference.source.own for node in ast.walk(unit.tree))
+        helpers = [node.name for node in nodes if isinstance(node, Definition)]
+        if check.subject not in files and check.subject.rpartition(".")[2] not in helpers:
+            advice = suggestion(check.subject, [*helpers, *files])
+            raise BrokenCheck(check, f"'{check.subject}' is no function or file of the reference. {advice}")
+        try:
+            Rule(check, helpers)
+        except ValueError as error:
+            raise BrokenCheck(check, str(error)) from None
+
+    def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:
+        rules = [_rule_for(check) for check in checks]
+        submission.inspections["rules"] = Inspection(rules, submission.source, submission.bench.exam.staff_files)
+
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
+        for check in checks:
+            name = _rule_for(check).name
+            outcome = _judge(check, reference)
+            if outcome.word == "passed":
+                yield Entry(Test(name, name, check.id, hidden=hidden, rule=True))
+            elif hidden:  # Until then, a hidden test may yet run the code that meets it.
+                raise reference_fails(check, "this rule", outcome)
+
+    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
+        for entry in entries:
+            yield entry, _judge(submission.bench.checks[entry.test.check], submission)
+
+
+KIND = Rules()
+_rule_for = cache(Rule)
+
+
+def _judge(check: Check, submission: LoadedSubmission) -> Outcome:
+    inspection: Inspection = submission.inspections["rules"]
+    return inspection.judge(_rule_for(check), submission.evidence.probes_reached)
+
+
+def _evidence(rule: Rule, reach: Reach, found: list[list[Step]]) -> list[Step]:
+    steps, *earlier = found
+    if rule.check.text == "recursion":
+        uses = [use for use in reach.uses if any(use.step is step for step in steps)]
+        return [use.step for use in on_cycles(uses)]
+    if earlier:
+        first = min((step.position for step in earlier[0]), default=sys.maxsize)
+        return [step for step in steps if (step.loops or [step])[0].position > first]
+    return steps
+
+
+def _opening(method: Method) -> ast.AST:
+    """Where a probe can show that the method was entered, without displacing its docstring."""
+    has_docstring = ast.get_docstring(method) is not None
+    return method.body[1] if has_docstring and len(method.body) > 1 else method.body[0]
+
+
+def _own_text(unit: Unit) -> str:
+    """Without the comments that mark a notebook's cells."""
+    if not unit.cells:
+        return unit.text
+    inside = {line for cell in unit.cells for line in range(cell.first_line, cell.last_line + 1)}
+    return "\n".join(line if number in inside else "" for number, line in enumerate(unit.lines, 1))
 
 
 def _witness(step: Step) -> ast.AST | None:
@@ -175,6 +270,8 @@ def _header_words(unit: Unit) -> set[str]:
             end = min(end, statement.lineno - 1)
             break
     lines = [
-        line for n, line in enumerate(unit.lines[:end]) if n not in imports and not re.match(r"#!|#.*coding[:=]", line)
+        line
+        for n, line in enumerate(_own_text(unit).split("\n")[:end])
+        if n not in imports and not re.match(r"#!|#.*coding[:=]", line)
     ]
     return set(re.findall(r"[^\W\d_]{2,}", " ".join(lines).lower()))

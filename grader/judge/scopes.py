@@ -129,3 +129,12 @@ def imports_in(tree: ast.AST) -> Iterator[str]:
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield (node.module or "").partition(".")[0]
+
+
+def is_main_guard(statement: ast.AST) -> bool:
+    """`if __name__ == "__main__":`, with no `else`."""
+    if not isinstance(statement, ast.If) or statement.orelse or not isinstance(statement.test, ast.Compare):
+        return False
+    test = statement.test
+    sides = {ast.unparse(side) for side in (test.left, *test.comparators)}
+    return sides == {"__name__", "'__main__'"} and isinstance(test.ops[0], ast.Eq | ast.Is | ast.In)

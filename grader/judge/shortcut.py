@@ -14,7 +14,8 @@ from typing import Any
 
 import pytest
 
-from .calls import NotPlain, freeze
+from . import compat
+from .frozen import NotPlain, freeze
 
 _FIXTURES = frozenset({"student", "reference", "credit"})
 
@@ -60,8 +61,8 @@ def _is_plain(item: Any) -> bool:
         return False
     if any(mark.name != "parametrize" or mark.kwargs.get("indirect") for mark in item.iter_markers()):
         return False
-    definitions = item._fixtureinfo.name2fixturedefs
-    if any(definitions[name][-1].func.__module__.partition(".")[0] not in ("grader", "_pytest") for name in arguments):
+    homes = {compat.fixture_function(item, name).__module__.partition(".")[0] for name in arguments}
+    if not homes <= {"grader", "_pytest"}:
         return False
     try:
         freeze(own)

@@ -1,117 +1,74 @@
-"""One pytest session that lasts as long as the judge. Test modules are imported afresh for each submission."""
+"""One pytest session that lasts as long as the bench."""
 
 from __future__ import annotations
 
-import copy
 import os
-import random
 import sys
 from collections import Counter
-from collections.abc import Collection, Generator, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from importlib import import_module
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 import pytest
-from _pytest.assertion import rewrite as assertion_rewrite
-from _pytest.assertion import util as assertion_util
-from _pytest.runner import runtestprotocol
 
-from grader.sandbox.box import Sandbox
+from grader.sandbox.chance import reseed
 from grader.sandbox.console import NO_KEYBOARD
+from grader.shortcuts import is_on
 
+from . import compat
+from .bench import Bench
 from .guards import no_processes
+from .plugin import Plugin, PytestResult
 from .shortcut import PlainFile, as_plain_file, parameters_of
+from .suite_files import FileFacts, examine_file, import_names
 
 _UNUSED_PLUGINS = (
-    "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise", "pastebin", "doctest",
-    "logging", "warnings", "threadexception", "unraisableexception", "setuponly", "setupplan",
+    "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise", "pastebin",
+    "doctest", "logging", "warnings", "threadexception", "unraisableexception", "setuponly", "setupplan",
 )  # fmt: skip
-_GAP = "\0"
 
-
-@dataclass
-class Trial:
-    """What one run of one test left for the judge to read."""
-
-    error: BaseException | None = None
-    skipped: bool = False
-    credit: Any = None
-    comparison: tuple[str, Any, Any] | None = None
-    has_set_score: bool = False
-    masked_as: str = ""
-    """What to say in place of the failure's details."""
-
-
-class Plugin:
-    def __init__(self, student: Sandbox, reference: Sandbox) -> None:
-        self._student, self._reference = student, reference
-        self.trial = Trial()
-        self.values: dict[str, Any] = {
-            "student": next(iter(student.modules.values())),
-            "reference": next(iter(reference.modules.values())),
-            "credit": lambda share: setattr(self.trial, "credit", share),
-        }
-        self.pinned: set[str] = set()
-        """Live fixtures of wide scope that hold the sandbox's objects."""
-
-    @pytest.fixture(scope="session")
-    def student(self) -> Any:
-        return self.values["student"]
-
-    @pytest.fixture(scope="session")
-    def reference(self) -> Any:
-        return self.values["reference"]
-
-    @pytest.fixture
-    def credit(self) -> Any:
-        return self.values["credit"]
-
-    @pytest.fixture
-    def tmp_path(self) -> Path:
-        """Inside the one folder that the student's code can use too."""
-        return self._student.make_folder("tmp_path")
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, Any]:
-        before = self._student.requests + self._reference.requests
-        try:
-            return (yield)
-        finally:
-            if fixturedef.scope != "function" and self._student.requests + self._reference.requests > before:
-                self.pinned.add(fixturedef.argname)
-                fixturedef.addfinalizer(lambda: self.pinned.discard(fixturedef.argname))
-
-    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        """Keeps the exception itself. Formatting a traceback would take longer than the test did."""
-        error = call.excinfo.value if call.excinfo else None
-        if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-            self.trial.skipped = True
-        elif self.trial.error is None:
-            self.trial.error = error
-        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, "failed" if error else "passed", None, call.when)
-
-    def note_comparison(self, op: str, left: Any, right: Any) -> str:
-        self.trial.comparison = (op, left, right)
-        return _GAP
+Cases = dict[str, pytest.Item]
+"""A file's tests by their keys."""
 
 
 class Suite:
-    def __init__(self, folder: Path, student: Sandbox, reference: Sandbox) -> None:
-        self.folder, self._student = folder, student
-        self.plugin = Plugin(student, reference)
+    """Within `active`, `collect` imports a test file afresh and `run` runs one of its tests. The
+    session starts at the first `collect`, or earlier if `warm_up` finds that no staff code would run."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.folder = bench.lab_folder
+        self.plugin = Plugin(bench.student, bench.reference)
+        self._staff_files = bench.exam.staff_files
+        self._student = bench.student
         self._session: pytest.Session | None = None
-        self._files: dict[str, pytest.Collector] = {}
-        self._fixtures: dict[str, Any] = {}
-        self._conftests: list[tuple[Any, Any]] = []
+        self._nodes: dict[str, pytest.Collector] = {}
+        self._fixtures: compat.FixtureState = {}
+        self._conftests: list[tuple[ModuleType, CodeType]] = []
         self._import_hooks: list[Any] = []
+        self._facts: dict[str, FileFacts] = {}
+        self._warm: set[str] = set()
         self._plain: dict[str, PlainFile | None] = {}
         self._direct: set[pytest.Item] = set()
-        self._lookups = 0
         self._null = open(os.devnull, "w", encoding="utf-8", errors="replace")
-        parts = [path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.py")]
-        self._own_names = {".".join(p[start:]).removesuffix(".__init__") for p in parts for start in range(len(p))}
+        self._files = [path.relative_to(self.folder).as_posix() for path in sorted(self.folder.rglob("*.py"))]
+        self._own_names = {name for file in self._files for name in import_names(file)}
+
+    def close(self) -> None:
+        if self._session:
+            compat.unconfigure(self._session.config)
+        self._null.close()
+
+    def facts(self, file: str) -> FileFacts:
+        if file not in self._facts:
+            self._facts[file] = examine_file(file, self._staff_files, self._student.modules)
+        return self._facts[file]
+
+    def own_modules(self) -> list[ModuleType]:
+        """Those of the lab's that are imported now."""
+        return [sys.modules[name] for name in self._own_names - self._student.modules.keys() if name in sys.modules]
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -122,14 +79,11 @@ class Suite:
             stack.enter_context(redirect_stdout(self._null))
             stack.enter_context(redirect_stderr(self._null))
             # The tests run in the student's folder, from which nothing may be imported here.
-            path = [str(self.folder), *(entry for entry in sys.path if os.path.isabs(entry))]
-            patch.setattr(sys, "path", path)
+            patch.setattr(sys, "path", [str(self.folder), *filter(os.path.isabs, sys.path)])
             patch.setattr(sys, "meta_path", [*self._import_hooks, *sys.meta_path])
             patch.setattr(sys, "dont_write_bytecode", False)
-            patch.setattr(assertion_util, "_reprcompare", self.plugin.note_comparison)
-            patch.setattr(
-                assertion_rewrite, "_saferepr", lambda value: ""
-            )  # It would call into the sandbox, for nothing.
+            patch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(self.folder.parent / "hypothesis"))
+            compat.watch_comparisons(patch, self.plugin.note_comparison)
             stack.callback(os.chdir, os.getcwd())
             stack.enter_context(no_processes())
             names = [*self._own_names, *self._student.modules]
@@ -142,98 +96,115 @@ class Suite:
                     sys.modules.pop(name, None)
                 sys.modules.update(displaced)
 
-    def collect(self, files: Collection[str]) -> dict[str, list[pytest.Item] | BaseException]:
-        """Each file's tests, or why it can't be imported."""
-        os.chdir(self.folder)
-        random.seed(0)
-        self._student.collecting, self._lookups = True, self._student.lookups
-        found: dict[str, list[pytest.Item] | BaseException] = {}
-        try:
-            try:
-                session = self._renew()
-            except BaseException as error:
-                return dict.fromkeys(files, _underlying(error))
-            for file in files:
-                try:
-                    found[file] = plain.afresh() if (plain := self._plain.get(file)) else self._collect(session, file)
-                except BaseException as error:
-                    found[file] = _underlying(error)
-                    self._student.breach = None
-            return found
-        finally:
-            self._student.collecting = False
+    def warm_up(self, file: str) -> None:
+        """Do once what each fork for this file would otherwise repeat, and that is none of staff's code."""
+        if file in self._warm or not is_on("shared-judge"):
+            return
+        self._warm.add(file)
+        with self.active():
+            for library in self.facts(file).libraries:
+                with suppress(Exception):  # The test file's own import will say what is wrong.
+                    import_module(library)
+            if self._session is None and not any(name.endswith("conftest.py") for name in self._files):
+                self._start()
 
-    def _collect(self, session: pytest.Session, file: str) -> list[pytest.Item]:
-        items = list(_items_under(self._module_node(session, file)))
-        session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
-        if file not in self._plain and not self._conftests:
-            self._plain[file] = plain = as_plain_file(items, looked_at_student=self._student.lookups > self._lookups)
+    # Collecting
+
+    def collect(self, file: str, *, afresh: bool = True) -> Cases | BaseException:
+        """The file's tests, or why it can't be imported. Unless `afresh`, it joins the files before it."""
+        os.chdir(self.folder)
+        reseed()
+        lookups_before = self._student.names.lookups
+        try:
+            session = self._renew() if afresh or self._session is None else self._session
+            if plain := self._plain.get(file):
+                return _by_key(plain.afresh())
+            items = list(_items_under(self._module_node(session, file)))
+            session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
+        except BaseException as error:
+            self._student.record.breach = None
+            return _underlying(error)
+        if file not in self._plain and not self._conftests and is_on("direct-calls"):
+            plain = as_plain_file(items, looked_at_student=self._student.names.lookups > lookups_before)
+            self._plain[file] = plain
             self._direct.update(plain.items if plain else ())
-        return items
+        return _by_key(items)
 
     def _renew(self) -> pytest.Session:
         """Forget all that earlier imports of the lab's Python files built up."""
-        for name in self._own_names:
+        for name in self._own_names - self._student.modules.keys():
             sys.modules.pop(name, None)
         if self._session is None:
             return self._start()
-        vars(self._session._fixturemanager).update(_copied(self._fixtures))
+        compat.restore_fixtures(self._session, self._fixtures)
         for module, code in self._conftests:  # In place, since pytest holds their fixtures.
             sys.modules[module.__name__] = module
             exec(code, vars(module))
         return self._session
 
     def _start(self) -> pytest.Session:
-        (self.folder / "pytest.ini").touch()
-        disabled = [word for name in _UNUSED_PLUGINS for word in ("-p", f"no:{name}")]
-        arguments = ["-s", "-c", str(self.folder / "pytest.ini"), "-o", "addopts=", "--rootdir", str(self.folder)]
-        arguments += ["--basetemp", str(self.folder.parent / "pytest"), "--disable-plugin-autoload", *disabled]
         hooks_before = list(sys.meta_path)
-        with pytest.MonkeyPatch.context() as patch:
-            for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
-                patch.delenv(variable, raising=False)
-            config = pytest.Config.fromdictargs({}, [*arguments, str(self.folder)])
+        config = self._configure()
         self._import_hooks = [hook for hook in sys.meta_path if hook not in hooks_before]
         config.pluginmanager.register(self.plugin, "grader")
-        config._do_configure()
+        compat.configure(config)
         session = pytest.Session.from_config(config)
         config.hook.pytest_sessionstart(session=session)
-        paths = [str(path) for path in sorted(self.folder.rglob("*.py")) if not path.name.startswith("__")]
+        paths = [str(self.folder / file) for file in self._files if not Path(file).name.startswith("__")]
         for node in session.perform_collect(paths, genitems=False):
             if isinstance(node, pytest.Module):
-                self._files[node.path.relative_to(self.folder).as_posix()] = node
-        conftests = sorted(config.pluginmanager._conftest_plugins, key=lambda module: len(module.__file__ or ""))
-        self._conftests = [
-            (m, compile(Path(m.__file__ or "").read_bytes(), m.__file__ or "", "exec")) for m in conftests
-        ]
-        self._fixtures = _copied(vars(session._fixturemanager))
+                self._nodes[node.path.relative_to(self.folder).as_posix()] = node
+        self._conftests = [(module, _code_of(module)) for module in compat.conftests(config)]
+        self._fixtures = compat.fixture_state(session)
         self._session = session
         return session
 
+    def _configure(self) -> pytest.Config:
+        settings = self.folder / "pytest.ini"
+        settings.touch()
+        arguments = [
+            "-s",
+            "--disable-plugin-autoload",
+            *("-c", str(settings)),
+            *("-o", "addopts="),
+            *("--rootdir", str(self.folder)),
+            *("--basetemp", str(self.folder.parent / "pytest")),
+            *(word for name in _UNUSED_PLUGINS for word in ("-p", f"no:{name}")),
+        ]
+        with pytest.MonkeyPatch.context() as patch:
+            for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+                patch.delenv(variable, raising=False)
+            return pytest.Config.fromdictargs({}, [*arguments, str(self.folder)])
+
     def _module_node(self, session: pytest.Session, file: str) -> pytest.Collector:
-        if file not in self._files:
+        if file not in self._nodes:
             raise ImportError(f"pytest could not collect {file}. Check the conftest.py beside it.")
-        old = self._files[file]
+        old = self._nodes[file]
         return type(old).from_parent(old.parent or session, path=old.path)
 
-    def run(self, item: pytest.Item, following: pytest.Item | None) -> Trial:
+    # Running
+
+    def run(self, item: pytest.Item, following: pytest.Item | None = None) -> PytestResult:
+        """Without a `following` test, every fixture is torn down after it."""
         os.chdir(self._student.folder)
-        random.seed(0)
+        reseed()
         if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
             files.check_submitted_files.__defaults__ = (str(self._student.folder),)
-        self.plugin.trial = trial = Trial()
+        self.plugin.result = result = PytestResult()
         try:
             if item in self._direct:
                 self._call(item)
             else:
-                runtestprotocol(item, log=False, nextitem=None if following in self._direct else following)
+                compat.run_test(item, None if following in self._direct else following)
         except (pytest.skip.Exception, pytest.xfail.Exception):
-            trial.skipped = True
-        except BaseException as error:
-            if isinstance(error, KeyboardInterrupt):
+            result.skipped = True
+        except KeyboardInterrupt as error:
+            if not self._student.raised(error):
                 raise
-            trial.error = error
-        return trial
+            result.error = error
+        except BaseException as error:
+            result.error = error
+        return result
 
     def _call(self, item: Any) -> None:
         values = self.plugin.values | parameters_of(item)
@@ -243,28 +214,29 @@ class Suite:
         return not self.plugin.pinned.isdisjoint(getattr(item, "fixturenames", ()))
 
     def tear_down(self) -> None:
-        if self._session:
-            try:
-                self._session._setupstate.teardown_exact(None)
-            except BaseException as error:  # The test that it belongs to has been judged already.
-                if isinstance(error, KeyboardInterrupt):
-                    raise
-
-    def close(self) -> None:
-        if self._session:
-            self._session.config._ensure_unconfigure()
-        self._null.close()
+        try:
+            if self._session:
+                compat.tear_down(self._session)
+        except KeyboardInterrupt:
+            raise
+        except BaseException:  # The test that it belongs to has been judged already.
+            return
 
 
-def slots(items: list[pytest.Item]) -> dict[str, pytest.Item]:
-    """The items by function and position. A case's id may be made from the student's values, so it can't serve."""
+def _by_key(items: list[pytest.Item]) -> Cases:
+    """By function and position. A case's id may be made from the student's values, so it can't serve."""
     seen: Counter[str] = Counter()
-    found = {}
+    cases = {}
     for item in items:
         function = item.nodeid.partition("[")[0]
-        found[f"{function}#{seen[function]}"] = item
+        cases[f"{function}#{seen[function]}"] = item
         seen[function] += 1
-    return found
+    return cases
+
+
+def _code_of(module: ModuleType) -> CodeType:
+    file = module.__file__ or ""
+    return compile(Path(file).read_bytes(), file, "exec")
 
 
 def _items_under(node: pytest.Item | pytest.Collector) -> Iterator[pytest.Item]:
@@ -280,20 +252,3 @@ def _underlying(error: BaseException) -> BaseException:
         raise error
     wraps = type(error).__name__ in ("CollectError", "ConftestImportFailure")
     return error.__cause__ if wraps and error.__cause__ else error
-
-
-def _copied(state: dict[str, Any]) -> dict[str, Any]:
-    """The containers among an object's attributes, copied two levels down."""
-    return {
-        name: {key: copy.copy(inner) if isinstance(inner, list) else inner for key, inner in value.items()}
-        if isinstance(value, dict)
-        else set(value)
-        for name, value in state.items()
-        if isinstance(value, dict | set)
-    }
-
-
-def author_message(error: BaseException) -> str:
-    """The message of an `assert`, without pytest's account of the expression."""
-    text = str(error.args[0]) if error.args else ""
-    return "" if text.startswith("assert ") else text.partition("\nassert ")[0].replace("\n  ", "\n").replace(_GAP, "")

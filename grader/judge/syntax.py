@@ -47,13 +47,14 @@ class Slip:
     """The function or class that was lost to it."""
 
 
-def parse(text: str, file: str) -> ast.Module:
+def parse(text: str, file: str, *, may_await: bool = False) -> ast.Module:
     """Raises SyntaxError for whatever Python would refuse, including what only the compiler notices."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(text, file)
-            compile(tree, file, "exec", dont_inherit=True)
+            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if may_await else 0
+            compile(tree, file, "exec", flags=flags, dont_inherit=True)
             return tree
     except (RecursionError, MemoryError):
         raise SyntaxError("this is nested too deeply for Python") from None
@@ -62,10 +63,10 @@ def parse(text: str, file: str) -> ast.Module:
         raise SyntaxError("this holds a character that can't be in a Python file", (file, line, 1, "")) from None
 
 
-def salvage(text: str, file: str) -> tuple[ast.Module, list[Slip]]:
+def salvage(text: str, file: str, *, may_await: bool = False) -> tuple[ast.Module, list[Slip]]:
     """The file's tree with line numbers kept. A definition that doesn't compile is there, and halts when used."""
     try:
-        return parse(text, file), []
+        return parse(text, file, may_await=may_await), []
     except SyntaxError as error:
         whole = _slip(error, text.split("\n"), file, 0)
     lines, slips = text.split("\n"), list[Slip]()
@@ -80,6 +81,14 @@ def salvage(text: str, file: str) -> tuple[ast.Module, list[Slip]]:
 
 def halt_call(slip: Slip) -> str:
     return f"__halt__('syntax', {f'{slip.file}:{slip.line}'!r})"
+
+
+def is_stub(node: ast.AST) -> bool:
+    """Whether it stands for a definition that didn't compile."""
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    call = getattr(node.body[0], "value", None)
+    return isinstance(call, ast.Call) and getattr(call.func, "id", "") == "__halt__"
 
 
 def _mend(lines: list[str], first: int, last: int, indent: str, file: str, slips: list[Slip]) -> None:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from grader.model import Failure
-from grader.sandbox.box import Call, Sandbox, frames_of
+from grader.sandbox.box import Sandbox
+from grader.sandbox.record import Call, frames_of
 from grader.text import decode
 
 from .compare import visible_lines
@@ -62,16 +63,16 @@ def _sandbox_of(handle: Any, user: str) -> Sandbox:
 
 
 def _observation(sandbox: Sandbox, since: int, **facts: Any) -> Observation:
-    console = sandbox.console
+    console = sandbox.record.console
     prompts = [text for kind, text in console.events[since:] if kind == "prompt"]
     return Observation(console.output(since), prompts, console.transcript(since), **facts)
 
 
 def _type(sandbox: Sandbox, typed: Iterable[object]) -> int:
-    sandbox.console.typed.clear()
-    sandbox.console.typed.extend(typed.splitlines() if isinstance(typed, str) else map(str, typed))
-    sandbox.console.events.append(("start", ""))  # Keeps earlier output from being taken for this call's prompt.
-    return len(sandbox.console.events)
+    sandbox.record.console.typed.clear()
+    sandbox.record.console.typed.extend(typed.splitlines() if isinstance(typed, str) else map(str, typed))
+    sandbox.record.console.events.append(("start", ""))  # Keeps earlier output from being taken for this call's prompt.
+    return len(sandbox.record.console.events)
 
 
 def observe(function: Callable[..., Any], /, *args: Any, typed: Iterable[object] = (), **kwargs: Any) -> Observation:
@@ -105,9 +106,9 @@ def run_program(
     """
     sandbox = _sandbox_of(module, "run_program")
     laid = {name: content.encode() if isinstance(content, str) else content for name, content in (files or {}).items()}
-    sandbox.restart()
+    sandbox.restart_as_program()
     since = _type(sandbox, typed)
-    sandbox.last_call = Call(" ".join([f"python {module.__name__}.py", *args]), None)
+    sandbox.record.calls.append(Call(" ".join([f"python {module.__name__}.py", *args])))
     code, written = sandbox.request("run", module.__name__, list(args), laid)
     return _observation(sandbox, since, exit_code=code, files={name: decode(data) for name, data in written.items()})
 

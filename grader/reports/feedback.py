@@ -80,7 +80,7 @@ def facts(result: TestResult) -> list[tuple[str, str]]:
     rows += [("expected", failure.expected), ("actual", failure.actual)]
     if failure.differs_at is not None:
         rows.append(("", " " * len(inert(failure.actual[: failure.differs_at])) + "^"))
-    rows += [(f"line {failure.line}", failure.source), ("printed", failure.output)]
+    rows += [(failure.place or f"line {failure.line}", failure.source), ("printed", failure.output)]
     return [(label, inert(text)) for label, text in rows if text]
 
 
@@ -89,7 +89,7 @@ def message(result: TestResult, hint: str = "") -> str:
     if failure is None:
         return "" if result.outcome.word == "passed" else hint
     lines = [inert(failure.cause)]
-    lines += [f"{label + ':' * bool(label):<10}" + text.replace("\n", "\n" + " " * 10) for label, text in facts(result)]
+    lines += [f"{label + ':' * bool(label):<9} " + text.replace("\n", "\n" + " " * 10) for label, text in facts(result)]
     return "\n".join([*lines, *([inert(failure.picture)] if failure.picture else [])])
 
 

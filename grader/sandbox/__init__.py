@@ -1,5 +1,5 @@
 """Runs untrusted code in a confined process, and offers it as a module-like proxy.
 
-`entry`, `child`, `confine`, `seccomp`, `peer`, `handles` and `wire` also run in that process, so they import
-nothing but the standard library and each other. For the same reason this file imports nothing.
+`entry` and all that it imports also run in that process, so they import nothing but the standard
+library and each other. For the same reason this file imports nothing.
 """

@@ -1,4 +1,7 @@
-"""The untrusted end: imports the submission and does what the judge asks. Nothing here is relied on for a grade."""
+"""The untrusted end: imports the submission and does what the judge asks.
+
+Nothing here is relied on for a grade.
+"""
 
 from __future__ import annotations
 
@@ -7,58 +10,83 @@ import builtins
 import json
 import marshal
 import os
-import random
 import sys
 import time
 from binascii import a2b_base64
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
 from opcode import opmap
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
+from . import chance
+from .attempts import Attempts
+from .gauges import read_variables
+from .importer import Importer, Place
+from .ordinary import notebook_builtins
 from .peer import Message, Peer, Ref
-from .streams import Keyboard, Screen
+from .programs import flush_streams, run_as_main
+from .streams import Keyboard, Read, Screen
 from .wire import MAX_MESSAGE_BYTES, WireError, to_json
 
 _RAISE_VARARGS = opmap["RAISE_VARARGS"]
-_HEARTBEAT_SECONDS = 0.1
-_KEPT_FRAMES = 12
+_HEARTBEAT_SECONDS = 0.015
+_HEARTBEAT_SHARE = 0.02
+_MOST_GAUGED_FRAMES = 8
+_CALLERS_SEARCHED = 60
+_PLAIN_BASES: tuple[Any, ...] = (list, dict, set, frozenset, tuple, str, int, float)
+
+Keywords = tuple[tuple[str, Any], ...]
 
 
 class Child(Peer):
-    def __init__(self, reading: int, writing: int) -> None:
+    """Made once the process is confined. The first message brings the program; one that says
+    "fresh" starts a test. It serves until its channel closes or it is killed."""
+
+    def __init__(self, reading: int, writing: int, *, filtered: bool) -> None:
         super().__init__()
         self._reader = open(reading, "rb", closefd=False)
         self._writer = open(writing, "wb", closefd=False)
-        self._writing, self._asking = _thread.allocate_lock(), _thread.RLock()
-        self._codes: dict[str, CodeType] = {}
-        self._folder = os.getcwd()
+        self._writing = _thread.RLock()
+        self._asking = _thread.RLock()
+        self._importer = Importer(os.getcwd())
+        self._screen = Screen(self._pass_on_output)
+        self._keyboard = Keyboard(self._type, os.getcwd())
+        self._attempts = Attempts(self._keyboard.fill_descriptor)
+        self._builtins = {"input": self._keyboard.input, "print": print, "open": open}
         self._modules: dict[str, ModuleType] = {}
         self._originals: dict[str, Any] = {}
         self._names: dict[int, str] = {}
         self._ran: set[int] = set()
-        self._sent, self._uses_numpy_random = 0, False
-        self._waiting, self._importing = True, False
-        self._screen = Screen(lambda: self._send({"note": "output"}))
-        self._keyboard = Keyboard(self._type_line)
-        self._builtins = {"input": self._keyboard.input, "print": print, "open": open}
+        self._ran_under_subject: set[int] = set()
+        self._returned: list[Place] = []
+        self._sent = 0
+        self._is_filtered = filtered
+        self._is_tidy = True
+        self._is_waiting = True
+        self._is_importing = False
+        self._is_gauged = False
         vars(builtins).update(
-            __ran__=self._ran.add, __halt__=self.halt, exit=sys.exit, quit=sys.exit, input=self._keyboard.input
+            __ran__=self._ran.add,
+            __ran_under__=self._ran_under,
+            __halt__=self.halt,
+            input=self._keyboard.input,
         )
-        sys.meta_path.insert(0, self)
+        sys.meta_path.insert(0, self._importer)
         _thread.start_new_thread(self._watch, (_thread.get_ident(), _parent()))
 
     def serve(self) -> NoReturn:
         message = self._receive()
         while True:
-            message = self.exchange(self.answer(message))
+            reply = self.answer(message)
+            self._keyboard.end_call()
+            message = self.exchange(reply)
 
     # The channel
 
     def exchange(self, message: Message) -> Message:
+        if not self._is_tidy:
+            flush_streams()
         self._send(message)
         return self._receive()
 
@@ -71,137 +99,159 @@ class Child(Peer):
 
     def _send(self, message: Message) -> None:
         with self._writing:
-            if output := self._screen.take():
-                message["output"] = output if not self._importing else [["ignored", sum(len(t) for _, t in output)]]
+            output = self._screen.take()
+            if output and self._is_importing:
+                message["output"] = [["ignored", sum(len(text) for _, text in output)]]
+            elif output:
+                message["output"] = output
             if self._ran:
                 message["ran"] = list(self._ran)
-                self._ran.clear()
+                self._ran.difference_update(message["ran"])
             data = to_json(message)
             if len(data) > MAX_MESSAGE_BYTES:
-                data = json.dumps({"halt": "value", "detail": "is too large", "frames": []}).encode()
+                data = to_json({"halt": "value", "detail": "is too large", "frames": []})
+            if "note" not in message:
+                self._is_waiting = True
+                self._sent += 1
             self._writer.write(len(data).to_bytes(4, "big") + data)
             self._writer.flush()
-            self._sent += "note" not in message
 
     def _receive(self) -> Message:
-        self._waiting = True
         header = self._reader.read(4)
         if len(header) < 4:
             os._exit(0)
         message: Message = json.loads(self._reader.read(int.from_bytes(header, "big")))
-        self._waiting = False
+        self._is_waiting = False
         return message
+
+    def _pass_on_output(self) -> None:
+        self._send({"note": "output", "frames": self._importer.stack(sys._getframe())})
 
     def halt(self, why: str, detail: Any) -> NoReturn:
         """End the test in a way that no `except:` can catch."""
-        self._send({"halt": why, "detail": detail, "frames": self._stack(sys._getframe())})
+        self._send({"halt": why, "detail": detail, "frames": self._importer.stack(sys._getframe())})
         os._exit(0)
 
+    def _type(self, prompt: str, how: Read) -> str:
+        if self._is_importing:
+            self.halt("input", "")
+        return str(self.request("input", prompt, how, self._importer.stack(sys._getframe())))
+
+    # Where the code is
+
     def _watch(self, main_thread: int, parent: int) -> None:
-        """Say where long-running code is, so that a timeout can name its line; and never outlive the grader."""
-        sleep, seen = time.sleep, -1
+        """Say where long-running code is, so that a timeout has a line; never outlive the grader."""
+        sleep, clock = time.sleep, time.thread_time  # The code may replace them.
+        pause, seen = _HEARTBEAT_SECONDS, -1
         while True:
-            sleep(_HEARTBEAT_SECONDS)
+            sleep(pause)
             if _parent() != parent:
                 os._exit(0)
-            try:
-                if not self._waiting and seen == self._sent:
-                    self._send({"note": "at", "frames": self._stack(sys._current_frames()[main_thread])})
-            except (MemoryError, RecursionError):
-                continue
-            seen = self._sent
+            began = clock()
+            # The code may change a list as it is read, or leave no memory to read it with.
+            with suppress(MemoryError, RuntimeError), self._writing:
+                if not self._is_waiting and seen == self._sent:
+                    self._send(self._sample(sys._current_frames()[main_thread]))
+                seen = self._sent
+            pause = max(_HEARTBEAT_SECONDS, (clock() - began) / _HEARTBEAT_SHARE)
+            while not (self._is_tidy or self._is_waiting) and self._screen.drain_pipes():
+                self._send({"note": "output"})
+                sleep(0.001)
 
-    def _stack(self, frame: FrameType | None) -> list[Any]:
-        frames = []
-        while frame:
-            frames.append((frame.f_code, frame.f_lineno))
+    def _sample(self, innermost: FrameType) -> Message:
+        frames = self._importer.own_frames(innermost)
+        note: Message = {
+            "note": "at",
+            "frames": self._importer.places((frame.f_code, frame.f_lineno) for frame in frames),
+        }
+        if self._is_gauged and len(frames) <= _MOST_GAUGED_FRAMES:
+            note["gauges"] = [read_variables(frame) for frame in frames]
+        return note
+
+    def _ran_under(self, probe: int, callers: tuple[str, ...]) -> None:
+        """A probe that counts only while one of these functions is running."""
+        frame = sys._getframe(1).f_back
+        for _ in range(_CALLERS_SEARCHED):
+            if frame is None or probe in self._ran_under_subject:
+                return
+            if frame.f_code.co_name in callers and frame.f_code.co_filename in self._importer.files:
+                self._ran_under_subject.add(probe)
+                self._ran.add(probe)
             frame = frame.f_back
-        return self._own(frames[::-1])
-
-    def _own(self, frames: list[tuple[CodeType, int]]) -> list[Any]:
-        files = {code.co_filename for code in self._codes.values()}
-        own = [[code.co_filename, line or 0, code.co_name] for code, line in frames if code.co_filename in files]
-        return own if len(own) <= 2 * _KEPT_FRAMES else own[:_KEPT_FRAMES] + own[-_KEPT_FRAMES:]
 
     def locate(self, error: BaseException) -> Any:
         if isinstance(error, WireError):
             self.halt("value", str(error))
-        frames, thrown, entry = [], False, error.__traceback__
+        lines = []
+        thrown = False
+        entry = error.__traceback__
         while entry:
             code = entry.tb_frame.f_code
-            frames.append((code, entry.tb_lineno))
-            thrown = code.co_code[entry.tb_lasti] == _RAISE_VARARGS and not entry.tb_next
+            lines.append((code, entry.tb_lineno))
+            thrown = code.co_code[entry.tb_lasti] == _RAISE_VARARGS
             entry = entry.tb_next
+        places = self._importer.places(lines)
         if isinstance(error, MemoryError) and not thrown:
-            own = self._own(frames)
-            error.__traceback__ = None  # Lets go of what the frames hold, so that there is room to speak.
-            self._send({"halt": "memory", "detail": "", "frames": own})
+            error.__traceback__ = None  # Lets go of what the frames hold, for room to speak.
+            self._send({"halt": "memory", "detail": "", "frames": places})
             os._exit(0)
-        return {"frames": self._own(frames), "thrown": thrown and bool(self._own(frames[-1:]))}
-
-    def _type_line(self, prompt: str, how: str) -> str:
-        if self._importing:
-            self.halt("input", "")
-        return str(self.request("input", prompt, how, self._stack(sys._getframe())))
+        where = {"frames": places, "thrown": thrown and bool(self._importer.places(lines[-1:]))}
+        if isinstance(error, OSError) and self._is_filtered and self._attempts.forbidden:
+            where["forbidden"] = self._attempts.forbidden
+        return where
 
     # The submission's modules
 
     def answer(self, message: Message) -> Message:
         if "program" in message:
-            program = {name: a2b_base64(code) for name, code in message["program"].items()}
-            self._codes = {name: marshal.loads(code) for name, code in program.items()}
-            self._uses_numpy_random = any(b"numpy" in code and b"random" in code for code in program.values())
+            self._load(message["program"])
         if "fresh" in message:
             self._start_afresh()
-        self._returned: list[Any] = []
+        self._is_gauged = message.get("gauged", self._is_gauged)
+        self._returned = []
         return super().answer(message) | {"returned": self._returned}
+
+    def _load(self, program: Message) -> None:
+        codes = program["modules"].items()
+        self._importer.load({name: marshal.loads(a2b_base64(code)) for name, code in codes})
+        self._is_tidy = program["tidy"]
+        sys.argv[:] = [f"{name}.py" for name in program["modules"]][:1]
+        if program["is_notebook"]:
+            vars(builtins).update(notebook_builtins())
+        if self._is_tidy:  # It can reach no descriptor, so it is spared their cost.
+            self._connect_streams()
+        else:
+            self._attempts.start_watching()
+
+    def _connect_streams(self) -> None:
+        self._screen.connect(descriptors=not self._is_tidy)
+        self._keyboard.connect()
 
     def _start_afresh(self) -> None:
         self.forget_objects()
-        for name in self._codes:
-            sys.modules.pop(name, None)
+        self._importer.forget_modules()
         self._modules, self._originals, self._names = {}, {}, {}
-        sys.stdin, sys.stdout, sys.stderr = self._keyboard, self._screen.out, self._screen.err
-        random.seed(0)
-        if self._uses_numpy_random:
-            with suppress(ImportError):
-                __import__("numpy.random").random.seed(0)
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in self._codes:
-            return None
-        spec = ModuleSpec(name, self, origin=f"{self._folder}{os.sep}{name}.py")  # type: ignore[arg-type]
-        spec.has_location, spec.cached = True, ""
-        return spec
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        exec(self._codes[name], vars(module))
-        if after := self._codes.get(f"{name}:after"):
-            exec(after, vars(module))
+        if not self._is_tidy:
+            self._connect_streams()
+        chance.reseed()
 
     def _module(self, name: str) -> ModuleType:
-        if name not in self._modules:
-            self._importing = True
-            try:
-                if name not in sys.modules and (spec := self.find_spec(name)):  # What `import` would do, in less time.
-                    sys.modules[name] = module_from_spec(spec)
-                    self.exec_module(sys.modules[name])
-                self._modules[name] = module = __import__(name)
-            except BaseException:
-                sys.modules.pop(name, None)
-                raise
-            finally:
+        if name in self._modules:
+            return self._modules[name]
+        self._is_importing = True
+        try:
+            module = self._modules[name] = self._importer.import_module(name)
+        finally:
+            if not self._is_tidy:
+                flush_streams()
+            with self._writing:
                 self._screen.take()
-                self._importing = False
-            for key, value in [("", module), *vars(module).items()]:
-                if not key.startswith("__"):
-                    self._originals[f"{name}:{key}"] = value
-                    self._names.setdefault(id(value), f"{name}:{key}")
-        return self._modules[name]
+                self._is_importing = False
+        for key, value in [("", module), *vars(module).items()]:
+            if not key.startswith("__"):
+                self._originals[f"{name}:{key}"] = value
+                self._names.setdefault(id(value), f"{name}:{key}")
+        return module
 
     def export(self, value: Any) -> Ref:
         return self._names.get(id(value)) or super().export(value)
@@ -213,29 +263,31 @@ class Child(Peer):
         return self._originals[ref]
 
     def class_ref(self, kind: type) -> Ref | None:
-        return self.export(kind) if kind.__module__ in self._codes else None
+        return self.export(kind) if kind.__module__ in self._importer.codes else None
 
     # What the judge can ask
 
     def do_names(self, module: str) -> tuple[list[str], dict[str, Any]]:
-        """Every name that the module defines, and those of its functions and classes with their handles."""
+        """Every name that the module defines, and its functions and classes as handles."""
         found = {name: value for name, value in vars(self._module(module)).items() if not name.startswith("__")}
-        return list(found), {name: value for name, value in found.items() if isinstance(value, FunctionType | type)}
+        callables = {name: value for name, value in found.items() if isinstance(value, FunctionType | type)}
+        return list(found), callables
 
     def do_module(self, module: str) -> ModuleType:
         return self._module(module)
 
-    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> Any:
+    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: Keywords) -> Any:
         made = self.do_plain_call(target, args, kwargs)
-        if isinstance(target, type) and target.__module__ in self._codes and not isinstance(made, tuple):
+        is_own_class = isinstance(target, type) and target.__module__ in self._importer.codes
+        if is_own_class and not isinstance(made, tuple):
             super().export(made)  # A Stack(list) must keep its methods.
         return made
 
-    def do_plain_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> Any:
+    def do_plain_call(self, target: Any, args: tuple[Any, ...], kwargs: Keywords) -> Any:
         entered: list[FrameType] = []
 
-        def catch(frame: FrameType, *_: Any) -> None:  # The frame still knows its last line after it has returned.
-            entered.append(frame)
+        def catch(frame: FrameType, *_: Any) -> None:
+            entered.append(frame)  # It still knows its last line after it has returned.
             sys.setprofile(None)
 
         named = dict(kwargs)
@@ -246,32 +298,37 @@ class Child(Peer):
             result = target(*args, **named)
         finally:
             sys.setprofile(None)
-        self._returned = self._own(
-            [(frame.f_code, frame.f_lineno) for frame in entered if frame.f_code is target.__code__]
+        self._returned = self._importer.places(
+            (frame.f_code, frame.f_lineno) for frame in entered if frame.f_code is target.__code__
         )
         entered.clear()
         return result
 
     def do_plain(self, target: Any) -> Any:
         """A container of the student's own class, or a view of a dict, as its base type."""
-        bases: tuple[Any, ...] = (list, dict, set, frozenset, tuple, str, int, float)
-        for base in bases:
+        for base in _PLAIN_BASES:
             if isinstance(target, base):
                 return base(target)
-        return set(target) if isinstance(target, type({}.keys()) | type({}.items())) else NotImplemented
+        is_view = isinstance(target, type({}.keys()) | type({}.items()))
+        return set(target) if is_view else NotImplemented
 
     def do_signature(self, target: Any) -> list[Any]:
         if not callable(target):
             raise AttributeError("__signature__")
-        return [
-            (p.name, int(p.kind), {k: getattr(p, k) for k in ("default", "annotation") if getattr(p, k) is not p.empty})
-            for p in __import__("inspect").signature(target).parameters.values()
-        ]
+        described = []
+        for parameter in __import__("inspect").signature(target).parameters.values():
+            optional = {"default": parameter.default, "annotation": parameter.annotation}
+            given = {name: value for name, value in optional.items() if value is not parameter.empty}
+            described.append((parameter.name, int(parameter.kind), given))
+        return described
 
     def do_refill(self, target: Any, name: str, value: Any) -> None:
         held = getattr(target, name)
         held.clear()
-        (held.update if isinstance(held, dict | set) else held.extend)(value)
+        if isinstance(held, dict | set):
+            held.update(value)
+        else:
+            held.extend(value)
 
     def do_builtin(self, name: str, replacement: Any) -> None:
         setattr(builtins, name, self._builtins[name] if replacement is None else replacement)
@@ -285,35 +342,10 @@ class Child(Peer):
 
         setattr(module, name, counted)
 
-    def do_run(self, module: str, args: list[str], files: dict[str, bytes]) -> tuple[Any, dict[str, bytes]]:
-        """Run a module as a program. Gives its exit code, and the files that it wrote."""
-        for name, content in files.items():
-            os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
-            with open(name, "wb") as file:
-                file.write(content)
-        before, code = _read_folder(), None
-        main = sys.modules["__main__"] = ModuleType("__main__")
-        main.__file__ = os.path.abspath(f"{module}.py")
-        sys.argv[:] = [f"{module}.py", *args]
-        try:
-            exec(self._codes[f"{module}:main"], vars(main))
-        except SystemExit as stop:
-            code = stop.code
-        vars(main).clear()  # Closes the files that it left open, as the end of a process would.
-        if code is not None and not isinstance(code, int):
-            print(code, file=self._screen.err)
-            code = 1
-        return code or 0, {name: data for name, data in _read_folder().items() if before.get(name) != data}
+    def do_run(self, module: str, args: list[str], files: dict[str, bytes]) -> tuple[int, dict[str, bytes]]:
+        self._keyboard.is_for_a_program = True
+        return run_as_main(self._importer.codes[f"{module}:main"], args, files)
 
 
 def _parent() -> int:
     return 0 if sys.platform == "win32" else os.getppid()  # There, the job object ends this process.
-
-
-def _read_folder() -> dict[str, bytes]:
-    found = {}
-    for folder, _, names in os.walk("."):
-        for name in names:
-            with open(path := os.path.join(folder, name), "rb") as file:
-                found[os.path.relpath(path).replace(os.sep, "/")] = file.read()
-    return found

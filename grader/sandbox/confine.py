@@ -7,6 +7,7 @@ import os
 import struct
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from . import seccomp
 
@@ -14,6 +15,10 @@ if sys.platform != "win32":
     import resource
 
 MAX_FILE_BYTES = 32 * 2**20
+MAX_OPEN_FILES = 1024
+PYTHONS_OWN_MB = 48
+"""What Python maps before any student's code."""
+_THREAD_STACKS_BYTES = 32 * 2**30
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _READ_FILE, _READ_DIR, _REFER, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 13, 1 << 14
@@ -22,7 +27,8 @@ _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
 _SET_PDEATHSIG, _GET_SECCOMP, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 21, 22, 38
 _SYSTEM = (
     "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache", "/etc/localtime",
-    "/usr/share/zoneinfo", "/usr/share/fonts", "/dev/urandom", "/sys/devices/system/cpu",
+    "/usr/share/zoneinfo", "/usr/share/fonts", "/usr/share/dict", "/usr/share/locale", "/etc/mime.types",
+    "/etc/os-release", "/dev/urandom", "/dev/random", "/dev/zero", "/sys/devices/system/cpu",
 )  # fmt: skip
 
 
@@ -68,14 +74,12 @@ class Confinement:
     def apply(self, memory_mb: int) -> None:
         if sys.platform == "win32":
             return
-        limits = {resource.RLIMIT_FSIZE: MAX_FILE_BYTES, resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 256}
-        if sys.platform == "linux":  # macOS doesn't enforce it; the judge watches memory there.
-            limits[resource.RLIMIT_AS] = memory_mb * 2**20 + 48 * 2**20  # What Python maps before any student's code.
-        for which, limit in limits.items():
-            hard = resource.getrlimit(which)[1]
-            resource.setrlimit(which, (limit if hard < 0 else min(limit, hard),) * 2)
-        if sys.platform != "linux":
+        _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
+        _limit(resource.RLIMIT_CORE, 0)
+        _limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
+        if sys.platform != "linux":  # macOS doesn't enforce a limit on memory. The judge watches it.
             return
+        _limit(resource.RLIMIT_AS, (memory_mb + PYTHONS_OWN_MB) * 2**20, spare=_THREAD_STACKS_BYTES)
         self._give_up_root()
         self._check(self._libc.prctl(_SET_PDEATHSIG, 9, 0, 0, 0))
         self._check(self._libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
@@ -107,7 +111,7 @@ class Confinement:
         roots = {os.path.realpath(path) for path in (*sys.path, os.path.join(sys.base_prefix, "lib"), *_SYSTEM)}
         write = _READ_FILE | _WRITE_FILE | _TRUNCATE
         rules = [rule for root in roots for rule in _readable(root, secrets)]
-        rules += [(path, _READ_FILE) for path in readable]
+        rules += [(path, _READ_FILE) for path in (*readable, *_shared_libraries(secrets))]
         rules += [(os.devnull, write), (self._folder, write | _READ_DIR | _REMOVE | _MAKE_DIR_OR_FILE | _REFER)]
         for path, rights in rules:
             try:
@@ -123,6 +127,28 @@ class Confinement:
         if result < 0:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         return result
+
+
+def _limit(which: int, limit: int, *, spare: int = 0) -> None:
+    """The process may itself raise the limit by `spare`."""
+    if sys.platform != "win32":
+        inherited = resource.getrlimit(which)[1]
+        hard = limit + spare if inherited < 0 else min(limit + spare, inherited)
+        resource.setrlimit(which, (min(limit, hard), hard))
+
+
+def _shared_libraries(secrets: list[str]) -> Iterator[str]:
+    """Those on LD_LIBRARY_PATH. Not their folders, one of which may be somebody's home."""
+    inside_a_secret = tuple(secret + os.sep for secret in secrets)
+    for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep):
+        names = []
+        with suppress(OSError):
+            names = os.listdir(folder)
+        for name in names:
+            if name.endswith(".so") or ".so." in name:
+                path = os.path.realpath(os.path.join(folder, name))
+                if not path.startswith(inside_a_secret):
+                    yield path
 
 
 def _readable(path: str, secrets: list[str]) -> Iterator[tuple[str, int]]:

@@ -38,12 +38,20 @@ class Console:
             line = sys.stdin.readline()
         else:
             line = ""
-        if whole or line:
-            self.events.append(("prompt", self._printed_prompt(bare=not prompt) + prompt if line else prompt))
+        above, prompt = _split_off_last_line(prompt)
+        if above:
+            self.events.append(("out", above))
+        if line:
+            self.events.append(("prompt", self._printed_prompt(bare=not prompt) + prompt))
+        elif whole:
+            self.events.append(("prompt", prompt))
         if line:
             self.events.append(("typed", line))
         self.unanswered += not line
         return line or None
+
+    def read_all(self) -> str:
+        return "".join(iter(lambda: self.read("", whole=False) or "", ""))
 
     def _printed_prompt(self, *, bare: bool) -> str:
         """Take back a prompt that was printed: an unfinished line, or a question before a bare `input()`."""
@@ -62,3 +70,9 @@ class Console:
     def transcript(self, since: int = 0) -> str:
         """As a terminal would show it, with what was typed between « and »."""
         return "".join(f"«{text.rstrip()}»\n" if kind == "typed" else text for kind, text in self.events[since:])
+
+
+def _split_off_last_line(prompt: str) -> tuple[str, str]:
+    """Only the last line with text in it is the prompt. A menu above it is output."""
+    cut = prompt.rstrip().rfind("\n") + 1
+    return prompt[:cut], prompt[cut:]

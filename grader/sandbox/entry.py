@@ -12,8 +12,10 @@ import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
+from .chance import remove_entropy
 from .child import Child
 from .confine import Confinement
+from .ordinary import behave_ordinarily
 
 _OFTEN_IMPORTED = ("copy", "heapq", "string")
 
@@ -24,6 +26,8 @@ def main(settings_json: str) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]  # A student's own grader.py must be theirs to import.
     confinement = Confinement(settings["folder"], settings["secrets"], settings["readable"], settings["without"])
+    behave_ordinarily(filtered="seccomp" in confinement.protections)
+    remove_entropy()
     if settings["fork"]:
         _serve_forks(confinement, settings)
     else:
@@ -43,7 +47,7 @@ def _become_child(confinement: Confinement, reading: int, writing: int, settings
         try:
             os.chdir(settings["folder"])
             confinement.apply(settings["memory_mb"])
-            child = Child(reading, writing)
+            child = Child(reading, writing, filtered="seccomp" in confinement.protections)
             hello: dict[str, Any] = {"protections": confinement.protections}
         except Exception as error:  # Up to here, a failure is ours and not the submission's.
             hello = {"error": repr(error)}
@@ -70,7 +74,7 @@ def _serve_forks(confinement: Confinement, settings: dict[str, Any]) -> None:
             request, ancillary, _, _ = control.recvmsg(1, CMSG_LEN(4))
             if not request:
                 break
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) if child else 0
+            status = _end(child) if child else 0
             child = 0
             for _, _, descriptors in ancillary:
                 channel = array.array("i", descriptors)[0]
@@ -83,6 +87,11 @@ def _serve_forks(confinement: Confinement, settings: dict[str, Any]) -> None:
         pass
     finally:  # The grader may have been killed, so its scratch folder is cleared from here.
         if child:
-            os.kill(child, 9)
-            os.waitpid(child, 0)
+            _end(child)
         import_module("shutil").rmtree(settings["scratch"], ignore_errors=True)
+
+
+def _end(child: int) -> int:
+    """Whoever asked for it may have died before it could kill it."""
+    os.kill(child, 9)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

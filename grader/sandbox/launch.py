@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import mmap
 import os
 import queue
 import select
@@ -16,7 +17,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BOOT = "import sys; sys.path[0] = sys.argv[1]; from grader.sandbox.entry import main; main(sys.argv[2])"
@@ -26,6 +27,10 @@ _PF_EXITING = 4
 
 class SandboxError(BaseException):
     """The sandbox failed, through no fault of the code in it. No test's `except Exception` may hide that."""
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux" and os.environ.get("GRADER_SANDBOX") != "spawn"
 
 
 class Process(Protocol):
@@ -38,7 +43,10 @@ class Process(Protocol):
     def cpu_seconds(self) -> float: ...
 
     def memory_bytes(self) -> int:
-        """Zero where the kernel enforces the limit."""
+        """What it has in use."""
+
+    def reserved_bytes(self) -> int:
+        """What counts towards the system's own limit on it, used or not."""
 
     def wants_cpu(self) -> bool:
         """Whether it is known to be running or waiting for a core, and so not asleep."""
@@ -59,7 +67,7 @@ class Launcher:
     ) -> None:
         self.folder = scratch / name
         self.folder.mkdir(mode=0o700)
-        self.forks = sys.platform == "linux" and os.environ.get("GRADER_SANDBOX") != "spawn"
+        self.forks = can_fork()
         self._settings = {
             "folder": str(self.folder),
             "scratch": str(scratch),
@@ -119,6 +127,7 @@ class Launcher:
         environment = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
         environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(self.folder))
         environment |= dict.fromkeys(("MALLOC_ARENA_MAX", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+        environment |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "student")
         environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "SDL_VIDEODRIVER": "dummy", "TZ": "UTC"}
         if sys.platform == "win32":  # Conda keeps the libraries that Python's own modules need here.
             environment["PATH"] = os.pathsep.join([sys.base_prefix, os.path.join(sys.base_prefix, "Library", "bin")])
@@ -166,11 +175,32 @@ def _library_path() -> list[str]:
     ]
 
 
-def _linux_status(pid: int) -> list[bytes]:
+class _Memory(NamedTuple):
+    reserved: int = 0
+    used: int = 0
+
+
+def _linux_facts(pid: int, name: str) -> bytes:
+    """Read without `open`, which a test may have patched."""
     try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
+        descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
     except OSError:
-        return []
+        return b""
+    try:
+        return os.read(descriptor, 4096)
+    except OSError:
+        return b""
+    finally:
+        os.close(descriptor)
+
+
+def _linux_memory(pid: int) -> _Memory:
+    pages = _linux_facts(pid, "statm").split()[:2]
+    return _Memory(*(int(count) * mmap.PAGESIZE for count in pages))
+
+
+def _linux_status(pid: int) -> list[bytes]:
+    return _linux_facts(pid, "stat").rpartition(b") ")[2].split()
 
 
 def _linux_cpu_seconds(pid: int) -> float:
@@ -224,7 +254,10 @@ class _Forked:
         return _linux_cpu_seconds(self._pid)
 
     def memory_bytes(self) -> int:
-        return 0
+        return _linux_memory(self._pid).used
+
+    def reserved_bytes(self) -> int:
+        return _linux_memory(self._pid).reserved
 
     def wants_cpu(self) -> bool:
         return _linux_wants_cpu(self._pid)
@@ -295,9 +328,18 @@ class _Spawned:
         return 0.0
 
     def memory_bytes(self) -> int:
-        if sys.platform != "linux":
-            with suppress(self._gone, OSError):
-                return int(self._facts.memory_info().rss)
+        if sys.platform == "linux":
+            return _linux_memory(self._process.pid).used
+        with suppress(self._gone, OSError):
+            return int(self._facts.memory_info().rss)
+        return 0
+
+    def reserved_bytes(self) -> int:
+        if sys.platform == "linux":
+            return _linux_memory(self._process.pid).reserved
+        with suppress(self._gone, OSError):
+            memory = self._facts.memory_info()
+            return int(memory.vms if sys.platform == "win32" else memory.rss)
         return 0
 
     def wants_cpu(self) -> bool:

@@ -1,118 +1,115 @@
-"""The trusted end of the channel: starts the process when needed, and holds it to its limits from outside."""
+"""The trusted end of the channel: starts the process when needed, and holds it to its limits."""
 
 from __future__ import annotations
 
-import json
-import shutil
 from binascii import b2a_base64
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from time import monotonic  # Bound now, since a test may patch the clock.
-from typing import Any, NamedTuple, NoReturn
+from collections import deque
+from collections.abc import Callable, Sequence
+from json import loads  # Bound now, like the clock, since a test may patch either.
+from time import monotonic
+from typing import Any, NoReturn, Protocol
 
-from . import scratch
+from .confine import PYTHONS_OWN_MB
+from .folder import MAX_FOLDER_BYTES, WorkingFolder
 from .launch import Launcher, Process, SandboxError
 from .peer import Message
+from .terms import Breach, BreachKind, Budget, Frame, Program, Sample, read_frames, read_gauges
 from .wire import MAX_MESSAGE_BYTES, to_json
 
-MAX_FOLDER_BYTES = 128 * 2**20
 _MAX_RECEIVED_BYTES = 128 * 2**20
+_MAX_LEFTOVER_BYTES = 4 * 2**20
+_MOST_PROBES = 10**5
+_KEPT_SAMPLES = 4
 _TICK = 0.05
 _START_SECONDS = 120
 _KILLED = -9
+_HALTS: tuple[BreachKind, ...] = ("input", "memory", "syntax", "value")
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
-@dataclass(frozen=True)
-class Program:
-    """`modules` holds marshalled code by module name. NAME:after runs in the module's namespace
-    after its own code, and NAME:main is the code to run as a program."""
+class Channel(Protocol):
+    """What a Sandbox talks through: a Link to a live process, or a recording of one."""
 
-    modules: Mapping[str, bytes] = field(default_factory=dict)
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    tidy: bool = False
-    """Known to leave nothing behind outside its own modules, so that one process can serve test after test."""
+    folder: WorkingFolder
+    on_output: Callable[[str, str], None]
 
+    def load(self, program: Program) -> None: ...
 
-@dataclass(frozen=True)
-class Budget:
-    cpu_seconds: float = 2
-    wall_seconds: float = 5
-    memory_mb: int = 512
-    output_kb: int = 1024
+    def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
+        """Start a test's account. If `fresh`, the modules are imported anew, and `opening` is said."""
 
+    def reimport(self, allowance: float) -> None:
+        """Fresh modules within the same test, which gets that many more seconds for it."""
 
-class Frame(NamedTuple):
-    file: str
-    line: int
-    function: str
-
-
-class Breach(BaseException):
-    """The code passed a limit or was stopped. `kind` says how."""
-
-    def __init__(self, kind: str, detail: Any = "", frames: tuple[Frame, ...] = ()) -> None:
-        super().__init__(kind, detail)
-        self.kind, self.detail, self.frames = kind, detail, frames
-
-
-def read_frames(data: Any) -> tuple[Frame, ...]:
-    return tuple(Frame(str(file)[:200], int(line), str(function)[:200]) for file, line, function in data[:50])
-
-
-class Link:
-    def __init__(self, launcher: Launcher) -> None:
-        self.launcher = launcher
-        self.protections: list[str] = []
-        self.ran: set[int] = set()
-        self.on_output: Callable[[str, str], None] = lambda stream, text: None
-        self._program = Program()
-        self._process: Process | None = None
-        self._dying: Process | None = None
-        self._laid: dict[str, tuple[int, int]] | None = None
-        self._buffer = bytearray()
-        self._soiled = False
-        self.begin(Budget())
-
-    def load(self, program: Program) -> None:
-        self.stop()
-        if program.files is not self._program.files:
-            self._laid = None
-        self._program = program
-
-    def begin(self, budget: Budget, *, fresh: bool = True) -> None:
-        """Start a test's account. Unless it shares the last test's objects, its module is imported afresh."""
-        if fresh and (self._soiled or not self._program.tidy):
-            self.stop()
-            self._soiled = False
-        self._budget, self._fresh, self._folder_ready = budget, fresh, not fresh
-        self._cpu_start = self._process.cpu_seconds() if self._process else 0.0
-        self._cpu_spent = self._cpu_seen = self._asleep = 0.0
-        self._printed = self._received = 0
-        self._next_look = monotonic() + _TICK
-        self._at: tuple[Frame, ...] = ()
-
-    def reimport(self) -> None:
-        self._fresh = True
+    def restart_as_program(self) -> None:
+        """A new process within the same test, with the same working folder."""
 
     def soil(self) -> None:
         """Something was changed that importing afresh would not undo."""
-        self._soiled = True
 
-    def cpu_used(self) -> float:
-        return self._cpu_spent + (max(0.0, self._process.cpu_seconds() - self._cpu_start) if self._process else 0)
+    def exchange(self, message: Message) -> Message: ...
 
-    def wall_used(self) -> float:
-        """Time that the process ran or slept. Waiting for a core or for the judge is not its doing."""
-        return self.cpu_used() + self._asleep
+    def stop(self) -> None: ...
 
-    @property
-    def may_write(self) -> bool:
-        return not self._program.tidy
 
-    def disk_is_full(self) -> bool:
-        """Full through no doing of the program's."""
-        used = sum(size for size, _ in scratch.survey(self.launcher.folder).values())
-        return used < MAX_FOLDER_BYTES // 2 and shutil.disk_usage(self.launcher.folder).free < 2**20
+class Link:
+    """`load` gives it a program, and `begin` starts each test. A process is started at a test's first
+    message, and killed on a breach, on `stop`, or when the next test can't safely have it."""
+
+    def __init__(self, launcher: Launcher) -> None:
+        self.folder = WorkingFolder(launcher.folder)
+        self.protections: list[str] = []
+        self.ran: set[int] = set()
+        """The probes that the code has reached."""
+        self.on_output: Callable[[str, str], None] = lambda stream, text: None
+        self._launcher = launcher
+        self._program = Program()
+        self._process: Process | None = None
+        self._dying: Process | None = None
+        self._buffer = bytearray()
+        self._reserved_at_start = 0
+        self._is_soiled = False
+        self._is_script = False
+        self._is_gauged = False
+        self.begin(Budget())
+
+    # A test's life
+
+    def load(self, program: Program) -> None:
+        self.stop()
+        self.folder.assign(program.files)
+        self._program = program
+
+    def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
+        if fresh:
+            if not self._can_be_reused():
+                self.stop()
+            self._is_soiled = self._is_script = False
+        self._budget = budget
+        self._allowance = budget.setup_seconds
+        self._is_fresh = fresh
+        self._is_folder_ready = not fresh
+        self._opening = opening
+        self._cpu_start = self._process.cpu_seconds() if self._process else 0.0
+        self._cpu_spent = self._cpu_seen = self._asleep = self._waited = 0.0
+        self._printed = self._received = 0
+        self._next_look = monotonic() + _TICK
+        self._at: tuple[Frame, ...] = ()
+        self._samples: deque[Sample] = deque(maxlen=_KEPT_SAMPLES)
+
+    def reimport(self, allowance: float) -> None:
+        if not (self._program.is_slow_to_start or self._can_be_reused()):
+            self.stop()
+        self._allowance += allowance
+        self._is_fresh = True
+        self._is_folder_ready = self._is_tidy
+
+    def restart_as_program(self) -> None:
+        self.stop()
+        self._is_script = True
+
+    def soil(self) -> None:
+        self._is_soiled = True
 
     def stop(self) -> None:
         if self._process:
@@ -120,68 +117,162 @@ class Link:
             self._process.kill()
             self._process, self._dying = None, self._process
 
+    def stop_and_wait(self) -> None:
+        self.stop()
+        if self._dying:
+            self._dying.wait()
+            self._dying = None
+
     def prepare_folder(self) -> None:
         """Make the working folder hold the program's files and nothing else."""
-        if self._folder_ready:
+        if self._is_folder_ready:
             return
-        if self._dying and not self._program.tidy:
+        if self._dying and not self._program.tidy:  # It might still be writing.
             self._dying.wait()
-        self._dying, self._folder_ready = None, True
-        folder = self.launcher.folder
-        if self._laid is None or scratch.survey(folder) != self._laid or not self._program.tidy:
-            try:
-                scratch.empty(folder)
-                scratch.lay(folder, self._program.files)
-            except OSError as error:
-                raise SandboxError(f"the sandbox's folder could not be prepared: {error}") from error
-            self._laid = scratch.survey(folder)
+        self._dying = None
+        self._is_folder_ready = True
+        self.folder.reset(trust_times=self._program.tidy)
+
+    @property
+    def _is_tidy(self) -> bool:
+        return self._program.tidy and not self._is_script
+
+    def _can_be_reused(self) -> bool:
+        """Tidy code can leave only garbage behind, and that much is measured."""
+        if self._process is None or self._is_soiled or not self._is_tidy:
+            return False
+        return self._process.reserved_bytes() - self._reserved_at_start < _MAX_LEFTOVER_BYTES
+
+    # The account
+
+    def cpu_used(self) -> float:
+        if self._process is None:
+            return self._cpu_spent
+        return self._cpu_spent + max(0.0, self._process.cpu_seconds() - self._cpu_start)
+
+    def wall_used(self) -> float:
+        """Time that the process ran or slept. Waiting for a core or the judge is not its doing."""
+        return self.cpu_used() + self._asleep
+
+    @property
+    def may_write(self) -> bool:
+        return not self._program.tidy
+
+    def _look(self, process: Process) -> None:
+        budget = self._budget
+        cpu = self.cpu_used()
+        if not process.wants_cpu():
+            self._asleep += max(0.0, self._waited - max(0.0, cpu - self._cpu_seen))
+        self._cpu_seen = cpu
+        self._waited = 0.0
+        if cpu > budget.cpu_seconds + self._allowance:
+            self._fail_by_limit("cpu")
+        if cpu + self._asleep > budget.wall_seconds + self._allowance:
+            self._fail_by_limit("wall")
+        if process.memory_bytes() > (budget.memory_mb + PYTHONS_OWN_MB) * 2**20:
+            self._fail_by_limit("memory")
+        if monotonic() > budget.deadline:
+            self._fail("deadline")
+        if self._received > _MAX_RECEIVED_BYTES:
+            self._fail("value", "is too large")
+        if not self._is_tidy and self.folder.is_over_its_limit():
+            self._fail_by_limit("disk")
+
+    def _consider_giving_up(self) -> None:
+        trial = self._budget.trial
+        if trial is None or len(self._samples) < _KEPT_SAMPLES:
+            return
+        is_over = self.wall_used() > trial.seconds + self._allowance
+        if is_over and (kind := trial.give_up(tuple(self._samples))):
+            self._fail_by_limit(kind)
+
+    def _fail_by_limit(self, kind: BreachKind) -> NoReturn:
+        limits = {
+            "cpu": self._budget.cpu_seconds,
+            "wall": self._budget.wall_seconds,
+            "memory": self._budget.memory_mb,
+            "output": self._budget.output_kb,
+            "disk": MAX_FOLDER_BYTES // 2**20,
+        }
+        self._fail(kind, limits[kind])
+
+    def _fail(self, kind: BreachKind, detail: Any = "") -> NoReturn:
+        self.stop()
+        raise Breach(kind, detail, self._at, tuple(self._samples))
+
+    # Messages
 
     def exchange(self, message: Message) -> Message:
-        if not self._program.tidy:
+        if not self._is_tidy:
             self.prepare_folder()
-        if self._process is None:
-            codes = {name: b2a_base64(code).decode() for name, code in self._program.modules.items()}
-            message, self._fresh = {**message, "program": codes}, True
+        opening, self._opening = self._opening, ()
+        first, *rest = [*opening, message]
+        first = {**first, **self._preamble()}
         process = self._process or self._start()
-        if self._fresh:
-            message, self._fresh = {**message, "fresh": True}, False
-        data = to_json(message)
-        process.send(len(data).to_bytes(4, "big") + data)
+        process.send(b"".join(_framed(each) for each in (first, *rest)))
+        for _ in opening:
+            self._await_reply(process, on_output=lambda stream, text: None)
+        return self._await_reply(process, self.on_output)
+
+    def _preamble(self) -> Message:
+        """What the process must be told before it reads the next request."""
+        preamble: Message = {}
+        if self._process is None:
+            modules = {**self._program.modules, **(self._program.scripts() if self._is_script else {})}
+            preamble["program"] = {
+                "modules": {name: b2a_base64(code).decode() for name, code in modules.items()},
+                "tidy": self._is_tidy,
+                "is_notebook": self._program.is_notebook,
+            }
+            self._is_fresh = True
+            self._is_gauged = False
+        if self._is_fresh:
+            preamble["fresh"] = True
+            self._is_fresh = False
+        if self._budget.trial and not self._is_gauged:
+            preamble["gauged"] = self._is_gauged = True
+        return preamble
+
+    def _await_reply(self, process: Process, on_output: Callable[[str, str], None]) -> Message:
+        self._waited = 0.0
         while True:
             data = self._receive(process)
             try:
-                reply = json.loads(data)
-                if self._take_note(reply):
-                    return dict(reply)
-            except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
-                self.fail("garbled")
+                message = dict(loads(data))
+                self._take_note(message, on_output)
+            except _MALFORMED:
+                self._fail("garbled")
+            if "note" not in message:
+                self._at = ()
+                self._samples.clear()
+                return message
+            self._consider_giving_up()
 
-    def _take_note(self, message: Message) -> bool:
-        """Deal with what rides along with any message. False if that was all."""
-        self.ran.update(probe for probe in message.get("ran", ())[:10_000] if type(probe) is int and 0 <= probe < 10**5)
+    def _take_note(self, message: Message, on_output: Callable[[str, str], None]) -> None:
+        """Deal with what may ride along with any message."""
+        for probe in message.get("ran", ()):
+            if type(probe) is int and 0 <= probe < _MOST_PROBES:
+                self.ran.add(probe)
         for stream, text in message.get("output", ()):
             self._printed += max(0, int(text)) if stream == "ignored" else len(str.__str__(text))
             if stream in ("out", "err") and text:
-                self.on_output(stream, text)
+                on_output(stream, text)
         if "frames" in message:
             self._at = read_frames(message["frames"])
+        if message.get("note") == "at":
+            self._samples.append(Sample(self._at, read_gauges(message.get("gauges", ()))))
         if self._printed > self._budget.output_kb * 1024:
-            self.fail("output", self._budget.output_kb)
+            self._fail_by_limit("output")
+        if message.get("halt") == "memory":
+            self._fail_by_limit("memory")
         if "halt" in message:
-            kind = message["halt"] if message["halt"] in ("input", "memory", "syntax", "value") else "garbled"
-            self.fail(kind, self._budget.memory_mb if kind == "memory" else str(message["detail"])[:200])
-        if "note" in message:
-            return False
-        self._at = ()
-        return True
-
-    def fail(self, kind: str, detail: Any = "") -> NoReturn:
-        self.stop()
-        raise Breach(kind, detail, self._at)
+            kind: BreachKind = message["halt"] if message["halt"] in _HALTS else "garbled"
+            self._fail(kind, str(message["detail"])[:200])
 
     def _start(self) -> Process:
-        process = self.launcher.start()
-        self._dying, self._buffer = None, bytearray()
+        process = self._launcher.start()
+        self._dying = None
+        self._buffer = bytearray()
         deadline = monotonic() + _START_SECONDS
         while (data := self._next_message()) is None:
             chunk = process.receive(1)
@@ -189,12 +280,14 @@ class Link:
                 process.kill()
                 raise SandboxError("the sandbox's process did not start")
             self._buffer += chunk or b""
-        hello = json.loads(data)  # Sent before any untrusted code has run.
+        hello = loads(data)  # Sent before any untrusted code has run.
         if "error" in hello:
             process.kill()
             raise SandboxError(f"the sandbox's process could not be confined: {hello['error']}")
         self.protections = hello["protections"]
-        self._process, self._cpu_start = process, process.cpu_seconds()
+        self._process = process
+        self._cpu_start = process.cpu_seconds()
+        self._reserved_at_start = process.reserved_bytes() if self._is_tidy else 0
         return process
 
     def _next_message(self) -> bytes | None:
@@ -202,7 +295,7 @@ class Link:
             return None
         end = 4 + int.from_bytes(self._buffer[:4], "big")
         if end > MAX_MESSAGE_BYTES + 4:
-            self.fail("garbled")
+            self._fail("garbled")
         if len(self._buffer) < end:
             return None
         data = bytes(self._buffer[4:end])
@@ -218,28 +311,11 @@ class Link:
                 self._died(process)
             self._buffer += chunk or b""
             self._received += len(chunk or b"")
+            self._waited += min(now - began, 2 * _TICK)
             if chunk is None or now >= self._next_look:
-                self._look(process, min(now - began, 2 * _TICK))
+                self._look(process)
                 self._next_look = now + _TICK
         return data
-
-    def _look(self, process: Process, waited: float) -> None:
-        budget, cpu = self._budget, self.cpu_used()
-        if not process.wants_cpu():
-            self._asleep += max(0.0, waited - max(0.0, cpu - self._cpu_seen))
-        self._cpu_seen = cpu
-        if cpu > budget.cpu_seconds:
-            self.fail("cpu", budget.cpu_seconds)
-        if cpu + self._asleep > budget.wall_seconds:
-            self.fail("wall", budget.wall_seconds)
-        if process.memory_bytes() > (budget.memory_mb + 48) * 2**20:
-            self.fail("memory", budget.memory_mb)
-        if self._received > _MAX_RECEIVED_BYTES:
-            self.fail("value", "is too large")
-        if not self._program.tidy:
-            used = sum(size for size, _ in scratch.survey(self.launcher.folder).values())
-            if used > MAX_FOLDER_BYTES + sum(map(len, self._program.files.values())):
-                self.fail("disk", MAX_FOLDER_BYTES // 2**20)
 
     def _died(self, process: Process) -> NoReturn:
         was_over = process.is_over()
@@ -249,3 +325,8 @@ class Link:
         if process.wait() == _KILLED and was_over and "seccomp" in self.protections:
             raise SandboxError("the sandbox's process was killed from outside")
         raise Breach("crash", "", self._at)
+
+
+def _framed(message: Message) -> bytes:
+    data = to_json(message)
+    return len(data).to_bytes(4, "big") + data

@@ -59,7 +59,7 @@ class Missing:
         self._grader_peer, self._grader_name = sandbox, name
 
     def _grader_use(self, *args: Any, **kwargs: Any) -> Missing:
-        if not self._grader_peer.collecting:
+        if not self._grader_peer.is_collecting:
             self._grader_peer.fail("missing", self._grader_name)
         return self
 

@@ -27,6 +27,14 @@ def remove(scratch: Path) -> None:
             scratch.rmdir()
 
 
+def remove_entry(path: str) -> None:
+    with suppress(OSError):
+        if os.path.isdir(path) and not os.path.islink(path):
+            remove(Path(path))
+        else:
+            os.unlink(path)
+
+
 def make_scratch() -> Path:
     sweep()
     scratch = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()

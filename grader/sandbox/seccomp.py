@@ -19,25 +19,35 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
     "getdents64": (217, 61), "getcwd": (79, 17), "chdir": (80, 49), "fchdir": (81, 50), "rename": (82, None),
     "renameat": (264, 38), "renameat2": (316, 276), "mkdir": (83, None), "mkdirat": (258, 34), "rmdir": (84, None),
     "unlink": (87, None), "unlinkat": (263, 35), "readlink": (89, None), "readlinkat": (267, 78), "umask": (95, 166),
-    "sendfile": (40, 71),
+    "sendfile": (40, 71), "copy_file_range": (326, 285), "fadvise64": (221, 223), "msync": (26, 227),
+    "preadv": (295, 69), "pwritev": (296, 70), "preadv2": (327, 286), "pwritev2": (328, 287),
     # Memory, threads and the process's own signal handlers.
     "mmap": (9, 222), "mprotect": (10, 226), "munmap": (11, 215), "mremap": (25, 216), "madvise": (28, 233),
     "brk": (12, 214), "futex": (202, 98), "set_robust_list": (273, 99), "rseq": (334, 293),
     "set_tid_address": (218, 96), "sched_yield": (24, 124), "sched_getaffinity": (204, 123),
     "rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139), "sigaltstack": (131, 132),
     "restart_syscall": (219, 128), "alarm": (37, None), "setitimer": (38, 103), "getitimer": (36, 102),
-    "exit": (60, 93), "exit_group": (231, 94),
+    "exit": (60, 93), "exit_group": (231, 94), "rt_sigpending": (127, 136), "rt_sigtimedwait": (128, 137),
     # Waiting, and what asyncio needs to talk to itself.
     "nanosleep": (35, 101), "clock_nanosleep": (230, 115), "pause": (34, None), "select": (23, None),
     "pselect6": (270, 72), "poll": (7, None), "ppoll": (271, 73), "epoll_create1": (291, 20), "epoll_ctl": (233, 21),
     "epoll_wait": (232, None), "epoll_pwait": (281, 22), "pipe": (22, None), "pipe2": (293, 59),
     "eventfd2": (290, 19), "sendto": (44, 206), "recvfrom": (45, 207), "getsockname": (51, 204),
+    "getpeername": (52, 205), "shutdown": (48, 210), "getsockopt": (55, 209),
     # Facts about itself.
     "clock_gettime": (228, 113), "clock_getres": (229, 114), "gettimeofday": (96, 169), "time": (201, None),
     "times": (100, 153), "getrusage": (98, 165), "getrlimit": (97, 163), "getpid": (39, 172), "getppid": (110, 173),
     "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175), "getgid": (104, 176), "getegid": (108, 177),
-    "uname": (63, 160), "sysinfo": (99, 179), "getrandom": (318, 278),
+    "uname": (63, 160), "sysinfo": (99, 179), "getrandom": (318, 278), "getgroups": (115, 158),
 }  # fmt: skip
+# Calls that do nothing, and the error with which they say so. Callers take these in their stride.
+IGNORED: dict[str, tuple[int, int, int]] = {
+    "flock": (73, 32, 0),  # It could lock a file that is only readable, and there is nobody to keep out.
+    "fallocate": (285, 47, errno.EOPNOTSUPP),  # It can reserve space beyond the limit on a file's size.
+    "listxattr": (194, 11, errno.EOPNOTSUPP),
+    "llistxattr": (195, 12, errno.EOPNOTSUPP),
+    "flistxattr": (196, 13, errno.EOPNOTSUPP),
+}
 CONDITIONAL: dict[str, tuple[int, int | None]] = {
     "open": (2, None), "openat": (257, 56), "clone": (56, 220), "clone3": (435, 435), "fcntl": (72, 25),
     "ioctl": (16, 29), "prlimit64": (302, 261), "socketpair": (53, 199),
@@ -47,7 +57,8 @@ ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _LOAD, _AND, _EQUAL, _ABOVE, _AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x35, 0x06
 _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 _CLONE_THREAD, _O_TRUNC, _O_ACCMODE, _SOCK_STREAM = 0x10000, 0o1000, 3, 1
-_FCNTLS = (0, 1, 2, 3, 4, 1030)  # Duplicating and flags. F_SETOWN and its kin would send signals.
+# Duplicating, flags, and the locks that SQLite takes. F_SETOWN and its kin would send signals.
+_FCNTLS = (0, 1, 2, 3, 4, 1030, 5, 6, 7, 36, 37, 38)
 _IOCTLS = (0x5421, 0x5450, 0x5451)  # FIONBIO, FIONCLEX, FIOCLEX
 
 Instruction = tuple[int, int, int, int]
@@ -77,6 +88,8 @@ def build(machine: str) -> bytes:
     for name, check in checks.items():
         if (number := CONDITIONAL[name][column]) is not None:
             program += [(_EQUAL, 0, len(check), number), *check]
+    for *numbers, error in IGNORED.values():
+        program += [(_EQUAL, 0, 1, numbers[column]), (_RETURN, 0, 0, _ERRNO | error)]
     spans = _spans(sorted(number for pair in ALLOWED.values() if (number := pair[column]) is not None))
     for position, (first, last) in enumerate(spans):
         to_deny = 2 * (len(spans) - position) - 1

@@ -2,40 +2,84 @@
 
 from __future__ import annotations
 
+import _thread
 import codecs
 import io
+import os
+import select
 import sys
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from opcode import opname
-from typing import Any
+from types import FrameType
+from typing import Any, Literal
+
+if sys.platform == "win32":
+    import _winapi
+    import msvcrt
+
+Read = Literal["input", "pause", "line", "all"]
+"""An `input()`; one whose answer is thrown away; a line from the stream; all that is left."""
 
 _CHUNK = 2**16
+_DESCRIPTORS = {"out": 1, "err": 2}
+_LINES_BEFORE_BULK = 1000
 
 
 class Screen:
-    """Collects what is printed, in order. `overflow` is called to pass it on whenever a chunk has gathered."""
+    """Collects what is printed, in order, and calls `overflow` whenever a chunk has gathered."""
 
     def __init__(self, overflow: Callable[[], None]) -> None:
         self._overflow = overflow
         self._pieces: list[tuple[str, bytes]] = []
         self._size = 0
-        self._decoders = {name: codecs.getincrementaldecoder("utf-8")("replace") for name in ("out", "err")}
-        self.out, self.err = (
-            io.TextIOWrapper(_Sink(self, name), "utf-8", "backslashreplace", newline="\n", write_through=True)
-            for name in ("out", "err")
-        )
+        self._lock = _thread.RLock()
+        self._pipes: dict[int, str] = {}
+        self._decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in _DESCRIPTORS}
+
+    def connect(self, *, descriptors: bool) -> None:
+        """Become `sys.stdout` and `sys.stderr`, and with `descriptors` also 1 and 2."""
+        for stream, descriptor in _DESCRIPTORS.items():
+            sink = _Sink(self, stream)
+            text = io.TextIOWrapper(sink, "utf-8", "backslashreplace", "\n", write_through=True)
+            vars(text)["mode"] = "w"
+            vars(sys)[f"std{stream}"] = vars(sys)[f"__std{stream}__"] = text
+            if descriptors and stream not in self._pipes.values():
+                reading, writing = _pipe()
+                os.dup2(writing, descriptor)
+                os.close(writing)
+                self._pipes[reading] = stream
 
     def add(self, stream: str, data: bytes) -> None:
+        if self._pipes:
+            self.drain_pipes()
         for start in range(0, len(data), _CHUNK):
-            self._pieces.append((stream, piece := data[start : start + _CHUNK]))
+            piece = data[start : start + _CHUNK]
+            self._pieces.append((stream, piece))
             self._size += len(piece)
             if self._size >= _CHUNK:
                 self._overflow()
 
+    def drain_pipes(self) -> bool:
+        """Collect what was written straight to a descriptor. False if nothing was."""
+        with self._lock:
+            ready = _readable(list(self._pipes))
+            for pipe in ready:
+                data = os.read(pipe, 16 * _CHUNK)
+                self._pieces.append((self._pipes[pipe], data))
+                self._size += len(data)
+                if not data:  # The code has closed its end.
+                    del self._pipes[pipe]
+            return bool(ready)
+
     def take(self) -> list[tuple[str, str]]:
+        if self._pipes:
+            self.drain_pipes()
         runs: list[tuple[str, list[bytes]]] = []
-        count, self._size = len(self._pieces), 0
-        for stream, data in self._pieces[:count]:  # Another thread may be printing.
+        count = len(self._pieces)  # Another thread may be printing.
+        self._size = 0
+        for stream, data in self._pieces[:count]:
             if not runs or runs[-1][0] != stream:
                 runs.append((stream, []))
             runs[-1][1].append(data)
@@ -43,36 +87,150 @@ class Screen:
         return [(stream, self._decoders[stream].decode(b"".join(parts))) for stream, parts in runs]
 
 
+def _pipe() -> tuple[int, int]:
+    if sys.platform == "win32":  # Its pipes hold only 4 KB unless told otherwise.
+        reading, writing = _winapi.CreatePipe(None, _CHUNK)
+        return msvcrt.open_osfhandle(reading, os.O_RDONLY), msvcrt.open_osfhandle(writing, 0)
+    return os.pipe()
+
+
+def _readable(pipes: list[int]) -> list[int]:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            return [pipe for pipe in pipes if _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]]
+        return select.select(pipes, [], [], 0)[0]
+    return []
+
+
 class _Sink(io.RawIOBase):
+    mode = "wb"
+
     def __init__(self, screen: Screen, stream: str) -> None:
-        self._screen, self.name = screen, stream
+        self._screen = screen
+        self._stream = stream
+        self.name = f"<std{stream}>"
+        self.raw = self
 
     def writable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return _DESCRIPTORS[self._stream]
+
     def write(self, data: Any) -> int:
-        self._screen.add(self.name, bytes(data))
+        data = bytes(memoryview(data))
+        self._screen.add(self._stream, data)
         return len(data)
 
 
-class Keyboard(io.TextIOBase):
-    """`ask(prompt, how)` gives the next line typed. `how` is "line" for a read, "input", or "pause" for an `input()`
-    whose answer is thrown away."""
+class Keyboard(io.RawIOBase):
+    """Fetches each line as it is read, so that the judge sees prompts and answers in order.
 
-    def __init__(self, ask: Callable[[str, str], str]) -> None:
+    A read from descriptor 0 can't be seen. So just before one, all that is left is put there.
+    """
+
+    name = "<stdin>"
+    mode = "rb"
+
+    def __init__(self, ask: Callable[[str, Read], str], folder: str) -> None:
         self._ask = ask
+        self._folder = folder
+        self._stream: io.TextIOWrapper | None = None
+        self._question: tuple[str, Read] = ("", "line")
+        self._unread = b""
+        self._may_hold_text = False
+        self._is_in_descriptor = False
+        self._unprompted_lines = 0
+        self.is_for_a_program = False
+        """A program's input ends with it, so fetching too much takes nothing from a later call."""
+
+    def connect(self) -> None:
+        """Become `sys.stdin`."""
+        self._stream = io.TextIOWrapper(io.BufferedReader(self), "utf-8")
+        vars(self._stream)["mode"] = "r"
+        vars(sys)["stdin"] = vars(sys)["__stdin__"] = self._stream
 
     def input(self, prompt: object = "", /) -> str:
-        caller = sys._getframe(1)
-        onward = (opname[op] for op in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
-        is_pause = next((name for name in onward if name not in ("CACHE", "CALL")), "") == "POP_TOP"
-        return self._ask(str(prompt), "pause" if is_pause else "input")
+        how: Read = "pause" if _discards_the_result(sys._getframe(1)) else "input"
+        self._fetch_in_bulk_if_long()
+        if sys.stdin is self._stream and not (self._may_hold_text or self._is_in_descriptor):
+            self._unprompted_lines = 0 if prompt else self._unprompted_lines + 1
+            return self._ask(str(prompt), how)
+        self._question = (str(prompt), how)
+        try:
+            line: str = sys.stdin.readline()
+        finally:
+            self._question = ("", "line")
+        if not line and how == "input":
+            raise EOFError("EOF when reading a line")
+        return line.removesuffix("\n")
+
+    def fill_descriptor(self) -> None:
+        """Put all that is left to type in a file, and make that descriptor 0."""
+        if self._is_in_descriptor:
+            return
+        data = self._unread + self._ask("", "all").encode(errors="replace")
+        self._unread = b""
+        with open(_nameless_file(self._folder), "r+b") as file:
+            file.write(data)
+            file.seek(0)
+            os.dup2(file.fileno(), 0)
+        self._is_in_descriptor = True
+
+    def end_call(self) -> None:
+        """The next call may be given other input."""
+        self._is_in_descriptor = False
 
     def readable(self) -> bool:
         return True
 
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return self._ask("", "line")
+    def fileno(self) -> int:
+        return 0
 
-    def read(self, size: int | None = -1, /) -> str:
-        return "".join(iter(self.readline, ""))
+    def close(self) -> None:
+        """It outlives any stream that is wrapped around it."""
+
+    def readinto(self, buffer: Any) -> int:
+        self._may_hold_text = True
+        self._fetch_in_bulk_if_long()
+        if self._is_in_descriptor and not self._unread:
+            self._unread = os.read(0, len(buffer))
+        if not self._unread:
+            self._unread = self._next_line().encode(errors="replace")
+        size = min(len(buffer), len(self._unread))
+        buffer[:size] = self._unread[:size]
+        self._unread = self._unread[size:]
+        return size
+
+    def readall(self) -> bytes:
+        self._may_hold_text = True
+        data, self._unread = self._unread, b""
+        while self._is_in_descriptor and (chunk := os.read(0, 16 * _CHUNK)):
+            data += chunk
+        return data + self._ask("", "all").encode(errors="replace")
+
+    def _next_line(self) -> str:
+        prompt, how = self._question
+        self._unprompted_lines = 0 if prompt else self._unprompted_lines + 1
+        text = self._ask(prompt, how)
+        return text if how == "line" else f"{text}\n"
+
+    def _fetch_in_bulk_if_long(self) -> None:
+        """A round trip for each of 100,000 lines would use up the program's time."""
+        if self.is_for_a_program and self._unprompted_lines > _LINES_BEFORE_BULK:
+            self.fill_descriptor()
+
+
+def _discards_the_result(caller: FrameType) -> bool:
+    following = (opname[op] for op in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
+    return next((name for name in following if name not in ("CACHE", "CALL")), "") == "POP_TOP"
+
+
+def _nameless_file(folder: str) -> int:
+    flags = os.O_RDWR | os.O_CREAT | os.O_TRUNC
+    if sys.platform == "win32":  # An open file keeps its name there, so it lies out of sight.
+        return os.open(f"{folder}-typed-{time.time_ns()}", flags | os.O_BINARY | os.O_TEMPORARY)
+    path = os.path.join(folder, ".typed-for-this-test")
+    descriptor = os.open(path, flags, 0o600)
+    os.unlink(path)
+    return descriptor

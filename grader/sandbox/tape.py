@@ -1,78 +1,125 @@
-"""A link that answers from a recording where it can, so the reference works out each answer only once.
+"""A channel that answers from a recording where it can, so the reference works out each answer once.
 
-A reply is filed under a digest of everything said so far in the test, so code with state is replayed faithfully.
+A reply is filed under a digest of all that was said so far in the test, so code with state is
+replayed faithfully.
 """
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import sha256
+from json import dumps, loads
 
 from .launch import Launcher
-from .link import Budget, Link
+from .link import Link
 from .peer import Message
+from .terms import Budget, Program
 
 Tape = dict[str, str]
 _MAX_TAPE_CHARACTERS = 64 * 2**20
+_ENTRY_OVERHEAD = 200
 
 
 class NotRecorded(BaseException):
     """The answer isn't on the tape, and there is no reference to ask."""
 
 
-class TapedLink(Link):
-    def __init__(self, launcher: Launcher, tape: Tape, go_live: Callable[[Link], None] | None) -> None:
-        """`go_live` loads the reference into the link that it is given, when first needed."""
-        self.tape, self._live, self._go_live, self._loaded = tape, Link(launcher), go_live, False
-        self._room = _MAX_TAPE_CHARACTERS
-        super().__init__(launcher)
+class TapedLink:
+    """Nothing is sent while the tape has the answers. At the first that it lacks, the reference is
+    loaded if need be, and told all that it has missed of this test."""
 
-    def begin(self, budget: Budget, *, fresh: bool = True) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        tape: Tape,
+        go_live: Callable[[Link], None] | None,
+        *,
+        replays: bool = True,
+    ) -> None:
+        """`go_live` loads the reference into a link. Without it, the tape is all there is."""
+        self.tape = tape
+        self.live = Link(launcher)
+        self.folder = self.live.folder
+        self.on_output: Callable[[str, str], None] = lambda stream, text: None
+        self.is_bypassed = False
+        """Set for questions that are too many, and too seldom the same, to be worth recording."""
+        self._go_live = go_live
+        self._replays = replays or go_live is None
+        self._is_loaded = False
+        self._room = _MAX_TAPE_CHARACTERS
+        self.begin(Budget())
+
+    def load(self, program: Program) -> None:
+        raise NotImplementedError("the reference is loaded when it is first needed")
+
+    def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
         self._budget = budget
         if fresh:
-            self._digest, self._begun = "", False
-            self._unsent: list[Message] = []
-        elif self._begun:
-            self._live.begin(budget, fresh=False)
+            self._digest = ""
+            self._has_begun = False
+            self._missed: list[Message | Callable[[], None]] = []
+        elif self._has_begun:
+            self.live.begin(budget, fresh=False)
 
-    def wall_used(self) -> float:
-        return self._live.wall_used() if self._begun else 0.0
+    def reimport(self, allowance: float) -> None:
+        self._missed.append(lambda: self.live.reimport(allowance))
+
+    def restart_as_program(self) -> None:
+        self._missed.append(self.live.restart_as_program)
 
     def soil(self) -> None:
-        self._live.soil()
+        self._missed.append(self.live.soil)
 
     def stop(self) -> None:
-        self._live.stop()
+        self.live.stop()
 
-    def exchange(self, message: Message) -> Message:
-        self._digest = sha256((self._digest + json.dumps(message)).encode()).hexdigest()[:24]
-        self._unsent.append(message)
-        if self._digest in self.tape:
-            reply = json.loads(self.tape[self._digest])
-        else:
-            reply = self._ask_live()
-            if (cost := len(text := json.dumps(reply)) + 200) < self._room:
-                self.tape[self._digest], self._room = text, self._room - cost
-        for stream, printed in reply.get("output", ()):
-            self.on_output(stream, printed)
-        return dict(reply)
+    def wall_used(self) -> float:
+        return self.live.wall_used() if self._has_begun else 0.0
 
-    def _ask_live(self) -> Message:
+    def load_reference(self) -> None:
         if self._go_live is None:
             raise NotRecorded
-        if not self._loaded:
-            self._go_live(self._live)
-            self._loaded = True
-        if not self._begun:
-            self._live.begin(self._budget)
-            self._begun = True
+        if not self._is_loaded:
+            self._go_live(self.live)
+            self._is_loaded = True
+
+    def exchange(self, message: Message) -> Message:
+        self._missed.append(message)
+        if self.is_bypassed:
+            reply = self._ask_live()
+        else:
+            self._digest = sha256((self._digest + dumps(message)).encode()).hexdigest()[:24]
+            reply = self._replay() or self._record(self._ask_live())
+        for stream, printed in reply.get("output", ()):
+            self.on_output(stream, printed)
+        return reply
+
+    def _replay(self) -> Message | None:
+        if self._replays and self._digest in self.tape:
+            return dict(loads(self.tape[self._digest]))
+        return None
+
+    def _record(self, reply: Message) -> Message:
+        text = dumps(reply)
+        if (cost := len(text) + _ENTRY_OVERHEAD) < self._room:
+            self.tape[self._digest] = text
+            self._room -= cost
+        return reply
+
+    def _ask_live(self) -> Message:
+        self.load_reference()
+        if not self._has_begun:
+            self.live.begin(self._budget)
+            self._has_begun = True
         output: list[tuple[str, str]] = []
-        self._live.on_output = lambda stream, text: output.append((stream, text))
-        pending, self._unsent = self._unsent, []
-        for message in pending:
-            output.clear()
-            reply = self._live.exchange(message)
+        self.live.on_output = lambda stream, text: output.append((stream, text))
+        missed, self._missed = self._missed, []
+        for step in missed:
+            if callable(step):
+                step()
+            else:
+                output.clear()
+                reply = self.live.exchange(step)
         reply.pop("returned", None)
         if "raised" in reply:
             reply["raised"]["frames"] = []  # Nothing about the reference's source belongs on a tape.

@@ -1,0 +1,155 @@
+"""What a lab is judged on: a scratch folder with its files, and two sandboxes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
+
+from grader.model import Exam
+from grader.sandbox.box import Sandbox
+from grader.sandbox.launch import Launcher, SandboxError, can_fork
+from grader.sandbox.link import Link
+from grader.sandbox.scratch import lay, make_scratch, remove, remove_entry, survey
+from grader.sandbox.tape import Tape, TapedLink
+from grader.shortcuts import is_on
+
+from .budget import LIBRARY_IMPORT_SECONDS, reference_budget
+from .key import CHECKS_FILE, solution_files
+from .loading import Loaded, Loader, leave_out_demos
+from .own_modules import module_of
+from .scopes import Definition
+from .source import Source
+
+
+class Tool(Protocol):
+    def close(self) -> None: ...
+
+
+T = TypeVar("T", bound=Tool)
+
+
+class Bench:
+    """Set up once in each process that judges, used for one submission after another, and closed."""
+
+    def __init__(self, exam: Exam, tape: Tape, secrets: Iterable[str] = ()) -> None:
+        """`secrets` are folders that no student may read, even if they lie among Python's own."""
+        self.exam = exam
+        self.secrets = tuple(secrets)
+        self.checks = {check.id: check for check in exam.checks}
+        self._tools: dict[Callable[..., Any], Any] = {}
+        self._stand_ins: dict[str, Any] = {}
+        try:
+            self.scratch = make_scratch()
+            self.lab_folder = self.scratch / "lab"
+            self.lab_folder.mkdir(mode=0o700)
+            self._lay_lab_folder()
+            self._launchers = [self._launcher("student"), self._launcher("reference")]
+        except OSError as error:
+            raise SandboxError(f"a scratch folder could not be made: {error}") from error
+        self._launchers[0].warm_up()
+        modules = [module_of(name) for name in exam.files if name.endswith(".py")]
+        self.link = Link(self._launchers[0])
+        self.student = Sandbox(self.link, modules)
+        self.tape = TapedLink(
+            self._launchers[1],
+            tape,
+            self._load_reference if exam.reference else None,
+            replays=is_on("recorded-reference"),
+        )
+        self.reference = Sandbox(self.tape, modules)
+
+    def _launcher(self, name: str) -> Launcher:
+        return Launcher(
+            self.scratch,
+            name,
+            secrets=self.secrets,
+            readable=[str(self.lab_folder / provided) for provided in self.exam.provided],
+            memory_mb=self.exam.limits.memory_mb,
+        )
+
+    def close(self) -> None:
+        for tool in self._tools.values():
+            tool.close()
+        self.link.stop()
+        self.tape.stop()
+        for launcher in self._launchers:
+            launcher.close()
+        remove(self.scratch)
+
+    def tool(self, make: Callable[[Bench], T]) -> T:
+        """Something that a kind of check keeps for as long as the bench, such as a pytest session."""
+        if make not in self._tools:
+            self._tools[make] = make(self)
+        return self._tools[make]  # type: ignore[no-any-return]
+
+    # Lending it to another process
+
+    def stand_down(self) -> None:
+        """Leave no process running, so that a fork of this one can use the same sandboxes."""
+        if can_fork() and self.exam.reference:
+            self._launchers[1].warm_up()  # A server that a fork started would end with it.
+        self.link.stop_and_wait()
+        self.tape.live.stop_and_wait()
+
+    def restore_lab_folder(self) -> None:
+        """A test may have written beside its own file."""
+        found = self._survey_lab_folder()
+        if found != self._as_laid:
+            for path in sorted(found.keys() - self._as_laid.keys(), reverse=True):
+                remove_entry(path)
+            self._lay_lab_folder()
+
+    def _lay_lab_folder(self) -> None:
+        files = {name: data for name, data in self.exam.staff_files.items() if _is_for_tests(name)}
+        lay(self.lab_folder, files)
+        self._as_laid = self._survey_lab_folder()
+
+    def _survey_lab_folder(self) -> dict[str, tuple[int, int]]:
+        """Without what pytest keeps there, and so without the folders' own times."""
+        return {
+            path: (0, 0) if os.path.isdir(path) else facts
+            for path, facts in survey(self.lab_folder).items()
+            if "__pycache__" not in path and not path.endswith("pytest.ini")
+        }
+
+    # The reference
+
+    def _load_reference(self, link: Link) -> None:
+        after = self.exam.reference.get(CHECKS_FILE, b"")
+        source = Source(self.exam, solution_files(self.exam), after=after)
+        load_reference(source, Sandbox(link, source.graded_modules), self.exam)
+
+    def stand_in(self, name: str) -> Callable[..., Any]:
+        """A function that has the reference's helper of this name do its work."""
+
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            if name not in self._stand_ins:
+                self._stand_ins[name] = self.reference.lookup(next(iter(self.reference.modules)), name)
+            try:
+                return self._stand_ins[name](*args, **kwargs)
+            except Exception as error:  # Its text could quote the reference.
+                kind = type(error) if type(error).__module__ == "builtins" else Exception
+                raise kind(f"raised by the staff's {name}") from None
+
+        return stand_in
+
+
+def load_reference(source: Source, sandbox: Sandbox, exam: Exam) -> Loaded:
+    """As it is, if it imports cleanly. Only otherwise is it mended as a submission would be."""
+    budget = replace(reference_budget(exam.limits), setup_seconds=LIBRARY_IMPORT_SECONDS)
+    loader = Loader(source, sandbox, budget)
+    loaded = loader.load_strictly()
+    if loaded.fatal and not exam.strict:
+        leave_out_demos(source, defined_in(source))
+        loaded = loader.load_mending()
+    return loaded
+
+
+def defined_in(source: Source) -> list[str]:
+    return [node.name for unit in source.own for node in unit.tree.body if isinstance(node, Definition)]
+
+
+def _is_for_tests(name: str) -> bool:
+    return name != "__init__.py" and not name.startswith("starter/")

@@ -1,0 +1,73 @@
+"""Every use of pytest's private interfaces. They are why its version is bounded."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import pytest
+from _pytest.assertion import rewrite, util
+from _pytest.runner import runtestprotocol
+from _pytest.skipping import evaluate_xfail_marks
+
+FixtureState = dict[str, Any]
+
+
+def watch_comparisons(patch: pytest.MonkeyPatch, note: Callable[[str, Any, Any], str]) -> None:
+    """The public hook for this is connected only by pytest's own loop over the tests."""
+    patch.setattr(util, "_reprcompare", note)
+    patch.setattr(rewrite, "_saferepr", lambda value: "")  # It would call into the sandbox, for nothing.
+
+
+def configure(config: pytest.Config) -> None:
+    config._do_configure()
+
+
+def unconfigure(config: pytest.Config) -> None:
+    config._ensure_unconfigure()
+
+
+def conftests(config: pytest.Config) -> list[ModuleType]:
+    """Outermost first."""
+    return sorted(config.pluginmanager._conftest_plugins, key=lambda module: len(module.__file__ or ""))
+
+
+def fixture_state(session: pytest.Session) -> FixtureState:
+    return _copied(vars(session._fixturemanager))
+
+
+def restore_fixtures(session: pytest.Session, state: FixtureState) -> None:
+    vars(session._fixturemanager).update(_copied(state))
+
+
+def _copied(state: FixtureState) -> FixtureState:
+    """The containers among an object's attributes, copied two levels down."""
+    copies: FixtureState = {}
+    for name, value in state.items():
+        if isinstance(value, set):
+            copies[name] = set(value)
+        elif isinstance(value, dict):
+            copies[name] = {key: copy.copy(inner) if isinstance(inner, list) else inner for key, inner in value.items()}
+    return copies
+
+
+def fixture_function(item: pytest.Function, name: str) -> Callable[..., Any]:
+    return item._fixtureinfo.name2fixturedefs[name][-1].func
+
+
+def run_test(item: pytest.Item, following: pytest.Item | None) -> None:
+    """Fixtures that `following` shares with it are left standing."""
+    runtestprotocol(item, log=False, nextitem=following)
+
+
+def tear_down(session: pytest.Session) -> None:
+    session._setupstate.teardown_exact(None)
+
+
+def expects_failure(item: pytest.Item) -> bool:
+    holders = (getattr(item, "function", None), getattr(item, "cls", None))
+    if any(getattr(holder, "__unittest_expecting_failure__", False) for holder in holders):
+        return True
+    return evaluate_xfail_marks(item) is not None

@@ -1,0 +1,39 @@
+"""What gradescope-utils' decorators leave on a test."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import pytest
+from msgspec.structs import replace
+
+from grader.model import Test
+
+from .plugin import PytestResult
+
+_WITHHELD = ("hidden", "after_due_date", "after_published")
+
+
+def has_weight(item: pytest.Item) -> bool:
+    return hasattr(getattr(item, "function", None), "__weight__")
+
+
+def with_decorations(test: Test, item: pytest.Item) -> Test:
+    function = getattr(item, "function", None)
+    visibility = str(getattr(function, "__visibility__", ""))
+    return replace(
+        test,
+        hidden=visibility in _WITHHELD,
+        weight=Fraction(getattr(function, "__weight__", 1)).limit_denominator(10**6),
+        number=str(getattr(function, "__number__", "")),
+        visibility=visibility,
+    )
+
+
+def take_score(result: PytestResult, item: pytest.Item) -> None:
+    facts = getattr(getattr(item, "function", None), "__dict__", {})
+    score = facts.pop("__score__", None)
+    if score is not None and facts.get("__weight__"):
+        result.has_set_score = True
+        result.credit = score / facts["__weight__"] if isinstance(score, int | float) else score
+    result.masked_as = str(facts.get("__hide_errors__") or "")

@@ -1,0 +1,81 @@
+"""Which of a submission's files an import means, as Python would decide in the student's folder."""
+
+from __future__ import annotations
+
+import ast
+import site
+import sys
+from collections.abc import Collection, Iterator
+from functools import cache
+from importlib.machinery import PathFinder
+
+# Python has these before it looks in the script's folder.
+_NEVER_SHADOWED = frozenset({*sys.builtin_module_names, "abc", "codecs", "encodings", "io", "os", "site", "stat"})
+
+
+def module_of(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def file_of(module: str, files: Collection[str]) -> str | None:
+    """A folder without an __init__.py is given the name of one."""
+    top = module.partition(".")[0]
+    path = module.replace(".", "/")
+    if top in _NEVER_SHADOWED:
+        return None
+    for candidate in (f"{path}/__init__.py", f"{path}.py"):
+        if candidate in files:
+            return candidate
+    holds_code = any(name.startswith(f"{path}/") and name.endswith(".py") for name in files)
+    if holds_code and (top != module or not is_library(top)):
+        return f"{path}/__init__.py"
+    return None
+
+
+def is_library(name: str) -> bool:
+    return name in sys.stdlib_module_names or is_installed(name)
+
+
+@cache
+def is_installed(name: str) -> bool:
+    return bool(name) and PathFinder.find_spec(name, site.getsitepackages()) is not None
+
+
+def imported_by(tree: ast.AST, file: str) -> Iterator[str]:
+    """Every module that the file's imports could load, packages before what is in them."""
+    package = file.split("/")[:-1]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _with_packages(alias.name)
+        elif isinstance(node, ast.ImportFrom):
+            above = package[: len(package) - node.level + 1] if node.level else []
+            base = ".".join([*above, *filter(None, [node.module])])
+            yield from _with_packages(base)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def _with_packages(module: str) -> list[str]:
+    parts = module.split(".")
+    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
+
+
+def make_absolute(tree: ast.Module, file: str) -> None:
+    """At home the folder may have been a package. Here it is the top, so imports start from it."""
+    depth = file.count("/")
+    for holder in ast.walk(tree):
+        for _, body in ast.iter_fields(holder):
+            for position, node in enumerate(body if isinstance(body, list) else []):
+                if isinstance(node, ast.ImportFrom) and node.level > depth:
+                    node.level = 0
+                    if node.module is None:
+                        body[position] = ast.copy_location(ast.Import(node.names), node)
+
+
+def alias_for(module: str, files: Collection[str]) -> str | None:
+    """What `src.helper` stands for, where the folder that was `src` at home is the top here."""
+    parts = module.split(".")
+    if is_library(parts[0]) or file_of(parts[0], files):
+        return None
+    tails = (".".join(parts[start:]) for start in range(1, len(parts)))
+    return next((tail for tail in tails if file_of(tail, files)), None)

@@ -1,0 +1,56 @@
+"""Runs a test that is a few lines of staff's Python, such as a call or a doctest."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from grader.model import Failure, Outcome
+from grader.sandbox.handles import CannotCross
+from grader.sandbox.terms import Breach
+from grader.sandbox.wire import WireError
+from grader.shortcuts import is_on
+
+from .explain import explain, failed
+from .key import Entry
+from .purity import keeps_to_itself
+from .submission import LoadedSubmission
+
+T = TypeVar("T")
+Test = Callable[[LoadedSubmission, Entry], Outcome]
+
+
+def run_snippet(submission: LoadedSubmission, texts: tuple[str, ...], function: Callable[..., T], *args: Any) -> T:
+    """Call `function(submission, *args)`: here, if the texts that it runs can leave nothing behind."""
+    imports = tuple(submission.key.imports.items())
+    if is_on("shared-judge") and _are_harmless(texts, imports):
+        return function(submission, *args)
+    return submission.apart(function, *args)
+
+
+@lru_cache(maxsize=20_000)
+def _are_harmless(texts: tuple[str, ...], imports: tuple[tuple[str, str], ...]) -> bool:
+    return keeps_to_itself(map(_parsed, texts), given=dict(imports))
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> ast.Module:
+    return ast.parse(text)
+
+
+def judged(submission: LoadedSubmission, entry: Entry, test: Test, echo: bool) -> Outcome:
+    """The outcome of one test, from its beginning to its end."""
+    submission.begin_test(entry, echo=echo)
+    try:
+        submission.install_stand_ins()
+        outcome = test(submission, entry)
+    except BaseException as error:  # Comparing with an object of the student's runs their code too.
+        if submission.sandbox.raised(error) or isinstance(error, Breach):
+            outcome = explain(error, submission.source, submission.sandbox.record)
+        elif isinstance(error, CannotCross | WireError | RecursionError):
+            outcome = failed("failed", Failure("The test can't use what your code gave it."))
+        else:
+            raise
+    return submission.end_test(entry, outcome)

@@ -1,0 +1,287 @@
+"""One submission, loaded in the student's sandbox, with all that its tests have shown so far."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import islice
+from time import monotonic
+from typing import Any, TypeVar
+
+from grader.model import Exam, Failure, Outcome
+from grader.sandbox.box import Checkpoint, Sandbox
+from grader.sandbox.tape import Tape
+from grader.sandbox.terms import BreachKind, Budget, Sample, Trial
+from grader.shortcuts import is_on
+
+from .apart import run_apart
+from .bench import Bench, load_reference
+from .budget import (
+    LIBRARY_IMPORT_SECONDS,
+    REFERENCE_MULTIPLE,
+    STAND_IN_MULTIPLE,
+    Patience,
+    budget_for,
+    reference_budget,
+    watchdog,
+    wind_watchdog,
+)
+from .key import Entry, Key
+from .loading import Demos, Loaded, Loader, leave_out_demos, redefinition_notes, syntax_notes
+from .runaways import LIMITS_OF_A_RUNAWAY, Cut, Runaways, call_in
+from .source import Source
+
+T = TypeVar("T")
+
+_TRIAL_SECONDS = 0.05
+_IMPORT_MULTIPLE = 2
+NOT_WAITED_FOR = Outcome(
+    "not_checked",
+    Fraction(0),
+    Failure("Not waited for, since other tests ran out of time. Mend those first. Grading gives it its full time."),
+)
+
+
+@dataclass
+class Evidence:
+    """What running the tests has shown, besides their outcomes."""
+
+    probes_reached: set[int] = field(default_factory=set)
+    names_used: set[str] = field(default_factory=set)
+    ran_program: bool = False
+    protections: tuple[str, ...] = ()
+    runaways: Runaways = field(default_factory=Runaways)
+    patience: Patience = field(default_factory=Patience)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How a round of tests is run."""
+
+    fail_fast: bool = False
+    stand_ins: tuple[str, ...] = ()
+    may_suspect: bool = True
+    """Whether a test may be stopped on the suspicion that it would never end."""
+    is_reference: bool = False
+
+
+class LoadedSubmission:
+    """`load` mends it and imports it once. Each test is then run between `begin_test` and `end_test`:
+    in this process, or through `apart` in one of its own. It is good until the bench's next `load`."""
+
+    def __init__(self, bench: Bench, key: Key, source: Source, conditions: Conditions) -> None:
+        self.bench = bench
+        self.key = key
+        self.source = source
+        self.conditions = conditions
+        self.evidence = Evidence()
+        self.loaded = Loaded()
+        self.demos = Demos()
+        self.inspections: dict[str, Any] = {}
+        """What each kind of check found in the source, by the kind's name."""
+        self._began = 0.0
+        self._cut: Cut | None = None
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.bench.student
+
+    def under(self, **conditions: Any) -> LoadedSubmission:
+        """The same submission with the same evidence, for a round on other conditions."""
+        other = LoadedSubmission(self.bench, self.key, self.source, replace(self.conditions, **conditions))
+        other.evidence = self.evidence
+        other.loaded = self.loaded
+        return other
+
+    # Loading
+
+    def clear_demos(self) -> None:
+        """Before rules look at the source, since they don't look at what is left out."""
+        if self.key.names and not self.bench.exam.strict:
+            self.demos = leave_out_demos(self.source, self.key.names)
+
+    def load(self) -> None:
+        exam, source = self.bench.exam, self.source
+        self._connect()
+        if self.conditions.is_reference:
+            self.loaded = load_reference(source, self.sandbox, exam)
+        elif not self.key.names:  # Its tests only run it as a program, or only read it.
+            self.sandbox.load(source.program())
+        else:
+            loader = Loader(source, self.sandbox, self._import_budget())
+            self.loaded = loader.load_strictly() if exam.strict else loader.load_mending()
+        if self.key.names or self.conditions.is_reference:
+            self.loaded.seconds = self.bench.link.wall_used()
+        self._note_protections()
+
+    def notes(self) -> list[str]:
+        is_salvaged = bool(self.key.names) and not self.bench.exam.strict
+        return [
+            *syntax_notes(self.source, salvaged=is_salvaged),
+            *self.demos.notes,
+            *self.loaded.notes,
+            *redefinition_notes(self.source),
+        ]
+
+    def _connect(self) -> None:
+        """Have the sandbox report straight into the evidence."""
+        self.bench.link.ran = self.evidence.probes_reached
+        self.sandbox.names.used = self.evidence.names_used
+        self.sandbox.names.expected = self.source.graded_names
+
+    def _import_budget(self) -> Budget:
+        budget = budget_for(self.bench.exam.limits, self.key.import_seconds)
+        allowance = LIBRARY_IMPORT_SECONDS if self.source.imports_libraries else 0
+        return replace(budget, setup_seconds=allowance)
+
+    def _note_protections(self) -> None:
+        self.evidence.protections = self.evidence.protections or tuple(self.bench.link.protections)
+
+    # One test
+
+    def begin_test(
+        self,
+        entry: Entry | None = None,
+        *,
+        fresh: bool = True,
+        echo: bool = False,
+        start: Checkpoint | None = None,
+        setup_seconds: float = 0,
+    ) -> None:
+        """With `echo`, for a test that may look at the streams and the folder. The caller goes on
+        with `install_stand_ins`, unless the checkpoint that it starts from has them."""
+        budget = self._budget(entry, setup_seconds)
+        self._began = monotonic()
+        self._cut = None
+        self.sandbox.begin(budget, fresh=fresh, echo=echo, start=start)
+        self.bench.tape.is_bypassed = bool(self.conditions.stand_ins)
+        self.bench.reference.begin(self._budget_for_the_reference(budget), fresh=fresh)
+        if echo:
+            self.bench.link.prepare_folder()
+        wind_watchdog(budget)
+
+    def install_stand_ins(self) -> None:
+        for name in self.conditions.stand_ins:
+            for module in self.sandbox.modules.values():
+                setattr(module, name, self.bench.stand_in(name))
+
+    def start_over(self) -> None:
+        """Fresh modules, for the next input of the same test."""
+        self.sandbox.reimport(_IMPORT_MULTIPLE * self.loaded.seconds)
+        self.install_stand_ins()
+
+    def end_test(self, entry: Entry, outcome: Outcome) -> Outcome:
+        """Takes note of how it went, and gives the outcome to report."""
+        record, evidence = self.sandbox.record, self.evidence
+        kind = record.breach.kind if record.breach else None
+        evidence.ran_program |= record.ran_program
+        evidence.runaways.note(record, self.source, was_cut=self._cut is not None)
+        self._note_protections()
+        if self._cut and self._cut.is_suspicion:
+            evidence.runaways.suspects[entry.key] = call_in(record)
+        if self.conditions.stand_ins or kind in LIMITS_OF_A_RUNAWAY:
+            evidence.patience.spent += monotonic() - self._began
+        if kind == "deadline":
+            evidence.patience.has_cut_a_retry |= bool(self.conditions.stand_ins)
+            return NOT_WAITED_FOR
+        return outcome
+
+    def seconds_used(self, imports: int = 1) -> float:
+        """By the current test, less what importing took."""
+        own = self.bench.link.wall_used() - imports * self.loaded.seconds
+        return max(own, self.bench.tape.wall_used(), 0)
+
+    def _budget(self, entry: Entry | None, setup_seconds: float) -> Budget:
+        limits, conditions = self.bench.exam.limits, self.conditions
+        setup_seconds = _IMPORT_MULTIPLE * (setup_seconds + self.loaded.seconds)
+        if conditions.is_reference:
+            return replace(reference_budget(limits), setup_seconds=setup_seconds)
+        seconds = entry.seconds if entry else 0
+        multiple = STAND_IN_MULTIPLE if conditions.stand_ins else 1
+        trial, deadline = None, math.inf
+        if entry:
+            deadline = self.evidence.patience.deadline(seconds, is_retry=bool(conditions.stand_ins))
+        if entry and self.evidence.runaways.overruns and is_on("short-trials"):
+            trial = Trial(max(_TRIAL_SECONDS, REFERENCE_MULTIPLE * seconds), self._give_up)
+        return replace(
+            budget_for(limits, seconds, multiple=multiple),
+            setup_seconds=setup_seconds,
+            trial=trial,
+            deadline=deadline + setup_seconds,
+        )
+
+    def _budget_for_the_reference(self, budget: Budget) -> Budget:
+        if budget.trial is None and budget.deadline == math.inf:
+            return budget
+        return replace(budget, trial=None, deadline=math.inf)
+
+    def _give_up(self, samples: Sequence[Sample]) -> BreachKind | None:
+        cut = self.evidence.runaways.consider(samples, self.sandbox.record, self.source)
+        if cut is None or (cut.is_suspicion and not self.conditions.may_suspect):
+            return None
+        self._cut = cut
+        return cut.kind
+
+    # Other processes
+
+    def apart(self, function: Callable[..., T], *args: Any) -> T:
+        """Call `function(self, *args)` in a process of its own, and take in the evidence."""
+        if self.conditions.stand_ins:
+            self.bench.tape.load_reference()  # Once, and not in each of them.
+        self.bench.stand_down()
+        try:
+            result, evidence, recorded = run_apart(_run_and_report, self, function, args)
+        finally:
+            self.bench.restore_lab_folder()
+        vars(self.evidence).update(vars(evidence))
+        self._connect()
+        self.bench.tape.tape.update(recorded)
+        return result  # type: ignore[no-any-return]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Where there is no fork, the other process sets up a bench of its own."""
+        key = copy.copy(self.key)
+        key.entries, key.tape = [], self.bench.tape.tape
+        parts = (key, self.source, self.conditions, self.evidence, self.loaded)
+        return _Copy, (self.bench.exam, self.bench.secrets, *parts)
+
+
+class _Copy(LoadedSubmission):
+    def __init__(
+        self,
+        exam: Exam,
+        secrets: tuple[str, ...],
+        key: Key,
+        source: Source,
+        conditions: Conditions,
+        evidence: Evidence,
+        loaded: Loaded,
+    ) -> None:
+        super().__init__(Bench(exam, key.tape, secrets), key, source, conditions)
+        self.evidence = evidence
+        self.loaded = loaded
+        self._connect()
+        if key.names or conditions.is_reference:
+            Loader(source, self.sandbox, reference_budget(exam.limits)).try_import()
+        else:
+            self.sandbox.load(source.program())
+
+
+def _run_and_report(
+    submission: LoadedSubmission, function: Callable[..., T], args: tuple[Any, ...]
+) -> tuple[T, Evidence, Tape]:
+    bench = submission.bench
+    known = len(bench.tape.tape)
+    try:
+        with watchdog():
+            result = function(submission, *args)
+    finally:
+        if isinstance(submission, _Copy):
+            bench.close()
+        else:
+            bench.link.stop_and_wait()
+            bench.tape.live.stop_and_wait()
+    return result, submission.evidence, dict(islice(bench.tape.tape.items(), known, None))

@@ -1,0 +1,109 @@
+"""Takes chance out of a process, on either side of the boundary.
+
+Generators that are given no seed ask the operating system for one, so that is what gets replaced.
+"""
+
+from __future__ import annotations
+
+import _random
+import os
+import random
+import sys
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from .after_import import after_import
+
+_CLOCK_UNITS = (1, 10**3, 10**6, 10**9)
+_CLOCK_SLACK_SECONDS = 60
+
+
+class _Entropy:
+    """The same bytes after every `rewind`."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._generator: _random.Random | None = None
+
+    def rewind(self) -> None:
+        self._generator = None
+
+    def read(self, size: int, flags: int = 0, /) -> bytes:
+        if size < 0:
+            raise ValueError("negative argument not allowed")
+        if self._generator is None:
+            self._generator = _random.Random(self._seed)
+        return self._generator.getrandbits(8 * size).to_bytes(size, "little")
+
+
+# Apart, so that what a library draws as it is imported doesn't change anybody's seed.
+_entropy = _Entropy(1)
+_seeds = _Entropy(2)
+_seed_python = random.Random.seed
+
+
+def reseed() -> None:
+    """Put every generator in the state in which each test starts."""
+    _entropy.rewind()
+    _seeds.rewind()
+    random.seed(0)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(0)
+
+
+def remove_entropy() -> None:
+    """For the rest of this process's life, nothing in it is unpredictable."""
+    if random.Random.seed is not _seed_python:
+        return
+
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        _seed_python(self, _fixed(a), version)
+
+    vars(os)["urandom"] = vars(random)["_urandom"] = _entropy.read
+    if hasattr(os, "getrandom"):
+        vars(os)["getrandom"] = _entropy.read
+    setattr(random.Random, "seed", seed)  # noqa: B010  Type checkers refuse the plain assignment.
+    vars(random)["seed"] = vars(random)["_inst"].seed
+    after_import("numpy.random", _seed_numpy)
+    after_import("hypothesis", _seed_hypothesis)
+
+
+def _fixed(seed: Any) -> Any:
+    """The seed itself, unless it is none or the time of day."""
+    if seed is None or _is_the_time(seed):
+        return int.from_bytes(_seeds.read(4), "little")
+    return seed
+
+
+def _is_the_time(seed: Any) -> bool:
+    if type(seed) not in (int, float):
+        return False
+    now = time.time()
+    earliest, latest = now - _CLOCK_SLACK_SECONDS, now + _CLOCK_SLACK_SECONDS
+    return any(earliest * unit < seed < latest * unit for unit in _CLOCK_UNITS)
+
+
+def _seed_numpy(module: ModuleType) -> None:
+    def with_fixed_seed(function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda seed=None: function(_fixed(seed))
+
+    for name in ("seed", "default_rng"):
+        setattr(module, name, with_fixed_seed(getattr(module, name)))
+    module.seed(0)
+
+
+def _seed_hypothesis(module: ModuleType) -> None:
+    module.settings.register_profile(
+        "grader",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(module.HealthCheck),
+    )
+    module.settings.load_profile("grader")
+    # It would mix in the constants of each student's own file, and so ask each something else.
+    providers = sys.modules.get("hypothesis.internal.conjecture.providers")
+    if providers and hasattr(providers, "is_local_module_file"):
+        vars(providers)["is_local_module_file"] = lambda path: False
