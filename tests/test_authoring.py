@@ -125,6 +125,22 @@ def test_verify_shows_a_survivor_with_an_input_that_exposes_it(tmp_path):
     assert course.run("verify").returncode == 0
 
 
+def test_verify_counts_no_kill_that_the_unchanged_reference_would_suffer_too(tmp_path):
+    slow = "import time\ndef f(n):\n    while time.process_time() < 0.6:\n        pass\n    return n + 1\n"
+    heavy = "def f(n):\n    big = bytes(400 * 2**20)\n    return n * 2 + 1 if n > 5 else n - 3\n"
+    for name, reference in {"slow": slow, "heavy": heavy}.items():
+        done = Course(tmp_path / name, one_part("calls: f(1) is not None"), reference).run("verify")
+        assert (done.returncode, "Survived" in done.stdout) == (1, True)
+
+
+def test_a_mutant_that_cannot_be_graded_is_no_kill(tmp_path):
+    tests = "def test_it(student, credit):\n    credit(student.f() or 7)\n"
+    done = Course(tmp_path, one_part(), "def f(): return 1", {"test_lab.py": tests}).run("verify")
+    assert done.returncode == 1
+    assert "kill 0 of 3 mutants" in done.stdout
+    assert "3 could not be graded" in " ".join(done.stdout.split())
+
+
 @pytest.mark.parametrize(
     ("reference", "files", "words"),
     [({"solutions/odd.py": WRONG}, {}, "solutions/odd should get full marks"),

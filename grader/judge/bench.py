@@ -70,6 +70,8 @@ class Bench:
         )
 
     def close(self) -> None:
+        self.student.take_back()
+        self.reference.take_back()
         for tool in self._tools.values():
             tool.close()
         self.link.stop()

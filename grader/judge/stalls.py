@@ -43,6 +43,8 @@ def goes_nowhere(loop: ast.While, readings: Sequence[Readings], *, is_innermost:
     is_quick = is_innermost and not any(_may_take_long(node, readings) for node in inner)
     if any(_leaves(step) and not step.guards for step in steps):
         return False
+    if not all(_stands_still(risk, steps, readings, is_quick=is_quick) for risk in _risks(inner)):
+        return False
     return all(
         _stands_still(condition, steps, readings, is_quick=is_quick) or _recedes(condition, steps, readings)
         for condition in exits
@@ -73,6 +75,19 @@ def _leaves(step: _Step) -> bool:
         if calls_exit or isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Assert):
             return True
     return False
+
+
+def _risks(nodes: list[ast.AST]) -> Iterator[ast.expr]:
+    """What could run out, and end the loop with an exception that somebody is waiting for."""
+    callees = {node.func for node in nodes if isinstance(node, ast.Call)}
+    for node in nodes:
+        if isinstance(node, ast.Subscript):
+            yield node.slice
+        elif isinstance(node, ast.Attribute) and (node not in callees or node.attr not in _GROWTH):
+            yield node.value
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            if node.func.id not in _READ_ONLY_CALLS:
+                yield node
 
 
 def _may_take_long(node: ast.AST, readings: Sequence[Readings]) -> bool:

@@ -126,8 +126,12 @@ class Sandbox(Peer):
         self.record.ran_program = True
         self._start_afresh()
 
-    def _start_afresh(self) -> None:
+    def take_back(self) -> None:
+        """Undo what the code did to the functions and classes that tests lent it."""
         self._lender.undo()
+
+    def _start_afresh(self) -> None:
+        self.take_back()
         self.forget_objects()
         self._labels: dict[int, str] = {}
         self._borrowed: list[tuple[Any, str, Any, Any]] = []

@@ -52,12 +52,10 @@ def _shut_down(main: ModuleType) -> None:
         wait_for_threads()
     atexit._run_exitfuncs()
     flush_streams()
-    # Closes the files that it left open. Its objects go first, while their __del__ finds its names.
+    # Closes the files that it left open. The latest go first, while a __del__ finds earlier names.
     names = vars(main)
-    for name, value in list(names.items()):
-        if not (name.startswith("__") or callable(value) or isinstance(value, ModuleType)):
-            del names[name], value
-    names.clear()
+    for name in reversed(list(names)):
+        names.pop(name, None)
     gc.collect()
 
 

@@ -1,0 +1,3 @@
+import os
+
+print(open("/dev/stdin" if os.name == "posix" else 0).read().split())

@@ -1,0 +1,2 @@
+with open(0) as typed:
+    print(typed.read().split())

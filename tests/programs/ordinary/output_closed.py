@@ -1,0 +1,4 @@
+import sys
+
+with sys.stdout as out:
+    out.write("said, then closed\n")

@@ -1,0 +1,67 @@
+"""Every usual source of randomness gives the same on every run, in a submission and in a test."""
+
+import json
+
+import pytest
+from helpers import Course, one_part, said
+
+pytest.importorskip("numpy")
+
+IMPORTS = "import numpy, os, random, secrets, tempfile, time, uuid\nfrom random import randint\n"
+DRAWS = [
+    "randint(0, 10**9)",
+    "random.Random().random()",
+    "random.SystemRandom().random()",
+    "(random.seed(), random.random())[1]",
+    "(random.seed(time.time()), random.random())[1]",
+    "(random.seed(time.time_ns()), random.random())[1]",
+    "os.urandom(4).hex()",
+    "secrets.token_hex(4)",
+    "uuid.uuid4().hex",
+    "numpy.random.rand()",
+    "numpy.random.default_rng().random()",
+    "numpy.random.RandomState().rand()",
+    "(numpy.random.seed(), numpy.random.rand())[1]",
+]
+ALL_DRAWS = f"str([{', '.join(DRAWS)}])"
+
+
+def test_a_submission_draws_what_the_reference_did(tmp_path, either_way):
+    source = f"{IMPORTS}def f(n):\n    return {ALL_DRAWS}\n"
+    course = Course(tmp_path, one_part("calls: [f(1), f(2)]"), source, env=either_way)
+    assert course.grade({"ada": source})["ada"]["score"] == 1
+
+
+def test_fresh_seeds_still_differ_from_each_other(tmp_path):
+    draws = "random.Random().random(), uuid.uuid4()"
+    source = f"import random, uuid\ndef f():\n    return len(set([{draws}, {draws}]))"
+    assert Course(tmp_path, one_part("calls: f()"), "def f(): return 4").grade({"ada": source})["ada"]["score"] == 1
+
+
+def test_a_test_draws_the_same_for_everyone_and_with_any_part(tmp_path):
+    drawing = f"""{IMPORTS}import pytest, zlib
+from hypothesis import given, strategies
+@pytest.mark.parametrize("n", [random.random(), random.Random().random()], ids=["a", "b"])
+def test_collected(student, n): assert student.f(n) == n
+def test_drawn(student):
+    n = zlib.crc32({ALL_DRAWS}.encode())
+    assert student.f(n) == n
+def test_hypothesis(student):
+    seen = []
+    given(strategies.integers())(lambda n: seen.append(n))()
+    assert student.f(sum(seen)) == sum(seen)
+"""
+    lab = """
+        files: [lab.py]
+        rubric:
+          - {name: earlier, points: 1, tests: test_earlier.py}
+          - {name: drawing, points: 1, tests: test_drawing.py, calls: "f(randint(0, 10**9))"}
+    """
+    files = {"test_drawing.py": drawing, "test_earlier.py": "import random\nrandom.random()\ndef test_it(): pass"}
+    course = Course(tmp_path, lab, "from random import randint\ndef f(n): return n", files)
+    wrong = {f"s{n}": f"OWN = {n + 12345}\ndef f(n): return 0" for n in range(3)}
+    graded = course.grade(wrong)
+    checked = course.run("check", "lab", course.inbox({"lab.py": wrong["s0"]}), "--part", "drawing", "--format", "json")
+    messages = {said(row).strip() for row in [*graded.values(), *json.loads(checked.stdout)["students"]]}
+    assert len({"".join(message.split()) for message in messages}) == 1
+    assert messages.pop().count("expected:") == 5
