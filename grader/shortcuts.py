@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 from typing import Literal, get_args
 
 from grader.errors import UserError, suggestion
@@ -20,9 +21,15 @@ SWITCH = "GRADER_NO_SHORTCUTS"
 
 def is_on(shortcut: Shortcut) -> bool:
     """Raises UserError if the switch names something else, so that a typo turns nothing on."""
-    turned_off = os.environ.get(SWITCH, "").replace(",", " ").split()
+    turned_off = _turned_off(os.environ.get(SWITCH, ""))
+    return shortcut not in turned_off and "all" not in turned_off
+
+
+@cache
+def _turned_off(setting: str) -> list[str]:
+    turned_off = setting.replace(",", " ").split()
     choices = ("all", *get_args(Shortcut))
     for name in turned_off:
         if name not in choices:
             raise UserError(f"{SWITCH} names '{name}', which is no shortcut. {suggestion(name, choices)}")
-    return shortcut not in turned_off and "all" not in turned_off
+    return turned_off

@@ -21,9 +21,13 @@ LIBRARY_IMPORT_SECONDS = 15  # NumPy or matplotlib alone can take longer than a 
 _SLEEP_SECONDS = 3
 _LEAST_FOR_THE_REFERENCE = 30
 _GLANCE_SECONDS = 0.25
+_LIMITS_OF_PATIENCE = 3.25
+_LIMITS_WITH_RETRIES = 3.75
 
 
-def budget_for(limits: Limits, reference_seconds: float = 0, *, multiple: float = 1) -> Budget:
+def budget_for(
+    limits: Limits, reference_seconds: float = 0, *, multiple: float = 1, setup_seconds: float = 0
+) -> Budget:
     cpu = max(limits.cpu_seconds, math.floor(REFERENCE_MULTIPLE * reference_seconds))
     if limits.wall_seconds is None:
         wall = cpu + _SLEEP_SECONDS
@@ -36,6 +40,7 @@ def budget_for(limits: Limits, reference_seconds: float = 0, *, multiple: float 
         wall_seconds=wall * multiple,
         memory_mb=limits.memory_mb,
         output_kb=limits.output_kb,
+        setup_seconds=setup_seconds,
     )
 
 
@@ -46,24 +51,29 @@ def reference_budget(limits: Limits) -> Budget:
 
 @dataclass
 class Patience:
-    """A student is waiting for a self-check, so it spends only so long on tests that don't end, and
-    on retries. After that, a test gets a glance, and is left unchecked if it needs more."""
+    """A student is waiting for a self-check, so it spends only so long on failures and retries.
+
+    After that, a test gets a glance, and is left unchecked if it needs more.
+    """
 
     limit_seconds: float = math.inf
     spent: float = 0
     has_cut_a_retry: bool = False
 
     def deadline(self, reference_seconds: float, *, is_retry: bool) -> float:
-        glance = max(_GLANCE_SECONDS, REFERENCE_MULTIPLE * reference_seconds)
-        if is_retry:
-            return monotonic() + max(glance, 4 * self.limit_seconds - self.spent)
-        if self.spent < 2.5 * self.limit_seconds:
+        if not is_retry and self.spent < self.limit_seconds:
             return math.inf
-        return monotonic() + glance
+        limits = _LIMITS_WITH_RETRIES if is_retry else _LIMITS_OF_PATIENCE
+        left = limits * self.limit_seconds - self.spent
+        return monotonic() + max(left, _GLANCE_SECONDS, REFERENCE_MULTIPLE * reference_seconds)
 
 
 class Stuck(PassedOn):
     """A test's own code is looping."""
+
+
+_watching: list[object] = []
+"""One item for each `watchdog` in force. Asking for the handler before every test would be slow."""
 
 
 def _give_up(*_: object) -> None:
@@ -77,13 +87,15 @@ def watchdog() -> Iterator[None]:
         yield
         return
     previous = signal.signal(signal.SIGVTALRM, _give_up)
+    _watching.append(previous)
     try:
         yield
     finally:
+        _watching.pop()
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
 
 
 def wind_watchdog(budget: Budget) -> None:
-    if hasattr(signal, "setitimer") and signal.getsignal(signal.SIGVTALRM) is _give_up:
+    if _watching:
         signal.setitimer(signal.ITIMER_VIRTUAL, 20 + 5 * budget.cpu_seconds)

@@ -15,7 +15,7 @@ from grader.text import listed
 from .bench import Bench
 from .budget import Patience, Stuck, watchdog
 from .key import Entry, Key
-from .kind import by_kind, kind_named
+from .kind import Kind, by_kind, kind_named
 from .source import Source
 from .submission import Conditions, LoadedSubmission
 
@@ -124,15 +124,15 @@ class Judge:
         if fatal := submission.loaded.fatal:
             yield from ((entry, fatal) for entry in entries)
             return
-        last = [entry for entry in entries if self._judges_last(entry)]
-        first = [entry for entry in entries if not self._judges_last(entry)]
+        last = [entry for entry in entries if self._kind_of(entry).judges_last]
+        first = [entry for entry in entries if not self._kind_of(entry).judges_last]
         # Public tests go first, so that no process that has seen a hidden input runs one.
         yield from self._with_retries([entry for entry in first if not entry.test.hidden], submission)
         yield from self._with_retries([entry for entry in first if entry.test.hidden], submission)
         yield from self._by_kind(last, submission)
 
-    def _judges_last(self, entry: Entry) -> bool:
-        return kind_named(self.bench.checks[entry.test.check].kind).judges_last
+    def _kind_of(self, entry: Entry) -> Kind:
+        return kind_named(self.bench.checks[entry.test.check].kind)
 
     def _with_retries(self, entries: list[Entry], submission: LoadedSubmission) -> Results:
         """A test that fails is tried again with the reference's helpers, if its part has stand-ins."""
@@ -175,9 +175,8 @@ class Judge:
                 yield from rest
 
     def _by_kind(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Results:
-        for kind, checks in self._kinds.items():
-            ids = {check.id for check in checks}
-            if own := [entry for entry in entries if entry.test.check in ids]:
+        for kind in self._kinds:
+            if own := [entry for entry in entries if self._kind_of(entry) is kind]:
                 yield from kind.run(own, submission)
 
 

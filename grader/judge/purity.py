@@ -76,7 +76,10 @@ def keeps_to_itself(
 ) -> bool:
     """`own` are the modules that these trees are. `given` are names imported on their behalf."""
     code = _Code.of(trees, own, given or {})
-    if any(map(_reaches_out, code.nodes)) or any(map(_may_run_when_freed, code.nodes)):
+    if any(map(_reaches_out, code.nodes)):
+        return False
+    has_generators = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in code.nodes)
+    if has_generators and any(map(_may_run_when_freed, code.nodes)):
         return False
     if not code.imports and not code.modules:
         return True
@@ -112,7 +115,7 @@ class _Code:
 
     @staticmethod
     def of(trees: Iterable[ast.Module], own: Collection[str], given: Mapping[str, str]) -> _Code:
-        nodes = [node for tree in trees for node in ast.walk(tree)]
+        nodes = [node for tree in trees for node in ast.walk(tree) if type(node) is not ast.Load]
         mentioned = {node.id for node in nodes if isinstance(node, ast.Name)} if given else set()
         imports = [(name, dotted) for name, dotted in given.items() if name in mentioned]
         modules: set[str] = set()

@@ -17,7 +17,7 @@ from grader.sandbox.terms import BreachKind, Frame, Sample
 from .source import Source
 from .stalls import goes_nowhere
 
-LIMITS_OF_A_RUNAWAY = ("cpu", "wall", "memory")
+_LIMITS_OF_A_RUNAWAY = ("cpu", "wall", "memory")
 _OVERRUNS_BEFORE_SUSPICION = 2
 
 Place = tuple[str, int | str]
@@ -50,7 +50,7 @@ class Runaways:
     def note(self, record: TestRecord, source: Source, *, was_cut: bool) -> None:
         self.finished |= record.finished
         breach = record.breach
-        if breach and breach.kind in LIMITS_OF_A_RUNAWAY and breach.samples and not was_cut:
+        if breach and breach.kind in _LIMITS_OF_A_RUNAWAY and breach.samples and not was_cut:
             self.overruns.append(Overrun(call_in(record), _places(breach.samples, source), breach.kind))
 
     def consider(self, samples: Sequence[Sample], record: TestRecord, source: Source) -> Cut | None:

@@ -31,7 +31,7 @@ from .budget import (
 )
 from .key import Entry, Key
 from .loading import Demos, Loaded, Loader, leave_out_demos, redefinition_notes, syntax_notes
-from .runaways import LIMITS_OF_A_RUNAWAY, Cut, Runaways, call_in
+from .runaways import Cut, Runaways, call_in
 from .source import Source
 
 T = TypeVar("T")
@@ -41,7 +41,9 @@ _IMPORT_MULTIPLE = 2
 NOT_WAITED_FOR = Outcome(
     "not_checked",
     Fraction(0),
-    Failure("Not waited for, since other tests ran out of time. Mend those first. Grading gives it its full time."),
+    Failure(
+        "Not waited for, since other tests took so long to fail. Mend those first. Grading gives it its full time."
+    ),
 )
 
 
@@ -182,7 +184,7 @@ class LoadedSubmission:
         self._note_protections()
         if self._cut and self._cut.is_suspicion:
             evidence.runaways.suspects[entry.key] = call_in(record)
-        if self.conditions.stand_ins or kind in LIMITS_OF_A_RUNAWAY:
+        if self.conditions.stand_ins or outcome.failure:
             evidence.patience.spent += monotonic() - self._began
         if kind == "deadline":
             evidence.patience.has_cut_a_retry |= bool(self.conditions.stand_ins)
@@ -195,23 +197,20 @@ class LoadedSubmission:
         return max(own, self.bench.tape.wall_used(), 0)
 
     def _budget(self, entry: Entry | None, setup_seconds: float) -> Budget:
-        limits, conditions = self.bench.exam.limits, self.conditions
+        limits, evidence = self.bench.exam.limits, self.evidence
         setup_seconds = _IMPORT_MULTIPLE * (setup_seconds + self.loaded.seconds)
-        if conditions.is_reference:
+        if self.conditions.is_reference:
             return replace(reference_budget(limits), setup_seconds=setup_seconds)
+        is_retry = bool(self.conditions.stand_ins)
         seconds = entry.seconds if entry else 0
-        multiple = STAND_IN_MULTIPLE if conditions.stand_ins else 1
-        trial, deadline = None, math.inf
-        if entry:
-            deadline = self.evidence.patience.deadline(seconds, is_retry=bool(conditions.stand_ins))
-        if entry and self.evidence.runaways.overruns and is_on("short-trials"):
+        multiple = STAND_IN_MULTIPLE if is_retry else 1
+        budget = budget_for(limits, seconds, multiple=multiple, setup_seconds=setup_seconds)
+        if entry and evidence.runaways.overruns and is_on("short-trials"):
             trial = Trial(max(_TRIAL_SECONDS, REFERENCE_MULTIPLE * seconds), self._give_up)
-        return replace(
-            budget_for(limits, seconds, multiple=multiple),
-            setup_seconds=setup_seconds,
-            trial=trial,
-            deadline=deadline + setup_seconds,
-        )
+            budget = replace(budget, trial=trial)
+        if entry and (deadline := evidence.patience.deadline(seconds, is_retry=is_retry)) < math.inf:
+            budget = replace(budget, deadline=deadline + setup_seconds)
+        return budget
 
     def _budget_for_the_reference(self, budget: Budget) -> Budget:
         if budget.trial is None and budget.deadline == math.inf:

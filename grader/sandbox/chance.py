@@ -42,13 +42,14 @@ class _Entropy:
 _entropy = _Entropy(1)
 _seeds = _Entropy(2)
 _seed_python = random.Random.seed
+_shared_generator: random.Random = vars(random)["_inst"]
 
 
 def reseed() -> None:
     """Put every generator in the state in which each test starts."""
     _entropy.rewind()
     _seeds.rewind()
-    random.seed(0)
+    _seed_python(_shared_generator, 0)
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed(0)
 
@@ -65,7 +66,7 @@ def remove_entropy() -> None:
     if hasattr(os, "getrandom"):
         vars(os)["getrandom"] = _entropy.read
     setattr(random.Random, "seed", seed)  # noqa: B010  Type checkers refuse the plain assignment.
-    vars(random)["seed"] = vars(random)["_inst"].seed
+    vars(random)["seed"] = _shared_generator.seed
     after_import("numpy.random", _seed_numpy)
     after_import("hypothesis", _seed_hypothesis)
 

@@ -12,7 +12,7 @@ import marshal
 import os
 import sys
 import time
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Callable
 from contextlib import suppress
 from opcode import opmap
@@ -34,19 +34,21 @@ _HEARTBEAT_SECONDS = 0.015
 _HEARTBEAT_SHARE = 0.02
 _MOST_GAUGED_FRAMES = 8
 _CALLERS_SEARCHED = 60
+_REHEARSALS = 12
 _PLAIN_BASES: tuple[Any, ...] = (list, dict, set, frozenset, tuple, str, int, float)
 
 Keywords = tuple[tuple[str, Any], ...]
 
 
 class Child(Peer):
-    """Made once the process is confined. The first message brings the program; one that says
-    "fresh" starts a test. It serves until its channel closes or it is killed."""
+    """Made before any fork, and attached to its channel once the process is confined.
 
-    def __init__(self, reading: int, writing: int, *, filtered: bool) -> None:
+    The first message brings the program; one that says "fresh" starts a test. It serves until its
+    channel closes or it is killed.
+    """
+
+    def __init__(self, *, filtered: bool) -> None:
         super().__init__()
-        self._reader = open(reading, "rb", closefd=False)
-        self._writer = open(writing, "wb", closefd=False)
         self._writing = _thread.RLock()
         self._asking = _thread.RLock()
         self._importer = Importer(os.getcwd())
@@ -73,6 +75,23 @@ class Child(Peer):
             input=self._keyboard.input,
         )
         sys.meta_path.insert(0, self._importer)
+        self._connect_streams()
+
+    def rehearse(self) -> None:
+        """Python tunes code as it first runs it. Done in the server, that isn't redone in each fork."""
+        code = marshal.dumps(compile("def f(x): return x", "rehearsal.py", "exec"))
+        modules = {"rehearsal": b2a_base64(code).decode()}
+        program = {"modules": modules, "tidy": True, "is_notebook": False}
+        call = ["tuple", ["yours", "rehearsal:f"], ["tuple", ["list", 1, "a"]], ["tuple"]]
+        for _ in range(_REHEARSALS):
+            for op, args in (("names", ["tuple", "rehearsal"]), ("plain_call", call), ("call", call)):
+                message = {"program": program, "fresh": True, "op": op, "args": args}
+                to_json(self.answer(json.loads(to_json(message))))
+        self._start_afresh()
+
+    def attach(self, reading: int, writing: int) -> None:
+        self._reader = open(reading, "rb", closefd=False)
+        self._writer = open(writing, "wb", closefd=False)
         _thread.start_new_thread(self._watch, (_thread.get_ident(), _parent()))
 
     def serve(self) -> NoReturn:
@@ -218,9 +237,7 @@ class Child(Peer):
         sys.argv[:] = [f"{name}.py" for name in program["modules"]][:1]
         if program["is_notebook"]:
             vars(builtins).update(notebook_builtins())
-        if self._is_tidy:  # It can reach no descriptor, so it is spared their cost.
-            self._connect_streams()
-        else:
+        if not self._is_tidy:  # Tidy code can reach no descriptor, so it is spared their cost.
             self._attempts.start_watching()
 
     def _connect_streams(self) -> None:

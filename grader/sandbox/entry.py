@@ -28,13 +28,15 @@ def main(settings_json: str) -> None:
     confinement = Confinement(settings["folder"], settings["secrets"], settings["readable"], settings["without"])
     behave_ordinarily(filtered="seccomp" in confinement.protections)
     remove_entropy()
+    child = Child(filtered="seccomp" in confinement.protections)
     if settings["fork"]:
-        _serve_forks(confinement, settings)
+        child.rehearse()
+        _serve_forks(child, confinement, settings)
     else:
-        _become_child(confinement, os.dup(0), os.dup(1), settings)
+        _become(child, confinement, os.dup(0), os.dup(1), settings)
 
 
-def _become_child(confinement: Confinement, reading: int, writing: int, settings: dict[str, Any]) -> NoReturn:
+def _become(child: Child, confinement: Confinement, reading: int, writing: int, settings: dict[str, Any]) -> NoReturn:
     try:
         null = os.open(os.devnull, os.O_RDWR)
         for standard in (0, 1, 2):
@@ -47,7 +49,7 @@ def _become_child(confinement: Confinement, reading: int, writing: int, settings
         try:
             os.chdir(settings["folder"])
             confinement.apply(settings["memory_mb"])
-            child = Child(reading, writing, filtered="seccomp" in confinement.protections)
+            child.attach(reading, writing)
             hello: dict[str, Any] = {"protections": confinement.protections}
         except Exception as error:  # Up to here, a failure is ours and not the submission's.
             hello = {"error": repr(error)}
@@ -60,38 +62,39 @@ def _become_child(confinement: Confinement, reading: int, writing: int, settings
         os._exit(1)
 
 
-def _serve_forks(confinement: Confinement, settings: dict[str, Any]) -> None:
-    """Each request gets a number back: a new child's id if it came with a socket, else the last child's status."""
+def _serve_forks(child: Child, confinement: Confinement, settings: dict[str, Any]) -> None:
+    """Each request ends the last fork. It gets a new one's id if it came with a socket, else a status."""
     import array
     from _socket import CMSG_LEN, socket
 
     for name in _OFTEN_IMPORTED:
         import_module(name)
-    control, child = socket(fileno=os.dup(0)), 0
-    gc.freeze()  # A collection in a child would otherwise touch, and so copy, every page.
+    control = socket(fileno=os.dup(0))
+    pid = 0
+    gc.freeze()  # A collection in a fork would otherwise touch, and so copy, every page.
     try:
         while True:
             request, ancillary, _, _ = control.recvmsg(1, CMSG_LEN(4))
             if not request:
                 break
-            status = _end(child) if child else 0
-            child = 0
+            status = _end(pid) if pid else 0
+            pid = 0
             for _, _, descriptors in ancillary:
                 channel = array.array("i", descriptors)[0]
-                if (child := os.fork()) == 0:
+                if (pid := os.fork()) == 0:
                     control.close()
-                    _become_child(confinement, channel, channel, settings)
+                    _become(child, confinement, channel, channel, settings)
                 os.close(channel)
-            control.send((child or status).to_bytes(4, "big", signed=True))
+            control.send((pid or status).to_bytes(4, "big", signed=True))
     except OSError:
         pass
     finally:  # The grader may have been killed, so its scratch folder is cleared from here.
-        if child:
-            _end(child)
+        if pid:
+            _end(pid)
         import_module("shutil").rmtree(settings["scratch"], ignore_errors=True)
 
 
-def _end(child: int) -> int:
+def _end(pid: int) -> int:
     """Whoever asked for it may have died before it could kill it."""
-    os.kill(child, 9)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    os.kill(pid, 9)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

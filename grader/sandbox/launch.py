@@ -195,8 +195,12 @@ def _linux_facts(pid: int, name: str) -> bytes:
 
 
 def _linux_memory(pid: int) -> _Memory:
-    pages = _linux_facts(pid, "statm").split()[:2]
-    return _Memory(*(int(count) * mmap.PAGESIZE for count in pages))
+    return _parse_memory(_linux_facts(pid, "statm"))
+
+
+def _parse_memory(statm: bytes) -> _Memory:
+    reserved, used, *_ = statm.split() or (0, 0)
+    return _Memory(int(reserved) * mmap.PAGESIZE, int(used) * mmap.PAGESIZE)
 
 
 def _linux_status(pid: int) -> list[bytes]:
@@ -223,6 +227,7 @@ class _Forked:
     def __init__(self, launcher: Launcher, pid: int, channel: socket.socket) -> None:
         self._launcher, self._pid, self._channel = launcher, pid, channel
         self._unsent = memoryview(b"")
+        self._statm: int | None = None
         self._poll = select.poll()
         self._poll.register(channel, select.POLLIN)
         channel.setblocking(False)
@@ -254,10 +259,19 @@ class _Forked:
         return _linux_cpu_seconds(self._pid)
 
     def memory_bytes(self) -> int:
-        return _linux_memory(self._pid).used
+        return self._memory().used
 
     def reserved_bytes(self) -> int:
-        return _linux_memory(self._pid).reserved
+        return self._memory().reserved
+
+    def _memory(self) -> _Memory:
+        """Read before every test, so the file is kept open."""
+        try:
+            if self._statm is None:
+                self._statm = os.open(f"/proc/{self._pid}/statm", os.O_RDONLY)
+            return _parse_memory(os.pread(self._statm, 256, 0))
+        except OSError:
+            return _Memory()
 
     def wants_cpu(self) -> bool:
         return _linux_wants_cpu(self._pid)
@@ -270,6 +284,8 @@ class _Forked:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, 9)
             self._channel.close()
+            if self._statm is not None:
+                os.close(self._statm)
 
     def wait(self) -> int:
         return self._launcher.ask_server()
