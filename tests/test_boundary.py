@@ -210,7 +210,7 @@ def test_confinement_as_an_ordinary_user():
         course = Course(Path(name))
         packages = Path(name, "packages")
         shutil.copytree(Path(pytest.__file__).parents[1], packages, ignore=shutil.ignore_patterns("mypy*", "numpy*"))
-        shutil.copytree(ROOT / "grader", packages / "grader")
+        shutil.copytree(ROOT / "grader", packages / "grader", dirs_exist_ok=True)
         inbox = course.inbox(
             {f"{who}/lab.py": code for who, code in attempts(course, listener.getsockname()[1]).items()}
         )

@@ -85,9 +85,8 @@ def _risks(nodes: list[ast.AST]) -> Iterator[ast.expr]:
             yield node.slice
         elif isinstance(node, ast.Attribute) and (node not in callees or node.attr not in _GROWTH):
             yield node.value
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            if node.func.id not in _READ_ONLY_CALLS:
-                yield node
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "len") not in _READ_ONLY_CALLS:
+            yield node
 
 
 def _may_take_long(node: ast.AST, readings: Sequence[Readings]) -> bool:
