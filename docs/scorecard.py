@@ -7,9 +7,9 @@ from pathlib import Path
 from rich.console import Console
 
 from grader.course import bundled_root, load_course
-from grader.demo import SAMPLES
 from grader.reports.scorecard import print_scorecard
-from grader.selfcheck import checker
+from grader.workflows.check import checker
+from grader.workflows.demo import SAMPLES
 
 lab = load_course(bundled_root()).lab("n_queens")
 console = Console(record=True, width=80, file=io.TextIOWrapper(io.BytesIO(), "utf-8"), force_terminal=True)

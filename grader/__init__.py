@@ -8,18 +8,18 @@ TYPE_CHECKING = False  # Importing `typing` for this would slow every start.
 if TYPE_CHECKING:
     from typing import Any
 
-    from grader.batch import grade_class
     from grader.course import load_course
     from grader.errors import LabError, UserError
-    from grader.judge.show import draw
+    from grader.judge.feedback.display import draw
     from grader.judge.toolkit import Tally, count_calls, fail, observe, run_program
-    from grader.records import stored_report
+    from grader.workflows.grade import grade_class
+    from grader.workflows.stored import stored_report
 
 __all__ = [
     "LabError", "Tally", "UserError", "count_calls", "draw", "fail", "grade_class", "load_course", "observe",
     "run_program", "stored_report",
 ]  # fmt: skip
-_HOMES = ("errors", "course", "judge.show", "judge.toolkit", "records", "batch")
+_HOMES = ("errors", "course", "judge.feedback.display", "judge.toolkit", "workflows.stored", "workflows.grade")
 
 
 def __getattr__(name: str) -> Any:

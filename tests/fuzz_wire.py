@@ -16,8 +16,8 @@ if __name__ == "__main__":
     with atheris.instrument_imports(include=["grader"]):
         import grader.judge.judge  # noqa: F401
 
+from grader.judge.answer_key import Answer, Entry, Key
 from grader.judge.judge import Judge
-from grader.judge.key import Answer, Entry, Key
 from grader.model import Check, Exam, Test, encode
 
 FUNCTION = ["object", "lab:f", ["class", None, "builtins", "function", [], 2**200 - 1, ""]]

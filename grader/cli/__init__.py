@@ -8,10 +8,9 @@ from typing import NoReturn
 
 import click
 
+from grader.cli import authoring, checking, grading, insight, marking, reporting, setting_up
 from grader.errors import UserError
-from grader.text import inert
-
-from . import authoring, checking, grading, insight, marking, reporting, setting_up
+from grader.formats.text import inert
 
 COMMANDS_BY_USER = {
     "For students": ("check",),
@@ -88,7 +87,7 @@ def _explain(error: BaseException) -> tuple[int, str]:
     import sqlite3
     import traceback
 
-    from grader.sandbox.launch import SandboxError
+    from grader.sandbox.host.launcher import SandboxError
 
     if isinstance(
         error, PermissionError | FileNotFoundError | NotADirectoryError | IsADirectoryError | FileExistsError

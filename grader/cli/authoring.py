@@ -17,8 +17,8 @@ from .progress import progress_bar
 @course_option
 def new(lab_name: str, solution: Path, root: Path | None) -> None:
     """Make a working lab from a solution."""
-    from grader.authoring.scaffold import new_lab
-    from grader.text import listed
+    from grader.formats.text import listed
+    from grader.workflows.authoring.new import new_lab
 
     with progress_bar(f"Making {lab_name}"):
         files, untested = new_lab(find_course(root), lab_name, solution)
@@ -35,8 +35,8 @@ def list_labs(root: Path | None) -> int:
     from rich.table import Table
 
     from grader.errors import UserError
+    from grader.formats.text import points
     from grader.reports.scorecard import plain
-    from grader.text import points
 
     course, problems = find_course(root, or_bundled=True), []
     table = Table("Lab", "Title", "Hand in", "Points", "Due", box=None, pad_edge=False)
@@ -61,11 +61,11 @@ def list_labs(root: Path | None) -> int:
 @course_option
 def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> int:
     """Test the labs themselves, with right solutions, wrong ones and mutants."""
-    from grader.authoring.verify import verify as verify_lab
-    from grader.exams import keep_draws
+    from grader.execution.pool import available_cores
     from grader.reports.class_table import heading
     from grader.reports.scorecard import labelled, plain, symbols
-    from grader.workers import available_cores
+    from grader.workflows.authoring.verify import verify as verify_lab
+    from grader.workflows.prepare import keep_draws
 
     course, console, failures = find_course(root, or_bundled=True), terminal(), 0
     signs = symbols(console)
@@ -97,12 +97,12 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
 @course_option
 def release(lab_name: str, out: Path | None, for_gradescope: bool, root: Path | None) -> None:
     """Write the student kit: handout, starter, and public tests with their answers."""
-    from grader.authoring.release import release as release_lab
-    from grader.text import plural
+    from grader.formats.text import plural
+    from grader.workflows.authoring.release import release as release_lab
 
     lab = find_course(root).lab(lab_name)
     if for_gradescope:
-        from grader.authoring.gradescope import autograder_zip
+        from grader.workflows.authoring.gradescope_zip import autograder_zip
 
         out = out if out and out.suffix == ".zip" else (out or Path()) / "autograder.zip"
         with progress_bar(f"Releasing {lab.name}"):

@@ -17,7 +17,7 @@ from .progress import progress_bar
 
 if TYPE_CHECKING:
     from grader.course import Lab
-    from grader.selfcheck import Checked
+    from grader.workflows.check import Checked
 
 
 @click.command()
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @course_option
 def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool, form: str, root: Path | None) -> int:
     """Run the public tests on your own work. Stores nothing."""
-    from grader.selfcheck import checker, find_work
+    from grader.workflows.check import checker, find_work
 
     lab, path = find_work(find_course(root, or_bundled=True), lab_name, path)
     label = f"Checking {lab.name}"
@@ -72,8 +72,8 @@ def _saved_state(path: Path) -> list[tuple[Path, int]]:
 
 
 def _show(lab: Lab, checked: Checked, form: str) -> None:
+    from grader.formats.text import plural
     from grader.model import Report
-    from grader.text import plural
 
     if form == "json":
         from grader.reports.as_json import render_json

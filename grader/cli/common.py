@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.errors import UserError
-from grader.text import inert
+from grader.formats.text import inert
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -12,7 +12,7 @@ from .common import EXISTING, course_option, find_course, format_option, jobs_op
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from grader.batch import Graded
+    from grader.workflows.grade import Graded
 
 
 @click.command()
@@ -29,8 +29,8 @@ def grade(lab_name: str, path: Path | None, dry_run: bool, form: str, root: Path
 
     Without PATH, regrades what is stored. Only what has changed is run.
     """
-    from grader.batch import grade_class
-    from grader.text import plural
+    from grader.formats.text import plural
+    from grader.workflows.grade import grade_class
 
     lab = find_course(root).lab(lab_name)
     with progress_bar("Grading") as progress:
@@ -52,7 +52,7 @@ def grade(lab_name: str, path: Path | None, dry_run: bool, form: str, root: Path
 @click.argument("folder", type=EXISTING)
 def gradescope(folder: Path) -> None:
     """What the autograder zip runs on Gradescope's machine."""
-    from grader.autograder import grade_on_gradescope
+    from grader.workflows.gradescope import grade_on_gradescope
 
     grade_on_gradescope(folder)
 
@@ -67,9 +67,9 @@ def _show(graded: Graded, form: str) -> None:
         ]
         sys.stdout.writelines(render_json(graded.report, ran=graded.ran, moved=moved))
         return
+    from grader.formats.text import points, shorten
     from grader.reports.class_table import heading, print_class
     from grader.reports.scorecard import labelled
-    from grader.text import points, shorten
 
     print_class(console := terminal(), graded.report)
     if graded.moves:

@@ -32,9 +32,9 @@ def typical_members(book: Book, groups: Sequence[Group]) -> list[str]:
 def groups(lab_name: str, top: int, form: str, root: Path | None) -> None:
     """Show who fails the same tests in the same way."""
     from grader.insight.failures import failure_groups
-    from grader.records import open_book
     from grader.reports.feedback import message
     from grader.reports.insights import print_groups
+    from grader.workflows.stored import open_book
 
     with open_book(find_course(root).lab(lab_name)) as book:
         found = failure_groups(book.report())[:top]
@@ -65,8 +65,8 @@ def groups(lab_name: str, top: int, form: str, root: Path | None) -> None:
 @course_option
 def similar(lab_name: str, earlier: tuple[Path, ...], top: int, form: str, out: Path | None, root: Path | None) -> None:
     """Rank pairs of similar submissions. Changes no grade."""
-    from grader.comparing import compare_class
-    from grader.records import open_book
+    from grader.workflows.similar import compare_class
+    from grader.workflows.stored import open_book
 
     with open_book(lab := find_course(root).lab(lab_name)) as book:
         pairs, compared = compare_class(book, earlier, top)

@@ -46,8 +46,8 @@ def _about_a_student(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def standing(book: Book, who: str) -> str:
+    from grader.formats.text import points
     from grader.reports.feedback import STATUS_WORDS
-    from grader.text import points
 
     card = book.scorecard(who)
     if card.score is None:
@@ -71,7 +71,7 @@ def _members(book: Book, student: str) -> list[str]:
 def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterator[tuple[Desk, list[str]]]:
     """A desk and the students meant. All that is decided is stored together, or none of it."""
     from grader.gradebook.decisions import Desk
-    from grader.records import open_book
+    from grader.workflows.stored import open_book
 
     with open_book(find_course(root).lab(lab_name), writing=True) as book:
         students = _members(book, student)
@@ -152,9 +152,9 @@ def excuse(lab_name: str, student: str, reason: str, clear: bool, author: str, r
 @course_option
 def accommodate(student: str, days: float, reason: str, author: str, root: Path | None) -> None:
     """Move a student's deadline for every lab, past and future."""
+    from grader.formats.text import plural
     from grader.gradebook import decisions
     from grader.gradebook.store import open_store
-    from grader.text import plural
 
     with open_store(find_course(root).root) as store, store.transaction():
         who = decisions.accommodate(store, student, days, reason, author)
@@ -174,10 +174,10 @@ def sheet(
     lab_name: str, out: Path | None, filled: Path | None, on_conflict: str | None, author: str, root: Path | None
 ) -> None:
     """Write a sheet for marking, or import one."""
+    from grader.formats.text import plural
     from grader.gradebook.decisions import Desk
     from grader.gradebook.sheet import import_sheet, write_sheet
-    from grader.records import open_book
-    from grader.text import plural
+    from grader.workflows.stored import open_book
 
     if out and (filled or out.exists()):
         raise UserError(
@@ -203,10 +203,10 @@ def sheet(
 @_reason_option
 def settle(lab_name: str, student: str, reason: str, author: str, root: Path | None, **what: Any) -> int:
     """Decide what the grader would not guess, and grade it."""
-    from grader.batch import grade_class
     from grader.gradebook.decisions import Desk
     from grader.intake import settled_work
-    from grader.records import open_book
+    from grader.workflows.grade import grade_class
+    from grader.workflows.stored import open_book
 
     if not any(value is not None for value in what.values()):
         raise UserError("Say what is settled: --file, --with, --attempt, --student or --submitted.")

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic, sleep
 from typing import NamedTuple, TextIO
 
-from grader.text import inert
+from grader.formats.text import inert
 
 _TICK_SECONDS = 0.2
 _BAR_AFTER_SECONDS = 1

@@ -40,9 +40,9 @@ def report(
 
     Without LAB, writes one CSV for the whole course.
     """
-    from grader.exporting import Request, export
-    from grader.records import open_book
     from grader.reports.feedback import for_students
+    from grader.workflows.export import Request, export
+    from grader.workflows.stored import open_book
 
     course = find_course(root)
     zero = ["missing"] * options.pop("missing_as_zero") + ["grader_error"] * options.pop("errors_as_zero")
@@ -82,8 +82,8 @@ def _warn_if_stale(found: Report) -> None:
 
 def _course_csv(course: Course, zero: list[str]) -> bytes:
     from grader.gradebook.store import open_store
-    from grader.records import stored_report
     from grader.reports.spreadsheets import course_csv, export_warnings
+    from grader.workflows.stored import stored_report
 
     with open_store(course.root) as store:
         names = store.labs()
@@ -128,10 +128,10 @@ def history(lab_name: str, student: str, out: Path | None, number: int | None, f
 
     from grader.gradebook.decisions import Desk
     from grader.gradebook.history import events
-    from grader.intake.finding import is_safe_name
-    from grader.records import open_book
+    from grader.intake.locate import is_safe_name
     from grader.reports.pages import file_names
     from grader.reports.scorecard import labelled
+    from grader.workflows.stored import open_book
 
     from .marking import standing
 

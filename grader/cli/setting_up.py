@@ -14,10 +14,10 @@ from .progress import progress_bar
 @course_option
 def demo(root: Path | None) -> None:
     """Grade a sample class, and show two scorecards."""
-    from grader.demo import grade_samples
     from grader.reports.class_table import print_class
     from grader.reports.feedback import for_students
     from grader.reports.scorecard import print_scorecard
+    from grader.workflows.demo import grade_samples
 
     with progress_bar("Grading") as progress:
         report, featured = grade_samples(progress)
@@ -36,7 +36,7 @@ def demo(root: Path | None) -> None:
 @click.option("--empty", is_flag=True, help="Leave out the example labs.")
 def init(folder: Path | None, root: Path | None, empty: bool) -> None:
     """Start a course, with example labs or empty."""
-    from grader.authoring.start import start_course, start_empty_course
+    from grader.workflows.authoring.init import start_course, start_empty_course
 
     if not (folder := folder or root):
         raise click.UsageError("Give the folder for the new course: grader init DIR")
@@ -56,8 +56,8 @@ def init(folder: Path | None, root: Path | None, empty: bool) -> None:
 @course_option
 def doctor(root: Path | None) -> None:
     """Try the sandbox, and say which protections are in force."""
-    from grader.doctor import examine
     from grader.reports.scorecard import labelled, symbols
+    from grader.sandbox.host.selftest import examine
 
     console = terminal()
     signs = symbols(console)

@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.text import decode
+from grader.formats.text import decode
 
 CONFIG_KEYS = ("course", "timezone", "roster", "limits", "late", "attempt")
 _PACKAGE = Path(__file__).resolve().parents[1]

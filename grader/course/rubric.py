@@ -10,7 +10,7 @@ from typing import Any
 from grader.errors import suggestion
 from grader.model import Check, Part
 
-from .document import Node
+from .yaml_nodes import Node
 
 _TESTS = ("calls", "generate", "tests", "doctests")
 _KEYS = (

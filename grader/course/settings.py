@@ -12,13 +12,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.errors import UserError, suggestion
+from grader.formats.dates import parse_when
 from grader.model import Lateness, Limits, Part
-from grader.when import parse_when
 
-from .document import Node, read_document
 from .kit import KIT_FILE, Kit, read_kit
 from .locating import CONFIG_KEYS, check_layout
 from .rubric import RubricReader, parse_python
+from .yaml_nodes import Node, read_document
 
 ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
 _SHARED_KEYS = ("limits", "late", "attempt")

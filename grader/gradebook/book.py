@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from grader.course import Lab
 from grader.errors import UserError, nearest, suggestion
-from grader.matching import Directory
+from grader.formats.dates import on_wall_clock
+from grader.formats.text import points
 from grader.model import Decision, PartResult, Report, Scorecard, Student
-from grader.text import points
-from grader.when import on_wall_clock
+from grader.model.people import Directory
 
 from .lateness import charge, days_late
 from .scoring import Scorer, total_up

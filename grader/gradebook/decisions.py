@@ -9,9 +9,9 @@ from fractions import Fraction
 from typing import Any
 
 from grader.errors import UserError, suggestion
+from grader.formats.dates import parse_when
+from grader.formats.text import points
 from grader.model import Decision, Student, Submission, digest
-from grader.text import points
-from grader.when import parse_when
 
 from .book import Book, basis_of, in_force
 from .store import EVERY_LAB, Attempt, Store, now

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from grader.matching import Directory
+from grader.formats.text import listed
 from grader.model import Student
-from grader.text import listed
+from grader.model.people import Directory
 
 from .store import Store
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
 
+from grader.formats.dates import on_wall_clock
+from grader.formats.text import plural, points
 from grader.model import Decision
-from grader.text import plural, points
-from grader.when import on_wall_clock
 
 from .book import Book
 from .store import RunRow

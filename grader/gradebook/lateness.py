@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from fractions import Fraction
 
+from grader.formats.text import plural, points
 from grader.model import Adjustment, Lateness, Scorecard
-from grader.text import plural, points
 
 _DAY = timedelta(days=1)
 

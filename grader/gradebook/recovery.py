@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.text import listed, plural
+from grader.formats.text import listed, plural
 
 from .copies import Copy, connect, copies_of
 from .seals import Damage

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 from grader.course import Lab
 from grader.course.rubric import prerequisites
+from grader.formats.text import listed, points
 from grader.model import Adjustment, Check, Outcome, Part, PartResult, Plan, Scorecard, Test, TestResult
-from grader.text import listed, points
 
 ZERO = Fraction(0)
 

@@ -9,9 +9,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from grader.errors import UserError, suggestion
+from grader.formats.tables import Dialect, Table, as_text, fold, read_table, tidy
+from grader.formats.text import points
 from grader.model import Decision
-from grader.tables import Dialect, Table, as_text, fold, read_table, tidy
-from grader.text import points
 
 from .book import Book, in_force
 from .decisions import Desk, read_points

@@ -9,9 +9,9 @@ from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
+from grader.gradebook import schema
 from grader.model import Decision, Student
 
-from . import schema
 from .rows import ALL_RECORDS, RUNS, Attempt
 from .seals import Damage, checked_file, checked_manifest, parse
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from grader.errors import UserError
 from grader.model import Decision, Plan, Run, Student, Submission, digest, encode
-from grader.shortcuts import is_on
+from grader.model.shortcuts import is_on
 
 from .copies import connect, draft_beside, keep_copy, publish, write_draft
 from .recovery import advice

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations, pairwise
 from zlib import crc32
 
-from grader.judge.scopes import Names
-from grader.judge.syntax import salvage
+from grader.analysis.salvage import salvage
+from grader.analysis.scopes import Names
 
 Place = tuple[str, int, int]
 """A file, and a first and last line."""

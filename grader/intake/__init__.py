@@ -1,7 +1,7 @@
 """A download or folder to Submissions, and a class list to a Roster. Runs no code."""
 
 from .download import open_download
-from .finding import Sought, Undecided, find_files
+from .locate import Sought, Undecided, find_files
 from .own_work import read_own_work, settled_work
 from .roster import read_roster
 

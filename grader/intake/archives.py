@@ -20,7 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from grader.text import decode, listed
+from grader.formats.text import decode, listed
 
 MB = 2**20
 MAX_CODE_BYTES = 2 * MB

@@ -24,7 +24,7 @@ from .archives import (
     some,
     unpack,
 )
-from .finding import Sought, Undecided, find_files
+from .locate import Sought, Undecided, find_files
 from .names import resembles
 from .platforms import Groups, Handin, plain_handins, read_handins, recognise
 

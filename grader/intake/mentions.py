@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .lexing import COMMENT, STRING
+from grader.intake.notebook.lexing import COMMENT, STRING
 
 _NOT_CODE = re.compile(f"{STRING}|{COMMENT}")
 _IMPORT = re.compile(

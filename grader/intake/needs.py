@@ -12,9 +12,10 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Protocol
 
-from .formats import read_code
+from grader.intake.notebook.reader import NotPython
+
+from .file_types import read_code
 from .mentions import Import, Mentions, read_mentions
-from .notebooks import NotPython
 
 MOST_LEVELS_UP = 4
 _MOST_FILES = 500

@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
+from grader.intake.notebook.magics import Beside
+from grader.intake.notebook.reader import NotPython
+
 from .archives import MAX_CODE_BYTES, MAX_KEPT_BYTES, MAX_KEPT_FILES, MB, some
-from .formats import read_code
-from .magics import Beside
+from .file_types import read_code
 from .names import essence, is_safe_name, possible_essences
 from .needs import Listing, Needs, is_code
-from .notebooks import NotPython
 
 MAX_DATA_BYTES = 2 * MB
 """For a file that the code doesn't name."""

@@ -16,7 +16,7 @@ from grader.model import Student, Submission
 from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, unpack
 from .disk import Disk, highest_folder
 from .download import file_entry, open_handin
-from .finding import Sought, Undecided, find_files, pick_files
+from .locate import Sought, Undecided, find_files, pick_files
 from .names import resembles
 from .needs import Needs, is_code
 from .platforms import Handin

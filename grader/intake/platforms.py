@@ -13,9 +13,9 @@ from itertools import pairwise
 import yaml
 
 from grader.errors import UserError
+from grader.formats.dates import parse_moment
+from grader.formats.text import decode
 from grader.model import Student
-from grader.text import decode
-from grader.when import parse_moment
 
 from .archives import ARCHIVE_ENDING, DAMAGE, Entry, Refused
 

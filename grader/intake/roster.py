@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 
 from grader.errors import UserError
+from grader.formats.dates import parse_moment
+from grader.formats.tables import Table, fold, read_table, tidy
 from grader.model import Student
-from grader.tables import Table, fold, read_table, tidy
-from grader.when import parse_moment
 
 _ID = re.compile(
     r"(student|user|sis|sisuser|sislogin|login|net|campus|university|orgdefined|canvas|integration)?id|identifier|sid|"

@@ -13,8 +13,8 @@ from pathlib import Path
 from pickle import dumps, loads
 from typing import Any, NoReturn, TypeVar
 
-from grader.sandbox.chance import remove_entropy
-from grader.sandbox.launch import SandboxError, can_fork
+from grader.sandbox.host.launcher import SandboxError, can_fork
+from grader.sandbox.shared.chance import remove_entropy
 
 T = TypeVar("T")
 

@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
+from grader.analysis.own_modules import module_of
+from grader.analysis.scopes import Definition
+from grader.analysis.source import Source
 from grader.model import Exam
-from grader.sandbox.box import Sandbox
-from grader.sandbox.launch import Launcher, SandboxError, can_fork
-from grader.sandbox.link import Link
-from grader.sandbox.scratch import lay, make_scratch, remove, remove_entry, survey
-from grader.sandbox.tape import Tape, TapedLink
-from grader.shortcuts import is_on
+from grader.model.shortcuts import is_on
+from grader.sandbox.host.launcher import Launcher, SandboxError, can_fork
+from grader.sandbox.host.recording import Tape, TapedLink
+from grader.sandbox.host.sandbox import Sandbox
+from grader.sandbox.host.scratch import lay, make_scratch, remove, remove_entry, survey
+from grader.sandbox.host.supervisor import Link
 
+from .answer_key import CHECKS_FILE, solution_files
 from .budget import LIBRARY_IMPORT_SECONDS, reference_budget
-from .key import CHECKS_FILE, solution_files
 from .loading import Loaded, Loader, leave_out_demos
-from .own_modules import module_of
-from .scopes import Definition
-from .source import Source
 
 
 class Tool(Protocol):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from grader.model import Limits
-from grader.sandbox.terms import Budget
+from grader.sandbox.host.terms import Budget
 
 from .apart import PassedOn
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from json import dumps, loads
 from typing import Any
 
-from grader.sandbox.wire import Decoder, Encoder
+from grader.sandbox.protocol.wire import Decoder, Encoder
 
 _OPAQUE = "<an object>"
 

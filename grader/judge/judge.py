@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from grader.cells import place_in_cell
+from grader.analysis.source import Source
+from grader.formats.cells import place_in_cell
+from grader.formats.text import listed
+from grader.judge.kinds.interface import Kind, by_kind, kind_named
 from grader.model import Exam, Outcome, Run, storable
-from grader.sandbox.launch import SandboxError
-from grader.text import listed
+from grader.sandbox.host.launcher import SandboxError
 
+from .answer_key import Entry, Key
 from .bench import Bench
 from .budget import Patience, Stuck, watchdog
-from .key import Entry, Key
-from .kind import Kind, by_kind, kind_named
-from .source import Source
 from .submission import Conditions, LoadedSubmission
 
 Results = Iterator[tuple[Entry, Outcome]]

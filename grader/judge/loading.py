@@ -8,16 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from grader.analysis.demo_code import demo_statements, may_build_state
+from grader.analysis.scopes import Definition
+from grader.analysis.source import Source, Unit
+from grader.formats.text import listed
+from grader.judge.feedback.errors import describe, explain, syntax_failure
 from grader.model import Outcome
-from grader.sandbox.box import Sandbox
-from grader.sandbox.record import frames_of
-from grader.sandbox.terms import Breach, Budget
-from grader.text import listed
-
-from .demo_code import demo_statements, may_build_state
-from .explain import describe, explain, syntax_failure
-from .scopes import Definition
-from .source import Source, Unit
+from grader.sandbox.host.record import frames_of
+from grader.sandbox.host.sandbox import Sandbox
+from grader.sandbox.host.terms import Breach, Budget
 
 _MAX_TRIALS = 40
 _MAX_SLOW_TRIALS = 3

@@ -10,15 +10,15 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from grader.analysis.source import Source, Unit
 from grader.errors import LabError, suggestion
+from grader.judge.kinds.interface import BrokenCheck, by_kind, reference_fails
+from grader.judge.kinds.pytest.guards import with_tripwire
 
+from .answer_key import CHECKS_FILE, Entry, Key, solution_files
 from .bench import Bench, defined_in
 from .budget import Stuck, watchdog
-from .guards import with_tripwire
-from .key import CHECKS_FILE, Entry, Key, solution_files
-from .kind import BrokenCheck, by_kind, reference_fails
-from .setup import names_in_setup
-from .source import Source, Unit
+from .lab_setup import names_in_setup
 from .submission import Conditions, LoadedSubmission
 
 

@@ -11,11 +11,10 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from grader.sandbox.record import TestRecord
-from grader.sandbox.terms import BreachKind, Frame, Sample
-
-from .source import Source
-from .stalls import goes_nowhere
+from grader.analysis.source import Source
+from grader.analysis.stalls import goes_nowhere
+from grader.sandbox.host.record import TestRecord
+from grader.sandbox.host.terms import BreachKind, Frame, Sample
 
 _LIMITS_OF_A_RUNAWAY = ("cpu", "wall", "memory")
 _OVERRUNS_BEFORE_SUSPICION = 2

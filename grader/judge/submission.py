@@ -11,12 +11,14 @@ from itertools import islice
 from time import monotonic
 from typing import Any, TypeVar
 
+from grader.analysis.source import Source
 from grader.model import Exam, Failure, Outcome
-from grader.sandbox.box import Checkpoint, Sandbox
-from grader.sandbox.tape import Tape
-from grader.sandbox.terms import BreachKind, Budget, Sample, Trial
-from grader.shortcuts import is_on
+from grader.model.shortcuts import is_on
+from grader.sandbox.host.recording import Tape
+from grader.sandbox.host.sandbox import Checkpoint, Sandbox
+from grader.sandbox.host.terms import BreachKind, Budget, Sample, Trial
 
+from .answer_key import Entry, Key
 from .apart import run_apart
 from .bench import Bench, load_reference
 from .budget import (
@@ -29,10 +31,8 @@ from .budget import (
     watchdog,
     wind_watchdog,
 )
-from .key import Entry, Key
 from .loading import Demos, Loaded, Loader, leave_out_demos, redefinition_notes, syntax_notes
 from .runaways import Cut, Runaways, call_in
-from .source import Source
 
 T = TypeVar("T")
 

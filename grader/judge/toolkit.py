@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from grader.formats.text import decode
+from grader.judge.feedback.display import show, side_by_side
+from grader.judge.feedback.values import visible_lines
 from grader.model import Failure
-from grader.sandbox.box import Sandbox
-from grader.sandbox.record import Call, frames_of
-from grader.text import decode
-
-from .compare import visible_lines
-from .show import show, side_by_side
+from grader.sandbox.host.record import Call, frames_of
+from grader.sandbox.host.sandbox import Sandbox
 
 _UNSET: Any = object()
 

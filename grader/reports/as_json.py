@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
+from grader.formats.text import rounded
 from grader.model import PartResult, Report, Scorecard, TestResult
-from grader.text import rounded
 
 from .feedback import hint_for, message
 

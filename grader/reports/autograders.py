@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any
 from xml.etree import ElementTree
 
+from grader.formats.text import inert, points, rounded
 from grader.model import PartResult, Report, Scorecard
-from grader.text import inert, points, rounded
 
 from .feedback import STATUS_WORDS, hint_for, message
 

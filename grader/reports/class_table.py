@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.rule import Rule
 from rich.text import Text
 
+from grader.formats.text import inert, plural, points, shorten
 from grader.model import Report, Scorecard
-from grader.text import inert, plural, points, shorten
 
 from .feedback import STATUS_WORDS, distribution, unmarked, who_needs_a_person
 from .scorecard import labelled, plain, symbols

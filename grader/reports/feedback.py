@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from grader.formats.text import inert
 from grader.model import Failure, Mistake, Outcome, PartResult, Report, Scorecard, Test, TestResult
-from grader.text import inert
 
 STATUS_WORDS = {
     "graded": "graded", "missing": "nothing handed in", "needs_review": "needs a person",

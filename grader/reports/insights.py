@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from grader.formats.text import plural, shorten
 from grader.insight.failures import Group, pass_rates
 from grader.insight.similarity import Pair
 from grader.model import Failure, Report
-from grader.text import plural, shorten
 
 from .class_table import heading
 from .scorecard import labelled, plain, symbols

@@ -12,10 +12,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from grader.formats.text import decode, inert, plural, points
 from grader.model import Report, Scorecard
-from grader.text import decode, inert, plural, points
-
-from . import feedback
+from grader.reports import feedback
 
 _MOST_LINES, _MOST_COLUMNS = 3000, 400
 _MOST_HIGHLIGHTED = 200_000

@@ -11,8 +11,8 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from grader.formats.text import inert, plural, points, shorten
 from grader.model import PartResult, Scorecard
-from grader.text import inert, plural, points, shorten
 
 from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, facts, folds, hint_for
 

@@ -10,10 +10,10 @@ from statistics import mean, median
 
 from markupsafe import Markup
 
+from grader.formats.text import decode
 from grader.insight.failures import failure_groups, pass_rates
 from grader.insight.similarity import Pair
 from grader.model import Report, Scorecard
-from grader.text import decode
 
 from .pages import highlighted, render
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
+from grader.formats.tables import Dialect, as_text
+from grader.formats.text import inert, listed, plural, points
 from grader.model import Report, Scorecard
-from grader.tables import Dialect, as_text
-from grader.text import inert, listed, plural, points
 
 _PLAIN = Dialect(newline="\n")
 

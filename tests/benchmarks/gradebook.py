@@ -12,8 +12,8 @@ from common import grade, timed
 from speed import make_class, make_course, solution
 
 from grader import load_course
-from grader.batch import take_in
 from grader.gradebook.store import open_store
+from grader.workflows.grade import take_in
 
 
 def regrading(root):

@@ -115,11 +115,11 @@ def others(root, folders):
 
 def bare_sandbox(numbers):
     """The floor: fork, confine, import and make the calls, with no judging and no store."""
-    from grader.sandbox.box import Sandbox
-    from grader.sandbox.launch import Launcher
-    from grader.sandbox.link import Link
-    from grader.sandbox.scratch import make_scratch, remove
-    from grader.sandbox.terms import Budget, Program
+    from grader.sandbox.host.launcher import Launcher
+    from grader.sandbox.host.sandbox import Sandbox
+    from grader.sandbox.host.scratch import make_scratch, remove
+    from grader.sandbox.host.supervisor import Link
+    from grader.sandbox.host.terms import Budget, Program
 
     launcher = Launcher(make_scratch(), "student", secrets=(), readable=(), memory_mb=512)
     sandbox = Sandbox(Link(launcher), ["lab"])

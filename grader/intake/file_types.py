@@ -1,0 +1,47 @@
+"""What a file that should be Python really is."""
+
+from __future__ import annotations
+
+import re
+
+from grader.formats.text import decode, encoding_of
+from grader.intake.notebook.magics import Beside
+from grader.intake.notebook.reader import Code, NotPython, read_notebook, read_script
+
+_DISGUISES = (
+    (rb"\s*\{\\rtf", "rich text (RTF)"),
+    (rb"PK\x03\x04.*word/", "a Word document"),
+    (rb"\xd0\xcf\x11\xe0", "a Word document"),
+    (rb"%PDF", "a PDF"),
+    (rb"PK\x03\x04", "a zip archive"),
+    (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html)", "a web page"),
+    (rb"\x89PNG|\xff\xd8\xff", "a picture"),
+)
+_NOTEBOOK_START = re.compile(r'\s*\{\s*"(cells|nbformat|metadata|worksheets)"')
+
+
+def read_code(
+    name: str,
+    content: bytes,
+    beside: Beside = lambda path: None,
+    *,
+    inline: str = "",
+) -> Code:
+    """`beside` and `inline` matter only to a notebook. Raises NotPython."""
+    for pattern, kind in _DISGUISES:
+        if re.match(pattern, content, re.S):
+            raise NotPython(f"{kind}, not plain text. Save it from a code editor, as a plain .py file.")
+    if b"\0" in content[:4096].rstrip(b"\0") and not encoding_of(content).startswith(("utf-16", "utf-32")):
+        raise NotPython("not a text file. Hand in the .py file that your editor saves.")
+    text = decode(content).rstrip("\0")
+    if _is_notebook(name, text):
+        return read_notebook(name, text, beside, inline=inline)
+    return read_script(name, text, beside)
+
+
+def _is_notebook(name: str, text: str) -> bool:
+    if _NOTEBOOK_START.match(text):
+        return True
+    # Otherwise it is a damaged notebook, or else plain Python under a notebook's name.
+    is_like_json = text.lstrip()[:1] in ("", "{", "[") or '"cell_type":' in text
+    return name.lower().endswith(".ipynb") and is_like_json

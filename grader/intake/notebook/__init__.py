@@ -1,0 +1,1 @@
+"""A Jupyter notebook, made into one Python file with the same effect."""

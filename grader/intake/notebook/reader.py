@@ -1,0 +1,276 @@
+"""A notebook as one Python file, cell for cell and line for line, with the files that it writes."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.formats.cells import join_cells
+from grader.formats.text import shorten
+from grader.intake.archives import MAX_CODE_BYTES, MB
+
+from .lexing import COMMENT, STRING, parse, statements
+from .magics import KNOWN, MEASURING, Beside, Shell, as_python, expanded, split_command, words_of
+
+_MOST_CELLS = 10_000
+_MOST_LINES = 100_000
+_MOST_COMMANDS = 10_000
+_MOST_NESTING = 5
+_MOST_NOTES = 5
+_SMALL_FILE = 20_000
+_IS_CODE = {"code": True, "markdown": False, "raw": False, "heading": False, "html": False}
+_ONLY_SHOWN = ("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG", "timeit")
+_FIRST_PROMPT = re.compile(r"[ \t]*(>>>|In \[\d+\]:)( |$)")
+_ANY_PROMPT = re.compile(r"(?m)^[ \t]*(>>>|In \[\d+\]:|\.\.\.+:?)( |$)")
+_NOT_CODE = re.compile(f"{STRING}|{COMMENT}")
+_CAPTURED = 'type("Captured", (), dict(stdout="", stderr="", outputs=[], show=lambda: None))'
+_EXPORT_MARK = re.compile(r"(?m)^# In\[[\d ]*\]:$")
+
+
+class NotPython(Exception):
+    """Completes "FILE is ..."."""
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    is_notebook: bool = False
+    written: Mapping[str, bytes] = field(default_factory=dict)
+    """What its `%%writefile` cells make, by path from its own folder."""
+    reads: tuple[str, ...] = ()
+    """The files that its magics run or add to."""
+    notes: tuple[str, ...] = ()
+
+
+def read_notebook(name: str, text: str, beside: Beside, *, inline: str = "") -> Code:
+    """A cell that writes the file `inline` is run instead. Raises NotPython."""
+    cells = _code_cells(text)
+    reader = _Reader([source for _, source in cells], beside, inline)
+    converted = [(n, reader.read(source, f"cell {n} of {name}")) for n, source in cells]
+    return reader.finish(join_cells(converted), is_notebook=True)
+
+
+def read_script(name: str, text: str, beside: Beside) -> Code:
+    """Jupyter exports each magic as a call of `get_ipython()`. Any other script stays as it is."""
+    is_exported = "get_ipython()." in text and _EXPORT_MARK.search(text)
+    if not is_exported or len(text) > MAX_CODE_BYTES or text.count("\n") > _MOST_LINES:
+        return Code(text)
+    reader = _Reader([text], beside)
+    lines = []
+    line_number = 1
+    for statement in statements(text):
+        code = statement.text
+        if magic := _as_typed(code):
+            place = f"line {line_number} of {name}"
+            code = reader.read(magic, place, is_whole_cell=magic.startswith("%%")).rstrip("\n")
+            if "\n" in code:
+                reader.note(f"The cell in {place} was unfolded, so the lines below it move down.")
+        else:
+            reader.learn_names(code)
+        lines.append(code)
+        line_number += statement.text.count("\n") + 1
+    return reader.finish("\n".join(lines), is_notebook=False)
+
+
+def _as_typed(line: str) -> str:
+    """The magic that an exported line stands for, or nothing."""
+    before, _, call = line.partition("get_ipython().")
+    if not call or set(before) & set("#'\"\n"):
+        return ""
+    match parse(call):
+        case [ast.Expr(ast.Call(ast.Name(method), arguments))]:
+            texts = [node.value for node in arguments if isinstance(node, ast.Constant)]
+        case _:
+            return ""
+    if len(texts) != len(arguments) or (before.strip() and not before.rstrip().endswith("=")):
+        return ""
+    match [method, *texts]:
+        case ["run_cell_magic", str(name), str(rest), str(body)] if not before:
+            return f"%%{name} {rest}\n{_plain(body)}"
+        case ["run_line_magic", str(name), str(rest)]:
+            return _plain(f"{before}%{name} {rest}")
+        case ["magic", str(command)]:
+            return _plain(f"{before}%{command}")
+        case ["system" | "getoutput", str(command)]:
+            return _plain(f"{before}!{command}")
+    return ""
+
+
+def _plain(source: str) -> str:
+    return source.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+
+
+def _code_cells(text: str) -> list[tuple[int, str]]:
+    try:
+        document = json.loads(text, strict=False)
+        if "cells" in document:
+            cells = document["cells"]
+        else:  # Before nbformat 4.
+            cells = [cell for sheet in document["worksheets"] for cell in sheet["cells"]]
+        if len(cells) > _MOST_CELLS:
+            raise NotPython(f"a notebook with over {_MOST_CELLS:,} cells, the limit.")
+        numbered = enumerate(cells, 1)
+        found = [(n, _source(cell)) for n, cell in numbered if _IS_CODE[cell["cell_type"]]]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise NotPython("a notebook that is damaged or cut off. Save it again.") from None
+    if sum(len(source) for _, source in found) > MAX_CODE_BYTES:
+        raise NotPython(f"a notebook with over {MAX_CODE_BYTES // MB} MB of code, the limit.")
+    if sum(source.count("\n") for _, source in found) > _MOST_LINES:
+        raise NotPython(f"a notebook with over {_MOST_LINES:,} lines of code, the limit.")
+    return found
+
+
+def _source(cell: Any) -> str:
+    source = cell.get("source") or cell.get("input") or ""
+    if isinstance(source, str):
+        return _plain(source)
+    lacks_line_ends = "input" in cell and not source[0].endswith(("\n", "\r"))
+    return _plain(("\n" if lacks_line_ends else "").join(source))
+
+
+class _Reader:
+    """Turns cells into Python, in their order."""
+
+    def __init__(self, sources: list[str], beside: Beside, inline: str = "") -> None:
+        everything = "\n".join(sources)
+        self._shell = Shell(beside, frozenset(re.findall(r"\w+", everything)))
+        self._inline = inline
+        self._notes: list[str] = []
+        self._commands = 0
+        self._written_bytes = 0
+        self._writes = Counter(_file_written_by(_split_head(source)[1]) for source in sources)
+
+    def note(self, note: str) -> None:
+        self._notes.append(note)
+
+    def learn_names(self, code: str) -> None:
+        self._shell.names.update(re.findall(r"\w+", _NOT_CODE.sub(" ", code)))
+
+    def finish(self, text: str, *, is_notebook: bool) -> Code:
+        reads = tuple(dict.fromkeys(self._shell.reads))
+        return Code(text, is_notebook, self._shell.written, reads, tuple(self._notes[:_MOST_NOTES]))
+
+    def read(self, source: str, place: str, *, is_whole_cell: bool = True) -> str:
+        self._shell.not_run.clear()
+        code = self._cell(source, 0) if is_whole_cell else self._lines(source)
+        for command in self._shell.not_run[:1]:
+            self.note(
+                f"Did not run `{shorten(command, 50)}` in {place}: only Python is run here. "
+                "If your code needs what it does, do that in Python, or hand in the files it makes."
+            )
+        return code
+
+    def _cell(self, source: str, nesting: int) -> str:
+        source = _dedented(source)
+        if not _split_head(source)[1].startswith("%%"):
+            source = _without_prompts(source)
+        above, first, body = _split_head(source)
+        if first.startswith("%%") and nesting < _MOST_NESTING:
+            return above + self._cell_magic(first, body, nesting)
+        if not body.strip() and self._is_automagic(first):
+            return self._lines(f"{above}%{first}")
+        return self._lines(source)
+
+    def _cell_magic(self, first: str, body: str, nesting: int) -> str:
+        name, arguments = split_command(first)
+        file = _file_written_by(first)
+        if name == "capture":
+            variables = [word for word in arguments.split() if word.isidentifier()]
+            if variables:
+                self._shell.names.add(variables[0])
+                return f"{variables[0]} = {_CAPTURED}  # {first}\n{self._cell(body, nesting + 1)}"
+        is_inlined = bool(file) and self._shell.path(file) == self._inline
+        if name == "capture" or name in MEASURING or is_inlined:
+            return f"# {first}\n{self._cell(body, nesting + 1)}"
+        if file:
+            return self._write(file, first, body)
+        if name not in _ONLY_SHOWN and not name.endswith("?"):
+            self._shell.not_run.append(first)
+        return f"# {first}"
+
+    def _write(self, file: str, first: str, body: str) -> str:
+        shell = self._shell
+        path = shell.path(file)
+        content = body.encode()
+        if body and not body.endswith("\n"):
+            content += b"\n"
+        if {"-a", "--append"} & set(first.split()):
+            shell.reads.append(path)
+            content = shell.content(path) + content
+        self._written_bytes += len(content)
+        if self._written_bytes > 8 * MAX_CODE_BYTES:
+            raise NotPython("a notebook that writes too much with %%writefile.")
+        name = expanded(file, shell)
+        writing = f'__import__("pathlib").Path({name}).write_bytes({content!r})  # {first}'
+        if name != repr(file):  # Its name isn't known until it runs.
+            return writing
+        shell.written[path] = content
+        if self._writes[file] > 1 and not path.endswith(".py") and len(content) < _SMALL_FILE:
+            return writing  # The cells in between must find what the file held at their time.
+        return f"# {first}"
+
+    def _is_automagic(self, line: str) -> bool:
+        """In a cell of one line, a magic needs no %, unless a variable has its name."""
+        name, arguments = split_command(line)
+        if line.startswith("%") or name not in KNOWN or arguments.startswith(("=", ",", "(")):
+            return False
+        return name not in self._shell.names or parse(line) is None
+
+    def _lines(self, source: str) -> str:
+        lines = []
+        for statement in statements(source):
+            code = statement.text
+            if statement.escape_at is not None:
+                self._count_command()
+                before = code[: statement.escape_at]
+                command = code[statement.escape_at :]
+                code = as_python(before, command.replace("\\\n", " "), self._shell)
+                code += "\n" * command.count("\n")
+            elif statement.asks_for_help and "\n" not in code:
+                code = f"{_indent_of(code)}pass  # {code.strip()}"
+            self.learn_names(code)
+            lines.append(code)
+        return "\n".join(lines)
+
+    def _count_command(self) -> None:
+        self._commands += 1
+        if self._commands > _MOST_COMMANDS:
+            raise NotPython(f"a notebook with over {_MOST_COMMANDS:,} magics, the limit.")
+
+
+def _split_head(source: str) -> tuple[str, str, str]:
+    """The blank lines and comments at the top, the first line of code, and the lines below it."""
+    first = re.search(r"(?m)^[ \t]*[^\s#].*", source)
+    if not first:
+        return source, "", ""
+    return source[: first.start()], first[0], source[first.end() + 1 :]
+
+
+def _file_written_by(line: str) -> str:
+    name, arguments = split_command(line.lstrip())
+    if not line.lstrip().startswith("%%") or name not in ("writefile", "file"):
+        return ""
+    return next((word for word in words_of(arguments) if not word.startswith("-")), "")
+
+
+def _indent_of(line: str) -> str:
+    return line.removesuffix(line.lstrip(" \t"))
+
+
+def _dedented(source: str) -> str:
+    indent = _indent_of(_split_head(source)[1])
+    return "\n".join(line.removeprefix(indent) for line in source.split("\n"))
+
+
+def _without_prompts(source: str) -> str:
+    """A session pasted from a terminal. Prompts in a docstring alone don't make it one."""
+    if not _ANY_PROMPT.search(source):
+        return source
+    if any(_FIRST_PROMPT.match(statement.text) for statement in statements(source)):
+        return _dedented(_ANY_PROMPT.sub("", source))
+    return source

@@ -1,0 +1,1 @@
+"""`calls` and `generate`."""

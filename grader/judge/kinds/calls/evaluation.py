@@ -1,0 +1,98 @@
+"""Evaluates a line of `calls` here, with the module's names as handles."""
+
+from __future__ import annotations
+
+import ast
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pkgutil import resolve_name
+from typing import Any
+
+from grader.analysis.scopes import Names
+from grader.judge.answer_key import Key
+from grader.judge.feedback.display import show_call
+from grader.judge.lab_setup import run_setup, setup_names
+from grader.sandbox.host.record import frames_of
+from grader.sandbox.host.sandbox import Sandbox
+
+
+class Expression:
+    """A line of `calls`, taken apart so that the last call's arguments can be looked at afterwards."""
+
+    def __init__(self, text: str) -> None:
+        tree = ast.parse(text)
+        names = Names(tree)
+        used = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        self.free = sorted({name.id for name in used if not names.home(name)})
+        last = tree.body.pop().value  # type: ignore[attr-defined]
+        self.is_call = isinstance(last, ast.Call)
+        self.function = ast.unparse(last.func if self.is_call else last)
+        self.before = [compile(ast.Module([step], []), "<calls>", "exec") for step in tree.body]
+        if self.is_call:
+            gather = ast.parse("lambda *args, **kwargs: (args, kwargs)", mode="eval").body
+            last = ast.Tuple([last.func, ast.Call(gather, last.args, last.keywords)], ast.Load())
+        self.code = compile(ast.fix_missing_locations(ast.Expression(last)), "<calls>", "eval")
+
+
+expression = lru_cache(maxsize=20_000)(Expression)
+
+
+@dataclass
+class Observed:
+    result: Any = None
+    error: BaseException | None = None
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    steps: int = 0
+    shown: str = ""
+    """The call with its arguments written out, if its text names things that a student can't see."""
+
+    @property
+    def arguments(self) -> list[Any]:
+        return [*self.args, *self.kwargs.values()]
+
+
+def bind(names: Iterable[str], sandbox: Sandbox, key: Key) -> dict[str, Any]:
+    """Values for those of the names that the reference defines or imports."""
+    module = next(iter(sandbox.modules))
+    values = {}
+    for name in names:
+        if name in key.imports:
+            values[name] = resolve_name(key.imports[name])
+        elif name in key.names:
+            values[name] = sandbox.lookup(module, name)
+    return values
+
+
+def perform(text: str, sandbox: Sandbox, setup: str, key: Key) -> Observed:
+    """Errors from the sandbox are part of the observation. So are errors in using what came from it."""
+    line, seen = expression(text), Observed()
+    shared = setup_names(setup)
+    uses_setup = not shared.isdisjoint(line.free)
+    uses_libraries = not key.imports.keys().isdisjoint(line.free)
+    namespace = run_setup(setup if uses_setup else "") if uses_setup or uses_libraries else {}
+    try:
+        namespace |= bind([name for name in line.free if name not in shared], sandbox, key)
+        if "random" in namespace:  # Whatever the setup drew.
+            random.seed(0)
+        for step in line.before:
+            exec(step, namespace)
+            seen.steps += 1
+        seen.result = eval(line.code, namespace)
+        seen.steps += 1
+        if line.is_call:
+            function, (seen.args, seen.kwargs) = seen.result
+            if uses_setup and not line.before and line.function in key.names:
+                seen.shown = show_call(line.function, seen.args, seen.kwargs)
+            with sandbox.reading_out():
+                seen.result = function(*seen.args, **seen.kwargs)
+        if isinstance(seen.result, Iterator):
+            seen.result = list(seen.result)
+    except BaseException as error:
+        if frames_of(error) is None and not isinstance(error, Exception):
+            raise
+        seen.error = error
+    seen.error = sandbox.record.breach or seen.error
+    return seen

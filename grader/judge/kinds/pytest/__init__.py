@@ -1,0 +1,1 @@
+"""`tests`: pytest and unittest files."""

@@ -1,0 +1,224 @@
+"""Runs pytest tests so that each comes out as it would alone, and leaves nothing for the next.
+
+Tests that are proved harmless run in this process, on copies of their file's data. Any other gets a
+process of its own: a fork of one that has imported its file, or where there is no fork, a new Python.
+"""
+
+from __future__ import annotations
+
+import dis
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from types import CodeType, FunctionType
+from typing import Any, TypeVar
+
+import pytest
+
+from grader.judge.answer_key import Entry
+from grader.judge.budget import Stuck
+from grader.judge.submission import LoadedSubmission
+from grader.model import Outcome
+from grader.model.shortcuts import is_on
+from grader.sandbox.host.launcher import SandboxError, can_fork
+from grader.sandbox.host.proxy import Missing
+from grader.sandbox.host.sandbox import Checkpoint
+from grader.sandbox.host.terms import Breach
+
+from .direct import parameters_of
+from .fresh_data import FreshData, NotCopyable
+from .gradescope import take_score
+from .plugin import PytestResult
+from .session import Cases, Suite
+
+T = TypeVar("T")
+Reader = Callable[[LoadedSubmission, Entry, PytestResult], T]
+"""Makes something that can leave the process out of a test's result, just after the test."""
+
+
+@dataclass(frozen=True)
+class Collected:
+    cases: Cases
+    problems: dict[str, BaseException]
+    """Why a file could not be imported."""
+    start: Checkpoint | None
+    """Set if importing made objects in the sandbox, which each test must then have anew."""
+    seconds: float
+
+
+def file_of(key: str) -> str:
+    return key.partition("::")[0]
+
+
+def on_file(submission: LoadedSubmission, file: str, function: Callable[..., T], *args: Any) -> T:
+    """Call `function(submission, *args)`, which imports the file: here, if that is harmless."""
+    suite = submission.bench.tool(Suite)
+    if _is_harmless(suite, file):
+        return function(submission, *args)
+    if can_fork():
+        suite.warm_up(file)
+    return submission.apart(function, *args)
+
+
+def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
+    suite, sandbox = submission.bench.tool(Suite), submission.sandbox
+    cases: Cases = {}
+    problems = {}
+    submission.begin_test(echo=True)
+    with sandbox.collecting():
+        _install_stand_ins(submission)
+        for file in files:
+            found = suite.collect(file, afresh=file == files[0])
+            if isinstance(found, BaseException):
+                problems[file] = found
+            else:
+                cases |= found
+    start = sandbox.checkpoint()
+    seconds = submission.seconds_used() if start else 0
+    return Collected(cases, problems, start, seconds)
+
+
+def run_alone(submission: LoadedSubmission, file: str, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+    """Run these tests of one file. Gives what `read` makes of each, by its key."""
+    suite = submission.bench.tool(Suite)
+    found: dict[str, T] = {}
+    if can_fork() or _is_harmless(suite, file):
+        found = on_file(submission, file, _run_file, file, entries, read)
+    for entry in entries:
+        if entry.key not in found and not _should_stop(submission, found):
+            found |= submission.apart(_run_file, file, [entry], read)
+    return found
+
+
+def run_in_order(submission: LoadedSubmission, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+    """For tests that build on each other: they share a process, and fixtures of wide scope."""
+    suite = submission.bench.tool(Suite)
+    if all(_is_harmless(suite, file_of(entry.key)) for entry in entries):
+        return _run_together(submission, entries, read)
+    return submission.apart(_run_together, entries, read)
+
+
+def _is_harmless(suite: Suite, file: str) -> bool:
+    return is_on("shared-judge") and suite.facts(file).is_harmless
+
+
+def _should_stop(submission: LoadedSubmission, found: dict[str, Any]) -> bool:
+    last = next(reversed(found.values()), None)
+    return submission.conditions.fail_fast and isinstance(last, Outcome) and last.word != "passed"
+
+
+def _run_file(submission: LoadedSubmission, file: str, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+    """Gives nothing if each test needs a process, and none can be forked."""
+    suite = submission.bench.tool(Suite)
+    found: dict[str, T] = {}
+    with suite.active():
+        collected = collect(submission, [file])
+        data = _fresh_data(submission, file, collected)
+        if data is None and len(entries) > 1 and not can_fork():
+            return found
+        for entry in entries:
+            # The last has nobody after it to spoil things for.
+            if data or entry is entries[-1] or entry.key not in collected.cases:
+                found[entry.key] = _run_one(submission, entry, collected, read, data)
+            else:
+                found[entry.key] = submission.apart(_run_one, entry, collected, read, None)
+            if _should_stop(submission, found):
+                break
+    return found
+
+
+def _fresh_data(submission: LoadedSubmission, file: str, collected: Collected) -> FreshData | None:
+    suite = submission.bench.tool(Suite)
+    has_lent_state = any(type(lent) is not FunctionType for lent in submission.sandbox.lent_objects)
+    if has_lent_state or not _is_harmless(suite, file):
+        return None
+    parameters = (value for item in collected.cases.values() for value in parameters_of(item).values())
+    try:
+        return FreshData(suite.own_modules(), suite.facts(file).names_in_functions, parameters)
+    except NotCopyable:
+        return None
+
+
+def _run_one(
+    submission: LoadedSubmission, entry: Entry, collected: Collected, read: Reader[T], data: FreshData | None
+) -> T:
+    _begin(submission, entry, collected, fresh=True)
+    if data and entry.key in collected.cases:
+        data.renew(parameters_of(collected.cases[entry.key]))
+    return read(submission, entry, _result(submission, entry, collected, None))
+
+
+def _run_together(submission: LoadedSubmission, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+    suite = submission.bench.tool(Suite)
+    found: dict[str, T] = {}
+    with suite.active():
+        collected = collect(submission, list(dict.fromkeys(file_of(entry.key) for entry in entries)))
+        positions = {key: position for position, key in enumerate(collected.cases)}
+        ordered = sorted(entries, key=lambda entry: positions.get(entry.key, -1))
+        items = [collected.cases.get(entry.key) for entry in ordered]
+        try:
+            for entry, item, following in zip(ordered, items, [*items[1:], None], strict=True):
+                shares = item is not None and suite.shares_objects(item) and not submission.sandbox.record.breach
+                if not shares and (suite.plugin.pinned or collected.start):
+                    suite.tear_down()
+                _begin(submission, entry, collected, fresh=not shares)
+                found[entry.key] = read(submission, entry, _result(submission, entry, collected, following))
+        finally:
+            suite.tear_down()
+    return found
+
+
+def _begin(submission: LoadedSubmission, entry: Entry, collected: Collected, *, fresh: bool) -> None:
+    submission.begin_test(entry, fresh=fresh, echo=True, start=collected.start, setup_seconds=collected.seconds)
+    if fresh and not collected.start:
+        _install_stand_ins(submission)
+
+
+def _install_stand_ins(submission: LoadedSubmission) -> None:
+    try:
+        submission.install_stand_ins()
+    except Breach:
+        return  # It stays on record, and fails the test.
+
+
+def _result(
+    submission: LoadedSubmission, entry: Entry, collected: Collected, following: pytest.Item | None
+) -> PytestResult:
+    suite = submission.bench.tool(Suite)
+    item = collected.cases.get(entry.key)
+    if item is None:
+        result = _without_running(collected.problems.get(file_of(entry.key)), submission)
+    elif name := _undefined_name(item):
+        suite.tear_down()
+        result = _without_running(Breach("missing", name), submission)
+    else:
+        result = suite.run(item, following)
+        take_score(result, item)
+    if isinstance(result.error, SandboxError | Stuck):
+        raise result.error
+    return result
+
+
+def _without_running(problem: BaseException | None, submission: LoadedSubmission) -> PytestResult:
+    submission.sandbox.record.breach = problem if isinstance(problem, Breach) else None
+    return PytestResult(problem or AssertionError("This test could not be set up from the values in your file."))
+
+
+def _undefined_name(item: pytest.Item) -> str:
+    """A name that the test uses and the student didn't define. `callable(name)` must not pass."""
+    function = inspect.unwrap(getattr(item, "function", None) or print)
+    values: list[Any] = list(parameters_of(item).values())
+    pending = [function.__code__] if inspect.isfunction(function) else []
+    while pending:
+        code = pending.pop()
+        pending += filter(inspect.iscode, code.co_consts)
+        values += _placeholders_read(code, function.__globals__)
+    return next((value._grader_name for value in values if type(value) is Missing), "")
+
+
+def _placeholders_read(code: CodeType, namespace: dict[str, Any]) -> list[Missing]:
+    suspects = [name for name in code.co_names if type(namespace.get(name)) is Missing]
+    if not suspects:
+        return []
+    read = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
+    return [namespace[name] for name in read if name in suspects]

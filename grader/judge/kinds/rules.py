@@ -1,0 +1,277 @@
+"""Rules on how code is written. The evidence comes from the source; the trace can only withhold credit."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from grader.analysis.constructs import LOOPS, TYPES, WORDS, Recogniser, importing, naming
+from grader.analysis.reach import Loop, Method, Reach, Step, on_cycles
+from grader.analysis.salvage import is_stub
+from grader.analysis.scopes import Definition, Function
+from grader.analysis.source import Source, Unit
+from grader.errors import suggestion
+from grader.judge.answer_key import Entry
+from grader.judge.feedback.errors import failed, missing_name
+from grader.judge.submission import LoadedSubmission
+from grader.model import Check, Failure, Outcome, Test
+
+from .interface import BrokenCheck, Kind, reference_fails
+
+_WHOLE = {"recursion": "use recursion", "header": "start with a comment or docstring", "docstring": "have a docstring"}
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    phrase: str
+    recognise: Recogniser
+    inside: Recogniser | None = None
+
+    def find(self, reach: Reach) -> Iterator[Step]:
+        for step in reach.steps:
+            repeated = self.inside is None or any(self.inside(loop.node, loop.unit.names) for loop in step.loops)
+            if repeated and self.recognise(step.node, step.unit.names):
+                yield step
+
+
+class Rule:
+    def __init__(self, check: Check, helpers: Collection[str] | None = None) -> None:
+        """Raises ValueError for words that mean nothing. Names are checked if the reference's `helpers` are given."""
+        self.check = check
+        self._patterns: list[_Pattern] = []
+        if check.text not in _WHOLE:
+            self._patterns = [_pattern(text, check.forbidden, helpers) for text in check.text.split(" after ", 1)]
+        phrase = _WHOLE.get(check.text) or ", after you ".join(pattern.phrase for pattern in self._patterns)
+        self.name = f"{check.subject} must {'not ' * check.forbidden}{phrase}"
+
+    def find(self, reach: Reach) -> list[list[Step]]:
+        """Where each of its patterns occurs."""
+        if self.check.text == "recursion":
+            uses = [use for use in reach.uses if use.certain or not self.check.forbidden]
+            return [[use.step for use in on_cycles(uses)]]
+        return [list(pattern.find(reach)) for pattern in self._patterns]
+
+
+def _pattern(text: str, forbidden: bool, helpers: Collection[str] | None) -> _Pattern:
+    word, _, loop = text.partition(" in ")
+    if loop and loop not in LOOPS:
+        raise ValueError(f"'in' must be followed by a kind of loop, not '{loop}'. {suggestion(loop, LOOPS)}")
+    if word in WORDS:
+        phrase, recognise = WORDS[word]
+    elif found := re.fullmatch(r"import(?: ([\w.]+))?", word):
+        phrase, recognise = f"use the {found[1]} module" if found[1] else "import anything", importing(found[1] or "")
+    elif _is_known_name(word, helpers):
+        phrase, recognise = f"use {word}", naming(word, forbidden=forbidden)
+    else:
+        choices = [*_WHOLE, *WORDS, *(helpers or ()), *dir(builtins)]
+        raise ValueError(f"'{word}' is no rule word, built-in, method or helper. {suggestion(word, choices)}")
+    return (
+        _Pattern(f"{phrase} inside {LOOPS[loop][0]}", recognise, LOOPS[loop][1])
+        if loop
+        else _Pattern(phrase, recognise)
+    )
+
+
+def _is_known_name(word: str, helpers: Collection[str] | None) -> bool:
+    owner, _, name = word.rpartition(".")
+    if not all(part.isidentifier() for part in word.split(".")):
+        return False
+    if owner in TYPES:
+        return hasattr(TYPES[owner], name)
+    if owner in sys.stdlib_module_names and owner in sys.modules:
+        return hasattr(sys.modules[owner], name)
+    is_method = any(hasattr(kind, name) for kind in TYPES.values())
+    return bool(owner) or helpers is None or word in helpers or hasattr(builtins, word) or is_method
+
+
+class Inspection:
+    """The rules applied to one submission. Making it plants the probes, so it comes before compiling."""
+
+    def __init__(self, rules: Collection[Rule], source: Source, staff_files: Mapping[str, bytes]) -> None:
+        self._source = source
+        self._staff_files = staff_files
+        self._reaches = {subject: Reach(source, subject) for subject in {rule.check.subject for rule in rules}}
+        self._found: dict[Rule, list[list[Step]]] = {}
+        for rule in rules:
+            reach = self._reaches[rule.check.subject]
+            self._found[rule] = rule.find(reach)
+            steps = [step for found in self._found[rule] for step in found]
+            if not rule.check.forbidden:
+                for witness in filter(None, map(_witness, steps)):
+                    source.plant_probe(witness)
+            elif steps:
+                for method in reach.doubtful:
+                    source.plant_probe(_opening(method), reach.function_names())
+
+    def judge(self, rule: Rule, ran: Collection[int]) -> Outcome:
+        check, reach = rule.check, self._reaches[rule.check.subject]
+        if all(is_stub(root) for _, root in reach.roots):
+            return missing_name(check.subject, self._source)
+        unit, root = reach.roots[0]
+        if check.text in ("header", "docstring"):
+            return self._judge_description(rule, unit, root)
+        if not check.forbidden:
+            return self._judge_requirement(rule, reach, ran)
+        if isinstance(root, ast.Module) and not root.body:
+            return failed("rule", Failure(f"{unit.file} has no code to check."))
+        return self._judge_ban(rule, reach, ran)
+
+    def _judge_description(self, rule: Rule, unit: Unit, root: ast.AST) -> Outcome:
+        is_header = rule.check.text == "header"
+        has_one = self._has_header(unit) if is_header else _has_docstring(root)
+        if has_one != rule.check.forbidden:
+            return Outcome()
+        cause = f"{rule.name}."
+        if is_header and not has_one and _own_text(unit).lstrip().startswith(("#", '"', "'")):
+            cause += " The one there has no word of your own yet."
+        return failed("rule", Failure(cause))
+
+    def _judge_requirement(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
+        def did_run(step: Step) -> bool:
+            witness = _witness(step)
+            return witness is None or self._was_reached(witness, ran)
+
+        if _evidence(rule, reach, [list(filter(did_run, steps)) for steps in self._found[rule]]):
+            return Outcome()
+        if written := _evidence(rule, reach, self._found[rule]):
+            return _at(written[0], f"{rule.name}. This line would do, but it never ran during the tests.")
+        unit, root = reach.roots[0]
+        return _at(Step(root, unit, 0, ()), f"{rule.name}, itself or through a helper, and it doesn't.")
+
+    def _judge_ban(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
+        """A method that the subject only might call counts if it was seen to."""
+        found = self._found[rule]
+        if any(found) and reach.doubtful:
+            under = reach.function_names()
+            seen = {method for method in reach.doubtful if self._was_reached(_opening(method), ran, under)}
+            reach = Reach(self._source, rule.check.subject, seen.__contains__)
+            found = rule.find(reach)
+        written = _evidence(rule, reach, found)
+        return _at(written[0], f"{rule.name}, and this line does.") if written else Outcome()
+
+    def _was_reached(self, node: ast.AST, ran: Collection[int], under: tuple[str, ...] = ()) -> bool:
+        return self._source.probes.get(node, {}).get(under) in ran
+
+    def _has_header(self, unit: Unit) -> bool:
+        starter = Unit(unit.file, self._staff_files.get(f"starter/{unit.file}", b""))
+        return bool(_header_words(unit) - _header_words(starter))
+
+
+class Rules(Kind):
+    judges_last = True
+
+    def validate(self, check: Check, reference: LoadedSubmission) -> None:
+        files = reference.bench.exam.files
+        nodes = (node for unit in reference.source.own for node in ast.walk(unit.tree))
+        helpers = [node.name for node in nodes if isinstance(node, Definition)]
+        if check.subject not in files and check.subject.rpartition(".")[2] not in helpers:
+            advice = suggestion(check.subject, [*helpers, *files])
+            raise BrokenCheck(check, f"'{check.subject}' is no function or file of the reference. {advice}")
+        try:
+            Rule(check, helpers)
+        except ValueError as error:
+            raise BrokenCheck(check, str(error)) from None
+
+    def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:
+        rules = [_rule_for(check) for check in checks]
+        submission.inspections["rules"] = Inspection(rules, submission.source, submission.bench.exam.staff_files)
+
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
+        for check in checks:
+            name = _rule_for(check).name
+            outcome = _judge(check, reference)
+            if outcome.word == "passed":
+                yield Entry(Test(name, name, check.id, hidden=hidden, rule=True))
+            elif hidden:  # Until then, a hidden test may yet run the code that meets it.
+                raise reference_fails(check, "this rule", outcome)
+
+    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
+        for entry in entries:
+            yield entry, _judge(submission.bench.checks[entry.test.check], submission)
+
+
+KIND = Rules()
+_rule_for = cache(Rule)
+
+
+def _judge(check: Check, submission: LoadedSubmission) -> Outcome:
+    inspection: Inspection = submission.inspections["rules"]
+    return inspection.judge(_rule_for(check), submission.evidence.probes_reached)
+
+
+def _evidence(rule: Rule, reach: Reach, found: list[list[Step]]) -> list[Step]:
+    steps, *earlier = found
+    if rule.check.text == "recursion":
+        uses = [use for use in reach.uses if any(use.step is step for step in steps)]
+        return [use.step for use in on_cycles(uses)]
+    if earlier:
+        first = min((step.position for step in earlier[0]), default=sys.maxsize)
+        return [step for step in steps if (step.loops or [step])[0].position > first]
+    return steps
+
+
+def _opening(method: Method) -> ast.AST:
+    """Where a probe can show that the method was entered, without displacing its docstring."""
+    has_docstring = ast.get_docstring(method) is not None
+    return method.body[1] if has_docstring and len(method.body) > 1 else method.body[0]
+
+
+def _own_text(unit: Unit) -> str:
+    """Without the comments that mark a notebook's cells."""
+    if not unit.cells:
+        return unit.text
+    inside = {line for cell in unit.cells for line in range(cell.first_line, cell.last_line + 1)}
+    return "\n".join(line if number in inside else "" for number, line in enumerate(unit.lines, 1))
+
+
+def _witness(step: Step) -> ast.AST | None:
+    """The node whose running shows that this one did its work: for a loop, its body."""
+    node = step.node
+    if isinstance(node, Loop):
+        return (
+            node.body[0] if isinstance(node, ast.stmt) else node.value if isinstance(node, ast.DictComp) else node.elt
+        )
+    is_declaration = isinstance(node, ast.Global) or getattr(node, "module", "") == "__future__"
+    holder = step.unit.names.parent.get(node)
+    in_pattern = any(isinstance(n, ast.pattern) for n in (holder, step.unit.names.parent.get(holder or node)))
+    return None if is_declaration or in_pattern else node
+
+
+def _at(step: Step, cause: str) -> Outcome:
+    line = getattr(step.node, "lineno", 0)
+    return failed(
+        "rule",
+        Failure(cause, file=step.unit.file if line else "", line=line, source=step.unit.line(line)),
+        sameness=cause,
+    )
+
+
+def _has_docstring(root: ast.AST) -> bool:
+    if isinstance(root, ast.Module):
+        functions = [node for node in root.body if isinstance(node, Function)]
+        return bool(functions) and all(map(_has_docstring, functions))
+    return isinstance(root, Definition) and bool((ast.get_docstring(root) or "").strip())
+
+
+def _header_words(unit: Unit) -> set[str]:
+    """The words in comments and strings above the first real code."""
+    imports: set[int] = set()
+    end = min([len(unit.lines), *(slip.line - 1 for slip in unit.slips)])
+    for statement in unit.tree.body:
+        is_string = isinstance(getattr(getattr(statement, "value", None), "value", None), str)
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            imports.update(range(statement.lineno - 1, statement.end_lineno or 0))
+        elif not (is_string and (isinstance(statement, ast.Expr) or "__author" in unit.line(statement.lineno))):
+            end = min(end, statement.lineno - 1)
+            break
+    lines = [
+        line
+        for n, line in enumerate(_own_text(unit).split("\n")[:end])
+        if n not in imports and not re.match(r"#!|#.*coding[:=]", line)
+    ]
+    return set(re.findall(r"[^\W\d_]{2,}", " ".join(lines).lower()))

@@ -1,0 +1,55 @@
+"""Runs a test that is a few lines of staff's Python, such as a call or a doctest."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from grader.analysis.purity import keeps_to_itself
+from grader.judge.answer_key import Entry
+from grader.judge.feedback.errors import explain, failed
+from grader.judge.submission import LoadedSubmission
+from grader.model import Failure, Outcome
+from grader.model.shortcuts import is_on
+from grader.sandbox.host.terms import Breach
+from grader.sandbox.protocol.handles import CannotCross
+from grader.sandbox.protocol.wire import WireError
+
+T = TypeVar("T")
+Test = Callable[[LoadedSubmission, Entry], Outcome]
+
+
+def run_snippet(submission: LoadedSubmission, texts: tuple[str, ...], function: Callable[..., T], *args: Any) -> T:
+    """Call `function(submission, *args)`: here, if the texts that it runs can leave nothing behind."""
+    imports = tuple(submission.key.imports.items())
+    if is_on("shared-judge") and _are_harmless(texts, imports):
+        return function(submission, *args)
+    return submission.apart(function, *args)
+
+
+@lru_cache(maxsize=20_000)
+def _are_harmless(texts: tuple[str, ...], imports: tuple[tuple[str, str], ...]) -> bool:
+    return keeps_to_itself(map(_parsed, texts), given=dict(imports))
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> ast.Module:
+    return ast.parse(text)
+
+
+def judged(submission: LoadedSubmission, entry: Entry, test: Test, echo: bool) -> Outcome:
+    """The outcome of one test, from its beginning to its end."""
+    submission.begin_test(entry, echo=echo)
+    try:
+        submission.install_stand_ins()
+        outcome = test(submission, entry)
+    except BaseException as error:  # Comparing with an object of the student's runs their code too.
+        if submission.sandbox.raised(error) or isinstance(error, Breach):
+            outcome = explain(error, submission.source, submission.sandbox.record)
+        elif isinstance(error, CannotCross | WireError | RecursionError):
+            outcome = failed("failed", Failure("The test can't use what your code gave it."))
+        else:
+            raise
+    return submission.end_test(entry, outcome)

@@ -1,0 +1,1 @@
+"""Runs only in the confined process, beside untrusted code. No grade relies on it."""

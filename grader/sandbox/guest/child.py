@@ -1,0 +1,369 @@
+"""The untrusted end: imports the submission and does what the judge asks.
+
+Nothing here is relied on for a grade.
+"""
+
+from __future__ import annotations
+
+import _thread
+import builtins
+import json
+import marshal
+import os
+import sys
+import time
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
+from contextlib import suppress
+from opcode import opmap
+from types import FrameType, FunctionType, ModuleType
+from typing import Any, NoReturn
+
+from grader.sandbox.protocol.peer import Message, Peer, Ref
+from grader.sandbox.protocol.wire import MAX_MESSAGE_BYTES, WireError, to_json
+from grader.sandbox.shared import chance
+
+from .attempts import Attempts
+from .gauges import read_variables
+from .importer import Importer, Place
+from .ordinary import notebook_builtins
+from .programs import flush_streams, run_as_main
+from .streams import Keyboard, Read, Screen
+
+_RAISE_VARARGS = opmap["RAISE_VARARGS"]
+_HEARTBEAT_SECONDS = 0.015
+_HEARTBEAT_SHARE = 0.02
+_MOST_GAUGED_FRAMES = 8
+_CALLERS_SEARCHED = 60
+_REHEARSALS = 12
+_PLAIN_BASES: tuple[Any, ...] = (list, dict, set, frozenset, tuple, str, int, float)
+
+Keywords = tuple[tuple[str, Any], ...]
+
+
+class Child(Peer):
+    """Made before any fork, and attached to its channel once the process is confined.
+
+    The first message brings the program; one that says "fresh" starts a test. It serves until its
+    channel closes or it is killed.
+    """
+
+    def __init__(self, *, filtered: bool) -> None:
+        super().__init__()
+        self._writing = _thread.RLock()
+        self._asking = _thread.RLock()
+        self._importer = Importer(os.getcwd())
+        self._screen = Screen(self._pass_on_output)
+        self._keyboard = Keyboard(self._type, os.getcwd())
+        self._attempts = Attempts(self._keyboard.fill_descriptor)
+        self._builtins = {"input": self._keyboard.input, "print": print, "open": open}
+        self._modules: dict[str, ModuleType] = {}
+        self._originals: dict[str, Any] = {}
+        self._names: dict[int, str] = {}
+        self._ran: set[int] = set()
+        self._ran_under_subject: set[int] = set()
+        self._returned: list[Place] = []
+        self._sent = 0
+        self._is_filtered = filtered
+        self._is_tidy = True
+        self._is_waiting = True
+        self._is_importing = False
+        self._is_gauged = False
+        vars(builtins).update(
+            __ran__=self._ran.add,
+            __ran_under__=self._ran_under,
+            __halt__=self.halt,
+            input=self._keyboard.input,
+        )
+        sys.meta_path.insert(0, self._importer)
+        self._connect_streams()
+
+    def rehearse(self) -> None:
+        """Python tunes code as it first runs it. Done in the server, that isn't redone in each fork."""
+        code = marshal.dumps(compile("def f(x): return x", "rehearsal.py", "exec"))
+        modules = {"rehearsal": b2a_base64(code).decode()}
+        program = {"modules": modules, "tidy": True, "is_notebook": False}
+        call = ["tuple", ["yours", "rehearsal:f"], ["tuple", ["list", 1, "a"]], ["tuple"]]
+        for _ in range(_REHEARSALS):
+            for op, args in (("names", ["tuple", "rehearsal"]), ("plain_call", call), ("call", call)):
+                message = {"program": program, "fresh": True, "op": op, "args": args}
+                to_json(self.answer(json.loads(to_json(message))))
+        self._start_afresh()
+
+    def attach(self, reading: int, writing: int) -> None:
+        self._reader = open(reading, "rb", closefd=False)
+        self._writer = open(writing, "wb", closefd=False)
+        _thread.start_new_thread(self._watch, (_thread.get_ident(), _parent()))
+
+    def serve(self) -> NoReturn:
+        message = self._receive()
+        while True:
+            reply = self.answer(message)
+            self._keyboard.end_call()
+            message = self.exchange(reply)
+
+    # The channel
+
+    def exchange(self, message: Message) -> Message:
+        if not self._is_tidy:
+            flush_streams()
+        self._send(message)
+        return self._receive()
+
+    def request(self, op: str, *args: Any) -> Any:
+        with self._asking:
+            try:
+                return super().request(op, *args)
+            except WireError as error:
+                self.halt("value", str(error))
+
+    def _send(self, message: Message) -> None:
+        with self._writing:
+            output = self._screen.take()
+            if output and self._is_importing:
+                message["output"] = [["ignored", sum(len(text) for _, text in output)]]
+            elif output:
+                message["output"] = output
+            if self._ran:
+                message["ran"] = list(self._ran)
+                self._ran.difference_update(message["ran"])
+            data = to_json(message)
+            if len(data) > MAX_MESSAGE_BYTES:
+                data = to_json({"halt": "value", "detail": "is too large", "frames": []})
+            if "note" not in message:
+                self._is_waiting = True
+                self._sent += 1
+            self._writer.write(len(data).to_bytes(4, "big") + data)
+            self._writer.flush()
+
+    def _receive(self) -> Message:
+        header = self._reader.read(4)
+        if len(header) < 4:
+            os._exit(0)
+        message: Message = json.loads(self._reader.read(int.from_bytes(header, "big")))
+        self._is_waiting = False
+        return message
+
+    def _pass_on_output(self) -> None:
+        self._send({"note": "output", "frames": self._importer.stack(sys._getframe())})
+
+    def halt(self, why: str, detail: Any) -> NoReturn:
+        """End the test in a way that no `except:` can catch."""
+        self._send({"halt": why, "detail": detail, "frames": self._importer.stack(sys._getframe())})
+        os._exit(0)
+
+    def _type(self, prompt: str, how: Read) -> str:
+        if self._is_importing:
+            self.halt("input", "")
+        return str(self.request("input", prompt, how, self._importer.stack(sys._getframe())))
+
+    # Where the code is
+
+    def _watch(self, main_thread: int, parent: int) -> None:
+        """Say where long-running code is, so that a timeout has a line; never outlive the grader."""
+        sleep, clock = time.sleep, time.thread_time  # The code may replace them.
+        pause, seen = _HEARTBEAT_SECONDS, -1
+        while True:
+            sleep(pause)
+            if _parent() != parent:
+                os._exit(0)
+            began = clock()
+            # The code may change a list as it is read, or leave no memory to read it with.
+            with suppress(MemoryError, RuntimeError), self._writing:
+                if not self._is_waiting and seen == self._sent:
+                    self._send(self._sample(sys._current_frames()[main_thread]))
+                seen = self._sent
+            pause = max(_HEARTBEAT_SECONDS, (clock() - began) / _HEARTBEAT_SHARE)
+            while not (self._is_tidy or self._is_waiting) and self._screen.drain_pipes():
+                self._send({"note": "output"})
+                sleep(0.001)
+
+    def _sample(self, innermost: FrameType) -> Message:
+        frames = self._importer.own_frames(innermost)
+        note: Message = {
+            "note": "at",
+            "frames": self._importer.places((frame.f_code, frame.f_lineno) for frame in frames),
+        }
+        if self._is_gauged and len(frames) <= _MOST_GAUGED_FRAMES:
+            note["gauges"] = [read_variables(frame) for frame in frames]
+        return note
+
+    def _ran_under(self, probe: int, callers: tuple[str, ...]) -> None:
+        """A probe that counts only while one of these functions is running."""
+        frame = sys._getframe(1).f_back
+        for _ in range(_CALLERS_SEARCHED):
+            if frame is None or probe in self._ran_under_subject:
+                return
+            if frame.f_code.co_name in callers and frame.f_code.co_filename in self._importer.files:
+                self._ran_under_subject.add(probe)
+                self._ran.add(probe)
+            frame = frame.f_back
+
+    def locate(self, error: BaseException) -> Any:
+        if isinstance(error, WireError):
+            self.halt("value", str(error))
+        lines = []
+        thrown = False
+        entry = error.__traceback__
+        while entry:
+            code = entry.tb_frame.f_code
+            lines.append((code, entry.tb_lineno))
+            thrown = code.co_code[entry.tb_lasti] == _RAISE_VARARGS
+            entry = entry.tb_next
+        places = self._importer.places(lines)
+        if isinstance(error, MemoryError) and not thrown:
+            error.__traceback__ = None  # Lets go of what the frames hold, for room to speak.
+            self._send({"halt": "memory", "detail": "", "frames": places})
+            os._exit(0)
+        where = {"frames": places, "thrown": thrown and bool(self._importer.places(lines[-1:]))}
+        if isinstance(error, OSError) and self._is_filtered and self._attempts.forbidden:
+            where["forbidden"] = self._attempts.forbidden
+        return where
+
+    # The submission's modules
+
+    def answer(self, message: Message) -> Message:
+        if "program" in message:
+            self._load(message["program"])
+        if "fresh" in message:
+            self._start_afresh()
+        self._is_gauged = message.get("gauged", self._is_gauged)
+        self._returned = []
+        return super().answer(message) | {"returned": self._returned}
+
+    def _load(self, program: Message) -> None:
+        codes = program["modules"].items()
+        self._importer.load({name: marshal.loads(a2b_base64(code)) for name, code in codes})
+        self._is_tidy = program["tidy"]
+        sys.argv[:] = [f"{name}.py" for name in program["modules"]][:1]
+        if program["is_notebook"]:
+            vars(builtins).update(notebook_builtins())
+        if not self._is_tidy:  # Tidy code can reach no descriptor, so it is spared their cost.
+            self._attempts.start_watching()
+
+    def _connect_streams(self) -> None:
+        self._screen.connect(descriptors=not self._is_tidy)
+        self._keyboard.connect()
+
+    def _start_afresh(self) -> None:
+        self.forget_objects()
+        self._importer.forget_modules()
+        self._modules, self._originals, self._names = {}, {}, {}
+        if not self._is_tidy:
+            self._connect_streams()
+        chance.reseed()
+
+    def _module(self, name: str) -> ModuleType:
+        if name in self._modules:
+            return self._modules[name]
+        self._is_importing = True
+        try:
+            module = self._modules[name] = self._importer.import_module(name)
+        finally:
+            if not self._is_tidy:
+                flush_streams()
+            with self._writing:
+                self._screen.take()
+                self._is_importing = False
+        for key, value in [("", module), *vars(module).items()]:
+            if not key.startswith("__"):
+                self._originals[f"{name}:{key}"] = value
+                self._names.setdefault(id(value), f"{name}:{key}")
+        return module
+
+    def export(self, value: Any) -> Ref:
+        return self._names.get(id(value)) or super().export(value)
+
+    def resolve(self, ref: Any) -> Any:
+        if not isinstance(ref, str):
+            return super().resolve(ref)
+        self._module(ref.partition(":")[0])
+        return self._originals[ref]
+
+    def class_ref(self, kind: type) -> Ref | None:
+        return self.export(kind) if kind.__module__ in self._importer.codes else None
+
+    # What the judge can ask
+
+    def do_names(self, module: str) -> tuple[list[str], dict[str, Any]]:
+        """Every name that the module defines, and its functions and classes as handles."""
+        found = {name: value for name, value in vars(self._module(module)).items() if not name.startswith("__")}
+        callables = {name: value for name, value in found.items() if isinstance(value, FunctionType | type)}
+        return list(found), callables
+
+    def do_module(self, module: str) -> ModuleType:
+        return self._module(module)
+
+    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: Keywords) -> Any:
+        made = self.do_plain_call(target, args, kwargs)
+        is_own_class = isinstance(target, type) and target.__module__ in self._importer.codes
+        if is_own_class and not isinstance(made, tuple):
+            super().export(made)  # A Stack(list) must keep its methods.
+        return made
+
+    def do_plain_call(self, target: Any, args: tuple[Any, ...], kwargs: Keywords) -> Any:
+        entered: list[FrameType] = []
+
+        def catch(frame: FrameType, *_: Any) -> None:
+            entered.append(frame)  # It still knows its last line after it has returned.
+            sys.setprofile(None)
+
+        named = dict(kwargs)
+        if type(target) is not FunctionType:
+            return target(*args, **named)
+        sys.setprofile(catch)
+        try:
+            result = target(*args, **named)
+        finally:
+            sys.setprofile(None)
+        self._returned = self._importer.places(
+            (frame.f_code, frame.f_lineno) for frame in entered if frame.f_code is target.__code__
+        )
+        entered.clear()
+        return result
+
+    def do_plain(self, target: Any) -> Any:
+        """A container of the student's own class, or a view of a dict, as its base type."""
+        for base in _PLAIN_BASES:
+            if isinstance(target, base):
+                return base(target)
+        is_view = isinstance(target, type({}.keys()) | type({}.items()))
+        return set(target) if is_view else NotImplemented
+
+    def do_signature(self, target: Any) -> list[Any]:
+        if not callable(target):
+            raise AttributeError("__signature__")
+        described = []
+        for parameter in __import__("inspect").signature(target).parameters.values():
+            optional = {"default": parameter.default, "annotation": parameter.annotation}
+            given = {name: value for name, value in optional.items() if value is not parameter.empty}
+            described.append((parameter.name, int(parameter.kind), given))
+        return described
+
+    def do_refill(self, target: Any, name: str, value: Any) -> None:
+        held = getattr(target, name)
+        held.clear()
+        if isinstance(held, dict | set):
+            held.update(value)
+        else:
+            held.extend(value)
+
+    def do_builtin(self, name: str, replacement: Any) -> None:
+        setattr(builtins, name, self._builtins[name] if replacement is None else replacement)
+
+    def do_spy(self, module: ModuleType, name: str, notify: Callable[[], None]) -> None:
+        original = getattr(module, name)
+
+        def counted(*args: Any, **kwargs: Any) -> Any:
+            notify()
+            return original(*args, **kwargs)
+
+        setattr(module, name, counted)
+
+    def do_run(self, module: str, args: list[str], files: dict[str, bytes]) -> tuple[int, dict[str, bytes]]:
+        self._keyboard.is_for_a_program = True
+        return run_as_main(self._importer.codes[f"{module}:main"], args, files)
+
+
+def _parent() -> int:
+    return 0 if sys.platform == "win32" else os.getppid()  # There, the job object ends this process.

@@ -1,0 +1,1 @@
+"""The trusted side: starts a confined process, holds it to its limits, and distrusts what it says."""

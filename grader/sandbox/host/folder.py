@@ -1,0 +1,52 @@
+"""The one folder that a sandbox's code may use."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import scratch
+from .launcher import SandboxError
+
+MAX_FOLDER_BYTES = 128 * 2**20
+
+
+class WorkingFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._files: Mapping[str, bytes] = {}
+        self._as_laid: dict[str, tuple[int, int]] | None = None
+
+    def assign(self, files: Mapping[str, bytes]) -> None:
+        if files is not self._files:
+            self._files = files
+            self._as_laid = None
+
+    def reset(self, *, trust_times: bool) -> None:
+        """Make it hold its files and nothing else. With `trust_times`, only if it looks changed."""
+        if trust_times and scratch.survey(self.path) == self._as_laid:
+            return
+        try:
+            scratch.empty(self.path)
+            scratch.lay(self.path, self._files)
+        except OSError as error:
+            raise SandboxError(f"the sandbox's folder could not be prepared: {error}") from error
+        self._as_laid = scratch.survey(self.path)
+
+    def make_subfolder(self, name: str) -> Path:
+        """An empty folder that both a test and the code can use."""
+        scratch.lay(self.path, {f"{name}/.keep": b""})
+        (self.path / name / ".keep").unlink()
+        return self.path / name
+
+    def is_over_its_limit(self) -> bool:
+        return self._used_bytes() > MAX_FOLDER_BYTES + sum(map(len, self._files.values()))
+
+    def disk_is_full(self) -> bool:
+        """Full through no doing of the code's."""
+        is_modest = self._used_bytes() < MAX_FOLDER_BYTES // 2
+        return is_modest and shutil.disk_usage(self.path).free < 2**20
+
+    def _used_bytes(self) -> int:
+        return sum(size for size, _ in scratch.survey(self.path).values())

@@ -1,0 +1,94 @@
+"""What happened in a sandbox during one test. Explaining a failure needs only this."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.sandbox.protocol.wire import Decoder
+
+from .console import Console
+from .terms import Breach, Frame
+
+_KEPT_CALLS = 50
+_ORIGIN = "_grader_origin"
+
+
+@dataclass
+class Call:
+    """A call into the sandbox. Its arguments are kept as sent, before it could change them."""
+
+    name: str
+    sent: Any = None
+    result: Any = None
+    returned: bool = False
+    returned_at: tuple[Frame, ...] = ()
+
+    def arguments(self, opaque: Callable[[str], Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """`opaque` makes the placeholder for an argument that is no plain data, from its name."""
+        decoder = Decoder(lambda data, _: opaque(_name_of_foreign(data)))
+        _, args, kwargs = decoder.decode(self.sent)
+        return args, dict(kwargs)
+
+
+def _name_of_foreign(data: list[Any]) -> str:
+    described = data[2] if data[0] in ("object", "error") else data
+    if described[0] == "shared":
+        return str(described[2])
+    if described[0] != "yours":
+        return f"<{described[3]}>"
+    return described[1].partition(":")[2] if isinstance(described[1], str) else "<object>"
+
+
+@dataclass
+class TestRecord:
+    __test__ = False
+
+    console: Console = field(default_factory=Console)
+    breach: Breach | None = None
+    calls: deque[Call] = field(default_factory=lambda: deque(maxlen=_KEPT_CALLS))
+    """The latest that the test itself made, oldest first."""
+    finished: set[str] = field(default_factory=set)
+    """The names of those that came back, with a result or an exception."""
+    starved_at: tuple[Frame, ...] = ()
+    """Where the code last asked for input that wasn't there."""
+    ran_program: bool = False
+
+    @property
+    def last_call(self) -> Call | None:
+        return self.calls[-1] if self.calls else None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where an exception from a sandbox arose."""
+
+    sandbox: object
+    frames: tuple[Frame, ...]
+    was_thrown: bool = False
+    """By a `raise` or `assert` statement in the sandboxed code."""
+    forbidden: str = ""
+    """What confinement had just refused, if anything."""
+
+
+def set_origin(error: BaseException, origin: Origin) -> None:
+    vars(error)[_ORIGIN] = origin
+
+
+def origin_of(error: BaseException) -> Origin | None:
+    return vars(error).get(_ORIGIN)
+
+
+def frames_of(error: BaseException) -> tuple[Frame, ...] | None:
+    """The sandboxed code's frames, if that is where the error came from."""
+    if isinstance(error, Breach):
+        return error.frames
+    origin = origin_of(error)
+    return origin.frames if origin else None
+
+
+def was_thrown(error: BaseException) -> bool:
+    origin = origin_of(error)
+    return bool(origin and origin.was_thrown)

@@ -1,0 +1,1 @@
+"""How values and requests cross the boundary. Runs on both sides."""

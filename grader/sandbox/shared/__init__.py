@@ -1,0 +1,1 @@
+"""What else runs on both sides: taking chance out of a process."""

@@ -1,0 +1,34 @@
+"""Opens a lab's gradebook, knowing which of its results are out of date. Runs no code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from grader.course import Lab
+from grader.errors import UserError
+from grader.gradebook.book import Book
+from grader.gradebook.recovery import note_if_gone
+from grader.gradebook.store import open_store, store_path
+from grader.model import Report
+
+from .prepare import current_key
+
+
+@contextmanager
+def open_book(lab: Lab, *, writing: bool = False) -> Iterator[Book]:
+    """With `writing`, others wait, so that what is read still holds when a decision is added."""
+    exam = current_key(lab)
+    with open_store(lab.course.root) as store:
+        if store.last_exam(lab.name) is None:
+            first_step = f"First run: grader grade {lab.name} SUBMISSIONS"
+            gone = note_if_gone(store_path(lab.course.root))
+            raise UserError(gone or f"Nothing is stored for {lab.name} yet. {first_step}")
+        with store.transaction() if writing else nullcontext():
+            yield Book(store, lab, exam)
+
+
+def stored_report(lab: Lab) -> Report:
+    """Every student's scorecard, from the store."""
+    with open_book(lab) as book:
+        return book.report()

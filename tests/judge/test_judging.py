@@ -1,0 +1,139 @@
+"""Comparing answers, scoring them, and telling the lab's faults from the student's."""
+
+from collections import deque
+
+import pytest
+from helpers import PAIR, RIGHT, SHOUT, WRONG, Course, one_part, said, scores
+
+from grader.judge.feedback.values import same
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "equal"),
+    [(0.3, 0.1 + 0.1 + 0.1, True), ([{"a": 0.3}], [{"a": 0.1 * 3}], True), ({(0.3,)}, {(0.1 * 3,)}, True), (1, True, True),
+     (0.3, 0.31, False), (0.3, float("nan"), False), ([1], (1,), False), (10**20 + 1, 1e20, False), (0.5, "0.5", False),
+     (110_000_000, 100_000_000 * 1.1, True), (10**12 + 1, 1e12, False), (deque([0.3]), deque([0.1 * 3]), True)],
+)  # fmt: skip
+def test_same(expected, actual, equal):
+    assert same(expected, actual, 1e-9) is equal
+
+
+def test_output_is_compared_exactly_but_for_what_cannot_be_seen(tmp_path):
+    long = "x" * 199
+    printed = {"space": "4 \\n", "crlf": "4\\r\\n", "blank": "4\\n\\n\\n", "more": "164", "sign": "-4", "float": "4.5"}
+    sources = {who: f"def f():\n    print('{long}a')\n    print('{text}', end='')" for who, text in printed.items()}
+    graded = Course(tmp_path, one_part("calls: f()"), f"def f():\n    print('{long}a\\n4')").grade(
+        sources | {"far": f"def f():\n    print('{long}b\\n4')"}
+    )
+    assert {who for who, row in graded.items() if row["score"]} == {"space", "crlf", "blank"}
+    actual, mark = said(graded["far"]).split("\n")[2:4]
+    assert actual[mark.index("^")] == "b"
+
+
+def test_calls_take_setup_several_steps_and_the_references_imports(tmp_path):
+    reference = "from fractions import Fraction\nclass Box:\n    n = 0\n    def add(self, k):\n        self.n += k\n"
+    lab = one_part("calls: ['b = Box(); b.add(Fraction(1, 2)); b.add(STEP); b.n']", extra="setup: STEP = 2\n")
+    assert Course(tmp_path, lab, reference).grade({"ada": reference.partition("\n")[2]})["ada"]["score"] == 1
+
+
+def test_an_expected_exception_must_come_from_the_same_step(tmp_path):
+    reference = "def f(x):\n    if x: raise TypeError\n"
+    course = Course(tmp_path, one_part("calls: ['f(0); f(1)', f(1)]", points=2), reference)
+    graded = course.grade({"ada": reference, "bo": "def f(x): raise TypeError", "cy": "def f(): pass"})
+    assert [row["score"] for row in graded.values()] == [2, 1, 0]
+
+
+def test_a_function_that_prints_is_not_confused_with_a_method(tmp_path):
+    method = "class Card:\n    def show(self): return 'A'\n"
+    course = Course(tmp_path, one_part("calls: [Card().show(), show(3)]", points=2), method + "def show(n): print(n)")
+    assert course.grade({"bo": method + "def show(n): pass"})["bo"]["score"] == 1
+
+
+def test_parts(tmp_path):
+    lab = """
+        files: [lab.py]
+        rubric:
+          - {name: thirds, points: 1, calls: ["area(2, 2)", "area(0, 0)", "area(1, 1)"]}
+          - {name: whole, points: 2, all_or_nothing: yes, calls: ["area(2, 2)", "area(1, 1)"]}
+          - {name: gated, points: 4, requires: [whole], calls: shout("")}
+          - {name: onward, points: 8, requires: gated, calls: shout("a")}
+          - {name: extra, points: 1, bonus: true, hidden: {calls: shout("b")}}
+          - {name: style, points: 5, manual: true}
+    """
+    graded = Course(tmp_path, lab).grade({"ada": RIGHT, "bo": WRONG})
+    assert (graded["ada"]["score"], graded["ada"]["complete"]) == (16, False)
+    assert (scores(graded["bo"]), graded["bo"]["score"]) == ([0.67, 0, 4, 8, 1, None], 1.67)
+    assert [adjustment["points"] for adjustment in graded["bo"]["adjustments"]] == [-4, -8]
+
+
+def test_partial_credit_outside_0_to_1_is_the_labs_fault(tmp_path):
+    tests = "def test_it(student, credit):\n    credit(student.share())\n"
+    course = Course(tmp_path, one_part(points=10), "def share(): return 1", {"test_lab.py": tests})
+    shares = {"zero": "0", "half": "0.5", "over": "1.5", "under": "-1", "nan": "float('nan')"}
+    inbox = course.inbox({f"{who}.py": f"def share(): return {share}" for who, share in shares.items()})
+    assert course.run("grade", "lab", inbox).returncode == 3
+    found = {who: row["score"] if row["status"] == "graded" else row["status"] for who, row in course.report().items()}
+    assert found == {"zero": 0, "half": 5} | dict.fromkeys(("over", "under", "nan"), "grader_error")
+
+
+def test_a_test_skipped_on_the_reference_is_left_out(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.skip
+        def test_never(student): assert False
+        def test_sometimes(student):
+            if student.area(2, 3) != 6:
+                pytest.skip()
+        def test_catches(student):
+            with pytest.raises(Exception):
+                student.area("a", "b")
+    """
+    graded = Course(tmp_path, one_part(points=2), files={"test_lab.py": tests}).grade(
+        {"ada": RIGHT, "bo": WRONG, "cy": SHOUT}
+    )
+    assert [row["score"] for row in graded.values()] == [2, 0, 0]
+
+
+def test_a_failed_assertion_shows_the_call_and_both_values(tmp_path):
+    tests = "def test_it(student, reference):\n    assert student.area(2, 5) == reference.area(2, 5), 'Multiply.'\n"
+    message = said(Course(tmp_path, one_part(), files={"test_lab.py": tests}).grade({"bo": WRONG})["bo"])
+    assert message.split("\n") == [
+        "Multiply.",
+        "call:     area(2, 5)",
+        "expected: 10",
+        "actual:   7",
+        "line 2:   return w + h",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lab", "test", "words"),
+    [(one_part(), None, "'test_lab.py' is not in"),
+     (one_part(), "import nowhere", "test_lab.py, line 1"),
+     (one_part(), "def test_x(student):\n    assert student.area(1, 1) == 2", "the reference fails"),
+     (one_part(), "def test_x(studnet):\n    pass", "studnet"),
+     (one_part(), "import pytest\ndef test_x():\n    pytest.skip()", "is skipped"),
+     (one_part("tests: [test_lab.py::test_y]"), "def test_x(): pass", "Did you mean"),
+     (one_part("calls: 'aera(1, 2)'"), None, "Did you mean 'area'"),
+     (one_part("calls: 'area(1)'"), None, "TypeError"),
+     (one_part("calls: 'len([1])'"), None, "tests nothing")],
+    ids=lambda value: "" if not value or "\n" in value else value,
+)  # fmt: skip
+def test_a_broken_lab_grades_nobody(tmp_path, lab, test, words):
+    course = Course(tmp_path, lab, files={"test_lab.py": test} if test else {})
+    error = course.refuses("grade", "lab", course.inbox({"ada/lab.py": RIGHT}))
+    assert words in error
+    assert "assignment.yaml, line 3" in error
+    assert not (course.root / ".grader").exists()
+
+
+def test_the_terminal_is_narrow_plain_and_inert(tmp_path):
+    course = Course(tmp_path, PAIR.replace("Pair", "'[bold]Pair'"))
+    course.grade(
+        {"[red]x": "def area(w, h):\n    raise ValueError('[/bold] \\x1b[2J \\u202e' + 'word ' * 40)\n" + SHOUT}
+    )
+    for text in (course.ok("report", "lab"), course.ok("report", "lab", "[red]x")):
+        assert "[red]x" in text
+        assert "\x1b" not in text
+        assert max(map(len, text.split("\n"))) <= 80
+    assert "[/bold] \\x1b[2J \\u202e" in text
