@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from grader.model import Student
+from .submission import Student
 
 
 def words_of(name: str | None) -> list[str]:

@@ -1,0 +1,74 @@
+"""What an author writes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Literal
+
+from msgspec import Struct
+
+from .codec import digest
+
+
+class Limits(Struct, frozen=True):
+    cpu_seconds: float = 2
+    wall_seconds: float | None = None
+    memory_mb: int = 512
+    output_kb: int = 1024
+
+
+class Lateness(Struct, frozen=True):
+    percent_per_day: Fraction = Fraction(0)
+    max_days: int | None = None
+    grace_minutes: float = 0
+
+
+class Check(Struct, frozen=True, omit_defaults=True):
+    """One entry of a rubric, with all that bears on its outcome and nothing else. It stands for one or more tests."""
+
+    kind: Literal["call", "generate", "pytest", "doctest", "rule"]
+    text: str
+    hidden: bool = False
+    compare: tuple[str, ...] = ()
+    tolerance: float = 1e-9
+    stand_ins: tuple[str, ...] = ()
+    picture: str = ""
+    examples: int = 0
+    subject: str = ""
+    forbidden: bool = False
+
+    @property
+    def id(self) -> str:
+        """From the fields that are set, so that ids in stores and kits survive a new field."""
+        usual = Check(self.kind, "")
+        chosen = {
+            name: getattr(self, name) for name in self.__struct_fields__ if getattr(self, name) != getattr(usual, name)
+        }
+        return digest([self.kind, chosen])[:12]
+
+
+class Part(Struct, frozen=True):
+    name: str
+    points: Fraction
+    checks: tuple[Check, ...] = ()
+    manual: bool = False
+    bonus: bool = False
+    all_or_nothing: bool = False
+    requires: tuple[str, ...] = ()
+    hint: str = ""
+
+
+class Exam(Struct, frozen=True):
+    """All that a judge needs, on any machine. Points, part names, hints and dates are no part of it."""
+
+    lab: str
+    files: tuple[str, ...]
+    checks: tuple[Check, ...]
+    staff_files: Mapping[str, bytes]
+    reference: Mapping[str, bytes]
+    provided: tuple[str, ...] = ()
+    setup: str = ""
+    strict: bool = False
+    limits: Limits = Limits()
+    drawn: Mapping[str, tuple[str, ...]] = {}

@@ -1,0 +1,91 @@
+"""What the judge finds."""
+
+from __future__ import annotations
+
+import json
+import re
+from fractions import Fraction
+
+import msgspec
+from msgspec import Struct
+
+from .codec import decode, encode
+from .lab import Part
+
+ENGINE_REVISION = 2
+"""Part of every outcome's key. Raise it when a change could alter an outcome."""
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    cause: str
+    call: str = ""
+    expected: str = ""
+    actual: str = ""
+    differs_at: int | None = None
+    """The column of `actual` at which it first differs from `expected`."""
+    file: str = ""
+    line: int = 0
+    source: str = ""
+    picture: str = ""
+    output: str = ""
+    place: str = ""
+    """Where `line` is in a notebook, such as "cell 3, line 2"."""
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    word: str = "passed"
+    credit: Fraction = Fraction(1)
+    failure: Failure | None = None
+    stood_in: tuple[str, ...] = ()
+    signature: str = ""
+    """The same for two submissions that fail this test in the same way."""
+
+
+class Test(Struct, frozen=True, omit_defaults=True):
+    __test__ = False
+
+    id: str
+    name: str
+    check: str
+    hidden: bool = False
+    rule: bool = False
+    weight: Fraction = Fraction(1)
+    number: str = ""
+    visibility: str = ""
+
+
+class Run(Struct, frozen=True):
+    """What the judge found for one submission. A run with an `error` is the grader's failure, and has no outcomes."""
+
+    outcomes: dict[str, Outcome] = {}
+    notes: tuple[str, ...] = ()
+    compiles: bool = True
+    protections: tuple[str, ...] = ()
+    error: str = ""
+
+
+class Mistake(Struct, frozen=True):
+    """A known wrong solution: its hint, and the signature of each test that it fails."""
+
+    name: str
+    hint: str
+    signatures: dict[str, str] = {}
+    work: str = ""
+
+
+class Plan(Struct, frozen=True):
+    """The tests that the run on the reference fixed, and the rubric as it stood then."""
+
+    parts: tuple[Part, ...]
+    tests: tuple[Test, ...]
+    mistakes: tuple[Mistake, ...] = ()
+
+
+def storable(run: Run) -> Run:
+    """The run with any lone surrogate in a student's text spelled out, since UTF-8 can't hold one."""
+    try:
+        encode(run)
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(run, enc_hook=str), ensure_ascii=False)
+        run = decode(re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run)
+    return run

@@ -1,0 +1,102 @@
+"""What people see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from fractions import Fraction
+from typing import Literal
+
+from msgspec import Struct, field
+
+from .results import Mistake, Outcome, Test
+from .submission import Student
+
+Status = Literal["graded", "missing", "needs_review", "grader_error", "pending", "excused"]
+
+
+class TestResult(Struct):
+    __test__ = False
+
+    test: Test
+    outcome: Outcome
+
+    @property
+    def size(self) -> tuple[bool, bool, int]:
+        """Orders failures so that the easiest to follow comes first."""
+        return self.test.rule, self.test.hidden, len(self.outcome.failure.call) if self.outcome.failure else 0
+
+
+class PartResult(Struct):
+    name: str
+    score: Fraction | None
+    max_score: Fraction
+    tests: list[TestResult] = field(default_factory=list)
+    bonus: bool = False
+    manual: bool = False
+    hint: str = ""
+    mistake: Mistake | None = None
+    mark: Decision | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        if self.mark or not self.tests:
+            return self.score is not None and self.score >= self.max_score
+        return all(result.outcome.word in ("passed", "not_checked") for result in self.tests)
+
+
+class Adjustment(Struct, frozen=True):
+    kind: str
+    points: Fraction
+    reason: str
+
+
+class Decision(Struct, frozen=True):
+    """What a person decided about a student. A later decision of the same kind and part replaces it."""
+
+    kind: Literal["mark", "comment", "extension", "excuse", "settle"]
+    student: str
+    part: str = ""
+    value: str = ""
+    """Empty if the decision is withdrawn."""
+    reason: str = ""
+    author: str = ""
+    at: datetime | None = None
+    basis: str = ""
+    """What the person had before them, so that a later change can be flagged."""
+
+
+class Scorecard(Struct):
+    student: Student
+    status: Status
+    max_score: Fraction
+    score: Fraction | None = None
+    parts: list[PartResult] = field(default_factory=list)
+    adjustments: list[Adjustment] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    """What a member of staff should look at. Never shown to students."""
+    comments: list[str] = field(default_factory=list)
+    stale: bool = False
+    submitted: datetime | None = None
+    protections: tuple[str, ...] = ()
+    work: str = ""
+    """Names the files that were graded."""
+    group: str = ""
+    source: str = ""
+
+    @property
+    def complete(self) -> bool:
+        return self.status == "graded" and all(part.score is not None for part in self.parts)
+
+    def results(self) -> Iterator[TestResult]:
+        return (result for part in self.parts for result in part.tests)
+
+
+class Report(Struct):
+    lab: str
+    title: str
+    max_score: Fraction
+    scorecards: list[Scorecard]
+    for_students: bool = False

@@ -1,0 +1,44 @@
+"""What a student hands in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Student(Struct, frozen=True):
+    id: str
+    name: str | None = None
+    platform_id: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Other ids that mean this person: a login, an email address, a registrar's number."""
+    platform: str = ""
+    group: str = ""
+    known_as: tuple[str, ...] = ()
+    """The ids under which work was handed in that has been matched to this person."""
+    was_listed: bool = False
+    """On an earlier roster, and so a person in their own right, whatever namesakes they have."""
+    doubt: str = ""
+    """Why this can't be matched to the roster, if it can't."""
+
+
+class Submission(Struct, frozen=True):
+    """One attempt. `files` is what gets graded, under the lab's names and in UTF-8; `originals` is what came in."""
+
+    student: Student
+    files: Mapping[str, bytes] = {}
+    originals: Mapping[str, bytes] = {}
+    notes: tuple[str, ...] = ()
+    problem: Literal["missing", "needs_review"] | None = None
+    submitted: datetime | None = None
+    marked_late: bool = False
+    group: str = ""
+    source: str = ""
+    """Its name in the download, which some platforms need back with the feedback."""
+    refused: bool = False
+    """It couldn't be unpacked, so `originals` is only a part of it."""
+    sequence: int = 0
+    """Canvas gives no times, but its file numbers rise, which orders a student's attempts."""
