@@ -16,9 +16,9 @@ if __name__ == "__main__":
     with atheris.instrument_imports(include=["grader"]):
         import grader.judge.judge  # noqa: F401
 
-from grader.judge.answer_key import Answer, Entry, Key
+from grader.judge.answer_key import Answer, AnswerKey, KeyEntry
 from grader.judge.judge import Judge
-from grader.model import Check, Exam, Test, encode
+from grader.model import Check, LabBundle, Test, to_json
 
 FUNCTION = ["object", "lab:f", ["class", None, "builtins", "function", [], 2**200 - 1, ""]]
 NAMES = {"changed": [], "value": ["tuple", ["list", "f"], ["dict", "f", FUNCTION]]}
@@ -68,22 +68,22 @@ def framed(message):
 
 def make_judge():
     check = Check("call", "f([1], lambda x: x)")
-    entry = Entry(
+    entry = KeyEntry(
         Test("t", "t", check.id), answers=[Answer(check.text, '["list", 1.5, "secret"]', arguments='["list"]')]
     )
     entry.compare = ("arguments", "output", "result")
-    return Judge(Exam("lab", ("lab.py",), (check,), {}, {}), Key([entry], ["f"]))
+    return Judge(LabBundle("lab", ("lab.py",), (check,), {}, {}), AnswerKey([entry], ["f"]))
 
 
 def judge_bytes(judge, data):
     """The first byte says whether the import went well. Lines are messages; a line that starts with ! is sent raw."""
     lines = [json.dumps(NAMES).encode()] * (data[:1] != b"0") + data[1:].split(b"\n")
     stream = b"".join(line[1:] if line.startswith(b"!") else framed(line) for line in lines)
-    judge.bench.link._launcher = SimpleNamespace(start=lambda: Scripted(stream))
+    judge.bench.supervisor._launcher = SimpleNamespace(start=lambda: Scripted(stream))
     run = judge.grade({"lab.py": b"def f(a, b):\n    return a\n"})
     assert not run.error
     assert run.outcomes["t"].word != "passed" or b"secret" in data
-    assert len(encode(run)) < 100_000
+    assert len(to_json(run)) < 100_000
 
 
 if __name__ == "__main__":

@@ -6,22 +6,22 @@ import ast
 from collections.abc import Collection
 
 from .scopes import Definition, Function, is_main_guard
-from .source import Unit
+from .source import SourceFile
 
 
-def demo_statements(unit: Unit, graded: Collection[str]) -> list[ast.stmt]:
+def demo_statements(source_file: SourceFile, graded: Collection[str]) -> list[ast.stmt]:
     """Those that call a graded function, and build nothing that a test or a definition reads."""
-    statements = [statement for statement in unit.tree.body if not isinstance(statement, Definition)]
+    statements = [statement for statement in source_file.tree.body if not isinstance(statement, Definition)]
     candidates = [statement for statement in statements if _calls(statement) and not is_main_guard(statement)]
     if not candidates:
         return []
-    names = unit.names
-    definitions = _definitions(unit)
+    names = source_file.names
+    definitions = _definitions(source_file)
     graded_definitions = set(graded) & definitions.keys()
     needed = set(graded).union(*map(names.globals_read, definitions.values()))
     demos: list[ast.stmt] = []
     for statement in reversed(statements):
-        reached = _reached(statement, unit, stop_at=graded_definitions)
+        reached = _reached(statement, source_file, stop_at=graded_definitions)
         written = names.globals_written(statement)
         for helper in reached - graded_definitions:  # As in `fill_table()`.
             written |= names.globals_written(definitions[helper]) - {helper}
@@ -34,47 +34,47 @@ def demo_statements(unit: Unit, graded: Collection[str]) -> list[ast.stmt]:
     return demos[::-1]
 
 
-def may_build_state(unit: Unit, demos: list[ast.stmt], graded: Collection[str]) -> bool:
+def may_build_state(source_file: SourceFile, demos: list[ast.stmt], graded: Collection[str]) -> bool:
     """Whether they might be more than demos, as `register(plugin)` is if `register` is graded."""
-    names = unit.names
-    definitions = _definitions(unit)
-    kept = [statement for statement in unit.tree.body if statement not in demos]
+    names = source_file.names
+    definitions = _definitions(source_file)
+    kept = [statement for statement in source_file.tree.body if statement not in demos]
     variables = set().union(*(names.globals_written(s) for s in kept)) - definitions.keys()
     variables &= set(graded).union(*map(names.globals_read, definitions.values()))
     for demo in demos:
-        reached = [definitions[name] for name in _reached(demo, unit, stop_at=())]
+        reached = [definitions[name] for name in _reached(demo, source_file, stop_at=())]
         if any(names.globals_read(node) & variables for node in (demo, *reached)):
             return True
-        if any(_keeps_state(definition, unit) for definition in reached):
+        if any(_keeps_state(definition, source_file) for definition in reached):
             return True
     return False
 
 
-def _keeps_state(definition: Definition, unit: Unit) -> bool:
+def _keeps_state(definition: Definition, source_file: SourceFile) -> bool:
     """In a global that it makes, on itself, in a class's variable or in a default argument."""
     for node in ast.walk(definition):
         if isinstance(node, ast.ClassDef) and any(isinstance(m, ast.Assign | ast.AnnAssign) for m in node.body):
             return True
         if isinstance(node, Function) and not all(isinstance(d, ast.Constant) for d in node.args.defaults):
             return True
-    return bool(unit.names.globals_written(definition) - {definition.name})
+    return bool(source_file.names.globals_written(definition) - {definition.name})
 
 
-def _definitions(unit: Unit) -> dict[str, Definition]:
-    return {node.name: node for node in unit.tree.body if isinstance(node, Definition)}
+def _definitions(source_file: SourceFile) -> dict[str, Definition]:
+    return {node.name: node for node in source_file.tree.body if isinstance(node, Definition)}
 
 
-def _reached(statement: ast.stmt, unit: Unit, *, stop_at: Collection[str]) -> set[str]:
+def _reached(statement: ast.stmt, source_file: SourceFile, *, stop_at: Collection[str]) -> set[str]:
     """The definitions that it names, and those that they name."""
-    definitions = _definitions(unit)
+    definitions = _definitions(source_file)
     reached: set[str] = set()
-    pending = list(unit.names.globals_read(statement))
+    pending = list(source_file.names.globals_read(statement))
     while pending:
         name = pending.pop()
         if name in definitions and name not in reached:
             reached.add(name)
             if name not in stop_at:
-                pending += unit.names.globals_read(definitions[name])
+                pending += source_file.names.globals_read(definitions[name])
     return reached
 
 

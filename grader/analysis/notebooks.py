@@ -6,21 +6,21 @@ import ast
 
 from grader.formats.cells import Cell
 
-from .salvage import Slip, salvage
+from .salvage import SyntaxProblem, salvage
 from .scopes import is_main_guard
 
 
-def parse_cells(text: str, file: str, cells: list[Cell]) -> tuple[ast.Module, list[Slip]]:
+def parse_cells(text: str, file: str, cells: list[Cell]) -> tuple[ast.Module, list[SyntaxProblem]]:
     """Each cell is read alone, so that a bracket left open in one can't swallow the next."""
     lines = text.split("\n")
     body: list[ast.stmt] = []
-    slips: list[Slip] = []
+    syntax_problems: list[SyntaxProblem] = []
     for cell in cells:
         # Blank lines above it keep the file's line numbers.
         code = "\n" * (cell.first_line - 1) + "\n".join(lines[cell.first_line - 1 : cell.last_line])
         tree, found = salvage(code, file, may_await=True)
-        slips += found
+        syntax_problems += found
         for statement in tree.body:
             body += statement.body if is_main_guard(statement) else [statement]  # type: ignore[attr-defined]
     body.sort(key=lambda statement: getattr(statement, "module", None) != "__future__")
-    return ast.Module(body, []), slips
+    return ast.Module(body, []), syntax_problems

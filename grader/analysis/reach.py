@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .scopes import Comprehension, Definition, Function, is_main_guard
-from .source import Source, Unit
+from .source import Source, SourceFile
 
 Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
 Method = ast.FunctionDef | ast.AsyncFunctionDef
@@ -19,7 +19,7 @@ _BUILT_IN_METHODS = frozenset(name for kind in (list, dict, set, str) for name i
 @dataclass(frozen=True)
 class Step:
     node: ast.AST
-    unit: Unit
+    source_file: SourceFile
     position: int
     loops: tuple[Step, ...]
     """The loops that repeat it, outermost first, including those around a call to its function."""
@@ -48,19 +48,19 @@ class Reach:
         self.uses: list[Use] = []
         self._source = source
         self._seen: set[tuple[ast.AST, ast.AST | None]] = set()
-        self._methods: dict[str, list[tuple[Unit, ast.AST]]] = {}
-        for unit in source.own:
-            for node in unit.names.scope_of:
-                if isinstance(node, ast.FunctionDef) and isinstance(unit.names.parent[node], ast.ClassDef):
-                    self._methods.setdefault(node.name, []).append((unit, node))
+        self._methods: dict[str, list[tuple[SourceFile, ast.AST]]] = {}
+        for source_file in source.own:
+            for node in source_file.names.scope_of:
+                if isinstance(node, ast.FunctionDef) and isinstance(source_file.names.parent[node], ast.ClassDef):
+                    self._methods.setdefault(node.name, []).append((source_file, node))
         self.roots = self._find(subject)
-        for unit, root in self.roots:
-            for node in source.live_statements(unit) if isinstance(root, ast.Module) else [root]:
-                self._enter(unit, node, (), whole=True)
+        for source_file, root in self.roots:
+            for node in source.live_statements(source_file) if isinstance(root, ast.Module) else [root]:
+                self._enter(source_file, node, (), whole=True)
 
-    def _find(self, subject: str) -> list[tuple[Unit, ast.AST]]:
-        if unit := self._source.unit_of(subject):
-            return [(unit, unit.tree)]
+    def _find(self, subject: str) -> list[tuple[SourceFile, ast.AST]]:
+        if source_file := self._source.own_file(subject):
+            return [(source_file, source_file.tree)]
         name, _, method = subject.partition(".")
         found = [pair for module in self._source.graded_modules for pair in self._global(module, name)]
         if not method:
@@ -69,46 +69,46 @@ class Reach:
         methods = self._methods.get(method, []) if owners else []
         return [(u, node) for u, node in methods if u.names.parent[node] in owners] or methods
 
-    def _global(self, module: str, name: str, hops: int = 0) -> list[tuple[Unit, ast.AST]]:
+    def _global(self, module: str, name: str, hops: int = 0) -> list[tuple[SourceFile, ast.AST]]:
         """The definition of a module's name, or the statements that build its value."""
-        unit = self._source.unit_of(f"{module}.py")
-        if unit is None or hops > 10:
+        source_file = self._source.own_file(f"{module}.py")
+        if source_file is None or hops > 10:
             return []
-        values = unit.names.module.bindings.get(name, [])
+        values = source_file.names.module.bindings.get(name, [])
         if not values:
-            return [pair for other in unit.names.star_imports for pair in self._global(other, name, hops + 1)]
-        found: list[tuple[Unit, ast.AST]] = []
-        for statement in unit.kept():
+            return [pair for other in source_file.names.star_imports for pair in self._global(other, name, hops + 1)]
+        found: list[tuple[SourceFile, ast.AST]] = []
+        for statement in source_file.kept():
             if is_main_guard(statement):
                 continue
             if isinstance(statement, Definition):
-                found = [(unit, statement)] if statement.name == name else found  # The last definition wins.
-            elif name in unit.names.globals_written(statement):
-                found.append((unit, statement))
+                found = [(source_file, statement)] if statement.name == name else found  # The last definition wins.
+            elif name in source_file.names.globals_written(statement):
+                found.append((source_file, statement))
         for value in values:
             if isinstance(value, ast.alias):
-                other, _, attribute = unit.names.imported(value).rpartition(".")
+                other, _, attribute = source_file.names.imported(value).rpartition(".")
                 found += self._global(other, attribute, hops + 1)
-            elif isinstance(value, Function | ast.ClassDef) and value not in unit.tree.body:
-                found.append((unit, value))
+            elif isinstance(value, Function | ast.ClassDef) and value not in source_file.tree.body:
+                found.append((source_file, value))
         return found
 
-    def _enter(self, unit: Unit, node: ast.AST, loops: tuple[Step, ...], *, whole: bool = False) -> None:
+    def _enter(self, source_file: SourceFile, node: ast.AST, loops: tuple[Step, ...], *, whole: bool = False) -> None:
         outermost = loops[0].node if loops and len(self.steps) < _MAX_REPEATED_STEPS else None
         if (node, outermost) in self._seen:
             return
         self._seen.add((node, outermost))
         if isinstance(node, ast.ClassDef):
-            self.steps.append(Step(node, unit, len(self.steps), loops))
+            self.steps.append(Step(node, source_file, len(self.steps), loops))
             for member in [*node.bases, *node.body]:
                 if (
                     whole
                     or not isinstance(member, Definition)
                     or (member.name.startswith("__") and self._may_run(member))
                 ):
-                    self._enter(unit, member, loops)
+                    self._enter(source_file, member, loops)
         else:
-            self._walk(unit, node, loops)
+            self._walk(source_file, node, loops)
 
     def _may_run(self, method: ast.AST) -> bool:
         if not isinstance(method, Method):
@@ -116,38 +116,40 @@ class Reach:
         self.doubtful[method] = None
         return self._admits(method)
 
-    def _construct(self, unit: Unit, kind: ast.ClassDef, loops: tuple[Step, ...]) -> None:
+    def _construct(self, source_file: SourceFile, kind: ast.ClassDef, loops: tuple[Step, ...]) -> None:
         for member in kind.body:
             if isinstance(member, Method) and member.name in _CONSTRUCTORS:
-                self._enter(unit, member, loops)
+                self._enter(source_file, member, loops)
 
-    def _walk(self, unit: Unit, owner: ast.AST, outer: tuple[Step, ...]) -> None:
+    def _walk(self, source_file: SourceFile, owner: ast.AST, outer: tuple[Step, ...]) -> None:
         pending = [(owner, outer)]
         while pending:
             node, loops = pending.pop()
             if isinstance(node, Definition) and node is not owner:
                 continue  # Laid in where it is named.
-            self.steps.append(step := Step(node, unit, len(self.steps), loops))
-            for other_unit, target, certain in self._targets(unit, node):
+            self.steps.append(step := Step(node, source_file, len(self.steps), loops))
+            for other_file, target, certain in self._targets(source_file, node):
                 self.uses.append(Use(owner, target, step, certain))
-                self._enter(other_unit, target, loops)
-                if isinstance(target, ast.ClassDef) and getattr(unit.names.parent[node], "func", None) is node:
-                    self._construct(other_unit, target, loops)
+                self._enter(other_file, target, loops)
+                if isinstance(target, ast.ClassDef) and getattr(source_file.names.parent[node], "func", None) is node:
+                    self._construct(other_file, target, loops)
             inside = (*loops, step) if isinstance(node, Loop) else loops
             once = [getattr(node, "iter", None), *getattr(node, "orelse", [])] if isinstance(node, ast.stmt) else []
             hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
             children = [child for child in ast.iter_child_nodes(node) if child not in hints]
             pending += [(child, loops if child in once else inside) for child in reversed(children)]
 
-    def _targets(self, unit: Unit, node: ast.AST) -> Iterator[tuple[Unit, ast.AST, bool]]:
-        names = unit.names
+    def _targets(self, source_file: SourceFile, node: ast.AST) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
+        names = source_file.names
         if not isinstance(getattr(node, "ctx", None), ast.Load):
             return
         if isinstance(node, ast.Name):
             if names.home(node) in (names.module, None):
-                yield from ((*pair, True) for pair in self._global(unit.module, node.id))
+                yield from ((*pair, True) for pair in self._global(source_file.module, node.id))
             else:
-                yield from ((unit, v, True) for v in names.values(node) if isinstance(v, Function | ast.ClassDef))
+                yield from (
+                    (source_file, v, True) for v in names.values(node) if isinstance(v, Function | ast.ClassDef)
+                )
         elif isinstance(node, ast.Attribute):
             receiver = node.value
             aliases = (
@@ -160,12 +162,12 @@ class Reach:
             if getattr(getattr(receiver, "func", None), "id", "") != "super":
                 yield from self._methods_named(node.attr, is_on_self=getattr(receiver, "id", "") == "self")
 
-    def _methods_named(self, name: str, *, is_on_self: bool) -> Iterator[tuple[Unit, ast.AST, bool]]:
+    def _methods_named(self, name: str, *, is_on_self: bool) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
         candidates = self._methods.get(name, [])
         certain = is_on_self or name not in _BUILT_IN_METHODS
-        for unit, method in candidates:
+        for source_file, method in candidates:
             if (certain and len(candidates) == 1) or self._may_run(method):
-                yield unit, method, certain
+                yield source_file, method, certain
 
     def function_names(self) -> tuple[str, ...]:
         """As a running frame names the subject's own functions."""

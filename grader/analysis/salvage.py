@@ -39,7 +39,7 @@ _BY_LINE = (
 
 
 @dataclass(frozen=True)
-class Slip:
+class SyntaxProblem:
     file: str
     line: int
     cause: str
@@ -63,24 +63,24 @@ def parse(text: str, file: str, *, may_await: bool = False) -> ast.Module:
         raise SyntaxError("this holds a character that can't be in a Python file", (file, line, 1, "")) from None
 
 
-def salvage(text: str, file: str, *, may_await: bool = False) -> tuple[ast.Module, list[Slip]]:
+def salvage(text: str, file: str, *, may_await: bool = False) -> tuple[ast.Module, list[SyntaxProblem]]:
     """The file's tree with line numbers kept. A definition that doesn't compile is there, and halts when used."""
     try:
         return parse(text, file, may_await=may_await), []
     except SyntaxError as error:
-        whole = _slip(error, text.split("\n"), file, 0)
-    lines, slips = text.split("\n"), list[Slip]()
-    _mend(lines, 0, len(lines), "", file, slips)
+        whole = _syntax_problem(error, text.split("\n"), file, 0)
+    lines, syntax_problems = text.split("\n"), list[SyntaxProblem]()
+    _mend(lines, 0, len(lines), "", file, syntax_problems)
     try:
-        if len(slips) <= MAX_SYNTAX_ERRORS:
-            return parse("\n".join(lines), file), slips or [whole]
+        if len(syntax_problems) <= MAX_SYNTAX_ERRORS:
+            return parse("\n".join(lines), file), syntax_problems or [whole]
     except SyntaxError:
         pass
     return parse(halt_call(whole), file), [whole]
 
 
-def halt_call(slip: Slip) -> str:
-    return f"__halt__('syntax', {f'{slip.file}:{slip.line}'!r})"
+def halt_call(syntax_problem: SyntaxProblem) -> str:
+    return f"__halt__('syntax', {f'{syntax_problem.file}:{syntax_problem.line}'!r})"
 
 
 def is_stub(node: ast.AST) -> bool:
@@ -91,7 +91,9 @@ def is_stub(node: ast.AST) -> bool:
     return isinstance(call, ast.Call) and getattr(call.func, "id", "") == "__halt__"
 
 
-def _mend(lines: list[str], first: int, last: int, indent: str, file: str, slips: list[Slip]) -> None:
+def _mend(
+    lines: list[str], first: int, last: int, indent: str, file: str, syntax_problems: list[SyntaxProblem]
+) -> None:
     """Blank out each statement at this indentation that doesn't compile."""
     starts, decorated = [first], False
     for number in range(first, last):
@@ -103,7 +105,7 @@ def _mend(lines: list[str], first: int, last: int, indent: str, file: str, slips
     starts.append(last)
     resume = first
     for position, (start, end) in enumerate(pairwise(starts)):
-        if start < resume or len(slips) > MAX_SYNTAX_ERRORS:
+        if start < resume or len(syntax_problems) > MAX_SYNTAX_ERRORS:
             continue
         error = _error_in(lines, start, end, indent)
         # A string or a bracket may rightly run on over lines that aren't indented.
@@ -112,10 +114,12 @@ def _mend(lines: list[str], first: int, last: int, indent: str, file: str, slips
             resume = next((later for later in ends if not _error_in(lines, start, later, indent)), start)
         if error and resume <= start and _is_stray_demo(error, lines, start, end, indent):
             stray = start + (error.lineno or 1) - 1
-            slips.append(_slip(error, lines, file, start))
+            syntax_problems.append(_syntax_problem(error, lines, file, start))
             lines[stray:end] = [""] * (end - stray)
         elif error and resume <= start:
-            _leave_out(lines, start, end, indent, _slip(error, lines, file, start - bool(indent)), slips)
+            _leave_out(
+                lines, start, end, indent, _syntax_problem(error, lines, file, start - bool(indent)), syntax_problems
+            )
 
 
 def _is_stray_demo(error: SyntaxError, lines: list[str], start: int, end: int, indent: str) -> bool:
@@ -134,28 +138,37 @@ def _error_in(lines: list[str], start: int, end: int, indent: str) -> SyntaxErro
     return None
 
 
-def _leave_out(lines: list[str], start: int, end: int, indent: str, slip: Slip, slips: list[Slip]) -> None:
+def _leave_out(
+    lines: list[str],
+    start: int,
+    end: int,
+    indent: str,
+    syntax_problem: SyntaxProblem,
+    syntax_problems: list[SyntaxProblem],
+) -> None:
     code = [n for n in range(start, end) if lines[n].strip() and not lines[n].lstrip().startswith(("#", "@"))]
     header = _HEADER.match(lines[code[0]]) if code else None
     if header and not indent and len(code) > 1 and re.match(r"class\b.*:\s*(#.*)?$", lines[code[0]]):
-        trial, found = lines[:end], list[Slip]()
+        trial, found = lines[:end], list[SyntaxProblem]()
         inner = lines[code[1]][: -len(lines[code[1]].lstrip())]
         if inner:
-            _mend(trial, code[0] + 1, end, inner, slip.file, found)
+            _mend(trial, code[0] + 1, end, inner, syntax_problem.file, found)
             if found and not _error_in(trial, start, end, ""):
                 lines[:end] = trial
-                slips += found
+                syntax_problems += found
                 return
     lines[start:end] = [""] * (end - start)
     if header:
-        stub = f"{indent}def {header[1]}(*args, **kwargs): {halt_call(slip)}"
+        stub = f"{indent}def {header[1]}(*args, **kwargs): {halt_call(syntax_problem)}"
         lines[code[0]] = stub if not _error_in([stub], 0, 1, indent) else ""
-    slips.append(Slip(slip.file, slip.line, slip.cause, header[1] if header else ""))
+    syntax_problems.append(
+        SyntaxProblem(syntax_problem.file, syntax_problem.line, syntax_problem.cause, header[1] if header else "")
+    )
 
 
-def _slip(error: SyntaxError, lines: list[str], file: str, offset: int) -> Slip:
+def _syntax_problem(error: SyntaxError, lines: list[str], file: str, offset: int) -> SyntaxProblem:
     number = max(1, min((error.lineno or 1) + offset, len(lines)))
-    return Slip(file, number, _cause(error, lines, number))
+    return SyntaxProblem(file, number, _cause(error, lines, number))
 
 
 def _cause(error: SyntaxError, lines: list[str], number: int) -> str:

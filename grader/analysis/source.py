@@ -8,7 +8,7 @@ from functools import cached_property
 
 from grader.formats.cells import find_cells, place_in_cell
 from grader.formats.text import shorten
-from grader.model import Exam
+from grader.model import LabBundle
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.terms import Frame, Program
 
@@ -16,11 +16,11 @@ from .compiling import Probes, compile_statements
 from .notebooks import parse_cells
 from .own_modules import alias_for, file_of, imported_by, is_installed, make_absolute, module_of
 from .purity import keeps_to_itself
-from .salvage import Slip, halt_call, salvage
+from .salvage import SyntaxProblem, halt_call, salvage
 from .scopes import Names, is_main_guard
 
 
-class Unit:
+class SourceFile:
     """One file."""
 
     def __init__(self, file: str, content: bytes) -> None:
@@ -29,9 +29,9 @@ class Unit:
         self.text = content.decode(errors="replace")
         self.cells = find_cells(self.text)
         if self.cells:
-            self.tree, self.slips = parse_cells(self.text, file, self.cells)
+            self.tree, self.syntax_problems = parse_cells(self.text, file, self.cells)
         else:
-            self.tree, self.slips = salvage(self.text, file)
+            self.tree, self.syntax_problems = salvage(self.text, file)
         self.left_out: set[ast.stmt] = set()
         if "import" in self.text:
             make_absolute(self.tree, file)
@@ -87,12 +87,12 @@ def _one_import_each(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 class Source:
-    """Made from the files, with a Unit for each module that the graded ones import. Mending then adds
+    """Made from the files, with a SourceFile for each module that the graded ones import. Mending then adds
     to each unit's `left_out`, and rules plant `probes`. After that, `program` compiles it."""
 
     def __init__(
         self,
-        exam: Exam,
+        bundle: LabBundle,
         files: Mapping[str, bytes],
         *,
         graded_names: Collection[str] = (),
@@ -100,32 +100,34 @@ class Source:
         after: bytes = b"",
     ) -> None:
         """`after` is code to run in the first module's namespace, after its own."""
-        self.files = {**files, **{name: exam.staff_files[name] for name in exam.provided}}
-        self.graded_modules = [module_of(name) for name in exam.files if name.endswith(".py")]
+        self.files = {**files, **{name: bundle.staff_files[name] for name in bundle.provided}}
+        self.graded_modules = [module_of(name) for name in bundle.files if name.endswith(".py")]
         self.graded_names = frozenset(graded_names)
         self.is_program = is_program
         """Whether tests also run it as a program, in which case rules look at all of it."""
-        self.units: dict[str, Unit] = {}
+        self.by_module: dict[str, SourceFile] = {}
         self.probes: dict[ast.AST, Probes] = {}
         self._probe_count = 0
-        self._extras: dict[str, Unit] = {}
+        self._extras: dict[str, SourceFile] = {}
         self._outside: set[str] = set()
         if after:
-            self._extras[f"{self.graded_modules[0]}:after"] = Unit("checks.py", after)
+            self._extras[f"{self.graded_modules[0]}:after"] = SourceFile("checks.py", after)
         self._gather_modules()
-        self.own = [unit for unit in self.units.values() if unit.file not in exam.provided]
+        self.own = [source_file for source_file in self.by_module.values() if source_file.file not in bundle.provided]
 
     def _gather_modules(self) -> None:
         for module in self.graded_modules:
-            self.units[module] = Unit(f"{module}.py", self.files.get(f"{module}.py", b""))
-        pending = [name for unit in [*self.units.values(), *self._extras.values()] for name in unit.imports()]
+            self.by_module[module] = SourceFile(f"{module}.py", self.files.get(f"{module}.py", b""))
+        pending = [
+            name for source_file in [*self.by_module.values(), *self._extras.values()] for name in source_file.imports()
+        ]
         while pending:
             module = pending.pop(0)
-            if module in self.units or module in self._extras:
+            if module in self.by_module or module in self._extras:
                 continue
             if file := file_of(module, self.files):
-                self.units[module] = Unit(file, self.files.get(file, b""))
-                pending += self.units[module].imports()
+                self.by_module[module] = SourceFile(file, self.files.get(file, b""))
+                pending += self.by_module[module].imports()
             elif target := alias_for(module, self.files):
                 self._add_alias(module, target)
                 pending.append(target)
@@ -134,18 +136,18 @@ class Source:
 
     def _add_alias(self, module: str, target: str) -> None:
         code = f"import importlib, sys\nsys.modules[__name__] = importlib.import_module({target!r})"
-        self._extras[module] = Unit(f"{module}.alias", code.encode())
+        self._extras[module] = SourceFile(f"{module}.alias", code.encode())
         while module := module.rpartition(".")[0]:
-            self._extras.setdefault(module, Unit(f"{module}/__init__.py", b""))
+            self._extras.setdefault(module, SourceFile(f"{module}/__init__.py", b""))
 
     @property
-    def slips(self) -> list[Slip]:
-        return [slip for unit in self.own for slip in unit.slips]
+    def syntax_problems(self) -> list[SyntaxProblem]:
+        return [syntax_problem for source_file in self.own for syntax_problem in source_file.syntax_problems]
 
     @cached_property
     def imports_libraries(self) -> bool:
         """Whether it imports an installed package from outside the standard library."""
-        return any(map(is_installed, self._outside - self.units.keys()))
+        return any(map(is_installed, self._outside - self.by_module.keys()))
 
     def plant_probe(self, node: ast.AST, under: tuple[str, ...] = ()) -> None:
         planted = self.probes.setdefault(node, {})
@@ -153,30 +155,33 @@ class Source:
             planted[under] = self._probe_count
             self._probe_count += 1
 
-    def live_statements(self, unit: Unit) -> list[ast.stmt]:
+    def live_statements(self, source_file: SourceFile) -> list[ast.stmt]:
         if self.is_program:
-            return unit.tree.body
-        return [statement for statement in unit.kept() if not is_main_guard(statement)]
+            return source_file.tree.body
+        return [statement for statement in source_file.kept() if not is_main_guard(statement)]
 
-    def unit_of(self, file: str) -> Unit | None:
-        return next((unit for unit in self.own if unit.file == file), None)
+    def own_file(self, file: str) -> SourceFile | None:
+        return next((source_file for source_file in self.own if source_file.file == file), None)
 
-    def deepest(self, frames: Collection[Frame]) -> tuple[Unit, Frame] | None:
+    def deepest(self, frames: Collection[Frame]) -> tuple[SourceFile, Frame] | None:
         """The innermost frame that is in the student's own code."""
-        own = [(unit, frame) for frame in frames if (unit := self.unit_of(frame.file))]
+        own = [(source_file, frame) for frame in frames if (source_file := self.own_file(frame.file))]
         return own[-1] if own else None
 
     def program(self) -> Program:
-        modules = {name: compile_statements(unit.kept(), unit.file, self.probes) for name, unit in self.units.items()}
-        for name, unit in self._extras.items():
-            modules[name] = compile_statements(unit.tree.body, unit.file, {})
+        modules = {
+            name: compile_statements(source_file.kept(), source_file.file, self.probes)
+            for name, source_file in self.by_module.items()
+        }
+        for name, source_file in self._extras.items():
+            modules[name] = compile_statements(source_file.tree.body, source_file.file, {})
         return Program(
             modules=modules,
             files=self.files,
             scripts=lambda: self._scripts,
-            tidy=self._is_tidy,
+            reuses_process=self._reuses_process,
             is_slow_to_start=self.imports_libraries,
-            is_notebook=any(unit.cells for unit in self.own),
+            is_notebook=any(source_file.cells for source_file in self.own),
         )
 
     @cached_property
@@ -184,12 +189,16 @@ class Source:
         """The graded files as programs, with nothing left out."""
         scripts = {}
         for name in self.graded_modules:
-            unit = self.units[name]
-            body = ast.parse(halt_call(unit.slips[0])).body if unit.slips else unit.tree.body
-            scripts[f"{name}:main"] = compile_statements(body, unit.file, self.probes)
+            source_file = self.by_module[name]
+            body = (
+                ast.parse(halt_call(source_file.syntax_problems[0])).body
+                if source_file.syntax_problems
+                else source_file.tree.body
+            )
+            scripts[f"{name}:main"] = compile_statements(body, source_file.file, self.probes)
         return scripts
 
     @cached_property
-    def _is_tidy(self) -> bool:
-        trees = [unit.tree for unit in [*self.units.values(), *self._extras.values()]]
-        return is_on("reused-process") and keeps_to_itself(trees, self.units.keys())
+    def _reuses_process(self) -> bool:
+        trees = [source_file.tree for source_file in [*self.by_module.values(), *self._extras.values()]]
+        return is_on("reused-process") and keeps_to_itself(trees, self.by_module.keys())

@@ -72,7 +72,7 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
     for lab in [course.lab(name) for name in lab_names or course.lab_names()]:
         with progress_bar(f"Verifying {lab.name}") as progress:
             result = verify_lab(lab, jobs or available_cores(), progress)
-        keep_draws(lab, result.exam)
+        keep_draws(lab, result.bundle)
         heading(console, lab.name)
         for holds, text in result.findings:
             console.print(labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red"))

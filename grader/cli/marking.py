@@ -17,7 +17,7 @@ from .common import ANY_PATH, EXISTING, course_option, find_course, say, warn
 
 if TYPE_CHECKING:
     from grader.gradebook.book import Book
-    from grader.gradebook.decisions import Desk
+    from grader.gradebook.decisions import Marker
 
 
 def _login() -> str:
@@ -68,14 +68,14 @@ def _members(book: Book, student: str) -> list[str]:
 
 
 @contextmanager
-def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterator[tuple[Desk, list[str]]]:
+def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterator[tuple[Marker, list[str]]]:
     """A desk and the students meant. All that is decided is stored together, or none of it."""
-    from grader.gradebook.decisions import Desk
+    from grader.gradebook.decisions import Marker
     from grader.workflows.stored import open_book
 
     with open_book(find_course(root).lab(lab_name), writing=True) as book:
         students = _members(book, student)
-        yield Desk(book, author), students
+        yield Marker(book, author), students
         lines = [standing(book, who) for who in students[:20]]
     say("\n".join([*lines, *[f"and {len(students) - 20} more"] * (len(students) > 20)]))
 
@@ -95,10 +95,10 @@ def mark(
     """
     if (points is None) != clear:
         raise UserError("Give either POINTS or --clear.")
-    with _desk(root, lab_name, student, author) as (desk, students):
-        if student in desk.book.students or not student.startswith("group:"):
-            desk.mark(students[0], part, points, reason)
-        elif kept := desk.mark_group(student, students, part, points, reason):
+    with _desk(root, lab_name, student, author) as (marker, students):
+        if student in marker.book.students or not student.startswith("group:"):
+            marker.mark(students[0], part, points, reason)
+        elif kept := marker.mark_group(student, students, part, points, reason):
             warn(f"Left as they were marked before: {', '.join(kept)}.")
         if not reason.strip() and not clear:
             raise UserError("Say why, for whoever handles an appeal: --reason TEXT")
@@ -112,9 +112,9 @@ def comment(lab_name: str, student: str, text: str | None, clear: bool, author: 
     """Add a comment to a student's feedback, or a whole group's."""
     if (not text) != clear:
         raise UserError("Give either the comment's TEXT or --clear.")
-    with _desk(root, lab_name, student, author) as (desk, students):
+    with _desk(root, lab_name, student, author) as (marker, students):
         for who in students:
-            desk.comment(who, text or None)
+            marker.comment(who, text or None)
 
 
 @click.command()
@@ -128,9 +128,9 @@ def extend(
     """Move one student's deadline for one lab."""
     if (until is None) != clear:
         raise UserError("Give either --until WHEN or --clear.")
-    with _desk(root, lab_name, student, author) as (desk, students):
+    with _desk(root, lab_name, student, author) as (marker, students):
         for who in students:
-            desk.extend(who, until, reason)
+            marker.extend(who, until, reason)
 
 
 @click.command()
@@ -139,9 +139,9 @@ def extend(
 @_clear_option
 def excuse(lab_name: str, student: str, reason: str, clear: bool, author: str, root: Path | None) -> None:
     """Excuse a student from a lab: no score, and no zero."""
-    with _desk(root, lab_name, student, author) as (desk, students):
+    with _desk(root, lab_name, student, author) as (marker, students):
         for who in students:
-            desk.excuse(who, not clear, reason)
+            marker.excuse(who, not clear, reason)
 
 
 @click.command()
@@ -175,7 +175,7 @@ def sheet(
 ) -> None:
     """Write a sheet for marking, or import one."""
     from grader.formats.text import plural
-    from grader.gradebook.decisions import Desk
+    from grader.gradebook.decisions import Marker
     from grader.gradebook.sheet import import_sheet, write_sheet
     from grader.workflows.stored import open_book
 
@@ -187,7 +187,7 @@ def sheet(
         if not filled:
             (out.write_bytes if out else sys.stdout.buffer.write)(write_sheet(book))
             return warn(f"Fill it in, then run: grader sheet {lab_name} --import {out or 'FILE'}")
-        result = import_sheet(Desk(book, author), filled, on_conflict)
+        result = import_sheet(Marker(book, author), filled, on_conflict)
     for conflict in result.conflicts:
         say(f"{'Replaced' if on_conflict == 'replace' else 'Kept the stored mark'}: {conflict}")
     say(f"Imported {plural(result.marks, 'mark')} and {plural(result.comments, 'comment')}.")
@@ -203,7 +203,7 @@ def sheet(
 @_reason_option
 def settle(lab_name: str, student: str, reason: str, author: str, root: Path | None, **what: Any) -> int:
     """Decide what the grader would not guess, and grade it."""
-    from grader.gradebook.decisions import Desk
+    from grader.gradebook.decisions import Marker
     from grader.intake import settled_work
     from grader.workflows.grade import grade_class
     from grader.workflows.stored import open_book
@@ -212,23 +212,23 @@ def settle(lab_name: str, student: str, reason: str, author: str, root: Path | N
         raise UserError("Say what is settled: --file, --with, --attempt, --student or --submitted.")
     lab = find_course(root).lab(lab_name)
     with open_book(lab, writing=True) as book:
-        desk, who = Desk(book, author), book.find(student).id
+        marker, who = Marker(book, author), book.find(student).id
         if what["number"] is not None:
-            desk.settle_attempt(who, what["number"], reason)
+            marker.settle_attempt(who, what["number"], reason)
         if what["choice"] or what["copy"]:
-            originals = book.store.files(desk.attempt(who).originals) if book.attempts.get(who) else {}
+            originals = book.store.files(marker.attempt(who).originals) if book.attempts.get(who) else {}
             note = (
                 f"Graded {what['choice']}, as chosen by staff."
                 if what["choice"]
                 else "Graded a copy repaired by staff."
             )
-            desk.settle_work(
+            marker.settle_work(
                 who, settled_work(lab.files, originals, what["choice"], what["copy"]), f"{note} {reason}".strip()
             )
         if what["submitted"]:
-            desk.settle_time(who, what["submitted"], reason)
+            marker.settle_time(who, what["submitted"], reason)
         if what["other"]:
-            desk.settle_student(who, other := book.find(what["other"]), reason)
+            marker.settle_student(who, other := book.find(what["other"]), reason)
             who = other.id
     errors = grade_class(lab, only=who, warn=warn).errors
     with open_book(lab) as book:

@@ -126,7 +126,7 @@ def history(lab_name: str, student: str, out: Path | None, number: int | None, f
     """Show a student's every attempt, run and mark."""
     import json
 
-    from grader.gradebook.decisions import Desk
+    from grader.gradebook.decisions import Marker
     from grader.gradebook.history import events
     from grader.intake.locate import is_safe_name
     from grader.reports.pages import file_names
@@ -140,7 +140,7 @@ def history(lab_name: str, student: str, out: Path | None, number: int | None, f
         if out:
             if out.exists() and any(out.iterdir()):
                 raise UserError(f"{out} is not empty. Choose a new folder.")
-            attempt = Desk(book, "").attempt(who, number)
+            attempt = Marker(book, "").attempt(who, number)
             for folder, work in (("graded", attempt.work), ("original", attempt.originals)):
                 files = book.store.files(work)
                 plain = file_names(files)

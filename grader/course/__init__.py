@@ -1,7 +1,7 @@
 """YAML to a typed Course and Lab, with errors that name the file, the line and the fix. Runs no code."""
 
-from .lab_files import load_exam
+from .lab_files import load_bundle
 from .locating import bundled_root, find_root
 from .settings import Course, Lab, load_course
 
-__all__ = ["Course", "Lab", "bundled_root", "find_root", "load_course", "load_exam"]
+__all__ = ["Course", "Lab", "bundled_root", "find_root", "load_bundle", "load_course"]

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from grader.errors import UserError
-from grader.model import Mistake, Part, decode
+from grader.model import Mistake, Part, from_json
 
 KIT_FILE = "kit.json"
 KIT_FORMAT = 1
@@ -29,9 +29,9 @@ class Kit(_Versioned):
 def read_kit(path: Path) -> Kit:
     data = path.read_bytes()
     try:
-        if decode(data, _Versioned).format > KIT_FORMAT:
+        if from_json(data, _Versioned).format > KIT_FORMAT:
             raise UserError(f"{path} was made by a newer grader. Upgrade yours to use it.")
-        kit: Kit = decode(data, Kit)
+        kit: Kit = from_json(data, Kit)
     except msgspec.DecodeError:
         raise UserError(f"{path} is damaged. Download the kit again, and copy your own file into it.") from None
     return kit

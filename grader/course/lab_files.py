@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.errors import LabError, suggestion
-from grader.formats.text import decode
-from grader.model import Exam
+from grader.formats.text import decode_text
+from grader.model import LabBundle
 
 from .settings import Lab
 
@@ -15,7 +15,7 @@ MAX_LAB_BYTES = 64 * 2**20
 _NOT_FOR_THE_JUDGE = ("assignment.yaml", "assignment.yml", "README.md")
 
 
-def load_exam(lab: Lab) -> Exam:
+def load_bundle(lab: Lab) -> LabBundle:
     checks = tuple({check.id: check for part in lab.parts for check in part.checks}.values())
     reads_starter = any(check.kind == "rule" and check.text == "header" for check in checks)
     staff = {}
@@ -35,7 +35,7 @@ def load_exam(lab: Lab) -> Exam:
     provided = tuple(name for name in staff if is_provided(lab, name))
     if clash := set(provided) & set(lab.files):
         raise LabError(f"{lab.places['provided']}: {min(clash)} is in both 'files' and 'provided'. Keep one.")
-    return Exam(lab.name, lab.files, checks, staff, reference, provided, lab.setup, lab.strict, lab.policy.limits)
+    return LabBundle(lab.name, lab.files, checks, staff, reference, provided, lab.setup, lab.strict, lab.policy.limits)
 
 
 def is_provided(lab: Lab, name: str) -> bool:
@@ -52,4 +52,4 @@ def read_tree(folder: Path) -> Iterator[tuple[str, bytes]]:
         if (total := total + path.stat().st_size) > MAX_LAB_BYTES:
             raise LabError(f"{folder} holds more than 64 MB. Move out what the tests don't need.")
         content = path.read_bytes()
-        yield name.as_posix(), decode(content).encode() if path.suffix == ".py" else content
+        yield name.as_posix(), decode_text(content).encode() if path.suffix == ".py" else content

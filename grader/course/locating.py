@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.formats.text import decode
+from grader.formats.text import decode_text
 
 CONFIG_KEYS = ("course", "timezone", "roster", "limits", "late", "attempt")
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -178,7 +178,7 @@ def _lines(path: Path) -> list[str]:
         return []
     try:
         with path.open("rb") as file:
-            lines = decode(file.read(_BYTES_TO_READ)).splitlines()
+            lines = decode_text(file.read(_BYTES_TO_READ)).splitlines()
     except OSError:
         return []
     return [line for line in lines if line.strip() and not line.lstrip().startswith(("#", "---"))]

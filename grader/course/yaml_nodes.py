@@ -13,7 +13,7 @@ from typing import NoReturn
 import yaml
 
 from grader.errors import UserError, suggestion
-from grader.formats.text import decode, shorten
+from grader.formats.text import decode_text, shorten
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 40
@@ -116,7 +116,7 @@ def read_document(path: Path) -> Node | None:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is larger than 1 MB. Move long tests or data to files of their own.")
-        text = decode(path.read_bytes())
+        text = decode_text(path.read_bytes())
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
     text = re.sub(r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import UserError
-from grader.judge.answer_key import exam_key
-from grader.model import Run, decode, encode
+from grader.judge.answer_key import bundle_digest
+from grader.model import Run, from_json, to_json
 from grader.sandbox.host.launcher import SandboxError, confinement_gaps
 
 from .pool import DELIVERY_SECONDS, TRIES, Deliver, Files, Job, work_for
@@ -68,7 +68,7 @@ class Cluster:
         try:
             for gaps in set(client.run(confinement_gaps).values()) - {""}:
                 warn(f"Student code is not fully confined on some workers: it can {gaps}.")
-            client.register_plugin(_plugin(pickle.dumps(job), exam_key(job.exam)), name=name)
+            client.register_plugin(_plugin(pickle.dumps(job), bundle_digest(job.bundle)), name=name)
         except Exception as error:
             raise SandboxError(
                 f"the workers can't load the lab ({error!r}); each needs this grader installed"
@@ -115,7 +115,7 @@ class Cluster:
                     future = finished.get(timeout=DELIVERY_SECONDS)
                     patience = _FETCH_SECONDS if had_workers else DELIVERY_SECONDS
                     try:
-                        run = decode(future.result(timeout=patience), Run)
+                        run = from_json(future.result(timeout=patience), Run)
                     except (TimeoutError, asyncio.TimeoutError):
                         # The result went with its worker, and must wait for another.
                         finished.put(future)
@@ -157,13 +157,13 @@ class _Judges:
     """A judge needs a process to itself, and Dask runs tasks in threads. So each task borrows one from here."""
 
     def __init__(self, job: bytes, key: str) -> None:
-        self._job, self._fits = job, exam_key(pickle.loads(job).exam) == key
+        self._job, self._fits = job, bundle_digest(pickle.loads(job).bundle) == key
         self._idle: list[Connection] = []
         self._processes: list[subprocess.Popen[bytes]] = []
 
     def judge(self, files: Files) -> bytes:
         if not self._fits:
-            return encode(Run(error=f"{socket.gethostname()} has another version of Python or of the grader."))
+            return to_json(Run(error=f"{socket.gethostname()} has another version of Python or of the grader."))
         for _ in range(TRIES):
             with suppress(EOFError, OSError):
                 pipe = self._borrow()
@@ -171,7 +171,7 @@ class _Judges:
                 result = pipe.recv_bytes()
                 self._idle.append(pipe)
                 return result
-        return encode(Run(error=f"The grader's worker died {TRIES} times on this submission."))
+        return to_json(Run(error=f"The grader's worker died {TRIES} times on this submission."))
 
     def _borrow(self) -> Connection:
         with suppress(IndexError):

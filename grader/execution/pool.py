@@ -16,9 +16,9 @@ from multiprocessing.connection import wait
 from typing import Any
 
 from grader.errors import LabError
-from grader.judge.answer_key import Key
+from grader.judge.answer_key import AnswerKey
 from grader.judge.judge import Judge
-from grader.model import Exam, Run, decode, encode
+from grader.model import LabBundle, Run, from_json, to_json
 from grader.sandbox.host.launcher import SandboxError
 from grader.sandbox.host.scratch import sweep
 
@@ -32,10 +32,10 @@ DELIVERY_SECONDS = 0.25
 class Job:
     """What every worker needs, sent to it once."""
 
-    exam: Exam
-    key: Key
+    bundle: LabBundle
+    key: AnswerKey
     secrets: tuple[str, ...] = ()
-    hasty: bool = False
+    fail_fast: bool = False
 
 
 class Grading:
@@ -48,8 +48,8 @@ class Grading:
     def __call__(self, files: Files) -> Run:
         for _ in range(TRIES):
             try:
-                self._judge = self._judge or Judge(self._job.exam, self._job.key, self._job.secrets)
-                return self._judge.grade(files, hasty=self._job.hasty)
+                self._judge = self._judge or Judge(self._job.bundle, self._job.key, self._job.secrets)
+                return self._judge.grade(files, fail_fast=self._job.fail_fast)
             except LabError as error:
                 return Run(error=f"The lab is at fault: {error}")
             except SandboxError as error:
@@ -96,7 +96,7 @@ def work_for(job: Job, pipe: Any, parent: int) -> None:
     try:
         with suppress(EOFError, OSError):
             while (files := pipe.recv()) is not None:
-                pipe.send_bytes(encode(grading(files)))
+                pipe.send_bytes(to_json(grading(files)))
     finally:
         grading.close()
 
@@ -154,7 +154,7 @@ def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], del
                     assign(hire())
                 else:
                     assign(pipe)
-                    done.append((work, decode(result, Run)))
+                    done.append((work, from_json(result, Run)))
             if done and time.monotonic() - delivered > DELIVERY_SECONDS:
                 batch, done, delivered = done, [], time.monotonic()
                 deliver(batch)

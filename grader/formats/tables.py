@@ -16,7 +16,7 @@ from typing import Any
 
 from grader.errors import UserError
 
-from .text import decode, encoding_of
+from .text import decode_text, encoding_of
 
 MAX_BYTES = 50 * 2**20
 MAX_ROWS = 200_000
@@ -58,14 +58,14 @@ def fold(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def tidy(cell: str) -> str:
+def reuses_process(cell: str) -> str:
     """Without stray spaces, and without the marks that keep a spreadsheet from changing the text."""
     text = " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
     return found[1] or found[2] if (found := re.fullmatch(r"=\"(.+)\"|'([\d=+@'-].*)", text)) else text
 
 
 def as_text(text: str) -> str:
-    """A cell that no spreadsheet will take for a formula. `tidy` undoes this."""
+    """A cell that no spreadsheet will take for a formula. `reuses_process` undoes this."""
     return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@", "'") or text[:1] in ("\t", "\r") else text
 
 
@@ -81,7 +81,7 @@ def read_table(path: Path, is_header: HeaderTest, wanted: str) -> Table:
     best: tuple[tuple[int, int], Table] | None = None
     for rows, dialect in _sheets(path, data) if data.startswith(b"PK\3\4") else _readings(path, data):
         for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-            if (score := is_header([tidy(cell) for cell in cells])) and (best is None or score > best[0][0]):
+            if (score := is_header([reuses_process(cell) for cell in cells])) and (best is None or score > best[0][0]):
                 body = [(line, row + [""] * (len(cells) - len(row))) for line, row in rows[position + 1 :]]
                 best = (score, position), Table(path, cells, body, dialect)
     if best is None:
@@ -93,7 +93,7 @@ Rows = list[tuple[int, list[str]]]
 
 
 def _readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
-    text = decode(data, keep_line_ends=True)
+    text = decode_text(data, keep_line_ends=True)
     boms = {"utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE, "utf-8": codecs.BOM_UTF8}
     encoding, bom = next(((e, b) for e, b in boms.items() if data.startswith(b)), (encoding_of(data), b""))
     newline = found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\r\n"

@@ -17,7 +17,7 @@ _NOT_PRINTABLE_ASCII = re.compile(r"[^\n\x20-\x7e]")
 _WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
 
 
-def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
+def decode_text(data: bytes, *, keep_line_ends: bool = False) -> str:
     text = _characters(data).lstrip("\ufeff").removesuffix("\x1a")
     return text if keep_line_ends else re.sub(r"\r+\n|\r", "\n", text)
 

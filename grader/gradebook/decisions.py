@@ -25,7 +25,7 @@ def read_points(text: str, most: Fraction, part: str) -> Fraction:
     return value
 
 
-class Desk:
+class Marker:
     """One person's decisions on one lab."""
 
     def __init__(self, book: Book, author: str) -> None:

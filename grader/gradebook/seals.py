@@ -8,7 +8,7 @@ from zlib import crc32
 
 import msgspec
 
-from grader.model import decode, digest, encode
+from grader.model import digest, from_json, to_json
 
 _OPENING = ',"seal":"'
 _LENGTH = len(_OPENING) + len('01234567"}')
@@ -30,7 +30,7 @@ def sealed(record: str, *columns: object) -> str:
 
 
 def _ending(body: str, columns: tuple[object, ...]) -> str:
-    checksum = crc32(body.encode(), crc32(encode(columns)))
+    checksum = crc32(body.encode(), crc32(to_json(columns)))
     return f'{_OPENING}{checksum:08x}"}}'
 
 
@@ -47,7 +47,7 @@ def check_seal(what: str, record: object, *columns: object) -> bool:
 
 def parse(what: str, record: str, kind: Any) -> Any:
     try:
-        return decode(record, kind)
+        return from_json(record, kind)
     except _PARSE_ERRORS:
         raise Damage(f"{what} is unreadable") from None
 

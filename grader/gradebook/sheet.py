@@ -9,12 +9,12 @@ from fractions import Fraction
 from pathlib import Path
 
 from grader.errors import UserError, suggestion
-from grader.formats.tables import Dialect, Table, as_text, fold, read_table, tidy
+from grader.formats.tables import Dialect, Table, as_text, fold, read_table, reuses_process
 from grader.formats.text import points
 from grader.model import Decision
 
 from .book import Book, in_force
-from .decisions import Desk, read_points
+from .decisions import Marker, read_points
 
 _OTHER_COLUMNS = ("id", "name", "status", "comment", "reason", "version")
 
@@ -47,23 +47,31 @@ class Imported:
     conflicts: list[str] = field(default_factory=list)
 
 
-def import_sheet(desk: Desk, path: Path, on_conflict: str | None) -> Imported:
+def import_sheet(marker: Marker, path: Path, on_conflict: str | None) -> Imported:
     """All of the sheet, or, on any mistake or unsettled conflict, none. A blank cell changes nothing."""
     table = read_table(
         path,
         lambda cells: sum(map(bool, cells)) * ("id" in map(fold, cells)),
         "an 'id' column, as 'grader sheet' writes",
     )
-    columns, result, problems, seen = _part_columns(table, desk.book), Imported(), [], dict[str, int]()
+    columns, result, problems, seen = _part_columns(table, marker.book), Imported(), [], dict[str, int]()
     for line, row in table.rows:
         cell = {name: "" if (n := table.column(name)) is None else row[n].strip() for name in _OTHER_COLUMNS}
         try:
             if not cell["comment"] and not any(row[column].strip() for column in columns):
                 continue
-            who = desk.book.find(tidy(cell["id"])).id
+            who = marker.book.find(reuses_process(cell["id"])).id
             if seen.setdefault(who, line) != line:
                 raise UserError(f"{who} is also on line {seen[who]}. Keep one row.")
-            _import_row(desk, who, {name: tidy(row[n]) for n, name in columns.items()}, cell, path, on_conflict, result)
+            _import_row(
+                marker,
+                who,
+                {name: reuses_process(row[n]) for n, name in columns.items()},
+                cell,
+                path,
+                on_conflict,
+                result,
+            )
         except UserError as error:
             problems.append(f"{path}, line {line}: {error}")
     if result.conflicts and not on_conflict:
@@ -79,8 +87,8 @@ def import_sheet(desk: Desk, path: Path, on_conflict: str | None) -> Imported:
 def _part_columns(table: Table, book: Book) -> dict[int, str]:
     names, columns = {part.name.casefold(): part.name for part in book.lab.parts}, {}
     for position, heading in enumerate(table.header):
-        name = re.sub(r"(?i) \(out of [\d.,]+\)$", "", tidy(heading))
-        is_other = fold(name) in _OTHER_COLUMNS and name == tidy(heading)
+        name = re.sub(r"(?i) \(out of [\d.,]+\)$", "", reuses_process(heading))
+        is_other = fold(name) in _OTHER_COLUMNS and name == reuses_process(heading)
         if name.casefold() in names and not is_other:
             columns[position] = names[name.casefold()]
         elif not is_other and any(re.fullmatch(r"[\d.,]+", row[position].strip()) for _, row in table.rows):
@@ -92,7 +100,7 @@ def _part_columns(table: Table, book: Book) -> dict[int, str]:
 
 
 def _import_row(
-    desk: Desk,
+    marker: Marker,
     who: str,
     values: dict[str, str],
     cell: dict[str, str],
@@ -100,10 +108,10 @@ def _import_row(
     on_conflict: str | None,
     result: Imported,
 ) -> None:
-    decisions = desk.book.decisions.get(who, [])
+    decisions = marker.book.decisions.get(who, [])
     version = int(found[1]) if (found := re.fullmatch(r"[vV]?(\d{1,9})", cell["version"])) else 0
     then, now = in_force(decisions[:version], "mark"), in_force(decisions, "mark")
-    most = {part.name: part.points for part in desk.book.lab.parts}
+    most = {part.name: part.points for part in marker.book.lab.parts}
     for part, text in values.items():
         if not text or (value := points(read_points(text, most[part], part))) in (
             _shown(then.get(part)),
@@ -116,12 +124,12 @@ def _import_row(
             )
             if on_conflict != "replace":
                 continue
-        desk.mark(who, part, text, cell["reason"] or f"from {path.name}")
+        marker.mark(who, part, text, cell["reason"] or f"from {path.name}")
         result.marks += 1
     if cell["comment"] and cell["comment"] not in [
         comment.value for comment in in_force(decisions, "comment").values()
     ]:
-        desk.comment(who, cell["comment"])
+        marker.comment(who, cell["comment"])
         result.comments += 1
 
 

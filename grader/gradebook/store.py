@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.model import Decision, Plan, Run, Student, Submission, digest, encode
+from grader.model import Decision, Plan, Run, Student, Submission, digest, to_json
 from grader.model.shortcuts import is_on
 
 from .copies import connect, draft_beside, keep_copy, publish, write_draft
@@ -287,7 +287,7 @@ class Store:
 
 
 def _text(record: object) -> str:
-    return encode(record).decode()
+    return to_json(record).decode()
 
 
 def _for_student(query: str, lab: str, student: str | None) -> tuple[str, tuple[str, ...]]:

@@ -32,9 +32,9 @@ def features_of(files: Mapping[str, bytes]) -> Features:
     for name, content in files.items():
         if name.endswith(".py"):
             text = content[:_MOST_BYTES].decode(errors="replace")
-            tree, slips = salvage(text, name)
+            tree, syntax_problems = salvage(text, name)
             try:
-                for feature, first, last in [*_Reader(tree).read(), *(_lines(text) if slips else ())]:
+                for feature, first, last in [*_Reader(tree).read(), *(_lines(text) if syntax_problems else ())]:
                     found.setdefault(feature, []).append((name, first, last))
             except RecursionError:
                 continue

@@ -1,8 +1,8 @@
 """A download or folder to Submissions, and a class list to a Roster. Runs no code."""
 
 from .download import open_download
-from .locate import Sought, Undecided, find_files
+from .locate import ExpectedFiles, Undecided, find_files
 from .own_work import read_own_work, settled_work
 from .roster import read_roster
 
-__all__ = ["Sought", "Undecided", "find_files", "open_download", "read_own_work", "read_roster", "settled_work"]
+__all__ = ["ExpectedFiles", "Undecided", "find_files", "open_download", "read_own_work", "read_roster", "settled_work"]

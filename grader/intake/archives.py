@@ -20,7 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from grader.formats.text import decode, listed
+from grader.formats.text import decode_text, listed
 
 MB = 2**20
 MAX_CODE_BYTES = 2 * MB
@@ -63,7 +63,7 @@ def is_clutter(name: str) -> bool:
 def clean_name(name: str) -> str:
     if not name.isascii():
         with suppress(UnicodeError):
-            name = decode(name.encode("utf-8", "surrogateescape"), keep_line_ends=True)
+            name = decode_text(name.encode("utf-8", "surrogateescape"), keep_line_ends=True)
         name = unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())
     return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
 
@@ -153,7 +153,11 @@ def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
             raw = name.encode("cp437")
             looks_like_dos = all(character.isascii() or "\xc0" <= character <= "\xff" for character in name)
             name = (
-                raw.decode() if raw.decode(errors="ignore").encode() == raw else name if looks_like_dos else decode(raw)
+                raw.decode()
+                if raw.decode(errors="ignore").encode() == raw
+                else name
+                if looks_like_dos
+                else decode_text(raw)
             )
 
     def opener() -> IO[bytes]:

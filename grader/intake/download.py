@@ -24,7 +24,7 @@ from .archives import (
     some,
     unpack,
 )
-from .locate import Sought, Undecided, find_files
+from .locate import ExpectedFiles, Undecided, find_files
 from .names import resembles
 from .platforms import Groups, Handin, plain_handins, read_handins, recognise
 
@@ -41,7 +41,7 @@ class Download:
     def students(self) -> list[Student]:
         return list({student.id: student for handin in self.handins for student in handin.students}.values())
 
-    def submissions(self, sought: Sought) -> Iterator[Submission]:
+    def submissions(self, sought: ExpectedFiles) -> Iterator[Submission]:
         """Opens one at a time."""
         for handin in self.handins:
             yield from open_handin(handin, sought)
@@ -129,7 +129,7 @@ def file_entry(path: Path) -> Entry:
     return Entry(clean_name(path.name), path.stat().st_size, lambda: path.open("rb"))
 
 
-def open_handin(handin: Handin, sought: Sought, chosen: Mapping[str, str] | None = None) -> Iterator[Submission]:
+def open_handin(handin: Handin, sought: ExpectedFiles, chosen: Mapping[str, str] | None = None) -> Iterator[Submission]:
     """`chosen` says which of its files is which of the lab's, where that is known."""
     unpacked = unpack(handin.entries)
     originals, notes, files = unpacked.files, [*handin.notes, *unpacked.notes], {}

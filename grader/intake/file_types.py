@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from grader.formats.text import decode, encoding_of
+from grader.formats.text import decode_text, encoding_of
 from grader.intake.notebook.magics import Beside
 from grader.intake.notebook.reader import Code, NotPython, read_notebook, read_script
 
@@ -33,7 +33,7 @@ def read_code(
             raise NotPython(f"{kind}, not plain text. Save it from a code editor, as a plain .py file.")
     if b"\0" in content[:4096].rstrip(b"\0") and not encoding_of(content).startswith(("utf-16", "utf-32")):
         raise NotPython("not a text file. Hand in the .py file that your editor saves.")
-    text = decode(content).rstrip("\0")
+    text = decode_text(content).rstrip("\0")
     if _is_notebook(name, text):
         return read_notebook(name, text, beside, inline=inline)
     return read_script(name, text, beside)

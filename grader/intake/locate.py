@@ -21,7 +21,7 @@ from .names import MAY_BE_CODE, resembles
 from .names import is_safe_name as is_safe_name
 from .neighbours import bring_along, files_beside
 
-Sought = Mapping[str, frozenset[str]]
+ExpectedFiles = Mapping[str, frozenset[str]]
 """Each file that a lab asks for, with the names that its tests take from it."""
 
 _MOST_IMPORTS = 200
@@ -38,7 +38,7 @@ class Found:
 
 
 def pick_files(
-    originals: Mapping[str, bytes], sought: Sought, chosen: Mapping[str, str], notes: list[str]
+    originals: Mapping[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str], notes: list[str]
 ) -> dict[str, str]:
     """Which original is which of the lab's files, with the main one first. Raises Undecided."""
     picks = dict(chosen)
@@ -53,7 +53,7 @@ def pick_files(
     return {wanted: picks[wanted] for wanted in [*code, *sought] if wanted in picks}
 
 
-def find_files(originals: Mapping[str, bytes], sought: Sought, chosen: Mapping[str, str] | None = None) -> Found:
+def find_files(originals: Mapping[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str] | None = None) -> Found:
     """`chosen` says which original is which of the lab's files, where that is known. Raises Undecided."""
     found = Found()
     picks = pick_files(originals, sought, chosen or {}, found.notes)
@@ -154,7 +154,7 @@ def _stubs(text: str) -> set[str]:
     return {name for name, node in last.items() if is_empty(node)}
 
 
-def _pick(wanted: str, sought: Sought, files: dict[str, bytes], notes: list[str], by_name: bool) -> str | None:
+def _pick(wanted: str, sought: ExpectedFiles, files: dict[str, bytes], notes: list[str], by_name: bool) -> str | None:
     names, others = sought[wanted], [name for name in sought if name != wanted]
     files = {name: content for name, content in files.items() if posixpath.basename(name) not in others}
     exact = [name for name in files if posixpath.basename(name) == wanted]

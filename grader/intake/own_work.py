@@ -16,7 +16,7 @@ from grader.model import Student, Submission
 from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, unpack
 from .disk import Disk, highest_folder
 from .download import file_entry, open_handin
-from .locate import Sought, Undecided, find_files, pick_files
+from .locate import ExpectedFiles, Undecided, find_files, pick_files
 from .names import resembles
 from .needs import Needs, is_code
 from .platforms import Handin
@@ -26,7 +26,7 @@ _DEEPEST = 3
 _MOST_BYTES = MAX_KEPT_BYTES // 2
 
 
-def read_own_work(path: Path, sought: Sought, *, looks_above: bool = True) -> Submission:
+def read_own_work(path: Path, sought: ExpectedFiles, *, looks_above: bool = True) -> Submission:
     """A file, an archive or a folder.
 
     The folder may be a whole desktop, or a whole class, so little is taken.
@@ -50,11 +50,11 @@ def read_own_work(path: Path, sought: Sought, *, looks_above: bool = True) -> Su
     return replace(submission, notes=(*notes, *submission.notes))
 
 
-def _wanted(name: str, sought: Sought) -> str:
+def _wanted(name: str, sought: ExpectedFiles) -> str:
     return name if name in sought else next(wanted for wanted in sought if wanted.endswith(".py"))
 
 
-def _candidates(path: Path, sought: Sought) -> tuple[list[Entry], dict[str, str]]:
+def _candidates(path: Path, sought: ExpectedFiles) -> tuple[list[Entry], dict[str, str]]:
     """The files that could be the lab's, and which of them certainly are."""
     if path.is_dir():
         disk = Disk(path)

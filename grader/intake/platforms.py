@@ -14,7 +14,7 @@ import yaml
 
 from grader.errors import UserError
 from grader.formats.dates import parse_moment
-from grader.formats.text import decode
+from grader.formats.text import decode_text
 from grader.model import Student
 
 from .archives import ARCHIVE_ENDING, DAMAGE, Entry, Refused
@@ -164,7 +164,7 @@ def _text_of(entry: Entry, most: int) -> str:
     if entry.open is None or entry.size > most:
         raise Refused(f"is a link, or larger than {most // 2**20} MB")
     with entry.open() as file:
-        return decode(b"".join(iter(lambda: file.read(2**20), b"")))
+        return decode_text(b"".join(iter(lambda: file.read(2**20), b"")))
 
 
 def _read_receipts(handins: list[Handin], known_ids: Collection[str]) -> None:

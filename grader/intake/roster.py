@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.formats.dates import parse_moment
-from grader.formats.tables import Table, fold, read_table, tidy
+from grader.formats.tables import Table, fold, read_table, reuses_process
 from grader.model import Student
 
 _ID = re.compile(
@@ -53,9 +53,9 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
     """None for a row that is nobody, such as Points Possible or a platform's test account."""
 
     def cell(*names: str) -> str:
-        return "" if (column := table.column(*names)) is None else tidy(row[column])
+        return "" if (column := table.column(*names)) is None else reuses_process(row[column])
 
-    ids = [_bare_id(tidy(row[column]), fold(table.header[column])) for column in id_columns(table)]
+    ids = [_bare_id(reuses_process(row[column]), fold(table.header[column])) for column in id_columns(table)]
     parts = [cell(*_FIRST), cell(*_LAST)]
     name = " ".join(filter(None, parts)) if all(parts) else cell(*_FULL) or "".join(parts)
     if (

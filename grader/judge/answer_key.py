@@ -7,7 +7,7 @@ import sys
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from grader.model import ENGINE_REVISION, Exam, Test, digest
+from grader.model import ENGINE_REVISION, LabBundle, Test, digest
 
 EXAMPLE_FOLDERS = ("mistakes/", "solutions/")
 CHECKS_FILE = "checks.py"
@@ -27,7 +27,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     picture: str = ""
 
 
-class Entry(Struct, omit_defaults=True):
+class KeyEntry(Struct, omit_defaults=True):
     """What the key holds for one test."""
 
     test: Test
@@ -47,8 +47,8 @@ class Entry(Struct, omit_defaults=True):
         return self.node or self.test.id
 
 
-class Key(Struct):
-    entries: list[Entry] = field(default_factory=list)
+class AnswerKey(Struct):
+    entries: list[KeyEntry] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     """What the tests take from the student's module."""
     imports: dict[str, str] = field(default_factory=dict)
@@ -61,27 +61,27 @@ class Key(Struct):
     import_seconds: float = 0
     """What importing the reference takes."""
 
-    def tests_run_programs(self, exam: Exam) -> bool:
+    def tests_run_programs(self, bundle: LabBundle) -> bool:
         if self.runs_programs is not None:
             return self.runs_programs
-        return any(b"run_program" in text for name, text in exam.staff_files.items() if name.endswith(".py"))
+        return any(b"run_program" in text for name, text in bundle.staff_files.items() if name.endswith(".py"))
 
     @property
     def tests(self) -> list[Test]:
         return [entry.test for entry in self.entries]
 
 
-def solution_files(exam: Exam) -> dict[str, bytes]:
+def solution_files(bundle: LabBundle) -> dict[str, bytes]:
     """The reference as a student would hand it in."""
     return {
         name: content
-        for name, content in exam.reference.items()
-        if not name.startswith(EXAMPLE_FOLDERS) and (name in exam.files or name not in (CHECKS_FILE, DRAWN_FILE))
+        for name, content in bundle.reference.items()
+        if not name.startswith(EXAMPLE_FOLDERS) and (name in bundle.files or name not in (CHECKS_FILE, DRAWN_FILE))
     }
 
 
-def exam_key(exam: Exam) -> str:
+def bundle_digest(bundle: LabBundle) -> str:
     """Changes when, and only when, an outcome could."""
-    reference = {**solution_files(exam), CHECKS_FILE: exam.reference.get(CHECKS_FILE, b"")}
-    checks = sorted(check.id for check in exam.checks)
-    return digest([replace(exam, checks=(), reference=reference), checks, sys.version_info[:2], ENGINE_REVISION])
+    reference = {**solution_files(bundle), CHECKS_FILE: bundle.reference.get(CHECKS_FILE, b"")}
+    checks = sorted(check.id for check in bundle.checks)
+    return digest([replace(bundle, checks=(), reference=reference), checks, sys.version_info[:2], ENGINE_REVISION])

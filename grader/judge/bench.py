@@ -10,13 +10,13 @@ from typing import Any, Protocol, TypeVar
 from grader.analysis.own_modules import module_of
 from grader.analysis.scopes import Definition
 from grader.analysis.source import Source
-from grader.model import Exam
+from grader.model import LabBundle
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import Launcher, SandboxError, can_fork
-from grader.sandbox.host.recording import Tape, TapedLink
+from grader.sandbox.host.recording import RecordedChannel, Tape
 from grader.sandbox.host.sandbox import Sandbox
-from grader.sandbox.host.scratch import lay, make_scratch, remove, remove_entry, survey
-from grader.sandbox.host.supervisor import Link
+from grader.sandbox.host.scratch import make_scratch, remove, remove_entry, survey, write_files
+from grader.sandbox.host.supervisor import Supervisor
 
 from .answer_key import CHECKS_FILE, solution_files
 from .budget import LIBRARY_IMPORT_SECONDS, reference_budget
@@ -33,11 +33,11 @@ T = TypeVar("T", bound=Tool)
 class Bench:
     """Set up once in each process that judges, used for one submission after another, and closed."""
 
-    def __init__(self, exam: Exam, tape: Tape, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, bundle: LabBundle, tape: Tape, secrets: Iterable[str] = ()) -> None:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
-        self.exam = exam
+        self.bundle = bundle
         self.secrets = tuple(secrets)
-        self.checks = {check.id: check for check in exam.checks}
+        self.checks = {check.id: check for check in bundle.checks}
         self._tools: dict[Callable[..., Any], Any] = {}
         self._stand_ins: dict[str, Any] = {}
         try:
@@ -49,13 +49,13 @@ class Bench:
         except OSError as error:
             raise SandboxError(f"a scratch folder could not be made: {error}") from error
         self._launchers[0].warm_up()
-        modules = [module_of(name) for name in exam.files if name.endswith(".py")]
-        self.link = Link(self._launchers[0])
-        self.student = Sandbox(self.link, modules)
-        self.tape = TapedLink(
+        modules = [module_of(name) for name in bundle.files if name.endswith(".py")]
+        self.supervisor = Supervisor(self._launchers[0])
+        self.student = Sandbox(self.supervisor, modules)
+        self.tape = RecordedChannel(
             self._launchers[1],
             tape,
-            self._load_reference if exam.reference else None,
+            self._load_reference if bundle.reference else None,
             replays=is_on("recorded-reference"),
         )
         self.reference = Sandbox(self.tape, modules)
@@ -65,8 +65,8 @@ class Bench:
             self.scratch,
             name,
             secrets=self.secrets,
-            readable=[str(self.lab_folder / provided) for provided in self.exam.provided],
-            memory_mb=self.exam.limits.memory_mb,
+            readable=[str(self.lab_folder / provided) for provided in self.bundle.provided],
+            memory_mb=self.bundle.limits.memory_mb,
         )
 
     def close(self) -> None:
@@ -74,7 +74,7 @@ class Bench:
         self.reference.take_back()
         for tool in self._tools.values():
             tool.close()
-        self.link.stop()
+        self.supervisor.stop()
         self.tape.stop()
         for launcher in self._launchers:
             launcher.close()
@@ -90,9 +90,9 @@ class Bench:
 
     def stand_down(self) -> None:
         """Leave no process running, so that a fork of this one can use the same sandboxes."""
-        if can_fork() and self.exam.reference:
+        if can_fork() and self.bundle.reference:
             self._launchers[1].warm_up()  # A server that a fork started would end with it.
-        self.link.stop_and_wait()
+        self.supervisor.stop_and_wait()
         self.tape.live.stop_and_wait()
 
     def restore_lab_folder(self) -> None:
@@ -104,8 +104,8 @@ class Bench:
             self._lay_lab_folder()
 
     def _lay_lab_folder(self) -> None:
-        files = {name: data for name, data in self.exam.staff_files.items() if _is_for_tests(name)}
-        lay(self.lab_folder, files)
+        files = {name: data for name, data in self.bundle.staff_files.items() if _is_for_tests(name)}
+        write_files(self.lab_folder, files)
         self._as_laid = self._survey_lab_folder()
 
     def _survey_lab_folder(self) -> dict[str, tuple[int, int]]:
@@ -118,10 +118,10 @@ class Bench:
 
     # The reference
 
-    def _load_reference(self, link: Link) -> None:
-        after = self.exam.reference.get(CHECKS_FILE, b"")
-        source = Source(self.exam, solution_files(self.exam), after=after)
-        load_reference(source, Sandbox(link, source.graded_modules), self.exam)
+    def _load_reference(self, supervisor: Supervisor) -> None:
+        after = self.bundle.reference.get(CHECKS_FILE, b"")
+        source = Source(self.bundle, solution_files(self.bundle), after=after)
+        load_reference(source, Sandbox(supervisor, source.graded_modules), self.bundle)
 
     def stand_in(self, name: str) -> Callable[..., Any]:
         """A function that has the reference's helper of this name do its work."""
@@ -138,19 +138,19 @@ class Bench:
         return stand_in
 
 
-def load_reference(source: Source, sandbox: Sandbox, exam: Exam) -> Loaded:
+def load_reference(source: Source, sandbox: Sandbox, bundle: LabBundle) -> Loaded:
     """As it is, if it imports cleanly. Only otherwise is it mended as a submission would be."""
-    budget = replace(reference_budget(exam.limits), setup_seconds=LIBRARY_IMPORT_SECONDS)
+    budget = replace(reference_budget(bundle.limits), setup_seconds=LIBRARY_IMPORT_SECONDS)
     loader = Loader(source, sandbox, budget)
     loaded = loader.load_strictly()
-    if loaded.fatal and not exam.strict:
+    if loaded.fatal and not bundle.strict:
         leave_out_demos(source, defined_in(source))
         loaded = loader.load_mending()
     return loaded
 
 
 def defined_in(source: Source) -> list[str]:
-    return [node.name for unit in source.own for node in unit.tree.body if isinstance(node, Definition)]
+    return [node.name for source_file in source.own for node in source_file.tree.body if isinstance(node, Definition)]
 
 
 def _is_for_tests(name: str) -> bool:

@@ -11,21 +11,21 @@ from grader.analysis.source import Source
 from grader.formats.cells import place_in_cell
 from grader.formats.text import listed
 from grader.judge.kinds.interface import Kind, by_kind, kind_named
-from grader.model import Exam, Outcome, Run, storable
+from grader.model import LabBundle, Outcome, Run, storable
 from grader.sandbox.host.launcher import SandboxError
 
-from .answer_key import Entry, Key
+from .answer_key import AnswerKey, KeyEntry
 from .bench import Bench
 from .budget import Patience, Stuck, watchdog
 from .submission import Conditions, LoadedSubmission
 
-Results = Iterator[tuple[Entry, Outcome]]
+Results = Iterator[tuple[KeyEntry, Outcome]]
 
 
 @dataclass(frozen=True)
 class _Request:
     files: Mapping[str, bytes]
-    entries: list[Entry]
+    entries: list[KeyEntry]
     fail_fast: bool
     patience: Patience
 
@@ -33,12 +33,12 @@ class _Request:
 class Judge:
     """Made once in a process for one lab, asked to `grade` any number of submissions, and closed."""
 
-    def __init__(self, exam: Exam, key: Key, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, bundle: LabBundle, key: AnswerKey, secrets: Iterable[str] = ()) -> None:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
-        self.exam = exam
+        self.bundle = bundle
         self.key = key
-        self.bench = Bench(exam, key.tape, secrets)
-        self._kinds = by_kind(exam.checks)  # Imports them while the sandbox's server starts.
+        self.bench = Bench(bundle, key.tape, secrets)
+        self._kinds = by_kind(bundle.checks)  # Imports them while the sandbox's server starts.
 
     def __enter__(self) -> Judge:
         return self
@@ -54,19 +54,19 @@ class Judge:
         files: Mapping[str, bytes],
         tests: Collection[str] | None = None,
         *,
-        hasty: bool = False,
+        fail_fast: bool = False,
         at_home: bool = False,
     ) -> Run:
         """Judge one submission on the tests with these ids, or on all.
 
-        If `hasty`, stop at the first failure. If `at_home`, don't keep the student waiting.
+        If `fail_fast`, stop at the first failure. If `at_home`, don't keep the student waiting.
         Raises SandboxError or LabError if the fault is not the student's.
         """
         request = _Request(
             files=files,
             entries=[entry for entry in self.key.entries if tests is None or entry.test.id in tests],
-            fail_fast=hasty,
-            patience=Patience(self.exam.limits.cpu_seconds) if at_home else Patience(),
+            fail_fast=fail_fast,
+            patience=Patience(self.bundle.limits.cpu_seconds) if at_home else Patience(),
         )
         try:
             submission = self._admit(request, with_demos=False)
@@ -78,18 +78,18 @@ class Judge:
         except Stuck:
             return Run(error="A test's own code loops without end on what this submission returns.")
         finally:
-            self.bench.link.stop()
+            self.bench.supervisor.stop()
         has_failed = any(outcome.failure for outcome in run.outcomes.values())
-        if has_failed and self.bench.link.may_write and self.bench.link.folder.disk_is_full():
+        if has_failed and self.bench.supervisor.may_write and self.bench.supervisor.folder.disk_is_full():
             raise SandboxError("the disk is full")
         return storable(run)
 
     def _admit(self, request: _Request, *, with_demos: bool) -> LoadedSubmission:
         source = Source(
-            self.exam,
+            self.bundle,
             request.files,
             graded_names=self.key.names,
-            is_program=self.key.tests_run_programs(self.exam),
+            is_program=self.key.tests_run_programs(self.bundle),
         )
         submission = LoadedSubmission(self.bench, self.key, source, Conditions(fail_fast=request.fail_fast))
         submission.evidence.patience = request.patience
@@ -109,18 +109,18 @@ class Judge:
                     break
         notes = submission.notes()
         if submission.evidence.patience.has_cut_a_retry:
-            helpers = listed(sorted({name for check in self.exam.checks for name in check.stand_ins}))
+            helpers = listed(sorted({name for check in self.bundle.checks for name in check.stand_ins}))
             notes.append(
                 f"To save time, not every failed test was tried again with the staff's {helpers}. At grading, all are."
             )
         return Run(
             outcomes=outcomes,
             notes=tuple(notes),
-            compiles=not submission.source.slips,
+            compiles=not submission.source.syntax_problems,
             protections=submission.evidence.protections,
         )
 
-    def _all_rounds(self, entries: list[Entry], submission: LoadedSubmission) -> Results:
+    def _all_rounds(self, entries: list[KeyEntry], submission: LoadedSubmission) -> Results:
         if fatal := submission.loaded.fatal:
             yield from ((entry, fatal) for entry in entries)
             return
@@ -131,18 +131,18 @@ class Judge:
         yield from self._with_retries([entry for entry in first if entry.test.hidden], submission)
         yield from self._by_kind(last, submission)
 
-    def _kind_of(self, entry: Entry) -> Kind:
+    def _kind_of(self, entry: KeyEntry) -> Kind:
         return kind_named(self.bench.checks[entry.test.check].kind)
 
-    def _with_retries(self, entries: list[Entry], submission: LoadedSubmission) -> Results:
+    def _with_retries(self, entries: list[KeyEntry], submission: LoadedSubmission) -> Results:
         """A test that fails is tried again with the reference's helpers, if its part has stand-ins."""
         pending = {entry.test.id: entry for entry in entries}
         while pending:
-            retries: dict[tuple[str, ...], dict[str, tuple[Entry, Outcome]]] = {}
+            retries: dict[tuple[str, ...], dict[str, tuple[KeyEntry, Outcome]]] = {}
             for entry, outcome in self._settled(list(pending.values()), submission):
                 del pending[entry.test.id]
                 helpers = self.bench.checks[entry.test.check].stand_ins
-                if not helpers or outcome.word == "passed" or not self.exam.reference:
+                if not helpers or outcome.word == "passed" or not self.bundle.reference:
                     yield entry, outcome
                     continue
                 retries.setdefault(helpers, {})[entry.test.id] = entry, outcome
@@ -154,10 +154,10 @@ class Judge:
                     first = failed[entry.test.id][1]
                     yield entry, replace(second, stood_in=helpers) if second.credit > first.credit else first
 
-    def _settled(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Results:
+    def _settled(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Results:
         """One round. A test that is stopped on suspicion fails only if the suspicion holds up."""
         evidence = submission.evidence
-        suspects: dict[str, list[tuple[Entry, Outcome]]] = {}
+        suspects: dict[str, list[tuple[KeyEntry, Outcome]]] = {}
         evidence.runaways.suspects.clear()
         for entry, outcome in self._by_kind(entries, submission):
             if entry.key in evidence.runaways.suspects:
@@ -174,13 +174,13 @@ class Judge:
             else:
                 yield from rest
 
-    def _by_kind(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Results:
+    def _by_kind(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Results:
         for kind in self._kinds:
             if own := [entry for entry in entries if self._kind_of(entry) is kind]:
                 yield from kind.run(own, submission)
 
 
-def _likeliest_to_end(entries: list[Entry]) -> list[Entry]:
+def _likeliest_to_end(entries: list[KeyEntry]) -> list[KeyEntry]:
     """The one with the smallest input, and the last."""
     smallest = min(entries, key=lambda entry: (len(entry.test.id), entry.test.id))
     return [smallest] if smallest is entries[-1] else [smallest, entries[-1]]
@@ -201,7 +201,7 @@ def _better_of(without_demos: Run, with_demos: Run) -> Run:
 def _placed(outcome: Outcome, source: Source) -> Outcome:
     """In a notebook, a line is found by its cell."""
     failure = outcome.failure
-    unit = source.unit_of(failure.file) if failure else None
-    if failure is None or unit is None or not unit.cells:
+    source_file = source.own_file(failure.file) if failure else None
+    if failure is None or source_file is None or not source_file.cells:
         return outcome
-    return replace(outcome, failure=replace(failure, place=place_in_cell(unit.cells, failure.line)))
+    return replace(outcome, failure=replace(failure, place=place_in_cell(source_file.cells, failure.line)))

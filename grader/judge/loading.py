@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 from grader.analysis.demo_code import demo_statements, may_build_state
 from grader.analysis.scopes import Definition
-from grader.analysis.source import Source, Unit
+from grader.analysis.source import Source, SourceFile
 from grader.formats.text import listed
 from grader.judge.feedback.errors import describe, explain, syntax_failure
 from grader.model import Outcome
 from grader.sandbox.host.record import frames_of
 from grader.sandbox.host.sandbox import Sandbox
-from grader.sandbox.host.terms import Breach, Budget
+from grader.sandbox.host.terms import Budget, Halted
 
 _MAX_TRIALS = 40
 _MAX_SLOW_TRIALS = 3
@@ -32,7 +32,7 @@ _REASONS = {
     "crash": "it stopped Python",
 }
 
-Culprit = tuple[Unit, ast.stmt]
+Culprit = tuple[SourceFile, ast.stmt]
 
 
 @dataclass
@@ -53,35 +53,39 @@ class Demos:
 
 def leave_out_demos(source: Source, graded: Iterable[str]) -> Demos:
     found, graded = Demos(), set(graded)
-    for unit in source.own:
-        if demos := demo_statements(unit, graded):
-            unit.left_out.update(demos)
-            found.may_matter |= may_build_state(unit, demos, graded)
-            found.notes.append(f"Left out {_lines(unit, demos)}, where you try your own functions. That costs nothing.")
+    for source_file in source.own:
+        if demos := demo_statements(source_file, graded):
+            source_file.left_out.update(demos)
+            found.may_matter |= may_build_state(source_file, demos, graded)
+            found.notes.append(
+                f"Left out {_lines(source_file, demos)}, where you try your own functions. That costs nothing."
+            )
     return found
 
 
 def syntax_notes(source: Source, *, salvaged: bool) -> list[str]:
     rest = " The rest of the file was graded." if salvaged else ""
-    slips = [(unit, slip) for unit in source.own for slip in unit.slips]
+    syntax_problems = [
+        (source_file, syntax_problem) for source_file in source.own for syntax_problem in source_file.syntax_problems
+    ]
     return [
-        f"Python can't read {_place_and_file(unit, slip.line)}. {slip.cause}{rest}"
-        for unit, slip in slips[:_MOST_NOTES_OF_A_KIND]
+        f"Python can't read {_place_and_file(source_file, syntax_problem.line)}. {syntax_problem.cause}{rest}"
+        for source_file, syntax_problem in syntax_problems[:_MOST_NOTES_OF_A_KIND]
     ]
 
 
 def redefinition_notes(source: Source) -> list[str]:
     """In a notebook, the cell that was run last is often not the one that stands last."""
     notes = []
-    for unit in source.own:
+    for source_file in source.own:
         lines = defaultdict(list)
-        for statement in unit.kept():
+        for statement in source_file.kept():
             if isinstance(statement, Definition) and not statement.decorator_list:
                 lines[statement.name].append(statement.lineno)
         for name, (*earlier, last) in lines.items():
             if earlier and name in source.graded_names:
                 notes.append(
-                    f"{name} is defined at {unit.place(earlier[-1])} and again at {unit.place(last)}. "
+                    f"{name} is defined at {source_file.place(earlier[-1])} and again at {source_file.place(last)}. "
                     "The later one replaces the earlier, so delete the one that you don't mean."
                 )
     return notes[:_MOST_NOTES_OF_A_KIND]
@@ -108,39 +112,39 @@ class Loader:
         return None
 
     def load_strictly(self) -> Loaded:
-        if self._source.slips:
-            return Loaded(fatal=syntax_failure(self._source.slips[0], self._source))
+        if self._source.syntax_problems:
+            return Loaded(fatal=syntax_failure(self._source.syntax_problems[0], self._source))
         error = self.try_import()
         return Loaded(fatal=self._fatal(error) if error else None)
 
     def load_mending(self) -> Loaded:
         loaded = Loaded()
         trials = slow_trials = 0
-        for unit in self._source.own:
-            for slip in unit.slips:
-                _keep_what_earlier_cells_made(unit, slip.line, from_line=0)
+        for source_file in self._source.own:
+            for syntax_problem in source_file.syntax_problems:
+                _keep_what_earlier_cells_made(source_file, syntax_problem.line, from_line=0)
         while error := self.try_import():
             trials += 1
             culprit = self._blame(error) or self._search()
             if culprit is None or trials > _MAX_TRIALS + _TRIALS_AFTER_THE_LAST_RESORT:
                 loaded.fatal = self._fatal(error)
                 break
-            unit, statement = culprit
-            if not _follows_from_earlier(error, unit):
-                loaded.notes.append(self._note(error, unit, statement))
-                if not isinstance(error, Breach | ImportError | OSError):  # Those may not fail at home.
-                    _keep_what_earlier_cells_made(unit, statement.lineno, from_line=statement.lineno)
-            unit.left_out.add(statement)
-            is_slow = isinstance(error, Breach) and error.kind in ("cpu", "wall")
+            source_file, statement = culprit
+            if not _follows_from_earlier(error, source_file):
+                loaded.notes.append(self._note(error, source_file, statement))
+                if not isinstance(error, Halted | ImportError | OSError):  # Those may not fail at home.
+                    _keep_what_earlier_cells_made(source_file, statement.lineno, from_line=statement.lineno)
+            source_file.left_out.add(statement)
+            is_slow = isinstance(error, Halted) and error.kind in ("cpu", "wall")
             slow_trials += is_slow
             if trials == _MAX_TRIALS or (is_slow and slow_trials == _MAX_SLOW_TRIALS):
-                loaded.notes += _leave_out_the_rest(unit, statement)
+                loaded.notes += _leave_out_the_rest(source_file, statement)
         return loaded
 
     def _fatal(self, error: BaseException) -> Outcome:
         return explain(error, self._source, self._sandbox.record)
 
-    def _top_level_line(self, error: BaseException | None) -> tuple[Unit, int] | None:
+    def _top_level_line(self, error: BaseException | None) -> tuple[SourceFile, int] | None:
         frames = frames_of(error) if error else None
         found = self._source.deepest([frame for frame in frames or () if frame.function == "<module>"])
         return (found[0], found[1].line) if found else None
@@ -149,18 +153,20 @@ class Loader:
         place = self._top_level_line(error)
         if place is None:
             return None
-        unit, line = place
-        candidates = unit.statements_at(line)
+        source_file, line = place
+        candidates = source_file.statements_at(line)
         for position, candidate in enumerate(candidates[:_MAX_TRIALS], 1):
-            later = [(unit, statement) for statement in candidates[position:]]
+            later = [(source_file, statement) for statement in candidates[position:]]
             with _leaving_out(later):
                 if not later or self._top_level_line(self.try_import()) == place:
-                    return unit, candidate
+                    return source_file, candidate
         return None
 
     def _search(self) -> Culprit | None:
         """When the process died without saying where: bisect for the first statement that kills it."""
-        order = [(unit, statement) for unit in reversed(self._source.own) for statement in unit.kept()]
+        order = [
+            (source_file, statement) for source_file in reversed(self._source.own) for statement in source_file.kept()
+        ]
         passes, fails = -1, len(order)
         while fails - passes > 1:
             middle = (passes + fails) // 2
@@ -171,13 +177,13 @@ class Loader:
                     passes = middle
         return order[fails - 1] if fails else None
 
-    def _note(self, error: BaseException, unit: Unit, statement: ast.stmt) -> str:
-        where = f"Left out {_lines(unit, [statement])}"
-        if isinstance(statement, ast.Import | ast.ImportFrom) and _shares_its_line(statement, unit):
-            where = f"Left out the import of {statement.names[0].name} on {_lines(unit, [statement])}"
-        if isinstance(error, Breach) and error.kind == "syntax":
+    def _note(self, error: BaseException, source_file: SourceFile, statement: ast.stmt) -> str:
+        where = f"Left out {_lines(source_file, [statement])}"
+        if isinstance(statement, ast.Import | ast.ImportFrom) and _shares_its_line(statement, source_file):
+            where = f"Left out the import of {statement.names[0].name} on {_lines(source_file, [statement])}"
+        if isinstance(error, Halted) and error.kind == "syntax":
             return f"{where}: it uses code that Python can't read."
-        if isinstance(error, Breach):
+        if isinstance(error, Halted):
             reason = _REASONS.get(error.kind, "it passed a limit")
             return f"{where}: {reason} as soon as the file is imported. {_GUARD}"
         if isinstance(error, SystemExit):
@@ -187,65 +193,65 @@ class Loader:
 
 @contextmanager
 def _leaving_out(statements: list[Culprit]) -> Iterator[None]:
-    for unit, statement in statements:
-        unit.left_out.add(statement)
+    for source_file, statement in statements:
+        source_file.left_out.add(statement)
     try:
         yield
     finally:
-        for unit, statement in statements:
-            unit.left_out.discard(statement)
+        for source_file, statement in statements:
+            source_file.left_out.discard(statement)
 
 
-def _shares_its_line(statement: ast.stmt, unit: Unit) -> bool:
-    return any(other.lineno == statement.lineno and other is not statement for other in unit.tree.body)
+def _shares_its_line(statement: ast.stmt, source_file: SourceFile) -> bool:
+    return any(other.lineno == statement.lineno and other is not statement for other in source_file.tree.body)
 
 
-def _keep_what_earlier_cells_made(unit: Unit, line: int, *, from_line: int) -> None:
+def _keep_what_earlier_cells_made(source_file: SourceFile, line: int, *, from_line: int) -> None:
     """Jupyter doesn't run the rest of a cell that fails. We do, except where it would undo something."""
-    for cell in unit.cells:
+    for cell in source_file.cells:
         if cell.first_line <= line <= cell.last_line:
-            earlier = [statement for statement in unit.kept() if statement.lineno < cell.first_line]
-            made = set().union(*map(unit.names.bound_by, earlier))
-            for statement in unit.kept():
+            earlier = [statement for statement in source_file.kept() if statement.lineno < cell.first_line]
+            made = set().union(*map(source_file.names.bound_by, earlier))
+            for statement in source_file.kept():
                 is_in_the_rest = max(from_line, cell.first_line) <= statement.lineno <= cell.last_line
-                if is_in_the_rest and _binds(statement, unit) & made:
-                    unit.left_out.add(statement)
+                if is_in_the_rest and _binds(statement, source_file) & made:
+                    source_file.left_out.add(statement)
 
 
-def _binds(statement: ast.stmt, unit: Unit) -> set[str]:
-    return {statement.name} if isinstance(statement, Definition) else unit.names.globals_written(statement)
+def _binds(statement: ast.stmt, source_file: SourceFile) -> set[str]:
+    return {statement.name} if isinstance(statement, Definition) else source_file.names.globals_written(statement)
 
 
-def _follows_from_earlier(error: BaseException, unit: Unit) -> bool:
-    lost = {name for statement in unit.left_out for name in unit.names.bound_by(statement)}
+def _follows_from_earlier(error: BaseException, source_file: SourceFile) -> bool:
+    lost = {name for statement in source_file.left_out for name in source_file.names.bound_by(statement)}
     return type(error) is NameError and any(f"'{name}'" in str(error) for name in lost)
 
 
-def _leave_out_the_rest(unit: Unit, after: ast.stmt) -> list[str]:
-    definitions = [statement for statement in unit.tree.body if isinstance(statement, Definition)]
-    read = set().union(*map(unit.names.globals_read, definitions))
+def _leave_out_the_rest(source_file: SourceFile, after: ast.stmt) -> list[str]:
+    definitions = [statement for statement in source_file.tree.body if isinstance(statement, Definition)]
+    read = set().union(*map(source_file.names.globals_read, definitions))
     rest = [
         statement
-        for statement in unit.kept()
+        for statement in source_file.kept()
         if statement.lineno > after.lineno
         and not isinstance(statement, Definition | ast.Import | ast.ImportFrom)
-        and not unit.names.globals_written(statement) & read
+        and not source_file.names.globals_written(statement) & read
     ]
-    unit.left_out.update(rest)
+    source_file.left_out.update(rest)
     if not rest:
         return []
-    return [f"After so many failures outside any function, also left out {_lines(unit, rest)}."]
+    return [f"After so many failures outside any function, also left out {_lines(source_file, rest)}."]
 
 
-def _place_and_file(unit: Unit, line: int) -> str:
-    return unit.place(line) if unit.cells else f"line {line} of {unit.file}"
+def _place_and_file(source_file: SourceFile, line: int) -> str:
+    return source_file.place(line) if source_file.cells else f"line {line} of {source_file.file}"
 
 
-def _lines(unit: Unit, statements: list[ast.stmt]) -> str:
+def _lines(source_file: SourceFile, statements: list[ast.stmt]) -> str:
     lines = list(dict.fromkeys(statement.lineno for statement in statements))
     if len(lines) == 1:
-        return _place_and_file(unit, lines[0])
-    places = [unit.place(line) if unit.cells else str(line) for line in lines]
+        return _place_and_file(source_file, lines[0])
+    places = [source_file.place(line) if source_file.cells else str(line) for line in lines]
     if len(places) > 6:
         places = [*places[:5], f"{len(places) - 5} more"]
-    return "; ".join(places) if unit.cells else f"lines {listed(places)} of {unit.file}"
+    return "; ".join(places) if source_file.cells else f"lines {listed(places)} of {source_file.file}"

@@ -10,19 +10,19 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from grader.analysis.source import Source, Unit
+from grader.analysis.source import Source, SourceFile
 from grader.errors import LabError, suggestion
 from grader.judge.kinds.interface import BrokenCheck, by_kind, reference_fails
 from grader.judge.kinds.pytest.guards import with_tripwire
 
-from .answer_key import CHECKS_FILE, Entry, Key, solution_files
+from .answer_key import CHECKS_FILE, AnswerKey, KeyEntry, solution_files
 from .bench import Bench, defined_in
 from .budget import Stuck, watchdog
 from .lab_setup import names_in_setup
 from .submission import Conditions, LoadedSubmission
 
 
-def prepare(bench: Bench, places: Mapping[str, str]) -> Key:
+def prepare(bench: Bench, places: Mapping[str, str]) -> AnswerKey:
     """`places` says where each check is written. Raises LabError."""
     key = _record(bench, places, runs_programs=False)
     if key.runs_programs and _has_rule_on_a_file(bench):
@@ -35,33 +35,33 @@ def loaded_reference(
     bench: Bench, places: Mapping[str, str], *, runs_programs: bool = False
 ) -> Iterator[LoadedSubmission]:
     """The reference in the student's sandbox, with a key that has names and no tests yet."""
-    exam = bench.exam
-    source = Source(exam, solution_files(exam), is_program=runs_programs)
-    source.files = with_tripwire(source.files, exam.files)
-    key = Key(tape=bench.tape.tape)
+    bundle = bench.bundle
+    source = Source(bundle, solution_files(bundle), is_program=runs_programs)
+    source.files = with_tripwire(source.files, bundle.files)
+    key = AnswerKey(tape=bench.tape.tape)
     reference = LoadedSubmission(bench, key, source, Conditions(is_reference=True))
     try:
         with watchdog():
             _check_syntax(reference)
-            shared = _names_in_setup(exam.setup, places)
+            shared = _names_in_setup(bundle.setup, places)
             _validate(reference)
             reference.load()
             if reference.loaded.fatal:
-                raise reference_fails(exam.checks[0], "to load", reference.loaded.fatal)
+                raise reference_fails(bundle.checks[0], "to load", reference.loaded.fatal)
             _share_out_names(reference, shared)
             yield reference
     except BrokenCheck as broken:
         notes = "".join(f"\nIn the reference: {note}" for note in reference.loaded.notes)
-        raise LabError(f"{places.get(broken.check.id, exam.lab)}: {broken.message}{notes}") from None
+        raise LabError(f"{places.get(broken.check.id, bundle.lab)}: {broken.message}{notes}") from None
     except Stuck:
-        raise LabError(f"The tests of {exam.lab} loop without end, even on the reference.") from None
+        raise LabError(f"The tests of {bundle.lab} loop without end, even on the reference.") from None
     finally:
-        bench.link.stop()
+        bench.supervisor.stop()
 
 
-def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> Key:
-    checks = bench.exam.checks
-    entries: dict[str, list[Entry]] = {check.id: [] for check in checks}
+def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> AnswerKey:
+    checks = bench.bundle.checks
+    entries: dict[str, list[KeyEntry]] = {check.id: [] for check in checks}
     with loaded_reference(bench, places, runs_programs=runs_programs) as reference:
         evidence = reference.evidence
         for hidden in (False, True):
@@ -71,7 +71,7 @@ def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> 
                 else:
                     due = [check for check in own if check.hidden == hidden]
                 if kind.judges_last and evidence.ran_program and not runs_programs and _has_rule_on_a_file(bench):
-                    return Key(runs_programs=True)
+                    return AnswerKey(runs_programs=True)
                 for entry in kind.record(due, reference, hidden=hidden) if due else ():
                     entries[entry.test.check].append(entry)
         for kind, own in by_kind(checks).items():
@@ -87,16 +87,18 @@ def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> 
 
 
 def _has_rule_on_a_file(bench: Bench) -> bool:
-    return any(check.subject in bench.exam.files for check in bench.exam.checks)
+    return any(check.subject in bench.bundle.files for check in bench.bundle.checks)
 
 
 def _check_syntax(reference: LoadedSubmission) -> None:
-    exam = reference.bench.exam
-    checks_file = Unit(CHECKS_FILE, exam.reference.get(CHECKS_FILE, b""))
-    for unit in [*reference.source.units.values(), checks_file]:
-        for slip in unit.slips:
-            folder = "assignments" if unit.file in exam.staff_files else "reference"
-            raise LabError(f"{folder}/{exam.lab}/{slip.file}, line {slip.line}: {slip.cause}")
+    bundle = reference.bench.bundle
+    checks_file = SourceFile(CHECKS_FILE, bundle.reference.get(CHECKS_FILE, b""))
+    for source_file in [*reference.source.by_module.values(), checks_file]:
+        for syntax_problem in source_file.syntax_problems:
+            folder = "assignments" if source_file.file in bundle.staff_files else "reference"
+            raise LabError(
+                f"{folder}/{bundle.lab}/{syntax_problem.file}, line {syntax_problem.line}: {syntax_problem.cause}"
+            )
 
 
 def _names_in_setup(setup: str, places: Mapping[str, str]) -> frozenset[str]:
@@ -108,7 +110,7 @@ def _names_in_setup(setup: str, places: Mapping[str, str]) -> frozenset[str]:
 
 def _validate(reference: LoadedSubmission) -> None:
     defined = defined_in(reference.source)
-    for kind, checks in by_kind(reference.bench.exam.checks).items():
+    for kind, checks in by_kind(reference.bench.bundle.checks).items():
         for check in checks:
             for name in sorted(set(check.stand_ins) - set(defined)):
                 raise BrokenCheck(check, f"the reference has no '{name}' to stand in. {suggestion(name, defined)}")
@@ -123,21 +125,21 @@ def _share_out_names(reference: LoadedSubmission, in_setup: frozenset[str]) -> N
     """
     source, key = reference.source, reference.key
     wanted: set[str] = set()
-    for kind, checks in by_kind(reference.bench.exam.checks).items():
+    for kind, checks in by_kind(reference.bench.bundle.checks).items():
         for check in checks:
             wanted |= kind.names_used(check, reference) - (in_setup if kind.sees_setup else set())
     defined = set(reference.sandbox.names.all_defined())
     key.imports = {name: name for name in sorted(wanted - defined) if name in sys.stdlib_module_names}
-    for unit in source.own:
+    for source_file in source.own:
         for name in sorted(wanted):
-            for value in unit.names.module.bindings.get(name, []):
-                dotted = unit.names.imported(value) if isinstance(value, ast.alias) else ""
-                if dotted and dotted.partition(".")[0] not in source.units:
+            for value in source_file.names.module.bindings.get(name, []):
+                dotted = source_file.names.imported(value) if isinstance(value, ast.alias) else ""
+                if dotted and dotted.partition(".")[0] not in source.by_module:
                     key.imports[name] = dotted
     key.names = sorted(defined - key.imports.keys())
 
 
-def _with_distinct_ids(entries: list[Entry]) -> list[Entry]:
+def _with_distinct_ids(entries: list[KeyEntry]) -> list[KeyEntry]:
     seen: Counter[str] = Counter()
     for entry in sorted(entries, key=lambda entry: entry.test.hidden):
         seen[entry.test.id] += 1

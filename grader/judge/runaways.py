@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from grader.analysis.source import Source
 from grader.analysis.stalls import goes_nowhere
 from grader.sandbox.host.record import TestRecord
-from grader.sandbox.host.terms import BreachKind, Frame, Sample
+from grader.sandbox.host.terms import Frame, HaltKind, Sample
 
 _LIMITS_OF_A_RUNAWAY = ("cpu", "wall", "memory")
 _OVERRUNS_BEFORE_SUSPICION = 2
@@ -27,14 +27,14 @@ Place = tuple[str, int | str]
 class Overrun:
     call: str
     places: frozenset[Place]
-    kind: BreachKind
+    kind: HaltKind
 
 
 @dataclass(frozen=True)
 class Cut:
     """Why a trial ends early."""
 
-    kind: BreachKind
+    kind: HaltKind
     is_suspicion: bool
 
 
@@ -48,9 +48,9 @@ class Runaways:
 
     def note(self, record: TestRecord, source: Source, *, was_cut: bool) -> None:
         self.finished |= record.finished
-        breach = record.breach
-        if breach and breach.kind in _LIMITS_OF_A_RUNAWAY and breach.samples and not was_cut:
-            self.overruns.append(Overrun(call_in(record), _places(breach.samples, source), breach.kind))
+        halted = record.halted
+        if halted and halted.kind in _LIMITS_OF_A_RUNAWAY and halted.samples and not was_cut:
+            self.overruns.append(Overrun(call_in(record), _places(halted.samples, source), halted.kind))
 
     def consider(self, samples: Sequence[Sample], record: TestRecord, source: Source) -> Cut | None:
         places = _places(samples, source)
@@ -71,8 +71,8 @@ def call_in(record: TestRecord) -> str:
 
 
 def _loops_around(frame: Frame, source: Source) -> list[ast.While | ast.For]:
-    unit = source.unit_of(frame.file)
-    loops = unit.loops if unit else []
+    source_file = source.own_file(frame.file)
+    loops = source_file.loops if source_file else []
     return [loop for loop in loops if loop.lineno <= frame.line <= (loop.end_lineno or 0)]
 
 

@@ -12,13 +12,13 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from grader.analysis.source import Source
-from grader.model import Exam, Failure, Outcome
+from grader.model import Failure, LabBundle, Outcome
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.recording import Tape
 from grader.sandbox.host.sandbox import Checkpoint, Sandbox
-from grader.sandbox.host.terms import BreachKind, Budget, Sample, Trial
+from grader.sandbox.host.terms import Budget, HaltKind, Sample, Trial
 
-from .answer_key import Entry, Key
+from .answer_key import AnswerKey, KeyEntry
 from .apart import run_apart
 from .bench import Bench, load_reference
 from .budget import (
@@ -74,7 +74,7 @@ class LoadedSubmission:
     """`load` mends it and imports it once. Each test is then run between `begin_test` and `end_test`:
     in this process, or through `apart` in one of its own. It is good until the bench's next `load`."""
 
-    def __init__(self, bench: Bench, key: Key, source: Source, conditions: Conditions) -> None:
+    def __init__(self, bench: Bench, key: AnswerKey, source: Source, conditions: Conditions) -> None:
         self.bench = bench
         self.key = key
         self.source = source
@@ -102,25 +102,25 @@ class LoadedSubmission:
 
     def clear_demos(self) -> None:
         """Before rules look at the source, since they don't look at what is left out."""
-        if self.key.names and not self.bench.exam.strict:
+        if self.key.names and not self.bench.bundle.strict:
             self.demos = leave_out_demos(self.source, self.key.names)
 
     def load(self) -> None:
-        exam, source = self.bench.exam, self.source
+        bundle, source = self.bench.bundle, self.source
         self._connect()
         if self.conditions.is_reference:
-            self.loaded = load_reference(source, self.sandbox, exam)
+            self.loaded = load_reference(source, self.sandbox, bundle)
         elif not self.key.names:  # Its tests only run it as a program, or only read it.
             self.sandbox.load(source.program())
         else:
             loader = Loader(source, self.sandbox, self._import_budget())
-            self.loaded = loader.load_strictly() if exam.strict else loader.load_mending()
+            self.loaded = loader.load_strictly() if bundle.strict else loader.load_mending()
         if self.key.names or self.conditions.is_reference:
-            self.loaded.seconds = self.bench.link.wall_used()
+            self.loaded.seconds = self.bench.supervisor.wall_used()
         self._note_protections()
 
     def notes(self) -> list[str]:
-        is_salvaged = bool(self.key.names) and not self.bench.exam.strict
+        is_salvaged = bool(self.key.names) and not self.bench.bundle.strict
         return [
             *syntax_notes(self.source, salvaged=is_salvaged),
             *self.demos.notes,
@@ -130,23 +130,23 @@ class LoadedSubmission:
 
     def _connect(self) -> None:
         """Have the sandbox report straight into the evidence."""
-        self.bench.link.ran = self.evidence.probes_reached
+        self.bench.supervisor.ran = self.evidence.probes_reached
         self.sandbox.names.used = self.evidence.names_used
         self.sandbox.names.expected = self.source.graded_names
 
     def _import_budget(self) -> Budget:
-        budget = budget_for(self.bench.exam.limits, self.key.import_seconds)
+        budget = budget_for(self.bench.bundle.limits, self.key.import_seconds)
         allowance = LIBRARY_IMPORT_SECONDS if self.source.imports_libraries else 0
         return replace(budget, setup_seconds=allowance)
 
     def _note_protections(self) -> None:
-        self.evidence.protections = self.evidence.protections or tuple(self.bench.link.protections)
+        self.evidence.protections = self.evidence.protections or tuple(self.bench.supervisor.protections)
 
     # One test
 
     def begin_test(
         self,
-        entry: Entry | None = None,
+        entry: KeyEntry | None = None,
         *,
         fresh: bool = True,
         echo: bool = False,
@@ -162,7 +162,7 @@ class LoadedSubmission:
         self.bench.tape.is_bypassed = bool(self.conditions.stand_ins)
         self.bench.reference.begin(self._budget_for_the_reference(budget), fresh=fresh)
         if echo:
-            self.bench.link.prepare_folder()
+            self.bench.supervisor.prepare_folder()
         wind_watchdog(budget)
 
     def install_stand_ins(self) -> None:
@@ -175,10 +175,10 @@ class LoadedSubmission:
         self.sandbox.reimport(_IMPORT_MULTIPLE * self.loaded.seconds)
         self.install_stand_ins()
 
-    def end_test(self, entry: Entry, outcome: Outcome) -> Outcome:
+    def end_test(self, entry: KeyEntry, outcome: Outcome) -> Outcome:
         """Takes note of how it went, and gives the outcome to report."""
         record, evidence = self.sandbox.record, self.evidence
-        kind = record.breach.kind if record.breach else None
+        kind = record.halted.kind if record.halted else None
         evidence.ran_program |= record.ran_program
         evidence.runaways.note(record, self.source, was_cut=self._cut is not None)
         self._note_protections()
@@ -193,11 +193,11 @@ class LoadedSubmission:
 
     def seconds_used(self, imports: int = 1) -> float:
         """By the current test, less what importing took."""
-        own = self.bench.link.wall_used() - imports * self.loaded.seconds
+        own = self.bench.supervisor.wall_used() - imports * self.loaded.seconds
         return max(own, self.bench.tape.wall_used(), 0)
 
-    def _budget(self, entry: Entry | None, setup_seconds: float) -> Budget:
-        limits, evidence = self.bench.exam.limits, self.evidence
+    def _budget(self, entry: KeyEntry | None, setup_seconds: float) -> Budget:
+        limits, evidence = self.bench.bundle.limits, self.evidence
         setup_seconds = _IMPORT_MULTIPLE * (setup_seconds + self.loaded.seconds)
         if self.conditions.is_reference:
             return replace(reference_budget(limits), setup_seconds=setup_seconds)
@@ -217,7 +217,7 @@ class LoadedSubmission:
             return budget
         return replace(budget, trial=None, deadline=math.inf)
 
-    def _give_up(self, samples: Sequence[Sample]) -> BreachKind | None:
+    def _give_up(self, samples: Sequence[Sample]) -> HaltKind | None:
         cut = self.evidence.runaways.consider(samples, self.sandbox.record, self.source)
         if cut is None or (cut.is_suspicion and not self.conditions.may_suspect):
             return None
@@ -245,26 +245,26 @@ class LoadedSubmission:
         key = copy.copy(self.key)
         key.entries, key.tape = [], self.bench.tape.tape
         parts = (key, self.source, self.conditions, self.evidence, self.loaded)
-        return _Copy, (self.bench.exam, self.bench.secrets, *parts)
+        return _Copy, (self.bench.bundle, self.bench.secrets, *parts)
 
 
 class _Copy(LoadedSubmission):
     def __init__(
         self,
-        exam: Exam,
+        bundle: LabBundle,
         secrets: tuple[str, ...],
-        key: Key,
+        key: AnswerKey,
         source: Source,
         conditions: Conditions,
         evidence: Evidence,
         loaded: Loaded,
     ) -> None:
-        super().__init__(Bench(exam, key.tape, secrets), key, source, conditions)
+        super().__init__(Bench(bundle, key.tape, secrets), key, source, conditions)
         self.evidence = evidence
         self.loaded = loaded
         self._connect()
         if key.names or conditions.is_reference:
-            Loader(source, self.sandbox, reference_budget(exam.limits)).try_import()
+            Loader(source, self.sandbox, reference_budget(bundle.limits)).try_import()
         else:
             self.sandbox.load(source.program())
 
@@ -281,6 +281,6 @@ def _run_and_report(
         if isinstance(submission, _Copy):
             bench.close()
         else:
-            bench.link.stop_and_wait()
+            bench.supervisor.stop_and_wait()
             bench.tape.live.stop_and_wait()
     return result, submission.evidence, dict(islice(bench.tape.tape.items(), known, None))

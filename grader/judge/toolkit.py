@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from grader.formats.text import decode
+from grader.formats.text import decode_text
 from grader.judge.feedback.display import show, side_by_side
 from grader.judge.feedback.values import visible_lines
 from grader.model import Failure
@@ -109,7 +109,9 @@ def run_program(
     since = _type(sandbox, typed)
     sandbox.record.calls.append(Call(" ".join([f"python {module.__name__}.py", *args])))
     code, written = sandbox.request("run", module.__name__, list(args), laid)
-    return _observation(sandbox, since, exit_code=code, files={name: decode(data) for name, data in written.items()})
+    return _observation(
+        sandbox, since, exit_code=code, files={name: decode_text(data) for name, data in written.items()}
+    )
 
 
 @dataclass

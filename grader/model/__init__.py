@@ -1,7 +1,7 @@
 """The records that pass between stages."""
 
-from .codec import decode, digest, encode
-from .lab import Check, Exam, Lateness, Limits, Part
+from .codec import digest, from_json, to_json
+from .lab import Check, LabBundle, Lateness, Limits, Part
 from .results import ENGINE_REVISION, Failure, Mistake, Outcome, Plan, Run, Test, storable
 from .scorecard import Adjustment, Decision, PartResult, Report, Scorecard, Status, TestResult
 from .submission import Student, Submission
@@ -11,8 +11,8 @@ __all__ = [
     "Adjustment",
     "Check",
     "Decision",
-    "Exam",
     "Failure",
+    "LabBundle",
     "Lateness",
     "Limits",
     "Mistake",
@@ -28,8 +28,8 @@ __all__ = [
     "Submission",
     "Test",
     "TestResult",
-    "decode",
     "digest",
-    "encode",
+    "from_json",
     "storable",
+    "to_json",
 ]

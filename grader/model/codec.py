@@ -16,9 +16,9 @@ def _from_text(kind: type, value: Any) -> Any:
     return kind(value)
 
 
-def encode(value: Any) -> bytes:
+def to_json(value: Any) -> bytes:
     return msgspec.json.encode(value, enc_hook=str)
 
 
-def decode(data: bytes | str, kind: Any) -> Any:
+def from_json(data: bytes | str, kind: Any) -> Any:
     return msgspec.json.decode(data, type=kind, dec_hook=_from_text)

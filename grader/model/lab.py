@@ -59,7 +59,7 @@ class Part(Struct, frozen=True):
     hint: str = ""
 
 
-class Exam(Struct, frozen=True):
+class LabBundle(Struct, frozen=True):
     """All that a judge needs, on any machine. Points, part names, hints and dates are no part of it."""
 
     lab: str

@@ -9,7 +9,7 @@ from fractions import Fraction
 import msgspec
 from msgspec import Struct
 
-from .codec import decode, encode
+from .codec import from_json, to_json
 from .lab import Part
 
 ENGINE_REVISION = 2
@@ -84,8 +84,8 @@ class Plan(Struct, frozen=True):
 def storable(run: Run) -> Run:
     """The run with any lone surrogate in a student's text spelled out, since UTF-8 can't hold one."""
     try:
-        encode(run)
+        to_json(run)
     except UnicodeEncodeError:
         text = json.dumps(msgspec.to_builtins(run, enc_hook=str), ensure_ascii=False)
-        run = decode(re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run)
+        run = from_json(re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run)
     return run

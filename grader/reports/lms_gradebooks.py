@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.errors import UserError, suggestion
-from grader.formats.tables import Table, as_text, fold, tidy
+from grader.formats.tables import Table, as_text, fold, reuses_process
 from grader.formats.text import points
 from grader.model import Report, Scorecard, Student
 from grader.model.people import Directory
@@ -70,7 +70,7 @@ def fill_template(
 
 
 def _grade_column(report: Report, table: Table, how: Filling) -> int:
-    headings = [tidy(heading) for heading in table.header]
+    headings = [reuses_process(heading) for heading in table.header]
     titles = {
         n: found["title"] for n, h in enumerate(headings) if (found := re.fullmatch(_GRADE_HEADINGS[how.platform], h))
     }
@@ -121,9 +121,9 @@ def _platform_maximum(table: Table, column: int, row: list[str], platform: str) 
         text = next((cells[column] for _, cells in table.rows[:3] if "pointspossible" in map(fold, cells[:2])), "")
     elif platform == "moodle":
         text = row[position] if (position := table.column("Maximum Grade")) is not None else ""
-    elif found := re.fullmatch(_GRADE_HEADINGS[platform], tidy(table.header[column])):
+    elif found := re.fullmatch(_GRADE_HEADINGS[platform], reuses_process(table.header[column])):
         text = found["most"] or ""
-    number = re.fullmatch(r"([\d.,]*?)(?:[.,](\d\d?|0+))?", tidy(text))
+    number = re.fullmatch(r"([\d.,]*?)(?:[.,](\d\d?|0+))?", reuses_process(text))
     whole = re.sub(r"\D", "", number[1]) if number else ""
     return Fraction(f"{whole}.{number[2] or 0}") if number and whole else None
 

@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from grader.formats.text import decode, inert, plural, points
+from grader.formats.text import decode_text, inert, plural, points
 from grader.model import Report, Scorecard
 from grader.reports import feedback
 
@@ -67,7 +67,7 @@ def student_page(report: Report, card: Scorecard, files: Mapping[str, bytes], *,
         for fold in feedback.folds(part):
             if (failure := fold.first.outcome.failure) and failure.line:
                 remarks.setdefault((failure.file, failure.line), {}).setdefault(failure.cause, fold.first.test.name)
-    code = {name: highlighted(decode(content)) for name, content in files.items() if name.endswith(".py")}
+    code = {name: highlighted(decode_text(content)) for name, content in files.items() if name.endswith(".py")}
     return render("student.html", report=report, card=card, code=code, remarks=remarks, index=index)
 
 

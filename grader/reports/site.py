@@ -10,7 +10,7 @@ from statistics import mean, median
 
 from markupsafe import Markup
 
-from grader.formats.text import decode
+from grader.formats.text import decode_text
 from grader.insight.failures import failure_groups, pass_rates
 from grader.insight.similarity import Pair
 from grader.model import Report, Scorecard
@@ -22,7 +22,7 @@ FilesOf = Callable[[Scorecard], Mapping[str, bytes]]
 
 
 def _code(files: Mapping[str, bytes]) -> dict[str, list[Markup]]:
-    return {name: highlighted(decode(content)) for name, content in files.items() if name.endswith(".py")}
+    return {name: highlighted(decode_text(content)) for name, content in files.items() if name.endswith(".py")}
 
 
 def class_page(report: Report, links: Mapping[str, str], files_of: FilesOf, pairs: Sequence[Pair]) -> bytes:

@@ -10,11 +10,11 @@ from pathlib import Path
 from grader.course import Course, Lab
 from grader.errors import UserError, suggestion
 from grader.gradebook.scoring import Scorer, total_up
-from grader.judge.answer_key import Key
+from grader.judge.answer_key import AnswerKey
 from grader.judge.judge import Judge
-from grader.model import Mistake, Plan, Run, Scorecard, decode
+from grader.model import Mistake, Plan, Run, Scorecard, from_json
 
-from .prepare import read_exam, record_key, secrets_of, sought_files
+from .prepare import expected_files, read_bundle, record_key, secrets_of
 from .variants import Example, examples
 
 
@@ -38,7 +38,7 @@ class Checker:
         from grader.intake import read_own_work  # Not before the sandbox is on its way up.
 
         lab, tests = self._lab, tuple(self._judge.key.tests)
-        submission = read_own_work(path, sought_files(self._judge.exam, self._judge.key))
+        submission = read_own_work(path, expected_files(self._judge.bundle, self._judge.key))
         wanted = self._public
         if part is not None:
             if part not in (by_part := Scorer(lab, Plan(lab.parts, tests)).tests):
@@ -66,7 +66,7 @@ class Checker:
             return self._lab.kit.mistakes
         if not any(outcome.signature for outcome in run.outcomes.values()):
             return ()
-        known = [example for example in examples(self._judge.exam, "mistakes") if example.hint]
+        known = [example for example in examples(self._judge.bundle, "mistakes") if example.hint]
         for example in known:
             if example.name not in self._mistakes and self._might_match(example, run):
                 self._mistakes[example.name] = example.as_mistake(self.run(example.files))
@@ -87,7 +87,9 @@ class Checker:
 
 @contextmanager
 def checker(lab: Lab) -> Iterator[Checker]:
-    with Judge(read_exam(lab), decode(bytes(lab.kit.key), Key) if lab.kit else Key(), secrets_of(lab)) as judge:
+    with Judge(
+        read_bundle(lab), from_json(bytes(lab.kit.key), AnswerKey) if lab.kit else AnswerKey(), secrets_of(lab)
+    ) as judge:
         if not lab.kit:
             judge.key = record_key(judge.bench, lab)
         yield Checker(lab, judge)

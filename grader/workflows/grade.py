@@ -22,13 +22,13 @@ from grader.gradebook.enrolment import Enrolment
 from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.rows import NOTEBOOK_READER, Attempt
 from grader.gradebook.store import Store, open_store, store_path, work_digest
-from grader.intake import Sought, Undecided, find_files, open_download, read_roster
-from grader.judge.answer_key import Key, exam_key
-from grader.model import Mistake, Plan, Report, Run, decode, encode
+from grader.intake import ExpectedFiles, Undecided, find_files, open_download, read_roster
+from grader.judge.answer_key import AnswerKey, bundle_digest
+from grader.model import Mistake, Plan, Report, Run, from_json, to_json
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import confinement_gaps
 
-from .prepare import keep_draws, make_key, read_exam, secrets_of, sought_files
+from .prepare import expected_files, keep_draws, make_key, read_bundle, secrets_of
 from .variants import examples
 
 Stage = Callable[[str, int, int], None]
@@ -72,8 +72,8 @@ def grade_class(
     """
     if lab.kit:
         raise UserError(f"{lab.course.root} is a student kit, which can't grade. Use 'grader check' here.")
-    exam = read_exam(lab)
-    name, root, jobs = exam_key(exam), lab.course.root, jobs or available_cores()
+    bundle = read_bundle(lab)
+    name, root, jobs = bundle_digest(bundle), lab.course.root, jobs or available_cores()
     secrets = (*secrets_of(lab), *([str(path.resolve())] if path else []))
     reusing = is_on("stored-results")
     stage("Checking the gradebook", 0, 0)
@@ -87,10 +87,10 @@ def grade_class(
         warn(note)
     stage("Running the reference", 0, 0)
     if path is None and last is None and not (roster or lab.course.roster):
-        make_key(lab, exam)
+        make_key(lab, bundle)
         raise UserError(f"Nothing is stored for {lab.name} yet. Give the submissions: grader grade {lab.name} PATH")
-    key: Key = decode(stored, Key) if stored else make_key(lab, exam, secrets)
-    job = Job(exam, key, secrets)
+    key: AnswerKey = from_json(stored, AnswerKey) if stored else make_key(lab, bundle, secrets)
+    job = Job(bundle, key, secrets)
     plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, known_mistakes, jobs, stage))
     stage("Connecting to the cluster" if cluster else "Opening the gradebook", 0, 0)
     with (
@@ -100,11 +100,11 @@ def grade_class(
         before = Book(store, lab, last)
         with store.transaction():
             store.seal_old_records()
-            sought = sought_files(exam, key)
+            sought = expected_files(bundle, key)
             take_in(store, lab, path, roster or lab.course.roster, sought, warn, stage)
-            store.put_exam(lab.name, name, plan, encode(key))
+            store.put_exam(lab.name, name, plan, to_json(key))
         if not dry_run:
-            keep_draws(lab, exam)
+            keep_draws(lab, bundle)
         book = Book(store, lab, name)
         students = [only] if only else None
         works = book.ungraded(students) if reusing else book.works(students)
@@ -146,7 +146,7 @@ def take_in(
     lab: Lab,
     path: Path | None,
     roster_path: Path | None,
-    sought: Sought,
+    sought: ExpectedFiles,
     warn: Callable[[str], None],
     stage: Stage = _unheard,
 ) -> None:
@@ -177,7 +177,7 @@ def take_in(
     _look_again(store, lab, sought)
 
 
-def _look_again(store: Store, lab: Lab, sought: Sought) -> None:
+def _look_again(store: Store, lab: Lab, sought: ExpectedFiles) -> None:
     """Pick files anew, if the lab now asks for others or notebooks are now read in another way."""
     for who, attempts in store.attempts(lab.name).items():
         for attempt in attempts:
@@ -197,7 +197,7 @@ def _holds_notebook(store: Store, attempt: Attempt) -> bool:
     return by_name or any(note.startswith("Read the code cells of ") for note in attempt.notes)
 
 
-def _rename_settled(store: Store, lab: Lab, who: str, attempt: Attempt, sought: Sought) -> None:
+def _rename_settled(store: Store, lab: Lab, who: str, attempt: Attempt, sought: ExpectedFiles) -> None:
     """What staff settled on still counts, under the lab's new file names."""
     theirs = store.decisions(lab.name, who).get(who, [])
     decisions = [decision for decision in theirs if decision.basis == str(attempt.id)]
@@ -210,7 +210,7 @@ def _rename_settled(store: Store, lab: Lab, who: str, attempt: Attempt, sought: 
             store.decide(lab.name, replace(settled, value=work))
 
 
-def _picked_anew(store: Store, attempt: Attempt, sought: Sought) -> Attempt:
+def _picked_anew(store: Store, attempt: Attempt, sought: ExpectedFiles) -> Attempt:
     originals = store.files(attempt.originals)
     if not originals:
         return attempt
@@ -236,7 +236,7 @@ def _known_mistakes(
     stage: Stage,
 ) -> tuple[Mistake, ...]:
     """Only a mistake whose code is new is run. A reworded hint needs no run."""
-    known = {work_digest(example.files): example for example in examples(job.exam, "mistakes") if example.hint}
+    known = {work_digest(example.files): example for example in examples(job.bundle, "mistakes") if example.hint}
     signatures = {mistake.work: mistake.signatures for mistake in earlier}
     new = {work: example.files for work, example in known.items() if work not in signatures}
     progress = partial(stage, "Running the known mistakes")

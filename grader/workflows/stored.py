@@ -12,13 +12,13 @@ from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import open_store, store_path
 from grader.model import Report
 
-from .prepare import current_key
+from .prepare import current_digest
 
 
 @contextmanager
 def open_book(lab: Lab, *, writing: bool = False) -> Iterator[Book]:
     """With `writing`, others wait, so that what is read still holds when a decision is added."""
-    exam = current_key(lab)
+    exam = current_digest(lab)
     with open_store(lab.course.root) as store:
         if store.last_exam(lab.name) is None:
             first_step = f"First run: grader grade {lab.name} SUBMISSIONS"

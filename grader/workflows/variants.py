@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from grader.analysis.scopes import is_main_guard
 from grader.judge.answer_key import solution_files
-from grader.model import Exam, Mistake, Run
+from grader.model import LabBundle, Mistake, Run
 
 _HINT = re.compile(r"(?im)^# *hint: *(.*(?:\n#   .*)*)\n?")
 _INHERIT = re.compile(r"(?m)^from reference import \*.*$")
@@ -25,11 +25,11 @@ class Example:
         return Mistake(self.name, self.hint, {test: o.signature for test, o in run.outcomes.items() if o.signature})
 
 
-def examples(exam: Exam, folder: str) -> list[Example]:
+def examples(bundle: LabBundle, folder: str) -> list[Example]:
     """Each file in the folder stands for the lab's first Python file. A subfolder may stand for several."""
-    reference, found = solution_files(exam), dict[str, tuple[dict[str, bytes], list[str]]]()
-    main = next(name for name in exam.files if name.endswith(".py"))
-    for path, content in exam.reference.items():
+    reference, found = solution_files(bundle), dict[str, tuple[dict[str, bytes], list[str]]]()
+    main = next(name for name in bundle.files if name.endswith(".py"))
+    for path, content in bundle.reference.items():
         if path.startswith(f"{folder}/") and path.endswith(".py"):
             name, _, file = path.removeprefix(f"{folder}/").partition("/")
             files, hints = found.setdefault(name.removesuffix(".py"), (dict(reference), []))

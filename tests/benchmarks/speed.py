@@ -118,17 +118,17 @@ def bare_sandbox(numbers):
     from grader.sandbox.host.launcher import Launcher
     from grader.sandbox.host.sandbox import Sandbox
     from grader.sandbox.host.scratch import make_scratch, remove
-    from grader.sandbox.host.supervisor import Link
+    from grader.sandbox.host.supervisor import Supervisor
     from grader.sandbox.host.terms import Budget, Program
 
     launcher = Launcher(make_scratch(), "student", secrets=(), readable=(), memory_mb=512)
-    sandbox = Sandbox(Link(launcher), ["lab"])
+    sandbox = Sandbox(Supervisor(launcher), ["lab"])
     for number in numbers:
-        sandbox.load(Program({"lab": marshal.dumps(compile(solution(number), "lab.py", "exec"))}, tidy=True))
+        sandbox.load(Program({"lab": marshal.dumps(compile(solution(number), "lab.py", "exec"))}, reuses_process=True))
         sandbox.begin(Budget())
         sandbox.learn("lab")
         assert all(sandbox.lookup("lab", name)(*args) == answer for name, args, answer in CALLS)
-    sandbox.link.stop()
+    sandbox.channel.stop()
     launcher.close()
     remove(launcher.folder.parent)
 

@@ -17,7 +17,7 @@ from grader import UserError, load_course
 from grader.gradebook import copies
 from grader.gradebook.history import events
 from grader.gradebook.store import open_store, store_path
-from grader.model import Decision, encode
+from grader.model import Decision, to_json
 from grader.workflows.stored import open_book
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
@@ -45,7 +45,7 @@ def everything(lab):
     with open_book(lab) as book:
         attempts = [attempt for found in book.attempts.values() for attempt in found]
         files = [(book.store.files(a.work), book.store.files(a.originals)) for a in attempts]
-        return encode([book.report(), files, [events(book, who) for who in book.students]])
+        return to_json([book.report(), files, [events(book, who) for who in book.students]])
 
 
 def complaint(root):

@@ -65,7 +65,7 @@ def test_a_failed_regrade_leaves_the_old_result(tmp_path):
 
 
 def test_marks_survive_and_are_flagged_when_their_basis_moves(marked):
-    marked.ok("mark", "lab", "bo", "style", "4,5", "--reason", "tidy")
+    marked.ok("mark", "lab", "bo", "style", "4,5", "--reason", "reuses_process")
     marked.ok("mark", "lab", "bo", "area", "5", "--reason", "right idea")
     assert not marked.report()["bo"]["flags"]
     marked.edit(STYLED.replace("area(2, 3)", "area(0, 0)"))

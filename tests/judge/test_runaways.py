@@ -7,11 +7,11 @@ import pytest
 from helpers import Course, one_part, outcomes, rows
 
 from grader.analysis.stalls import goes_nowhere
-from grader.judge.answer_key import Key
+from grader.judge.answer_key import AnswerKey
 from grader.judge.judge import Judge
 from grader.judge.prepare import prepare
 from grader.judge.submission import LoadedSubmission
-from grader.model import Check, Exam, Limits
+from grader.model import Check, LabBundle, Limits
 
 LIMIT = 0.4
 # Runs for about half the limit on any machine, in the loop that others never leave.
@@ -25,13 +25,13 @@ def grade(monkeypatch):
     end_test = LoadedSubmission.end_test
 
     def noting(submission, entry, outcome):
-        used.append(submission.bench.link.cpu_used())
+        used.append(submission.bench.supervisor.cpu_used())
         return end_test(submission, entry, outcome)
 
     def grade(source, arguments):
         checks = tuple(Check("call", f"f({n})") for n in arguments)
-        exam = Exam("lab", ("lab.py",), checks, {}, {"lab.py": b"def f(n): return n"}, limits=Limits(LIMIT))
-        with Judge(exam, Key()) as judge:
+        bundle = LabBundle("lab", ("lab.py",), checks, {}, {"lab.py": b"def f(n): return n"}, limits=Limits(LIMIT))
+        with Judge(bundle, AnswerKey()) as judge:
             judge.key = prepare(judge.bench, {})
             monkeypatch.setattr(LoadedSubmission, "end_test", noting)
             run = judge.grade({"lab.py": textwrap.dedent(source).encode()})

@@ -12,7 +12,7 @@ from grader.course import load_course
 from grader.execution.pool import Job, judge_each
 from grader.judge.answer_key import solution_files
 from grader.model.shortcuts import SWITCH
-from grader.workflows.prepare import make_key, read_exam
+from grader.workflows.prepare import make_key, read_bundle
 from grader.workflows.variants import examples
 
 COURSE = load_course(ROOT)
@@ -21,14 +21,14 @@ IS_THOROUGH = bool(os.environ.get("GRADER_TEST_EVERYTHING"))
 LIMITS = ("timeout", "memory", "flood")
 
 
-def submissions(exam, chance):
-    reference = solution_files(exam)
+def submissions(bundle, chance):
+    reference = solution_files(bundle)
     kinds = {
-        "solution": [reference, *(example.files for example in examples(exam, "solutions"))],
-        "mistake": [example.files for example in examples(exam, "mistakes")],
+        "solution": [reference, *(example.files for example in examples(bundle, "solutions"))],
+        "mistake": [example.files for example in examples(bundle, "mistakes")],
         "mutant": [
             {**reference, mutant.file: mutant.text.encode()}
-            for name in exam.files
+            for name in bundle.files
             for mutant in mutants(name, reference[name].decode())
         ],
     }
@@ -48,19 +48,19 @@ def comparable(run):
 @pytest.mark.parametrize("name", COURSE.lab_names())
 def test_outcomes_are_the_same_without_shortcuts_and_in_any_order(name, monkeypatch):
     lab, chance = COURSE.lab(name), random.Random(0)
-    exam = read_exam(lab)
-    works = submissions(exam, chance)
-    key = make_key(lab, exam)
-    usual = judge_each(Job(exam, key), works, 2)
+    bundle = read_bundle(lab)
+    works = submissions(bundle, chance)
+    key = make_key(lab, bundle)
+    usual = judge_each(Job(bundle, key), works, 2)
 
     monkeypatch.setenv(SWITCH, "all")
-    slow_key = make_key(lab, exam)
+    slow_key = make_key(lab, bundle)
     assert [(e.test, e.answers, e.runs_alone) for e in slow_key.entries] == [
         (e.test, e.answers, e.runs_alone) for e in key.entries
     ]
     shuffled_key = replace(key, entries=chance.sample(key.entries, len(key.entries)))
     shuffled_works = dict(chance.sample(list(works.items()), len(works)))
-    slow = judge_each(Job(exam, shuffled_key), shuffled_works, 2)
+    slow = judge_each(Job(bundle, shuffled_key), shuffled_works, 2)
     for work in works:
         assert comparable(slow[work]) == comparable(usual[work]), work
         assert slow[work].notes == usual[work].notes, work

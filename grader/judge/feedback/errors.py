@@ -11,21 +11,21 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from grader.analysis.salvage import Slip
+from grader.analysis.salvage import SyntaxProblem
 from grader.analysis.scopes import Definition, Function
-from grader.analysis.source import Source, Unit
+from grader.analysis.source import Source, SourceFile
 from grader.errors import nearest
 from grader.formats.text import listed, plural, shorten
 from grader.model import Failure, Outcome
 from grader.sandbox.confinement.linux import MAX_FILE_BYTES, MAX_OPEN_FILES
 from grader.sandbox.host.record import Call, TestRecord, frames_of, origin_of, was_thrown
-from grader.sandbox.host.terms import Breach, Frame
+from grader.sandbox.host.terms import Frame, Halted
 
 from .display import excerpt, without_addresses
 from .values import RETURNED_NONE
 
 _ASKS = "Your code calls input(), and this test has nothing more to type. A function gets its data from its parameters."
-_BREACHES = {
+_HALTS_EXPLAINED = {
     "cpu": ("timeout", "Your code ran out of time ({seconds}). Look for a loop that never ends, or repeated work."),
     "wall": ("timeout", "Your code ran out of time ({seconds}) while sleeping or waiting. Remove the wait."),
     "memory": ("memory", "Your code ran out of memory ({detail} MB). Look for a list or string that never stops growing."),
@@ -85,29 +85,43 @@ def failed(word: str, failure: Failure, *, sameness: str | None = None) -> Outco
     return Outcome(word, Fraction(0), failure, signature=f"{crc32(text.encode(errors='replace')):08x}")
 
 
-def syntax_failure(slip: Slip, source: Source) -> Outcome:
-    unit = source.unit_of(slip.file)
-    place = unit.place(slip.line) if unit else f"line {slip.line}"
-    cause = f"Python can't read {place}{f', in {slip.name}' if slip.name else ''}. {slip.cause}"
-    return failed("syntax", Failure(cause, file=slip.file, line=slip.line, source=unit.line(slip.line) if unit else ""))
+def syntax_failure(syntax_problem: SyntaxProblem, source: Source) -> Outcome:
+    source_file = source.own_file(syntax_problem.file)
+    place = source_file.place(syntax_problem.line) if source_file else f"line {syntax_problem.line}"
+    cause = f"Python can't read {place}{f', in {syntax_problem.name}' if syntax_problem.name else ''}. {syntax_problem.cause}"
+    return failed(
+        "syntax",
+        Failure(
+            cause,
+            file=syntax_problem.file,
+            line=syntax_problem.line,
+            source=source_file.line(syntax_problem.line) if source_file else "",
+        ),
+    )
 
 
 def missing_name(name: str, source: Source) -> Outcome:
     short = name.rpartition(".")[2]
-    for slip in source.slips:
-        if slip.name == short or (not slip.name and _mentions(source, slip, short)):
-            return syntax_failure(slip, source)
+    for syntax_problem in source.syntax_problems:
+        if syntax_problem.name == short or (not syntax_problem.name and _mentions(source, syntax_problem, short)):
+            return syntax_failure(syntax_problem, source)
     definitions = [(u, node) for u in source.own for node in u.names.scope_of if isinstance(node, Definition)]
-    for unit, node in definitions:
+    for source_file, node in definitions:
         if node.name == short:
-            if node in unit.left_out:
-                return _at(unit, node.lineno, f"Defining {name} failed. The note above says why.")
-            return _at(unit, node.lineno, f"{name} is defined inside something else. Move its def to the left margin.")
-    for unit in source.own:
-        for statement in unit.tree.body:
-            if statement in unit.left_out and short in unit.names.bound_by(statement):
-                return _at(unit, statement.lineno, f"Setting {name} failed. The note above says why.")
-    others = {node.name: (unit, node.lineno) for unit, node in definitions if node.name not in source.graded_names}
+            if node in source_file.left_out:
+                return _at(source_file, node.lineno, f"Defining {name} failed. The note above says why.")
+            return _at(
+                source_file, node.lineno, f"{name} is defined inside something else. Move its def to the left margin."
+            )
+    for source_file in source.own:
+        for statement in source_file.tree.body:
+            if statement in source_file.left_out and short in source_file.names.bound_by(statement):
+                return _at(source_file, statement.lineno, f"Setting {name} failed. The note above says why.")
+    others = {
+        node.name: (source_file, node.lineno)
+        for source_file, node in definitions
+        if node.name not in source.graded_names
+    }
     if near := nearest(short, others):
         return _at(
             *others[near], f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly."
@@ -115,27 +129,29 @@ def missing_name(name: str, source: Source) -> Outcome:
     return failed("missing", Failure(f"Your file doesn't define {name}. Add it, spelled exactly so."))
 
 
-def _mentions(source: Source, slip: Slip, name: str) -> bool:
-    unit = source.unit_of(slip.file)
-    return bool(unit and re.search(rf"\b{re.escape(name)}\b", unit.text))
+def _mentions(source: Source, syntax_problem: SyntaxProblem, name: str) -> bool:
+    source_file = source.own_file(syntax_problem.file)
+    return bool(source_file and re.search(rf"\b{re.escape(name)}\b", source_file.text))
 
 
-def _at(unit: Unit, line: int, cause: str) -> Outcome:
-    return failed("missing", Failure(cause, file=unit.file, line=line, source=unit.line(line)), sameness="")
+def _at(source_file: SourceFile, line: int, cause: str) -> Outcome:
+    return failed(
+        "missing", Failure(cause, file=source_file.file, line=line, source=source_file.line(line)), sameness=""
+    )
 
 
 def explain(error: BaseException, source: Source, record: TestRecord) -> Outcome:
     """The outcome for a breach, or for an exception that came out of the student's code."""
     frames = frames_of(error) or ()
     sameness: str
-    if isinstance(error, Breach):
+    if isinstance(error, Halted):
         if error.kind == "missing":
             return missing_name(error.detail, source)
         if error.kind == "syntax":
-            for slip in source.slips:
-                if f"{slip.file}:{slip.line}" == error.detail:
-                    return syntax_failure(slip, source)
-        word, template = _BREACHES.get(error.kind, _BREACHES["garbled"])
+            for syntax_problem in source.syntax_problems:
+                if f"{syntax_problem.file}:{syntax_problem.line}" == error.detail:
+                    return syntax_failure(syntax_problem, source)
+        word, template = _HALTS_EXPLAINED.get(error.kind, _HALTS_EXPLAINED["garbled"])
         seconds = plural(round(error.detail, 1), "second") if error.kind in ("cpu", "wall") else ""
         cause, sameness = template.format(detail=error.detail, seconds=seconds), error.kind
     elif isinstance(error, EOFError) and record.starved_at:
@@ -178,11 +194,11 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
 def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
     local, known = _local_names(name, source, frames), list(dir(builtins))
     if found := source.deepest(frames):
-        unit = found[0]
-        for statement in sorted(unit.left_out, key=lambda left: left.lineno):
-            if name in unit.names.bound_by(statement):
-                return f"{name} would come from {unit.place(statement.lineno)}, which had to be left out. See the note on it."
-        known += [bound for bound in unit.names.module.bindings if bound != name]
+        source_file = found[0]
+        for statement in sorted(source_file.left_out, key=lambda left: left.lineno):
+            if name in source_file.names.bound_by(statement):
+                return f"{name} would come from {source_file.place(statement.lineno)}, which had to be left out. See the note on it."
+        known += [bound for bound in source_file.names.module.bindings if bound != name]
     if name in sys.stdlib_module_names and name not in ("this", "array", "code", "numbers"):
         return f"{name} is not defined. If you mean the module, add 'import {name}' at the top."
     if near := _OTHER_LANGUAGES.get(name) or nearest(name, [*sorted(known), *local], 0.75):
@@ -215,8 +231,8 @@ def _local_names(other_than: str, source: Source, frames: tuple[Frame, ...]) -> 
 
 def locate(failure: Failure, source: Source, frames: tuple[Frame, ...]) -> Failure:
     if found := source.deepest(frames):
-        unit, frame = found
-        return replace(failure, file=unit.file, line=frame.line, source=unit.line(frame.line))
+        source_file, frame = found
+        return replace(failure, file=source_file.file, line=frame.line, source=source_file.line(frame.line))
     return failure
 
 
@@ -239,10 +255,10 @@ def at_return(failure: Failure, source: Source, call: Call) -> Failure:
 
 def at_definition(failure: Failure, source: Source, name: str) -> Failure:
     """Point at the function, for a failure that no one line can be blamed for."""
-    for unit in source.own:
-        for node in reversed(unit.tree.body):
+    for source_file in source.own:
+        for node in reversed(source_file.tree.body):
             if isinstance(node, Definition) and node.name == name:
-                return replace(failure, file=unit.file, line=node.lineno, source=unit.line(node.lineno))
+                return replace(failure, file=source_file.file, line=node.lineno, source=source_file.line(node.lineno))
     return failure
 
 
@@ -250,8 +266,8 @@ def _locate_runaway(failure: Failure, source: Source, frames: tuple[Frame, ...])
     """Where it was stopped is chance. The loop around that place is the same on every run."""
     for kind in (ast.While, ast.For):
         for frame in frames:
-            unit = source.unit_of(frame.file)
-            for node in unit.loops if unit else ():
+            source_file = source.own_file(frame.file)
+            for node in source_file.loops if source_file else ():
                 if isinstance(node, kind) and node.lineno <= frame.line <= (node.end_lineno or 0):
                     return locate(failure, source, (frame._replace(line=node.lineno),))
     return at_definition(failure, source, frames[0].function) if frames else failure

@@ -14,7 +14,7 @@ from functools import cache
 from grader.analysis.scopes import Definition
 from grader.analysis.source import Source
 from grader.errors import suggestion
-from grader.judge.answer_key import Entry
+from grader.judge.answer_key import KeyEntry
 from grader.judge.bench import defined_in
 from grader.judge.feedback.display import shorten_lines
 from grader.judge.feedback.errors import at_return, explain, failed
@@ -32,17 +32,17 @@ class Doctests(Kind):
     def names_used(self, check: Check, reference: LoadedSubmission) -> set[str]:
         return {name for _, text in _docstrings_for(check, reference) for name in _names_in(text)}
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
         for check in checks:
             for name, text in _docstrings_for(check, reference):
                 test = Test(f"doctest:{name}", f"The examples of {name}", check.id, hidden=check.hidden)
-                entry = Entry(test, node=_examples_only(text))
+                entry = KeyEntry(test, node=_examples_only(text))
                 outcome, entry.seconds = run_snippet(reference, _sources(entry.node), _timed, entry)
                 if outcome.failure:
                     raise reference_fails(check, f"the examples of {name}", outcome)
                 yield entry
 
-    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
+    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
         for entry in entries:
             yield entry, run_snippet(submission, _sources(entry.node), judged, entry, _run, True)
 
@@ -50,7 +50,7 @@ class Doctests(Kind):
 KIND = Doctests()
 
 
-def _timed(reference: LoadedSubmission, entry: Entry) -> tuple[Outcome, float]:
+def _timed(reference: LoadedSubmission, entry: KeyEntry) -> tuple[Outcome, float]:
     return judged(reference, entry, _run, echo=True), reference.seconds_used()
 
 
@@ -60,7 +60,7 @@ def _docstrings_for(check: Check, reference: LoadedSubmission) -> list[tuple[str
     except (ValueError, SyntaxError) as error:
         raise BrokenCheck(check, f"an example in {check.text} can't be read: {error}") from None
     if not found:
-        advice = suggestion(check.text, [*defined_in(reference.source), *reference.bench.exam.files])
+        advice = suggestion(check.text, [*defined_in(reference.source), *reference.bench.bundle.files])
         raise BrokenCheck(check, f"the reference has no docstring with >>> examples in '{check.text}'. {advice}")
     return found
 
@@ -78,8 +78,8 @@ def _docstrings(source: Source, subject: str) -> Iterator[tuple[str, str]]:
                 if isinstance(member, Definition):
                     yield from below(member, f"{name}.{member.name}".lstrip("."), file)
 
-    for unit in source.own:
-        yield from below(unit.tree, "", unit.file)
+    for source_file in source.own:
+        yield from below(source_file.tree, "", source_file.file)
 
 
 @cache
@@ -105,7 +105,7 @@ def _examples_only(text: str) -> str:
     )
 
 
-def _run(submission: LoadedSubmission, entry: Entry) -> Outcome:
+def _run(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
     namespace = bind(_names_in(entry.node), submission.sandbox, submission.key)
     reseed()
     try:
@@ -125,10 +125,10 @@ def _run_example(example: doctest.Example, namespace: dict[str, object], submiss
         return Outcome()
     wanted = example.want
     got, error = _execute(example.source, namespace, sandbox)
-    if error is not None and example.exc_msg is not None and not record.breach:
+    if error is not None and example.exc_msg is not None and not record.halted:
         wanted, got = _as_exceptions(example.exc_msg, error, flags)
-    elif error is not None and sandbox.raised(record.breach or error):
-        return explain(record.breach or error, submission.source, record)
+    elif error is not None and sandbox.raised(record.halted or error):
+        return explain(record.halted or error, submission.source, record)
     elif error is not None:
         got = traceback.format_exception_only(error)[-1]
     if doctest.OutputChecker().check_output(wanted, got, flags):

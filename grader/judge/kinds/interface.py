@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 
-from grader.judge.answer_key import Entry
+from grader.judge.answer_key import KeyEntry
 from grader.judge.apart import PassedOn
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, Failure, Outcome
@@ -39,14 +39,14 @@ class Kind:
     def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:
         """Look at the source before it is compiled, and plant probes in it."""
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
         """Run the checks on the reference, and give their tests. Raises BrokenCheck."""
         raise NotImplementedError
 
-    def finish(self, entries: Sequence[Entry], reference: LoadedSubmission) -> None:
+    def finish(self, entries: Sequence[KeyEntry], reference: LoadedSubmission) -> None:
         """Settle what depends on all of its entries together."""
 
-    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
+    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
         raise NotImplementedError
 
 

@@ -14,9 +14,9 @@ from grader.analysis.constructs import LOOPS, TYPES, WORDS, Recogniser, importin
 from grader.analysis.reach import Loop, Method, Reach, Step, on_cycles
 from grader.analysis.salvage import is_stub
 from grader.analysis.scopes import Definition, Function
-from grader.analysis.source import Source, Unit
+from grader.analysis.source import Source, SourceFile
 from grader.errors import suggestion
-from grader.judge.answer_key import Entry
+from grader.judge.answer_key import KeyEntry
 from grader.judge.feedback.errors import failed, missing_name
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, Failure, Outcome, Test
@@ -34,8 +34,8 @@ class _Pattern:
 
     def find(self, reach: Reach) -> Iterator[Step]:
         for step in reach.steps:
-            repeated = self.inside is None or any(self.inside(loop.node, loop.unit.names) for loop in step.loops)
-            if repeated and self.recognise(step.node, step.unit.names):
+            repeated = self.inside is None or any(self.inside(loop.node, loop.source_file.names) for loop in step.loops)
+            if repeated and self.recognise(step.node, step.source_file.names):
                 yield step
 
 
@@ -112,22 +112,22 @@ class Inspection:
         check, reach = rule.check, self._reaches[rule.check.subject]
         if all(is_stub(root) for _, root in reach.roots):
             return missing_name(check.subject, self._source)
-        unit, root = reach.roots[0]
+        source_file, root = reach.roots[0]
         if check.text in ("header", "docstring"):
-            return self._judge_description(rule, unit, root)
+            return self._judge_description(rule, source_file, root)
         if not check.forbidden:
             return self._judge_requirement(rule, reach, ran)
         if isinstance(root, ast.Module) and not root.body:
-            return failed("rule", Failure(f"{unit.file} has no code to check."))
+            return failed("rule", Failure(f"{source_file.file} has no code to check."))
         return self._judge_ban(rule, reach, ran)
 
-    def _judge_description(self, rule: Rule, unit: Unit, root: ast.AST) -> Outcome:
+    def _judge_description(self, rule: Rule, source_file: SourceFile, root: ast.AST) -> Outcome:
         is_header = rule.check.text == "header"
-        has_one = self._has_header(unit) if is_header else _has_docstring(root)
+        has_one = self._has_header(source_file) if is_header else _has_docstring(root)
         if has_one != rule.check.forbidden:
             return Outcome()
         cause = f"{rule.name}."
-        if is_header and not has_one and _own_text(unit).lstrip().startswith(("#", '"', "'")):
+        if is_header and not has_one and _own_text(source_file).lstrip().startswith(("#", '"', "'")):
             cause += " The one there has no word of your own yet."
         return failed("rule", Failure(cause))
 
@@ -140,8 +140,8 @@ class Inspection:
             return Outcome()
         if written := _evidence(rule, reach, self._found[rule]):
             return _at(written[0], f"{rule.name}. This line would do, but it never ran during the tests.")
-        unit, root = reach.roots[0]
-        return _at(Step(root, unit, 0, ()), f"{rule.name}, itself or through a helper, and it doesn't.")
+        source_file, root = reach.roots[0]
+        return _at(Step(root, source_file, 0, ()), f"{rule.name}, itself or through a helper, and it doesn't.")
 
     def _judge_ban(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
         """A method that the subject only might call counts if it was seen to."""
@@ -157,17 +157,17 @@ class Inspection:
     def _was_reached(self, node: ast.AST, ran: Collection[int], under: tuple[str, ...] = ()) -> bool:
         return self._source.probes.get(node, {}).get(under) in ran
 
-    def _has_header(self, unit: Unit) -> bool:
-        starter = Unit(unit.file, self._staff_files.get(f"starter/{unit.file}", b""))
-        return bool(_header_words(unit) - _header_words(starter))
+    def _has_header(self, source_file: SourceFile) -> bool:
+        starter = SourceFile(source_file.file, self._staff_files.get(f"starter/{source_file.file}", b""))
+        return bool(_header_words(source_file) - _header_words(starter))
 
 
 class Rules(Kind):
     judges_last = True
 
     def validate(self, check: Check, reference: LoadedSubmission) -> None:
-        files = reference.bench.exam.files
-        nodes = (node for unit in reference.source.own for node in ast.walk(unit.tree))
+        files = reference.bench.bundle.files
+        nodes = (node for source_file in reference.source.own for node in ast.walk(source_file.tree))
         helpers = [node.name for node in nodes if isinstance(node, Definition)]
         if check.subject not in files and check.subject.rpartition(".")[2] not in helpers:
             advice = suggestion(check.subject, [*helpers, *files])
@@ -179,18 +179,18 @@ class Rules(Kind):
 
     def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:
         rules = [_rule_for(check) for check in checks]
-        submission.inspections["rules"] = Inspection(rules, submission.source, submission.bench.exam.staff_files)
+        submission.inspections["rules"] = Inspection(rules, submission.source, submission.bench.bundle.staff_files)
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
         for check in checks:
             name = _rule_for(check).name
             outcome = _judge(check, reference)
             if outcome.word == "passed":
-                yield Entry(Test(name, name, check.id, hidden=hidden, rule=True))
+                yield KeyEntry(Test(name, name, check.id, hidden=hidden, rule=True))
             elif hidden:  # Until then, a hidden test may yet run the code that meets it.
                 raise reference_fails(check, "this rule", outcome)
 
-    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
+    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
         for entry in entries:
             yield entry, _judge(submission.bench.checks[entry.test.check], submission)
 
@@ -221,12 +221,12 @@ def _opening(method: Method) -> ast.AST:
     return method.body[1] if has_docstring and len(method.body) > 1 else method.body[0]
 
 
-def _own_text(unit: Unit) -> str:
+def _own_text(source_file: SourceFile) -> str:
     """Without the comments that mark a notebook's cells."""
-    if not unit.cells:
-        return unit.text
-    inside = {line for cell in unit.cells for line in range(cell.first_line, cell.last_line + 1)}
-    return "\n".join(line if number in inside else "" for number, line in enumerate(unit.lines, 1))
+    if not source_file.cells:
+        return source_file.text
+    inside = {line for cell in source_file.cells for line in range(cell.first_line, cell.last_line + 1)}
+    return "\n".join(line if number in inside else "" for number, line in enumerate(source_file.lines, 1))
 
 
 def _witness(step: Step) -> ast.AST | None:
@@ -237,8 +237,8 @@ def _witness(step: Step) -> ast.AST | None:
             node.body[0] if isinstance(node, ast.stmt) else node.value if isinstance(node, ast.DictComp) else node.elt
         )
     is_declaration = isinstance(node, ast.Global) or getattr(node, "module", "") == "__future__"
-    holder = step.unit.names.parent.get(node)
-    in_pattern = any(isinstance(n, ast.pattern) for n in (holder, step.unit.names.parent.get(holder or node)))
+    holder = step.source_file.names.parent.get(node)
+    in_pattern = any(isinstance(n, ast.pattern) for n in (holder, step.source_file.names.parent.get(holder or node)))
     return None if is_declaration or in_pattern else node
 
 
@@ -246,7 +246,7 @@ def _at(step: Step, cause: str) -> Outcome:
     line = getattr(step.node, "lineno", 0)
     return failed(
         "rule",
-        Failure(cause, file=step.unit.file if line else "", line=line, source=step.unit.line(line)),
+        Failure(cause, file=step.source_file.file if line else "", line=line, source=step.source_file.line(line)),
         sameness=cause,
     )
 
@@ -258,20 +258,20 @@ def _has_docstring(root: ast.AST) -> bool:
     return isinstance(root, Definition) and bool((ast.get_docstring(root) or "").strip())
 
 
-def _header_words(unit: Unit) -> set[str]:
+def _header_words(source_file: SourceFile) -> set[str]:
     """The words in comments and strings above the first real code."""
     imports: set[int] = set()
-    end = min([len(unit.lines), *(slip.line - 1 for slip in unit.slips)])
-    for statement in unit.tree.body:
+    end = min([len(source_file.lines), *(syntax_problem.line - 1 for syntax_problem in source_file.syntax_problems)])
+    for statement in source_file.tree.body:
         is_string = isinstance(getattr(getattr(statement, "value", None), "value", None), str)
         if isinstance(statement, ast.Import | ast.ImportFrom):
             imports.update(range(statement.lineno - 1, statement.end_lineno or 0))
-        elif not (is_string and (isinstance(statement, ast.Expr) or "__author" in unit.line(statement.lineno))):
+        elif not (is_string and (isinstance(statement, ast.Expr) or "__author" in source_file.line(statement.lineno))):
             end = min(end, statement.lineno - 1)
             break
     lines = [
         line
-        for n, line in enumerate(_own_text(unit).split("\n")[:end])
+        for n, line in enumerate(_own_text(source_file).split("\n")[:end])
         if n not in imports and not re.match(r"#!|#.*coding[:=]", line)
     ]
     return set(re.findall(r"[^\W\d_]{2,}", " ".join(lines).lower()))

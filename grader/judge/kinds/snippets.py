@@ -8,17 +8,17 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from grader.analysis.purity import keeps_to_itself
-from grader.judge.answer_key import Entry
+from grader.judge.answer_key import KeyEntry
 from grader.judge.feedback.errors import explain, failed
 from grader.judge.submission import LoadedSubmission
 from grader.model import Failure, Outcome
 from grader.model.shortcuts import is_on
-from grader.sandbox.host.terms import Breach
+from grader.sandbox.host.terms import Halted
 from grader.sandbox.protocol.handles import CannotCross
 from grader.sandbox.protocol.wire import WireError
 
 T = TypeVar("T")
-Test = Callable[[LoadedSubmission, Entry], Outcome]
+Test = Callable[[LoadedSubmission, KeyEntry], Outcome]
 
 
 def run_snippet(submission: LoadedSubmission, texts: tuple[str, ...], function: Callable[..., T], *args: Any) -> T:
@@ -39,14 +39,14 @@ def _parsed(text: str) -> ast.Module:
     return ast.parse(text)
 
 
-def judged(submission: LoadedSubmission, entry: Entry, test: Test, echo: bool) -> Outcome:
+def judged(submission: LoadedSubmission, entry: KeyEntry, test: Test, echo: bool) -> Outcome:
     """The outcome of one test, from its beginning to its end."""
     submission.begin_test(entry, echo=echo)
     try:
         submission.install_stand_ins()
         outcome = test(submission, entry)
     except BaseException as error:  # Comparing with an object of the student's runs their code too.
-        if submission.sandbox.raised(error) or isinstance(error, Breach):
+        if submission.sandbox.raised(error) or isinstance(error, Halted):
             outcome = explain(error, submission.source, submission.sandbox.record)
         elif isinstance(error, CannotCross | WireError | RecursionError):
             outcome = failed("failed", Failure("The test can't use what your code gave it."))

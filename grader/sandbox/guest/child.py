@@ -65,7 +65,7 @@ class Child(Peer):
         self._returned: list[Place] = []
         self._sent = 0
         self._is_filtered = filtered
-        self._is_tidy = True
+        self._reuses_process = True
         self._is_waiting = True
         self._is_importing = False
         self._is_gauged = False
@@ -82,7 +82,7 @@ class Child(Peer):
         """Python tunes code as it first runs it. Done in the server, that isn't redone in each fork."""
         code = marshal.dumps(compile("def f(x): return x", "rehearsal.py", "exec"))
         modules = {"rehearsal": b2a_base64(code).decode()}
-        program = {"modules": modules, "tidy": True, "is_notebook": False}
+        program = {"modules": modules, "reuses_process": True, "is_notebook": False}
         call = ["tuple", ["yours", "rehearsal:f"], ["tuple", ["list", 1, "a"]], ["tuple"]]
         for _ in range(_REHEARSALS):
             for op, args in (("names", ["tuple", "rehearsal"]), ("plain_call", call), ("call", call)):
@@ -105,7 +105,7 @@ class Child(Peer):
     # The channel
 
     def exchange(self, message: Message) -> Message:
-        if not self._is_tidy:
+        if not self._reuses_process:
             flush_streams()
         self._send(message)
         return self._receive()
@@ -174,7 +174,7 @@ class Child(Peer):
                     self._send(self._sample(sys._current_frames()[main_thread]))
                 seen = self._sent
             pause = max(_HEARTBEAT_SECONDS, (clock() - began) / _HEARTBEAT_SHARE)
-            while not (self._is_tidy or self._is_waiting) and self._screen.drain_pipes():
+            while not (self._reuses_process or self._is_waiting) and self._screen.drain_pipes():
                 self._send({"note": "output"})
                 sleep(0.001)
 
@@ -234,22 +234,22 @@ class Child(Peer):
     def _load(self, program: Message) -> None:
         codes = program["modules"].items()
         self._importer.load({name: marshal.loads(a2b_base64(code)) for name, code in codes})
-        self._is_tidy = program["tidy"]
+        self._reuses_process = program["reuses_process"]
         sys.argv[:] = [f"{name}.py" for name in program["modules"]][:1]
         if program["is_notebook"]:
             vars(builtins).update(notebook_builtins())
-        if not self._is_tidy:  # Tidy code can reach no descriptor, so it is spared their cost.
+        if not self._reuses_process:  # Tidy code can reach no descriptor, so it is spared their cost.
             self._attempts.start_watching()
 
     def _connect_streams(self) -> None:
-        self._screen.connect(descriptors=not self._is_tidy)
+        self._screen.connect(descriptors=not self._reuses_process)
         self._keyboard.connect()
 
     def _start_afresh(self) -> None:
         self.forget_objects()
         self._importer.forget_modules()
         self._modules, self._originals, self._names = {}, {}, {}
-        if not self._is_tidy:
+        if not self._reuses_process:
             self._connect_streams()
         chance.reseed()
 
@@ -260,7 +260,7 @@ class Child(Peer):
         try:
             module = self._modules[name] = self._importer.import_module(name)
         finally:
-            if not self._is_tidy:
+            if not self._reuses_process:
                 flush_streams()
             with self._writing:
                 self._screen.take()

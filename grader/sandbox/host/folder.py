@@ -29,14 +29,14 @@ class WorkingFolder:
             return
         try:
             scratch.empty(self.path)
-            scratch.lay(self.path, self._files)
+            scratch.write_files(self.path, self._files)
         except OSError as error:
             raise SandboxError(f"the sandbox's folder could not be prepared: {error}") from error
         self._as_laid = scratch.survey(self.path)
 
     def make_subfolder(self, name: str) -> Path:
         """An empty folder that both a test and the code can use."""
-        scratch.lay(self.path, {f"{name}/.keep": b""})
+        scratch.write_files(self.path, {f"{name}/.keep": b""})
         (self.path / name / ".keep").unlink()
         return self.path / name
 

@@ -10,7 +10,7 @@ from typing import Any
 from grader.sandbox.protocol.wire import Decoder
 
 from .console import Console
-from .terms import Breach, Frame
+from .terms import Frame, Halted
 
 _KEPT_CALLS = 50
 _ORIGIN = "_grader_origin"
@@ -47,7 +47,7 @@ class TestRecord:
     __test__ = False
 
     console: Console = field(default_factory=Console)
-    breach: Breach | None = None
+    halted: Halted | None = None
     calls: deque[Call] = field(default_factory=lambda: deque(maxlen=_KEPT_CALLS))
     """The latest that the test itself made, oldest first."""
     finished: set[str] = field(default_factory=set)
@@ -83,7 +83,7 @@ def origin_of(error: BaseException) -> Origin | None:
 
 def frames_of(error: BaseException) -> tuple[Frame, ...] | None:
     """The sandboxed code's frames, if that is where the error came from."""
-    if isinstance(error, Breach):
+    if isinstance(error, Halted):
         return error.frames
     origin = origin_of(error)
     return origin.frames if origin else None

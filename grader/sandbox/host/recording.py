@@ -13,7 +13,7 @@ from json import dumps, loads
 from grader.sandbox.protocol.peer import Message
 
 from .launcher import Launcher
-from .supervisor import Link
+from .supervisor import Supervisor
 from .terms import Budget, Program
 
 Tape = dict[str, str]
@@ -25,7 +25,7 @@ class NotRecorded(BaseException):
     """The answer isn't on the tape, and there is no reference to ask."""
 
 
-class TapedLink:
+class RecordedChannel:
     """Nothing is sent while the tape has the answers. At the first that it lacks, the reference is
     loaded if need be, and told all that it has missed of this test."""
 
@@ -33,13 +33,13 @@ class TapedLink:
         self,
         launcher: Launcher,
         tape: Tape,
-        go_live: Callable[[Link], None] | None,
+        go_live: Callable[[Supervisor], None] | None,
         *,
         replays: bool = True,
     ) -> None:
         """`go_live` loads the reference into a link. Without it, the tape is all there is."""
         self.tape = tape
-        self.live = Link(launcher)
+        self.live = Supervisor(launcher)
         self.folder = self.live.folder
         self.on_output: Callable[[str, str], None] = lambda stream, text: None
         self.is_bypassed = False
@@ -68,8 +68,8 @@ class TapedLink:
     def restart_as_program(self) -> None:
         self._missed.append(self.live.restart_as_program)
 
-    def soil(self) -> None:
-        self._missed.append(self.live.soil)
+    def mark_dirty(self) -> None:
+        self._missed.append(self.live.mark_dirty)
 
     def stop(self) -> None:
         self.live.stop()

@@ -20,7 +20,7 @@ from .names import ModuleNames
 from .proxy import Missing, ModuleProxy
 from .record import Call, Origin, TestRecord, frames_of, origin_of, set_origin
 from .supervisor import Channel
-from .terms import Breach, BreachKind, Budget, Program, read_frames
+from .terms import Budget, Halted, HaltKind, Program, read_frames
 
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, ImportError)
 _PATCHABLE = {"print": print, "open": open}
@@ -28,7 +28,7 @@ _MAX_UNANSWERED = 20
 _KEPT_BORROWED = 8
 _CONVERSATION = (
     "_exports", "_export_refs", "_imports", "_import_refs", "_specials",
-    "_labels", "_borrowed", "_has_changed", "_builtins", "_is_soiled",
+    "_labels", "_borrowed", "_has_changed", "_builtins", "_is_dirty",
 )  # fmt: skip
 
 
@@ -44,11 +44,11 @@ class Sandbox(Peer):
     """`load` gives it a program, and `learn` imports each module once. After that, `begin` starts a
     test, which uses the proxies in `modules`; `record` holds what happened until the next `begin`."""
 
-    def __init__(self, link: Channel, modules: Sequence[str]) -> None:
+    def __init__(self, channel: Channel, modules: Sequence[str]) -> None:
         """A name that one of `modules` lacks is looked for in the others."""
         super().__init__()
-        self.link = link
-        self.folder = link.folder.path
+        self.channel = channel
+        self.folder = channel.folder.path
         self.modules = {name: ModuleProxy(self, name) for name in modules}
         self.names = ModuleNames()
         self.requests = 0
@@ -66,7 +66,7 @@ class Sandbox(Peer):
             self._adopt(f"{name}:", proxy)
 
     def load(self, program: Program) -> None:
-        self.link.load(program)
+        self.channel.load(program)
         self._forget_program()
 
     def learn(self, module: str) -> None:
@@ -85,19 +85,19 @@ class Sandbox(Peer):
         start: Checkpoint | None = None,
     ) -> TestRecord:
         """Unless `fresh`, the test shares the last one's objects. With `start`, it has that one's."""
-        self.link.begin(budget, fresh=fresh, opening=start.messages if start and fresh else ())
+        self.channel.begin(budget, fresh=fresh, opening=start.messages if start and fresh else ())
         self.record = TestRecord(Console(echo=echo))
-        self.link.on_output = lambda stream, text: self.record.console.write(stream, text)
+        self.channel.on_output = lambda stream, text: self.record.console.write(stream, text)
         self._is_reading_out = False
         self._depth = 0
         if fresh:
             self._builtins = dict(_PATCHABLE)
-            self._is_soiled = False
+            self._is_dirty = False
             self._start_afresh()
         if fresh and start:
             vars(self).update({name: copy.copy(value) for name, value in start.state.items()})
-            if self._is_soiled:
-                self.link.soil()
+            if self._is_dirty:
+                self.channel.mark_dirty()
         return self.record
 
     @contextmanager
@@ -118,12 +118,12 @@ class Sandbox(Peer):
 
     def reimport(self, allowance: float = 0) -> None:
         """Fresh modules within the same test, which gets that many more seconds for it."""
-        self.link.reimport(allowance)
+        self.channel.reimport(allowance)
         self.record.console = Console()
         self._start_afresh()
 
     def restart_as_program(self) -> None:
-        self.link.restart_as_program()
+        self.channel.restart_as_program()
         self.record.ran_program = True
         self._start_afresh()
 
@@ -138,9 +138,9 @@ class Sandbox(Peer):
         self._borrowed: list[tuple[Any, str, Any, Any]] = []
         self._has_changed = False
 
-    def _soil(self) -> None:
-        self._is_soiled = True
-        self.link.soil()
+    def _mark_dirty(self) -> None:
+        self._is_dirty = True
+        self.channel.mark_dirty()
 
     @property
     def lent_objects(self) -> Sequence[object]:
@@ -154,11 +154,11 @@ class Sandbox(Peer):
     def raised(self, error: BaseException) -> bool:
         """Whether the error came out of this sandbox, and not another or the test."""
         origin = origin_of(error)
-        return error is self.record.breach or (origin is not None and origin.sandbox is self)
+        return error is self.record.halted or (origin is not None and origin.sandbox is self)
 
-    def fail(self, kind: BreachKind, detail: Any = "") -> NoReturn:
-        self.record.breach = self.record.breach or Breach(kind, detail)
-        raise self.record.breach
+    def fail(self, kind: HaltKind, detail: Any = "") -> NoReturn:
+        self.record.halted = self.record.halted or Halted(kind, detail)
+        raise self.record.halted
 
     @contextmanager
     def reading_out(self) -> Iterator[None]:
@@ -207,8 +207,8 @@ class Sandbox(Peer):
     # Asking
 
     def request(self, op: str, *args: Any) -> Any:
-        if self.record.breach:
-            raise self.record.breach
+        if self.record.halted:
+            raise self.record.halted
         self.requests += 1
         self._depth += 1
         try:
@@ -225,7 +225,7 @@ class Sandbox(Peer):
         for name, known in self._builtins.items():
             if (current := getattr(builtins, name)) is not known:
                 self._builtins[name] = current
-                self._soil()
+                self._mark_dirty()
                 super().request("builtin", name, None if current is _PATCHABLE[name] else current)
         for position, (target, name, value, before) in enumerate(self._borrowed):
             if (now := self.encoder().encode(value)) != before:
@@ -239,9 +239,9 @@ class Sandbox(Peer):
         if self.is_collecting:
             self._said.append(message)
         try:
-            return self.link.exchange(message)
-        except Breach as breach:
-            self.record.breach = self.record.breach or breach
+            return self.channel.exchange(message)
+        except Halted as halted:
+            self.record.halted = self.record.halted or halted
             raise
 
     def call(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -272,7 +272,7 @@ class Sandbox(Peer):
     def change(self, op: str, target: Any, name: str, *value: Any) -> None:
         self._has_changed = True
         if not isinstance(target, ModuleProxy):
-            self._soil()
+            self._mark_dirty()
         super().change(op, target, name, *value)
 
     def compare(self, target: Any, name: str, other: Any) -> Any:
@@ -291,10 +291,10 @@ class Sandbox(Peer):
         try:
             yield
         except WireError as error:
-            self.link.stop()
+            self.channel.stop()
             self.fail("value", str(error))
         except _MALFORMED:
-            self.link.stop()
+            self.channel.stop()
             self.fail("garbled")
 
     def read_reply(self, message: Message, shared: list[Any]) -> Any:
@@ -339,7 +339,7 @@ class Sandbox(Peer):
         try:
             return super().answer(message)
         except BaseException:
-            self.link.stop()  # It is waiting for an answer that won't come.
+            self.channel.stop()  # It is waiting for an answer that won't come.
             raise
 
     def locate(self, error: BaseException) -> Any:
@@ -372,8 +372,8 @@ class Sandbox(Peer):
             return ""
         record.starved_at = read_frames(frames)
         if console.unanswered > _MAX_UNANSWERED:
-            record.breach = Breach("input", "", record.starved_at)
-            raise record.breach
+            record.halted = Halted("input", "", record.starved_at)
+            raise record.halted
         if is_input:
             raise EOFError("EOF when reading a line")
         return ""

@@ -54,7 +54,7 @@ def _alive(pid: int) -> bool:
     return True
 
 
-def lay(folder: Path, files: Mapping[str, bytes], *, as_owner: bool = True) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes], *, as_owner: bool = True) -> None:
     """Write the files. With `as_owner`, they belong to the folder's owner, who may be the sandbox's separate user."""
     owner = folder.stat()
     for name, content in files.items():

@@ -11,8 +11,8 @@ from pathlib import Path
 from .launcher import Launcher
 from .sandbox import Sandbox
 from .scratch import make_scratch, remove
-from .supervisor import Link
-from .terms import Breach, Budget, Program
+from .supervisor import Supervisor
+from .terms import Budget, Halted, Program
 
 _PROBES = """
 import ctypes, os, socket, subprocess, sys
@@ -37,8 +37,8 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
     """A line about the machine, and for each protection whether it holds."""
     scratch = make_scratch()
     launcher = Launcher(scratch, "student", secrets=(), readable=(), memory_mb=64)
-    link = Link(launcher)
-    sandbox = Sandbox(link, ["probes"])
+    supervisor = Supervisor(launcher)
+    sandbox = Sandbox(supervisor, ["probes"])
     (private := scratch / "private").mkdir(mode=0o700)
     Path(secret := private / "secret.txt").write_text("secret")
     findings = []
@@ -57,15 +57,15 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
                 sandbox.begin(Budget(cpu_seconds=0.5 if name == "spin" else 10, wall_seconds=20, memory_mb=64))
                 try:
                     sandbox.lookup("probes", name)(*args)
-                except (OSError, Breach):
+                except (OSError, Halted):
                     findings.append((True, f"Student code cannot {deed}."))
                 else:
                     findings.append((False, f"Student code CAN {deed}."))
     finally:
-        link.stop()
+        supervisor.stop()
         launcher.close()
         remove(scratch)
-    in_force = link.protections
+    in_force = supervisor.protections
     absent = [name for name in ("landlock", "seccomp") if name not in in_force]
     summary = f"Python {platform.python_version()} on {sys.platform}"
     summary += f", {'with' if launcher.forks else 'without'} fork\nIn force: {', '.join(in_force)}"

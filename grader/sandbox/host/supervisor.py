@@ -15,7 +15,7 @@ from grader.sandbox.protocol.wire import MAX_MESSAGE_BYTES, to_json
 
 from .folder import MAX_FOLDER_BYTES, WorkingFolder
 from .launcher import Launcher, Process, SandboxError
-from .terms import Breach, BreachKind, Budget, Frame, Program, Sample, read_frames, read_gauges
+from .terms import Budget, Frame, Halted, HaltKind, Program, Sample, read_frames, read_gauges
 
 _MAX_RECEIVED_BYTES = 128 * 2**20
 _MAX_LEFTOVER_BYTES = 4 * 2**20
@@ -24,12 +24,12 @@ _KEPT_SAMPLES = 4
 _TICK = 0.05
 _START_SECONDS = 120
 _KILLED = -9
-_HALTS: tuple[BreachKind, ...] = ("input", "memory", "syntax", "value")
+_HALTS: tuple[HaltKind, ...] = ("input", "memory", "syntax", "value")
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Channel(Protocol):
-    """What a Sandbox talks through: a Link to a live process, or a recording of one."""
+    """What a Sandbox talks through: a Supervisor to a live process, or a recording of one."""
 
     folder: WorkingFolder
     on_output: Callable[[str, str], None]
@@ -45,7 +45,7 @@ class Channel(Protocol):
     def restart_as_program(self) -> None:
         """A new process within the same test, with the same working folder."""
 
-    def soil(self) -> None:
+    def mark_dirty(self) -> None:
         """Something was changed that importing afresh would not undo."""
 
     def exchange(self, message: Message) -> Message: ...
@@ -53,7 +53,7 @@ class Channel(Protocol):
     def stop(self) -> None: ...
 
 
-class Link:
+class Supervisor:
     """`load` gives it a program, and `begin` starts each test. A process is started at a test's first
     message, and killed on a breach, on `stop`, or when the next test can't safely have it."""
 
@@ -69,7 +69,7 @@ class Link:
         self._dying: Process | None = None
         self._buffer = bytearray()
         self._reserved_at_start = 0
-        self._is_soiled = False
+        self._is_dirty = False
         self._is_script = False
         self._is_gauged = False
         self.begin(Budget())
@@ -85,7 +85,7 @@ class Link:
         if fresh:
             if not self._can_be_reused():
                 self.stop()
-            self._is_soiled = self._is_script = False
+            self._is_dirty = self._is_script = False
         self._budget = budget
         self._allowance = budget.setup_seconds
         self._is_fresh = fresh
@@ -103,14 +103,14 @@ class Link:
             self.stop()
         self._allowance += allowance
         self._is_fresh = True
-        self._is_folder_ready = self._is_tidy
+        self._is_folder_ready = self._reuses_process
 
     def restart_as_program(self) -> None:
         self.stop()
         self._is_script = True
 
-    def soil(self) -> None:
-        self._is_soiled = True
+    def mark_dirty(self) -> None:
+        self._is_dirty = True
 
     def stop(self) -> None:
         if self._process:
@@ -128,19 +128,19 @@ class Link:
         """Make the working folder hold the program's files and nothing else."""
         if self._is_folder_ready:
             return
-        if self._dying and not self._program.tidy:  # It might still be writing.
+        if self._dying and not self._program.reuses_process:  # It might still be writing.
             self._dying.wait()
         self._dying = None
         self._is_folder_ready = True
-        self.folder.reset(trust_times=self._program.tidy)
+        self.folder.reset(trust_times=self._program.reuses_process)
 
     @property
-    def _is_tidy(self) -> bool:
-        return self._program.tidy and not self._is_script
+    def _reuses_process(self) -> bool:
+        return self._program.reuses_process and not self._is_script
 
     def _can_be_reused(self) -> bool:
         """Tidy code can leave only garbage behind, and that much is measured."""
-        if self._process is None or self._is_soiled or not self._is_tidy:
+        if self._process is None or self._is_dirty or not self._reuses_process:
             return False
         return self._process.reserved_bytes() - self._reserved_at_start < _MAX_LEFTOVER_BYTES
 
@@ -157,7 +157,7 @@ class Link:
 
     @property
     def may_write(self) -> bool:
-        return not self._program.tidy
+        return not self._program.reuses_process
 
     def _look(self, process: Process) -> None:
         budget = self._budget
@@ -176,7 +176,7 @@ class Link:
             self._fail("deadline")
         if self._received > _MAX_RECEIVED_BYTES:
             self._fail("value", "is too large")
-        if not self._is_tidy and self.folder.is_over_its_limit():
+        if not self._reuses_process and self.folder.is_over_its_limit():
             self._fail_by_limit("disk")
 
     def _consider_giving_up(self) -> None:
@@ -187,7 +187,7 @@ class Link:
         if is_over and (kind := trial.give_up(tuple(self._samples))):
             self._fail_by_limit(kind)
 
-    def _fail_by_limit(self, kind: BreachKind) -> NoReturn:
+    def _fail_by_limit(self, kind: HaltKind) -> NoReturn:
         limits = {
             "cpu": self._budget.cpu_seconds,
             "wall": self._budget.wall_seconds,
@@ -197,14 +197,14 @@ class Link:
         }
         self._fail(kind, limits[kind])
 
-    def _fail(self, kind: BreachKind, detail: Any = "") -> NoReturn:
+    def _fail(self, kind: HaltKind, detail: Any = "") -> NoReturn:
         self.stop()
-        raise Breach(kind, detail, self._at, tuple(self._samples))
+        raise Halted(kind, detail, self._at, tuple(self._samples))
 
     # Messages
 
     def exchange(self, message: Message) -> Message:
-        if not self._is_tidy:
+        if not self._reuses_process:
             self.prepare_folder()
         opening, self._opening = self._opening, ()
         first, *rest = [*opening, message]
@@ -222,7 +222,7 @@ class Link:
             modules = {**self._program.modules, **(self._program.scripts() if self._is_script else {})}
             preamble["program"] = {
                 "modules": {name: b2a_base64(code).decode() for name, code in modules.items()},
-                "tidy": self._is_tidy,
+                "reuses_process": self._reuses_process,
                 "is_notebook": self._program.is_notebook,
             }
             self._is_fresh = True
@@ -267,7 +267,7 @@ class Link:
         if message.get("halt") == "memory":
             self._fail_by_limit("memory")
         if "halt" in message:
-            kind: BreachKind = message["halt"] if message["halt"] in _HALTS else "garbled"
+            kind: HaltKind = message["halt"] if message["halt"] in _HALTS else "garbled"
             self._fail(kind, str(message["detail"])[:200])
 
     def _start(self) -> Process:
@@ -288,7 +288,7 @@ class Link:
         self.protections = hello["protections"]
         self._process = process
         self._cpu_start = process.cpu_seconds()
-        self._reserved_at_start = process.reserved_bytes() if self._is_tidy else 0
+        self._reserved_at_start = process.reserved_bytes() if self._reuses_process else 0
         return process
 
     def _next_message(self) -> bytes | None:
@@ -325,7 +325,7 @@ class Link:
         # Under seccomp the code can send no signal, so a kill is the kernel's or an operator's.
         if process.wait() == _KILLED and was_over and "seccomp" in self.protections:
             raise SandboxError("the sandbox's process was killed from outside")
-        raise Breach("crash", "", self._at)
+        raise Halted("crash", "", self._at)
 
 
 def _framed(message: Message) -> bytes:

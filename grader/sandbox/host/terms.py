@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from grader.sandbox.guest.gauges import Reading
 
-BreachKind = Literal[
+HaltKind = Literal[
     "cpu", "wall", "memory", "output", "disk", "deadline",
     "input", "syntax", "missing", "value", "garbled", "crash",
 ]  # fmt: skip
@@ -25,7 +25,7 @@ class Program:
     files: Mapping[str, bytes] = field(default_factory=dict)
     scripts: Callable[[], Mapping[str, bytes]] = dict
     """Compiles NAME:main, the code to run as a program. Few labs ask for it."""
-    tidy: bool = False
+    reuses_process: bool = False
     """Known to change nothing outside its own modules, so that one process can serve many tests."""
     is_slow_to_start: bool = False
     """It imports large libraries, so the inputs of one test share a process."""
@@ -50,7 +50,7 @@ class Trial:
     """After `seconds`, a call that is still running is shown to `give_up`, again and again."""
 
     seconds: float
-    give_up: Callable[[Sequence[Sample]], BreachKind | None]
+    give_up: Callable[[Sequence[Sample]], HaltKind | None]
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,12 @@ class Budget:
     """On `time.monotonic`'s clock. Only a self-check has one: a grade never depends on the load."""
 
 
-class Breach(BaseException):
+class Halted(BaseException):
     """The code passed a limit or was stopped. `kind` says how."""
 
     def __init__(
         self,
-        kind: BreachKind,
+        kind: HaltKind,
         detail: Any = "",
         frames: tuple[Frame, ...] = (),
         samples: tuple[Sample, ...] = (),

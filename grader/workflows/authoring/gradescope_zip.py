@@ -14,7 +14,7 @@ import grader
 from grader.course import Lab
 from grader.course.lab_files import read_tree
 from grader.errors import UserError
-from grader.workflows.prepare import keep_draws, make_key, read_exam
+from grader.workflows.prepare import keep_draws, make_key, read_bundle
 
 _SETUP = """\
 #!/usr/bin/env bash
@@ -44,8 +44,8 @@ def autograder_zip(lab: Lab) -> bytes:
     """Raises LabError if the reference fails the lab."""
     if lab.kit:
         raise UserError(f"{lab.course.root} is a student kit. Release from the course that it came from.")
-    make_key(lab, exam := read_exam(lab))
-    keep_draws(lab, exam)
+    make_key(lab, bundle := read_bundle(lab))
+    keep_draws(lab, bundle)
     files = {"setup.sh": _SETUP.encode(), "run_autograder": _RUN.encode(), **_own_wheel()}
     for folder in (lab.folder, lab.reference_folder):
         prefix = folder.relative_to(lab.course.root).as_posix()

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.execution.pool import Job, judge_each
-from grader.judge.answer_key import Answer, Entry, Key
+from grader.judge.answer_key import Answer, AnswerKey, KeyEntry
 from grader.judge.bench import Bench
 from grader.judge.budget import budget_for
 from grader.judge.feedback.display import show
@@ -19,41 +19,41 @@ from grader.judge.kinds.calls.evaluation import expression
 from grader.judge.kinds.calls.generate import draw_calls
 from grader.judge.kinds.calls.kind import answer_what_it_can
 from grader.judge.prepare import loaded_reference
-from grader.model import Check, Exam, Test
+from grader.model import Check, LabBundle, Test
 
 _PROBE = Check("generate", "probe")
 _MOST_CALLS = 400
 _SHORT_SECONDS = 0.4
 
 
-def hurried(exam: Exam) -> Exam:
+def with_short_limits(bundle: LabBundle) -> LabBundle:
     """Many mutants never end, and each would use up the whole limit."""
-    seconds = min(_SHORT_SECONDS, exam.limits.cpu_seconds)
-    return replace(exam, limits=replace(exam.limits, cpu_seconds=seconds, wall_seconds=None))
+    seconds = min(_SHORT_SECONDS, bundle.limits.cpu_seconds)
+    return replace(bundle, limits=replace(bundle.limits, cpu_seconds=seconds, wall_seconds=None))
 
 
-def answerable(exam: Exam, calls: Iterable[str], secrets: Sequence[str] = ()) -> tuple[list[Answer], Key]:
+def answerable(bundle: LabBundle, calls: Iterable[str], secrets: Sequence[str] = ()) -> tuple[list[Answer], AnswerKey]:
     """What the reference answers to those of the calls that it can, and a key that knows their names."""
-    exam = replace(hurried(exam), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)})
-    with closing(Bench(exam, {}, secrets)) as bench, loaded_reference(bench, {}) as reference:
-        return answer_what_it_can(reference, _PROBE, budget_for(exam.limits)), reference.key
+    bundle = replace(with_short_limits(bundle), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)})
+    with closing(Bench(bundle, {}, secrets)) as bench, loaded_reference(bench, {}) as reference:
+        return answer_what_it_can(reference, _PROBE, budget_for(bundle.limits)), reference.key
 
 
 def exposing_calls(job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int) -> dict[str, str]:
     """For each survivor that one can be found for, a call on which it differs from the reference."""
     if not survivors:
         return {}
-    answers, key = answerable(job.exam, _candidates(job), job.secrets)
+    answers, key = answerable(job.bundle, _candidates(job), job.secrets)
     compare = {expression(e.answers[0].call).function: e.compare for e in job.key.entries if e.answers}
     groups: dict[str, list[Answer]] = {}
     for answer in answers:
         groups.setdefault(expression(answer.call).function, []).append(answer)
     for function, group in groups.items():
         usual = ("result",) if any(answer.result != "null" for answer in group) else ("arguments", "output", "result")
-        key.entries.append(Entry(Test(function, function, _PROBE.id), 0.1, group, compare.get(function, usual)))
-    exam = replace(hurried(job.exam), checks=(_PROBE,))
+        key.entries.append(KeyEntry(Test(function, function, _PROBE.id), 0.1, group, compare.get(function, usual)))
+    bundle = replace(with_short_limits(job.bundle), checks=(_PROBE,))
     found = {}
-    for name, run in judge_each(Job(exam, key, job.secrets, hasty=True), survivors, jobs).items():
+    for name, run in judge_each(Job(bundle, key, job.secrets, fail_fast=True), survivors, jobs).items():
         for outcome in run.outcomes.values():
             if failure := outcome.failure:
                 difference = f" gives {failure.actual}, not {failure.expected}" if failure.actual else ""
@@ -64,10 +64,10 @@ def exposing_calls(job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: in
 def _candidates(job: Job) -> list[str]:
     """More draws from the lab's strategies, and its own calls with one value nudged."""
     streams: list[Iterable[str]] = []
-    for check in job.exam.checks:
+    for check in job.bundle.checks:
         if check.kind == "generate":
             with suppress(ValueError):
-                streams.append(draw_calls(check.text, job.exam.setup, check.examples + 200))
+                streams.append(draw_calls(check.text, job.bundle.setup, check.examples + 200))
     for entry in job.key.entries:
         if seed := entry.sample or (len(entry.answers) == 1 and entry.answers[0].call):
             streams.append(_nudged(seed))

@@ -15,9 +15,9 @@ from grader.analysis.salvage import salvage
 from grader.analysis.scopes import Definition, Names
 from grader.course import Course
 from grader.errors import UserError
-from grader.formats.text import decode
-from grader.model import Exam
-from grader.sandbox.host.scratch import lay
+from grader.formats.text import decode_text
+from grader.model import LabBundle
+from grader.sandbox.host.scratch import write_files
 
 from .input_search import answerable
 
@@ -49,17 +49,17 @@ def new_lab(course: Course, name: str, solution: Path) -> tuple[list[str], list[
     for folder in (course.root / "assignments" / name, course.root / "reference" / name):
         if folder.exists():
             raise UserError(f"{folder} exists already. Choose another name.")
-    text = decode(solution.read_bytes())
-    tree, slips = salvage(text, solution.name)
-    for slip in slips:
-        raise UserError(f"{solution}, line {slip.line}: {slip.cause}")
+    text = decode_text(solution.read_bytes())
+    tree, syntax_problems = salvage(text, solution.name)
+    for syntax_problem in syntax_problems:
+        raise UserError(f"{solution}, line {syntax_problem.line}: {syntax_problem.cause}")
     public = [
         node for node in tree.body if isinstance(node, Definition) and node.name[0] != "_" and node.name != "main"
     ]
     if not public:
         raise UserError(f"{solution} defines no function to test. For a whole program, copy the bundled lab 'maze'.")
     file = f"{re.sub(r'[^A-Za-z0-9_]', '_', solution.stem)}.py"
-    calls = _find_calls(Exam(name, (file,), (), {}, {file: text.encode()}), tree, public)
+    calls = _find_calls(LabBundle(name, (file,), (), {}, {file: text.encode()}), tree, public)
     title = name.replace("_", " ").capitalize()
     files = {
         f"assignments/{name}/assignment.yaml": _assignment(title, file, calls),
@@ -67,26 +67,26 @@ def new_lab(course: Course, name: str, solution: Path) -> tuple[list[str], list[
         f"assignments/{name}/starter/{file}": _starter(tree, public),
         f"reference/{name}/{file}": text,
     }
-    lay(course.root, {path: content.encode() for path, content in files.items()}, as_owner=False)
+    write_files(course.root, {path: content.encode() for path, content in files.items()}, as_owner=False)
     return list(files), [function for function, found in calls.items() if not found]
 
 
-def _find_calls(exam: Exam, tree: ast.Module, public: list[Definition]) -> dict[str, list[str]]:
+def _find_calls(bundle: LabBundle, tree: ast.Module, public: list[Definition]) -> dict[str, list[str]]:
     """The author's own examples, and those of one guess at the parameters' types: the first that mostly works."""
     own = {node.name: list(_own_examples(tree, node)) for node in public}
     guesses = {node.name: list(_guesses(node)) if isinstance(node, ast.FunctionDef) else [] for node in public}
-    calls = {name: _answered(exam, examples) for name, examples in own.items()}
+    calls = {name: _answered(bundle, examples) for name, examples in own.items()}
     for name, groups in guesses.items():
         for start, end in ((0, 1), (1, _MOST_GUESSES)) if len(calls[name]) < 3 else ():
-            works = set(_answered(exam, [call for group in groups[start:end] for call in group]))
+            works = set(_answered(bundle, [call for group in groups[start:end] for call in group]))
             if good := [group for group in groups[start:end] if 2 * len(works.intersection(group)) >= len(group)]:
                 calls[name] = list(dict.fromkeys([*calls[name], *(call for call in good[0] if call in works)]))
                 break
     return calls
 
 
-def _answered(exam: Exam, calls: list[str]) -> list[str]:
-    return [answer.call for answer in answerable(exam, dict.fromkeys(calls))[0]] if calls else []
+def _answered(bundle: LabBundle, calls: list[str]) -> list[str]:
+    return [answer.call for answer in answerable(bundle, dict.fromkeys(calls))[0]] if calls else []
 
 
 def _own_examples(tree: ast.Module, node: Definition) -> Iterator[str]:

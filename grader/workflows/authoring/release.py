@@ -19,14 +19,14 @@ from grader.course import Lab, load_course
 from grader.course.kit import KIT_FILE, KIT_FORMAT, Kit
 from grader.course.lab_files import is_provided, read_tree
 from grader.errors import LabError, UserError
-from grader.formats.text import decode, points
-from grader.judge.answer_key import Key, solution_files
+from grader.formats.text import decode_text, points
+from grader.judge.answer_key import AnswerKey, solution_files
 from grader.judge.judge import Judge
 from grader.judge.kinds.calls.evaluation import expression
-from grader.model import Exam, Run, encode
-from grader.sandbox.host.scratch import lay
+from grader.model import LabBundle, Run, to_json
+from grader.sandbox.host.scratch import write_files
 from grader.workflows.check import checker
-from grader.workflows.prepare import keep_draws, make_key, read_exam, secrets_of
+from grader.workflows.prepare import keep_draws, make_key, read_bundle, secrets_of
 from grader.workflows.variants import Example, examples, starter
 
 
@@ -42,15 +42,15 @@ def release(lab: Lab, out: Path) -> Released:
     if lab.kit:
         raise UserError(f"{lab.course.root} is a student kit already. Release from the course that it came from.")
     _check_destination(out)
-    exam = read_exam(lab)
-    key, everything = make_key(lab, exam), dict(read_tree(lab.folder))
+    bundle = read_bundle(lab)
+    key, everything = make_key(lab, bundle), dict(read_tree(lab.folder))
     public = [entry for entry in key.entries if not entry.test.hidden]
-    blank = starter(exam.files, everything)
-    mistakes = [Example(f"mistakes/{e.name}", e.files, e.hint) for e in examples(exam, "mistakes")]
-    provers = [Example("the reference", solution_files(exam)), *examples(exam, "solutions"), *mistakes]
+    blank = starter(bundle.files, everything)
+    mistakes = [Example(f"mistakes/{e.name}", e.files, e.hint) for e in examples(bundle, "mistakes")]
+    provers = [Example("the reference", solution_files(bundle)), *examples(bundle, "solutions"), *mistakes]
     provers += filter(None, [blank])
     ids = {entry.test.id for entry in public}
-    with Judge(exam, replace(key, tape={}), secrets_of(lab)) as judge:
+    with Judge(bundle, replace(key, tape={}), secrets_of(lab)) as judge:
         judge.grade(provers[0].files, ids)
         tape = dict(judge.key.tape)  # What public tests ask on a right solution, and no more.
         at_grading = {example.name: judge.grade(example.files, ids) for example in provers}
@@ -65,8 +65,8 @@ def release(lab: Lab, out: Path) -> Released:
         len(key.entries) - len(public),
         (),
         Raw(
-            encode(
-                Key(
+            to_json(
+                AnswerKey(
                     [replace(e, sample="") for e in public],
                     key.names,
                     {n: key.imports[n] for n in used & key.imports.keys()},
@@ -77,18 +77,18 @@ def release(lab: Lab, out: Path) -> Released:
             )
         ),
     )
-    allowed = _allow_list(lab, exam, key, everything)
+    allowed = _allow_list(lab, bundle, key, everything)
     files = {f"assignments/{lab.name}/{name}": everything[name] for name in allowed} | _settings(lab)
     kit_path = f"assignments/{lab.name}/{KIT_FILE}"
-    at_home = _prove(lab, files | {kit_path: encode(kit)}, provers, at_grading, key)
+    at_home = _prove(lab, files | {kit_path: to_json(kit)}, provers, at_grading, key)
     known = [replace(e.as_mistake(at_home[e.name]), name="") for e in mistakes if e.hint]
-    files[kit_path] = encode(replace(kit, mistakes=tuple(mistake for mistake in known if mistake.signatures)))
+    files[kit_path] = to_json(replace(kit, mistakes=tuple(mistake for mistake in known if mistake.signatures)))
     # The copy to work on. One that is there already may be somebody's work.
     files |= {name: content for name, content in (blank.files if blank else {}).items() if not (out / name).exists()}
-    keep_draws(lab, exam)
+    keep_draws(lab, bundle)
     shutil.rmtree(out / "assignments" / lab.name, ignore_errors=True)
     out.mkdir(parents=True, exist_ok=True)
-    lay(out, files, as_owner=False)
+    write_files(out, files, as_owner=False)
     return Released(sorted(files), len(public), kit.hidden_tests, len(provers))
 
 
@@ -99,14 +99,14 @@ def _check_destination(out: Path) -> None:
         raise UserError(f"{out} holds something other than a kit. Give --out a new folder, or an earlier kit.")
 
 
-def _allow_list(lab: Lab, exam: Exam, key: Key, everything: dict[str, bytes]) -> list[str]:
+def _allow_list(lab: Lab, bundle: LabBundle, key: AnswerKey, everything: dict[str, bytes]) -> list[str]:
     """The handout with the pictures in it, the starter, provided files, and public tests with what they import."""
     by_file: dict[bool, set[str]] = {False: set(), True: set()}
     for entry in key.entries:
-        if entry.test.check in {check.id for check in exam.checks if check.kind == "pytest"}:
+        if entry.test.check in {check.id for check in bundle.checks if check.kind == "pytest"}:
             by_file[entry.test.hidden].add(entry.node.partition("::")[0])
-    hidden = by_file[True] | {c.text.partition("::")[0] for c in exam.checks if c.kind == "pytest" and c.hidden}
-    handout = decode(everything.get("README.md", b""))
+    hidden = by_file[True] | {c.text.partition("::")[0] for c in bundle.checks if c.kind == "pytest" and c.hidden}
+    handout = decode_text(everything.get("README.md", b""))
     pending = [*by_file[False], *lab.kit_files, *re.findall(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))", handout)]
     pending += [
         name for name in everything if name == "README.md" or name.startswith("starter/") or is_provided(lab, name)
@@ -124,7 +124,7 @@ def _allow_list(lab: Lab, exam: Exam, key: Key, everything: dict[str, bytes]) ->
             raise LabError(
                 f"{lab.folder / name} has hidden tests, and public ones are in it or import it. Separate them."
             )
-        if everything[name].strip() in (exam.reference[file].strip() for file in lab.files if file.endswith(".py")):
+        if everything[name].strip() in (bundle.reference[file].strip() for file in lab.files if file.endswith(".py")):
             raise LabError(
                 f"{lab.folder / name} is a copy of the reference, and would go to students. Empty its bodies."
             )
@@ -177,11 +177,11 @@ def _settings(lab: Lab) -> dict[str, bytes]:
 
 
 def _prove(
-    lab: Lab, files: dict[str, bytes], provers: list[Example], at_grading: dict[str, Run], key: Key
+    lab: Lab, files: dict[str, bytes], provers: list[Example], at_grading: dict[str, Run], key: AnswerKey
 ) -> dict[str, Run]:
     """Check each example in the kit alone, and see that it fares as it does at grading."""
     with tempfile.TemporaryDirectory() as folder:
-        lay(Path(folder), files)
+        write_files(Path(folder), files)
         with checker(load_course(Path(folder)).lab(lab.name)) as home:
             at_home = {example.name: home.run(example.files) for example in provers}
     for name, run in at_home.items():

@@ -15,12 +15,12 @@ from grader.errors import UserError
 from grader.execution.pool import Job, judge_each
 from grader.formats.text import listed, plural, points
 from grader.gradebook.scoring import Scorer
-from grader.judge.answer_key import Key, solution_files
-from grader.model import Exam, Plan, Run
-from grader.workflows.prepare import make_key, read_exam, secrets_of
+from grader.judge.answer_key import AnswerKey, solution_files
+from grader.model import LabBundle, Plan, Run
+from grader.workflows.prepare import make_key, read_bundle, secrets_of
 from grader.workflows.variants import Example, examples, starter
 
-from .input_search import exposing_calls, hurried
+from .input_search import exposing_calls, with_short_limits
 
 MOST_MUTANTS = 500
 
@@ -34,7 +34,7 @@ class Survivor:
 
 @dataclass
 class Verification:
-    exam: Exam
+    bundle: LabBundle
     findings: list[tuple[bool, str]] = field(default_factory=list)
     survivors: list[Survivor] = field(default_factory=list)
 
@@ -50,12 +50,12 @@ def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verific
     """Raises LabError if the lab can't be run at all."""
     if lab.kit:
         raise UserError(f"{lab.course.root} is a student kit, which has no reference. Use 'grader check' here.")
-    exam = read_exam(lab)
-    key, result = make_key(lab, exam), Verification(exam)
-    job = Job(exam, key, secrets_of(lab))
-    right = [Example("the reference", solution_files(exam)), *_named(exam, "solutions")]
-    wrong = _named(exam, "mistakes")
-    blank = starter(exam.files, dict(read_tree(lab.folder)))
+    bundle = read_bundle(lab)
+    key, result = make_key(lab, bundle), Verification(bundle)
+    job = Job(bundle, key, secrets_of(lab))
+    right = [Example("the reference", solution_files(bundle)), *_named(bundle, "solutions")]
+    wrong = _named(bundle, "mistakes")
+    blank = starter(bundle.files, dict(read_tree(lab.folder)))
     everyone = {example.name: example.files for example in [*right, *wrong, *filter(None, [blank])]}
     runs = judge_each(job, everyone, jobs)
 
@@ -79,19 +79,19 @@ def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verific
         problems.append("The starter gets full marks. Take the solution out of it, or add tests.")
     result.note(f"{'The starter and ' if blank else ''}{plural(len(wrong), 'known mistake')} lose marks.", problems)
     result.note("Two runs agree.", _disagreements(lab, job, everyone, runs, jobs))
-    result.note("Every test is in the rubric.", _unlisted(exam, key))
+    result.note("Every test is in the rubric.", _unlisted(bundle, key))
     _mutate(lab, job, result, jobs, progress)
     return result
 
 
-def _named(exam: Exam, folder: str) -> list[Example]:
-    return [Example(f"{folder}/{e.name}", e.files, e.hint) for e in examples(exam, folder)]
+def _named(bundle: LabBundle, folder: str) -> list[Example]:
+    return [Example(f"{folder}/{e.name}", e.files, e.hint) for e in examples(bundle, folder)]
 
 
 def _disagreements(
     lab: Lab, job: Job, everyone: dict[str, dict[str, bytes]], runs: dict[str, Run], jobs: int
 ) -> list[str]:
-    again = make_key(lab, job.exam)
+    again = make_key(lab, job.bundle)
     answers = {entry.test.id: entry.answers for entry in again.entries}
     varying = {entry.test.name for entry in job.key.entries if answers.get(entry.test.id) != entry.answers}
     names = {test.id: test.name for test in job.key.tests}
@@ -101,11 +101,11 @@ def _disagreements(
     return [f"Two runs disagree on {name}. Does it depend on the clock, or on chance?" for name in sorted(varying)]
 
 
-def _unlisted(exam: Exam, key: Key) -> list[str]:
-    named = {check.text.partition("::")[0] for check in exam.checks if check.kind == "pytest"}
+def _unlisted(bundle: LabBundle, key: AnswerKey) -> list[str]:
+    named = {check.text.partition("::")[0] for check in bundle.checks if check.kind == "pytest"}
     files = [
         name
-        for name, content in exam.staff_files.items()
+        for name, content in bundle.staff_files.items()
         if re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", name) and re.search(rb"(?m)^\s*def test", content)
     ]
     left_out = [*key.unlisted, *(name for name in files if name not in named)]
@@ -113,7 +113,7 @@ def _unlisted(exam: Exam, key: Key) -> list[str]:
 
 
 def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Callable[[int, int], None]) -> None:
-    reference = solution_files(job.exam)
+    reference = solution_files(job.bundle)
     made = [m for name in lab.files if name.endswith(".py") for m in mutants(name, reference[name].decode())]
     if len(made) > MOST_MUTANTS:
         made = [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
@@ -152,8 +152,8 @@ def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Calla
 
 def _controlled(job: Job, reference: dict[str, bytes]) -> Job | None:
     """The quickest terms for mutants on which the unchanged reference passes."""
-    for exam in (hurried(job.exam), job.exam):
-        trial = Job(exam, job.key, job.secrets, hasty=True)
+    for bundle in (with_short_limits(job.bundle), job.bundle):
+        trial = Job(bundle, job.key, job.secrets, fail_fast=True)
         if _passes(judge_each(trial, {"control": reference}, 1)["control"]):
             return trial
     return None

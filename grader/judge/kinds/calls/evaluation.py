@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from grader.analysis.scopes import Names
-from grader.judge.answer_key import Key
+from grader.judge.answer_key import AnswerKey
 from grader.judge.feedback.display import show_call
 from grader.judge.lab_setup import run_setup, setup_names
 from grader.sandbox.host.record import frames_of
@@ -54,7 +54,7 @@ class Observed:
         return [*self.args, *self.kwargs.values()]
 
 
-def bind(names: Iterable[str], sandbox: Sandbox, key: Key) -> dict[str, Any]:
+def bind(names: Iterable[str], sandbox: Sandbox, key: AnswerKey) -> dict[str, Any]:
     """Values for those of the names that the reference defines or imports."""
     module = next(iter(sandbox.modules))
     values = {}
@@ -66,7 +66,7 @@ def bind(names: Iterable[str], sandbox: Sandbox, key: Key) -> dict[str, Any]:
     return values
 
 
-def perform(text: str, sandbox: Sandbox, setup: str, key: Key) -> Observed:
+def perform(text: str, sandbox: Sandbox, setup: str, key: AnswerKey) -> Observed:
     """Errors from the sandbox are part of the observation. So are errors in using what came from it."""
     line, seen = expression(text), Observed()
     shared = setup_names(setup)
@@ -94,5 +94,5 @@ def perform(text: str, sandbox: Sandbox, setup: str, key: Key) -> Observed:
         if frames_of(error) is None and not isinstance(error, Exception):
             raise
         seen.error = error
-    seen.error = sandbox.record.breach or seen.error
+    seen.error = sandbox.record.halted or seen.error
     return seen

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.errors import suggestion
-from grader.judge.answer_key import CHECKS_FILE, Answer, Entry
+from grader.judge.answer_key import CHECKS_FILE, Answer, KeyEntry
 from grader.judge.budget import reference_budget
 from grader.judge.feedback.display import draw
 from grader.judge.feedback.errors import explain
@@ -20,16 +20,16 @@ from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
 from grader.judge.kinds.snippets import judged, run_snippet
 from grader.judge.lab_setup import setup_names
 from grader.judge.submission import LoadedSubmission
-from grader.model import Check, Exam, Outcome, Test
+from grader.model import Check, LabBundle, Outcome, Test
 from grader.sandbox.host.record import frames_of, was_thrown
-from grader.sandbox.host.terms import Breach, Budget
+from grader.sandbox.host.terms import Budget, Halted
 from grader.sandbox.protocol.handles import CannotCross
 from grader.sandbox.protocol.wire import WireError
 
 from .evaluation import expression, perform
 from .verdicts import Standard, verdict
 
-_MOST_BREACHES = 10
+_MOST_HALTS = 10
 _QUICK_SECONDS = 0.02
 
 
@@ -37,14 +37,14 @@ class Calls(Kind):
     sees_setup = True
 
     def names_used(self, check: Check, reference: LoadedSubmission) -> set[str]:
-        return {name for call in _calls(check, reference.bench.exam) for name in expression(call).free}
+        return {name for call in _calls(check, reference.bench.bundle) for name in expression(call).free}
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
-        exam = reference.bench.exam
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
+        bundle = reference.bench.bundle
         for check in checks:
-            yield run_snippet(reference, (exam.setup, *_calls(check, exam)), _record, check)
+            yield run_snippet(reference, (bundle.setup, *_calls(check, bundle)), _record, check)
 
-    def finish(self, entries: Sequence[Entry], reference: LoadedSubmission) -> None:
+    def finish(self, entries: Sequence[KeyEntry], reference: LoadedSubmission) -> None:
         """A function that returns None on every call in the lab is judged by what else it does."""
         answers = [answer for entry in entries for answer in entry.answers]
         gives_values = {_callee(answer.call) for answer in answers if answer.result != "null"}
@@ -55,8 +55,8 @@ class Calls(Kind):
             unused = {field: "" for field in ("output", "arguments") if field not in entry.compare}
             entry.answers = [replace(answer, **unused) for answer in entry.answers]
 
-    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
-        setup = submission.bench.exam.setup
+    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+        setup = submission.bench.bundle.setup
         for entry in entries:
             texts = (setup, *(answer.call for answer in entry.answers))
             yield entry, run_snippet(submission, texts, judged, entry, _run, False)
@@ -65,22 +65,22 @@ class Calls(Kind):
 KIND = Calls()
 
 
-def _run(submission: LoadedSubmission, entry: Entry) -> Outcome:
+def _run(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
     """The answers come smallest first, so the first failure is the smallest."""
     sandbox, bench = submission.sandbox, submission.bench
     tolerance = bench.checks[entry.test.check].tolerance
     for number, answer in enumerate(entry.answers):
         if number:
             submission.start_over()
-        seen = perform(answer.call, sandbox, bench.exam.setup, submission.key)
+        seen = perform(answer.call, sandbox, bench.bundle.setup, submission.key)
         outcome = verdict(seen, Standard(answer, entry.compare, tolerance), sandbox.record, submission.source)
         if outcome.failure:
             return replace(outcome, signature=f"{outcome.signature}.{number}") if number else outcome
     return Outcome()
 
 
-def _calls(check: Check, exam: Exam) -> tuple[str, ...]:
-    return (check.text,) if check.kind == "call" else exam.drawn.get(check.id, ())
+def _calls(check: Check, bundle: LabBundle) -> tuple[str, ...]:
+    return (check.text,) if check.kind == "call" else bundle.drawn.get(check.id, ())
 
 
 def _callee(call: str) -> str:
@@ -88,12 +88,12 @@ def _callee(call: str) -> str:
     return "".join(expression(call).function.rpartition(".")[1:])
 
 
-def _record(reference: LoadedSubmission, check: Check) -> Entry:
-    calls = _calls(check, reference.bench.exam)
+def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
+    calls = _calls(check, reference.bench.bundle)
     name = check.text
     if check.kind == "generate":
         name = f"{expression(check.text).function.rpartition('.')[2]} on {len(calls)} generated inputs"
-    entry = Entry(Test(check.text, name, check.id, hidden=check.hidden))
+    entry = KeyEntry(Test(check.text, name, check.id, hidden=check.hidden))
     advice = "can't be compared. Reduce it to plain data, or use a pytest test."
     reference.begin_test()
     for call in calls:
@@ -110,26 +110,26 @@ def _record(reference: LoadedSubmission, check: Check) -> Entry:
 
 def answer_what_it_can(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
     """The reference's answers to a check's calls, passing over those that it fails or is slow on."""
-    exam = reference.bench.exam
-    return run_snippet(reference, (exam.setup, *_calls(check, exam)), _answer_the_quick, check, budget)
+    bundle = reference.bench.bundle
+    return run_snippet(reference, (bundle.setup, *_calls(check, bundle)), _answer_the_quick, check, budget)
 
 
 def _answer_the_quick(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
-    answers, breaches = [], 0
-    for call in _calls(check, reference.bench.exam):
+    answers, halts = [], 0
+    for call in _calls(check, reference.bench.bundle):
         record = reference.sandbox.begin(budget)
         with suppress(BrokenCheck, NotPlain, WireError, CannotCross):
             answer = _answer(reference, check, call)
             if reference.seconds_used() < _QUICK_SECONDS:
                 answers.append(answer)
-        breaches += bool(record.breach)
-        if breaches > _MOST_BREACHES:
+        halts += bool(record.halted)
+        if halts > _MOST_HALTS:
             break
     return answers
 
 
 def _answer(reference: LoadedSubmission, check: Check, call: str) -> Answer:
-    sandbox, key, setup = reference.sandbox, reference.key, reference.bench.exam.setup
+    sandbox, key, setup = reference.sandbox, reference.key, reference.bench.bundle.setup
     known = {*key.names, *key.imports, *setup_names(setup)}
     for name in expression(call).free:
         if name not in known and not hasattr(builtins, name):
@@ -169,13 +169,13 @@ def _picture(reference: LoadedSubmission, check: Check, call: str) -> str:
     tree = ast.parse(call, mode="eval")
     tree.body.func = ast.Name(check.picture)  # type: ignore[attr-defined]
     key = replace(reference.key, names=[*reference.key.names, check.picture])
-    bench.reference.begin(reference_budget(bench.exam.limits))
-    seen = perform(ast.unparse(tree), bench.reference, bench.exam.setup, key)
+    bench.reference.begin(reference_budget(bench.bundle.limits))
+    seen = perform(ast.unparse(tree), bench.reference, bench.bundle.setup, key)
     try:
         if seen.error:
             raise seen.error
         drawn: Any = seen.result or ""
         return drawn if isinstance(drawn, str) else draw(**drawn)
-    except (Exception, Breach) as error:
+    except (Exception, Halted) as error:
         problem = f"the picture {check.picture} in {CHECKS_FILE} fails on {call}: {error!r}"
         raise BrokenCheck(check, problem) from None

@@ -16,7 +16,7 @@ from grader.judge.feedback.values import first_differing_line, likely_cause, sam
 from grader.judge.frozen import freeze, thaw
 from grader.model import Failure, Outcome
 from grader.sandbox.host.record import TestRecord, frames_of, was_thrown
-from grader.sandbox.host.terms import Breach
+from grader.sandbox.host.terms import Halted
 
 from .evaluation import Observed
 
@@ -98,7 +98,7 @@ def _for_an_error(error: BaseException, steps: int, answer: Answer, record: Test
 
 
 def _is_the_expected_error(error: BaseException, answer: Answer) -> bool:
-    if isinstance(error, Breach) or answer.raised not in [kind.__name__ for kind in type(error).__mro__]:
+    if isinstance(error, Halted) or answer.raised not in [kind.__name__ for kind in type(error).__mro__]:
         return False
     # Any accident is an Exception, and a wrong def line or a missing method raises before code runs.
     is_before_any_code = not frames_of(error) and answer.raised in ("TypeError", "AttributeError")

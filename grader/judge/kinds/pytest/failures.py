@@ -37,7 +37,7 @@ NOT_CHECKED = Outcome("not_checked", Fraction(0), Failure("This test can't be ch
 def judge_result(result: PytestResult, sandbox: Sandbox, source: Source, folder: Path) -> Outcome:
     """Raises LabError if the test, and not the student, is at fault."""
     record = sandbox.record
-    error = record.breach or result.error
+    error = record.halted or result.error
     share = None if result.credit is None else _share(result.credit)
     if error is None and result.skipped:
         return failed("failed", Failure("The test was skipped for your code, and so earns nothing."))
@@ -54,14 +54,14 @@ def judge_result(result: PytestResult, sandbox: Sandbox, source: Source, folder:
     else:
         outcome = _from_test(error, result, call, sandbox, source, folder)
     failure = Failure(result.masked_as) if result.masked_as else _with_call(outcome, call, record, source)
-    if share and share < 1 and not record.breach:
+    if share and share < 1 and not record.halted:
         return replace(outcome, failure=failure, word="partial", credit=share)
     return replace(outcome, failure=failure)
 
 
 def _call_to_blame(result: PytestResult, record: TestRecord) -> Call | None:
     """The one that raised the error or gave the value that was compared; else the last before it."""
-    if record.breach or result.error is None:
+    if record.halted or result.error is None:
         return record.last_call
     calls = list(record.calls if result.calls is None else result.calls)[::-1]
     if frames_of(result.error) is not None:

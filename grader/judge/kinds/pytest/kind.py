@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from grader.errors import LabError, suggestion
-from grader.judge.answer_key import Entry
+from grader.judge.answer_key import KeyEntry
 from grader.judge.feedback.display import Verbatim, show_call
 from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
 from grader.judge.submission import LoadedSubmission
@@ -51,7 +51,7 @@ class Tried:
 
 
 class Pytests(Kind):
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[Entry]:
+    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
         entries = _entries_for(checks, reference)
         distinct = _distinct(entries)
         alone = _run_each_alone(distinct, reference, _tried)
@@ -71,8 +71,8 @@ class Pytests(Kind):
             if not tried.is_skipped:
                 yield replace(entry, seconds=tried.seconds, sample=tried.sample)
 
-    def run(self, entries: Sequence[Entry], submission: LoadedSubmission) -> Iterator[tuple[Entry, Outcome]]:
-        by_key: dict[str, list[Entry]] = {}
+    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+        by_key: dict[str, list[KeyEntry]] = {}
         for entry in entries:
             by_key.setdefault(entry.key, []).append(entry)
         distinct = _distinct(entries)
@@ -88,34 +88,34 @@ class Pytests(Kind):
 KIND = Pytests()
 
 
-def _judged(submission: LoadedSubmission, entry: Entry, result: PytestResult) -> Outcome:
+def _judged(submission: LoadedSubmission, entry: KeyEntry, result: PytestResult) -> Outcome:
     outcome = judge_result(result, submission.sandbox, submission.source, submission.bench.lab_folder)
     return submission.end_test(entry, outcome)
 
 
-def _distinct(entries: Sequence[Entry]) -> list[Entry]:
+def _distinct(entries: Sequence[KeyEntry]) -> list[KeyEntry]:
     """A test that two parts name runs once."""
-    first: dict[str, Entry] = {}
+    first: dict[str, KeyEntry] = {}
     for entry in entries:
         first.setdefault(entry.key, entry)
     return list(first.values())
 
 
-def _by_file(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    files: dict[str, list[Entry]] = {}
+def _by_file(entries: Sequence[KeyEntry]) -> dict[str, list[KeyEntry]]:
+    files: dict[str, list[KeyEntry]] = {}
     for entry in entries:
         files.setdefault(file_of(entry.key), []).append(entry)
     return files
 
 
-def _run_each_alone(entries: Sequence[Entry], submission: LoadedSubmission, read: Reader[T]) -> dict[str, T]:
+def _run_each_alone(entries: Sequence[KeyEntry], submission: LoadedSubmission, read: Reader[T]) -> dict[str, T]:
     found: dict[str, T] = {}
     for file, own in _by_file(entries).items():
         found |= run_alone(submission, file, own, read)
     return found
 
 
-def _with_their_fellows(dependent: list[Entry], submission: LoadedSubmission) -> list[Entry]:
+def _with_their_fellows(dependent: list[KeyEntry], submission: LoadedSubmission) -> list[KeyEntry]:
     """All that they might build on, whichever were asked for. Never hidden tests with public ones."""
     checks, hidden = submission.bench.checks, dependent[0].test.hidden
     return _distinct(
@@ -130,7 +130,7 @@ def _with_their_fellows(dependent: list[Entry], submission: LoadedSubmission) ->
 # On the reference
 
 
-def _entries_for(checks: Sequence[Check], reference: LoadedSubmission) -> list[Entry]:
+def _entries_for(checks: Sequence[Check], reference: LoadedSubmission) -> list[KeyEntry]:
     suite = reference.bench.tool(Suite)
     listings: dict[str, list[Listed]] = {}
     for check in checks:
@@ -150,7 +150,7 @@ def _entries_for(checks: Sequence[Check], reference: LoadedSubmission) -> list[E
             if some_have_weights and not listed.has_weight and suite.facts(file).uses_gradescope_utils:
                 test = replace(test, weight=Fraction(0))
             if not listed.expects_failure:
-                entries.append(Entry(test, node=listed.key))
+                entries.append(KeyEntry(test, node=listed.key))
     reference.key.unlisted += [listed.test.id for listed in everything if listed.key not in selected]
     return entries
 
@@ -198,7 +198,7 @@ def _title(item: pytest.Item) -> str:
     return f"{summary.rstrip('.')} {bracket}{case}".strip() if summary else item.name
 
 
-def _tried(reference: LoadedSubmission, entry: Entry, result: PytestResult) -> Tried:
+def _tried(reference: LoadedSubmission, entry: KeyEntry, result: PytestResult) -> Tried:
     sandbox, error = reference.sandbox, result.error
     if result.skipped and error is None:
         return Tried(is_skipped=True)

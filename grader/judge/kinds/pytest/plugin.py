@@ -59,7 +59,7 @@ class Plugin:
     @pytest.fixture
     def tmp_path(self) -> Path:
         """Inside the one folder that the student's code can use too."""
-        return self._student.link.folder.make_subfolder("tmp_path")
+        return self._student.channel.folder.make_subfolder("tmp_path")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, Any]:

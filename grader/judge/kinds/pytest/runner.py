@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import pytest
 
-from grader.judge.answer_key import Entry
+from grader.judge.answer_key import KeyEntry
 from grader.judge.budget import Stuck
 from grader.judge.submission import LoadedSubmission
 from grader.model import Outcome
@@ -23,7 +23,7 @@ from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import SandboxError, can_fork
 from grader.sandbox.host.proxy import Missing
 from grader.sandbox.host.sandbox import Checkpoint
-from grader.sandbox.host.terms import Breach
+from grader.sandbox.host.terms import Halted
 
 from .direct import parameters_of
 from .fresh_data import FreshData, NotCopyable
@@ -32,7 +32,7 @@ from .plugin import PytestResult
 from .session import Cases, Suite
 
 T = TypeVar("T")
-Reader = Callable[[LoadedSubmission, Entry, PytestResult], T]
+Reader = Callable[[LoadedSubmission, KeyEntry, PytestResult], T]
 """Makes something that can leave the process out of a test's result, just after the test."""
 
 
@@ -78,7 +78,7 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
     return Collected(cases, problems, start, seconds)
 
 
-def run_alone(submission: LoadedSubmission, file: str, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+def run_alone(submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
     """Run these tests of one file. Gives what `read` makes of each, by its key."""
     suite = submission.bench.tool(Suite)
     found: dict[str, T] = {}
@@ -90,7 +90,7 @@ def run_alone(submission: LoadedSubmission, file: str, entries: Sequence[Entry],
     return found
 
 
-def run_in_order(submission: LoadedSubmission, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+def run_in_order(submission: LoadedSubmission, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
     """For tests that build on each other: they share a process, and fixtures of wide scope."""
     suite = submission.bench.tool(Suite)
     if all(_is_harmless(suite, file_of(entry.key)) for entry in entries):
@@ -107,7 +107,7 @@ def _should_stop(submission: LoadedSubmission, found: dict[str, Any]) -> bool:
     return submission.conditions.fail_fast and isinstance(last, Outcome) and last.word != "passed"
 
 
-def _run_file(submission: LoadedSubmission, file: str, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+def _run_file(submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
     """Gives nothing if each test needs a process, and none can be forked."""
     suite = submission.bench.tool(Suite)
     found: dict[str, T] = {}
@@ -140,7 +140,7 @@ def _fresh_data(submission: LoadedSubmission, file: str, collected: Collected) -
 
 
 def _run_one(
-    submission: LoadedSubmission, entry: Entry, collected: Collected, read: Reader[T], data: FreshData | None
+    submission: LoadedSubmission, entry: KeyEntry, collected: Collected, read: Reader[T], data: FreshData | None
 ) -> T:
     _begin(submission, entry, collected, fresh=True)
     if data and entry.key in collected.cases:
@@ -148,7 +148,7 @@ def _run_one(
     return read(submission, entry, _result(submission, entry, collected, None))
 
 
-def _run_together(submission: LoadedSubmission, entries: Sequence[Entry], read: Reader[T]) -> dict[str, T]:
+def _run_together(submission: LoadedSubmission, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
     suite = submission.bench.tool(Suite)
     found: dict[str, T] = {}
     with suite.active():
@@ -158,7 +158,7 @@ def _run_together(submission: LoadedSubmission, entries: Sequence[Entry], read: 
         items = [collected.cases.get(entry.key) for entry in ordered]
         try:
             for entry, item, following in zip(ordered, items, [*items[1:], None], strict=True):
-                shares = item is not None and suite.shares_objects(item) and not submission.sandbox.record.breach
+                shares = item is not None and suite.shares_objects(item) and not submission.sandbox.record.halted
                 if not shares and (suite.plugin.pinned or collected.start):
                     suite.tear_down()
                 _begin(submission, entry, collected, fresh=not shares)
@@ -168,7 +168,7 @@ def _run_together(submission: LoadedSubmission, entries: Sequence[Entry], read: 
     return found
 
 
-def _begin(submission: LoadedSubmission, entry: Entry, collected: Collected, *, fresh: bool) -> None:
+def _begin(submission: LoadedSubmission, entry: KeyEntry, collected: Collected, *, fresh: bool) -> None:
     submission.begin_test(entry, fresh=fresh, echo=True, start=collected.start, setup_seconds=collected.seconds)
     if fresh and not collected.start:
         _install_stand_ins(submission)
@@ -177,12 +177,12 @@ def _begin(submission: LoadedSubmission, entry: Entry, collected: Collected, *, 
 def _install_stand_ins(submission: LoadedSubmission) -> None:
     try:
         submission.install_stand_ins()
-    except Breach:
+    except Halted:
         return  # It stays on record, and fails the test.
 
 
 def _result(
-    submission: LoadedSubmission, entry: Entry, collected: Collected, following: pytest.Item | None
+    submission: LoadedSubmission, entry: KeyEntry, collected: Collected, following: pytest.Item | None
 ) -> PytestResult:
     suite = submission.bench.tool(Suite)
     item = collected.cases.get(entry.key)
@@ -190,7 +190,7 @@ def _result(
         result = _without_running(collected.problems.get(file_of(entry.key)), submission)
     elif name := _undefined_name(item):
         suite.tear_down()
-        result = _without_running(Breach("missing", name), submission)
+        result = _without_running(Halted("missing", name), submission)
     else:
         result = suite.run(item, following)
         take_score(result, item)
@@ -200,7 +200,7 @@ def _result(
 
 
 def _without_running(problem: BaseException | None, submission: LoadedSubmission) -> PytestResult:
-    submission.sandbox.record.breach = problem if isinstance(problem, Breach) else None
+    submission.sandbox.record.halted = problem if isinstance(problem, Halted) else None
     return PytestResult(problem or AssertionError("This test could not be set up from the values in your file."))
 
 

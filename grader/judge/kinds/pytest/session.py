@@ -41,7 +41,7 @@ class Suite:
     def __init__(self, bench: Bench) -> None:
         self.folder = bench.lab_folder
         self.plugin = Plugin(bench.student, bench.reference)
-        self._staff_files = bench.exam.staff_files
+        self._staff_files = bench.bundle.staff_files
         self._student = bench.student
         self._session: pytest.Session | None = None
         self._nodes: dict[str, pytest.Collector] = {}
@@ -122,7 +122,7 @@ class Suite:
             items = list(_items_under(self._module_node(session, file)))
             session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
         except BaseException as error:
-            self._student.record.breach = None
+            self._student.record.halted = None
             return _underlying(error)
         if file not in self._plain and not self._conftests and is_on("direct-calls"):
             plain = as_plain_file(items, looked_at_student=self._student.names.lookups > lookups_before)
