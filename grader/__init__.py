@@ -19,7 +19,14 @@ __all__ = [
     "LabError", "Tally", "UserError", "count_calls", "draw", "fail", "grade_class", "load_course", "observe",
     "run_program", "stored_report",
 ]  # fmt: skip
-_HOMES = ("errors", "course", "judge.feedback.display", "judge.toolkit", "workflows.stored", "workflows.grade")
+_HOMES = (
+    "errors",
+    "course",
+    "judge.feedback.display",
+    "judge.toolkit",
+    "workflows.stored",
+    "workflows.grade",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -16,10 +16,14 @@ def main() -> None:
         import signal
         import subprocess
 
-        signal.signal(signal.SIGINT, lambda *_: None)  # The child gets Ctrl-C too, and deals with it.
+        signal.signal(
+            signal.SIGINT, lambda *_: None
+        )  # The child gets Ctrl-C too, and deals with it.
         sys.exit(subprocess.call(command))
     # With `python -m`, a student's random.py in the current folder would be imported in place of Python's.
-    if sys.path[0] in ("", os.getcwd()) and not os.path.isdir(os.path.join(sys.path[0], "grader", "sandbox")):
+    if sys.path[0] in ("", os.getcwd()) and not os.path.isdir(
+        os.path.join(sys.path[0], "grader", "sandbox")
+    ):
         del sys.path[0]
     # Most of a short command is imports, which make many objects and no garbage.
     gc.set_threshold(50_000)

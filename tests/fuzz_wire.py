@@ -22,7 +22,13 @@ from grader.model import Check, LabBundle, Test, to_json
 
 FUNCTION = ["object", "lab:f", ["class", None, "builtins", "function", [], 2**200 - 1, ""]]
 NAMES = {"changed": [], "value": ["tuple", ["list", "f"], ["dict", "f", FUNCTION]]}
-ERROR = ["error", 0, ["class", 1, "lab", "E", [["shared", "builtins", "KeyError"]], 0, "error"], ["tuple", 1], "x"]
+ERROR = [
+    "error",
+    0,
+    ["class", 1, "lab", "E", [["shared", "builtins", "KeyError"]], 0, "error"],
+    ["tuple", 1],
+    "x",
+]
 SEEDS = [
     NAMES,
     {
@@ -31,16 +37,30 @@ SEEDS = [
     },
     {
         "changed": [],
-        "value": ["tuple", ["Fraction", 1, 2], ["Decimal", "1"], ["range", 0, 5, 1], ["date", "2020-01-01"]],
+        "value": [
+            "tuple",
+            ["Fraction", 1, 2],
+            ["Decimal", "1"],
+            ["range", 0, 5, 1],
+            ["date", "2020-01-01"],
+        ],
     },
-    {"changed": [], "value": ["record", ["x"], ["tuple", ["array", "<i8", [1], 1]]], "returned": [["lab.py", 1, "f"]]},
+    {
+        "changed": [],
+        "value": ["record", ["x"], ["tuple", ["array", "<i8", [1], 1]]],
+        "returned": [["lab.py", 1, "f"]],
+    },
     {
         "changed": [],
         "value": ERROR,
         "raised": {"frames": [["lab.py", 2, "f"]], "thrown": True},
         "output": [["out", "hi"]],
     },
-    {"changed": [], "value": ["object", 3, ["class", 4, "lab", "A", [], 2**200 - 1, "enum"]], "ran": [1]},
+    {
+        "changed": [],
+        "value": ["object", 3, ["class", 4, "lab", "A", [], 2**200 - 1, "enum"]],
+        "ran": [1],
+    },
     {"op": "call", "args": ["tuple", ["yours", 0], ["tuple", 1], ["tuple"]]},
     {"op": "getattr", "args": ["tuple", ["Path", "/"], "iterdir"]},
     {"op": "input", "args": ["tuple", "?", "input", ["list"]]},
@@ -69,7 +89,8 @@ def framed(message):
 def make_judge():
     check = Check("call", "f([1], lambda x: x)")
     entry = KeyEntry(
-        Test("t", "t", check.id), answers=[Answer(check.text, '["list", 1.5, "secret"]', arguments='["list"]')]
+        Test("t", "t", check.id),
+        answers=[Answer(check.text, '["list", 1.5, "secret"]', arguments='["list"]')],
     )
     entry.compare = ("arguments", "output", "result")
     return Judge(LabBundle("lab", ("lab.py",), (check,), {}, {}), AnswerKey([entry], ["f"]))
@@ -89,6 +110,11 @@ def judge_bytes(judge, data):
 if __name__ == "__main__":
     with make_judge() as fuzzed, tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(SEEDS):
-            Path(corpus, str(number)).write_text(f"1{json.dumps(seed)}\n{json.dumps(SEEDS[number - 1])}")
-        atheris.Setup([*sys.argv, "-timeout=10", "-rss_limit_mb=1024", corpus], lambda data: judge_bytes(fuzzed, data))
+            Path(corpus, str(number)).write_text(
+                f"1{json.dumps(seed)}\n{json.dumps(SEEDS[number - 1])}"
+            )
+        atheris.Setup(
+            [*sys.argv, "-timeout=10", "-rss_limit_mb=1024", corpus],
+            lambda data: judge_bytes(fuzzed, data),
+        )
         atheris.Fuzz()

@@ -40,7 +40,9 @@ def write(root, files):
     for name, content in files.items():
         path = Path(root, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        path.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        )
     return Path(root)
 
 
@@ -96,7 +98,9 @@ def failing(row):
 
 
 def said(row):
-    return "\n".join([*row["notes"], *(test["message"] for part in row["parts"] for test in part["tests"])])
+    return "\n".join(
+        [*row["notes"], *(test["message"] for part in row["parts"] for test in part["tests"])]
+    )
 
 
 class Course:
@@ -110,7 +114,10 @@ class Course:
     def edit(self, assignment=None, reference=None, files=None):
         write(self.root / "assignments/lab", {"assignment.yaml": assignment} if assignment else {})
         write(self.root / "assignments/lab", files or {})
-        write(self.root / "reference/lab", {"lab.py": reference} if isinstance(reference, str) else reference or {})
+        write(
+            self.root / "reference/lab",
+            {"lab.py": reference} if isinstance(reference, str) else reference or {},
+        )
 
     def run(self, *arguments):
         return run(*arguments, "--course", self.root, env=self.env)

@@ -7,7 +7,9 @@ from grader import draw, fail, observe
 
 
 def picture(queens, size, **marks):
-    return draw([["Q" if (r, c) in queens else 0 for c in range(size)] for r in range(size)], **marks)
+    return draw(
+        [["Q" if (r, c) in queens else 0 for c in range(size)] for r in range(size)], **marks
+    )
 
 
 def check(student, reference, rows, size=8, solvable=True):
@@ -17,20 +19,32 @@ def check(student, reference, rows, size=8, solvable=True):
     lines = reference.lines_of_attack(size)
     call = observe(student.place_queen, board, len(rows))
     returned = list(call.result) if isinstance(call.result, Iterator) else call.result
-    boards = [found for text in (call.output, str(returned), str(board)) for found in full_boards(text, size)]
+    boards = [
+        found
+        for text in (call.output, str(returned), str(board))
+        for found in full_boards(text, size)
+    ]
 
     for queens in boards:
         for line in lines:
             if len(rivals := queens & line) > 1:
-                fail("The marked queens attack each other.", picture=picture(queens, size, blame=rivals))
+                fail(
+                    "The marked queens attack each other.",
+                    picture=picture(queens, size, blame=rivals),
+                )
         if lost := given - queens:
-            fail("Your solution moved the queen that was given at the mark.", picture=picture(queens, size, focus=lost))
+            fail(
+                "Your solution moved the queen that was given at the mark.",
+                picture=picture(queens, size, focus=lost),
+            )
     if solvable and not boards:
         fail("There is a solution from this board, but none was printed, returned or left on it.",
              picture=picture(given, size))  # fmt: skip
 
 
-@pytest.mark.parametrize("rows", [(), (3,), (2, 5, 1, 6, 0, 3, 7)], ids=["empty", "one given", "seven given"])
+@pytest.mark.parametrize(
+    "rows", [(), (3,), (2, 5, 1, 6, 0, 3, 7)], ids=["empty", "one given", "seven given"]
+)
 def test_fills_the_board(student, reference, rows):
     """Fills the board."""
     check(student, reference, rows)

@@ -43,5 +43,7 @@ def test_saves_the_answer(student, reference, name):
 
 def test_missing_file(student):
     """Says that a file doesn't exist."""
-    run = run_program(student, typed=["nowhere.txt", "maze.txt"], files={"maze.txt": MAZES["corridor"]})
+    run = run_program(
+        student, typed=["nowhere.txt", "maze.txt"], files={"maze.txt": MAZES["corridor"]}
+    )
     assert run.transcript.partition("«nowhere.txt»")[2].strip(), "The program printed no message."

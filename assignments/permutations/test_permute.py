@@ -5,7 +5,9 @@ from grader import draw, fail, observe
 
 def check_words(function, reference_function, word, curr):
     letters = list(word)
-    printed = [line.strip() for line in observe(function, letters, len(word), curr).lines if line.strip()]
+    printed = [
+        line.strip() for line in observe(function, letters, len(word), curr).lines if line.strip()
+    ]
     expected = observe(reference_function, list(word), len(word), curr).lines
     assert sorted(printed) == sorted(expected), "These are the lines that you printed, sorted."
     assert letters == list(word), "The list is not as it was before the call."

@@ -2,9 +2,13 @@ import pytest
 
 from grader import draw, fail
 
-NEARLY_DONE = "023456789 456789123 789103456 214365897 365897214 897214365 531642970 642978531 978531642"
+NEARLY_DONE = (
+    "023456789 456789123 789103456 214365897 365897214 897214365 531642970 642978531 978531642"
+)
 PUZZLE = "020050709 406080100 080003050 204360800 305007204 090200060 501040970 040908001 900530600"
-IMPOSSIBLE = "023456789 456789123 789123456 104365897 365897214 897214365 531642978 642978531 978531642"
+IMPOSSIBLE = (
+    "023456789 456789123 789123456 104365897 365897214 897214365 531642978 642978531 978531642"
+)
 
 
 def grid(rows):
@@ -35,7 +39,9 @@ def test_solve(student, reference, rows):
     reference.solve(solution)
     assert student.solve(yours) is True, "This puzzle has a solution, so solve should return True."
     if wrong := [(r, c) for r in range(9) for c in range(9) if yours[r][c] != solution[r][c]]:
-        fail("After solve, the marked cells of the grid are wrong.", picture=draw(yours, blame=wrong))
+        fail(
+            "After solve, the marked cells of the grid are wrong.", picture=draw(yours, blame=wrong)
+        )
 
 
 def test_no_solution(student):

@@ -54,7 +54,10 @@ def _probed_list(items: list[Any], probes: Mapping[ast.AST, Probes]) -> list[Any
 
 def _report(node: ast.AST, probes: Probes) -> ast.expr:
     """An expression whose value is None."""
-    calls = [f"__ran_under__({n}, {under!r})" if under else f"__ran__({n})" for under, n in probes.items()]
+    calls = [
+        f"__ran_under__({n}, {under!r})" if under else f"__ran__({n})"
+        for under, n in probes.items()
+    ]
     report = ast.parse(" or ".join(calls), mode="eval").body
     for part in ast.walk(report):
         ast.copy_location(part, node)

@@ -11,14 +11,26 @@ from .reach import Loop
 from .scopes import Comprehension, Definition, Names
 
 Recogniser = Callable[[ast.AST, Names], bool]
-TYPES: dict[str, type] = {kind.__name__: kind for kind in (list, str, dict, set, tuple, int, float, bytes)}
+TYPES: dict[str, type] = {
+    kind.__name__: kind for kind in (list, str, dict, set, tuple, int, float, bytes)
+}
 _DISPLAYS: dict[type, str] = {
     ast.List: "list", ast.ListComp: "list", ast.Set: "set", ast.SetComp: "set", ast.Dict: "dict", ast.DictComp: "dict",
     ast.Tuple: "tuple", ast.JoinedStr: "str",
 }  # fmt: skip
 _MADE_BY = {**{name: name for name in TYPES}, "sorted": "list", "frozenset": "set"}
-_MADE_BY_METHOD = {"split": "list", "splitlines": "list"} | dict.fromkeys(("join", "replace", "lower", "strip"), "str")
-_OPERATORS = {"**": ast.Pow, "*": ast.Mult, "/": ast.Div, "//": ast.FloorDiv, "%": ast.Mod, "+": ast.Add, "-": ast.Sub}
+_MADE_BY_METHOD = {"split": "list", "splitlines": "list"} | dict.fromkeys(
+    ("join", "replace", "lower", "strip"), "str"
+)
+_OPERATORS = {
+    "**": ast.Pow,
+    "*": ast.Mult,
+    "/": ast.Div,
+    "//": ast.FloorDiv,
+    "%": ast.Mod,
+    "+": ast.Add,
+    "-": ast.Sub,
+}
 
 
 def evident_type(node: ast.AST, names: Names, hops: int = 0) -> str | None:
@@ -28,10 +40,16 @@ def evident_type(node: ast.AST, names: Names, hops: int = 0) -> str | None:
     if isinstance(node, ast.Constant):
         return type(node.value).__name__
     if isinstance(node, ast.Name):
-        found = {evident_type(value, names, hops + 1) for value in names.values(node) if value is not node}
+        found = {
+            evident_type(value, names, hops + 1)
+            for value in names.values(node)
+            if value is not node
+        }
         known = found - {None}
         return known.pop() if len(known) == 1 else None
-    if isinstance(node, ast.alias | Definition) or (isinstance(node, ast.arg) and node.arg == "self"):
+    if isinstance(node, ast.alias | Definition) or (
+        isinstance(node, ast.arg) and node.arg == "self"
+    ):
         return "own"
     if isinstance(node, ast.Attribute) and node.attr.startswith("ascii_"):
         return "str"
@@ -41,10 +59,18 @@ def evident_type(node: ast.AST, names: Names, hops: int = 0) -> str | None:
         return None if names.home(node.func) else _MADE_BY.get(node.func.id)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         copies = node.func.attr == "copy" and not node.args
-        return evident_type(node.func.value, names, hops + 1) if copies else _MADE_BY_METHOD.get(node.func.attr)
+        return (
+            evident_type(node.func.value, names, hops + 1)
+            if copies
+            else _MADE_BY_METHOD.get(node.func.attr)
+        )
     if _is_slice(node):
         return evident_type(node.value, names, hops + 1)  # type: ignore[attr-defined]
-    return evident_type(node.left, names, hops + 1) if isinstance(node, ast.BinOp) else _DISPLAYS.get(type(node))
+    return (
+        evident_type(node.left, names, hops + 1)
+        if isinstance(node, ast.BinOp)
+        else _DISPLAYS.get(type(node))
+    )
 
 
 def _is_slice(node: ast.AST) -> bool:
@@ -62,8 +88,12 @@ def _called_method(node: ast.AST, *methods: str) -> ast.expr | None:
 
 
 def _builds_list(node: ast.AST, names: Names) -> bool:
-    makes = isinstance(node, ast.List | ast.ListComp | ast.Call) and not isinstance(getattr(node, "ctx", 0), ast.Store)
-    unpacks = isinstance(node, ast.Assign) and any(isinstance(n, ast.Starred) for n in ast.walk(node.targets[0]))
+    makes = isinstance(node, ast.List | ast.ListComp | ast.Call) and not isinstance(
+        getattr(node, "ctx", 0), ast.Store
+    )
+    unpacks = isinstance(node, ast.Assign) and any(
+        isinstance(n, ast.Starred) for n in ast.walk(node.targets[0])
+    )
     return unpacks or (makes and evident_type(node, names) == "list")
 
 
@@ -71,9 +101,14 @@ def _removes_from_list(node: ast.AST, names: Names) -> bool:
     if receiver := _called_method(node, "remove", "pop", "__delitem__"):
         return _may_be_list(receiver, names)
     if isinstance(node, ast.Delete):
-        return any(isinstance(target, ast.Subscript) and _may_be_list(target.value, names) for target in node.targets)
+        return any(
+            isinstance(target, ast.Subscript) and _may_be_list(target.value, names)
+            for target in node.targets
+        )
     if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Subscript):
-        return ast.unparse(node.value) in ("[]", "()", "''", "None") and _may_be_list(target.value, names)
+        return ast.unparse(node.value) in ("[]", "()", "''", "None") and _may_be_list(
+            target.value, names
+        )
     # The rest make a new list without the item.
     if isinstance(node, ast.ListComp):
         return bool(node.generators[0].ifs) and _may_be_list(node.generators[0].iter, names)
@@ -86,14 +121,18 @@ def _removes_from_list(node: ast.AST, names: Names) -> bool:
     if isinstance(node, ast.For) and _may_be_list(node.iter, names):
         inner = list(ast.walk(node))
         skips = any(isinstance(part, ast.NotEq | ast.Continue) for part in inner)
-        keeps = any(_called_method(part, "append") and _mentions(part, node.target) for part in inner)
+        keeps = any(
+            _called_method(part, "append") and _mentions(part, node.target) for part in inner
+        )
         return skips and keeps
     return False
 
 
 def _mentions(tree: ast.AST, target: ast.AST) -> bool:
     text = ast.unparse(target)
-    return any(isinstance(node, type(target)) and ast.unparse(node) == text for node in ast.walk(tree))
+    return any(
+        isinstance(node, type(target)) and ast.unparse(node) == text for node in ast.walk(tree)
+    )
 
 
 def _accumulates(node: ast.AST, names: Names) -> bool:
@@ -122,7 +161,10 @@ LOOPS: dict[str, tuple[str, Recogniser]] = {
 }
 WORDS: dict[str, tuple[str, Recogniser]] = {
     **{word: (f"use {noun}", recogniser) for word, (noun, recogniser) in LOOPS.items()},
-    **{symbol: (f"use the {symbol} operator", _operator(kind)) for symbol, kind in _OPERATORS.items()},
+    **{
+        symbol: (f"use the {symbol} operator", _operator(kind))
+        for symbol, kind in _OPERATORS.items()
+    },
     "list building": ("build a list", _builds_list),
     "list removal": ("remove from a list", _removes_from_list),
     "accumulation": ("build up a result", _accumulates),
@@ -144,13 +186,21 @@ def _dotted(node: ast.AST, names: Names) -> list[str]:
         return [f"{base}.{node.attr}" for base in _dotted(node.value, names)]
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
         if names.home(node):
-            return [names.imported(value) for value in names.values(node) if isinstance(value, ast.alias)]
+            return [
+                names.imported(value)
+                for value in names.values(node)
+                if isinstance(value, ast.alias)
+            ]
         if node.id == "__builtins__":
             return ["builtins"]
         starred = [
-            m for m in names.star_imports if not hasattr(builtins, node.id) or hasattr(sys.modules.get(m), node.id)
+            m
+            for m in names.star_imports
+            if not hasattr(builtins, node.id) or hasattr(sys.modules.get(m), node.id)
         ]
-        return [f"{module}.{node.id}" for module in starred] + [f"builtins.{node.id}"] * hasattr(builtins, node.id)
+        return [f"{module}.{node.id}" for module in starred] + [f"builtins.{node.id}"] * hasattr(
+            builtins, node.id
+        )
     texts = (
         [a.value for a in getattr(node, "args", ()) if isinstance(getattr(a, "value", None), str)]
         if isinstance(node, ast.Call)
@@ -168,9 +218,13 @@ def _dotted(node: ast.AST, names: Names) -> list[str]:
 def importing(module: str) -> Recogniser:
     def recognise(node: ast.AST, names: Names) -> bool:
         if isinstance(node, ast.Import | ast.ImportFrom):
-            found = [a.name if isinstance(node, ast.Import) else names.imported(a) for a in node.names]
+            found = [
+                a.name if isinstance(node, ast.Import) else names.imported(a) for a in node.names
+            ]
         else:
-            found = [name for name in _dotted(node, names) if not name.startswith(("builtins.", "?"))]
+            found = [
+                name for name in _dotted(node, names) if not name.startswith(("builtins.", "?"))
+            ]
         return any(module in ("", name) or name.startswith(f"{module}.") for name in found)
 
     return recognise
@@ -185,7 +239,9 @@ def naming(word: str, *, forbidden: bool) -> Recogniser:
         holder = names.parent.get(node)
         if not forbidden and not isinstance(holder, ast.Call | ast.keyword):
             return False
-        if {word, f"builtins.{word}", *([f"?.{name}"] if owner in TYPES else [])} & set(_dotted(node, names)):
+        if {word, f"builtins.{word}", *([f"?.{name}"] if owner in TYPES else [])} & set(
+            _dotted(node, names)
+        ):
             return True
         if (
             isinstance(node, ast.Name)
@@ -193,16 +249,27 @@ def naming(word: str, *, forbidden: bool) -> Recogniser:
             and not owner
             and not (is_builtin and forbidden)
         ):
-            is_function = any(isinstance(value, Definition | ast.Lambda) for value in names.values(node))
+            is_function = any(
+                isinstance(value, Definition | ast.Lambda) for value in names.values(node)
+            )
             if is_function:
-                return node.id == name and not (forbidden and any(hasattr(kind, name) for kind in TYPES.values()))
+                return node.id == name and not (
+                    forbidden and any(hasattr(kind, name) for kind in TYPES.values())
+                )
             return any(found.endswith(f".{name}") for found in _dotted(node, names))
-        if not isinstance(node, ast.Attribute) or node.attr != name or is_builtin or owner not in ("", *TYPES):
+        if (
+            not isinstance(node, ast.Attribute)
+            or node.attr != name
+            or is_builtin
+            or owner not in ("", *TYPES)
+        ):
             return False
         if not owner and not any(hasattr(kind, name) for kind in TYPES.values()):
             return True
         kind = evident_type(node.value, names)
-        if kind is None:  # With a method of that name in the file, an unknown receiver may be the student's own.
+        if (
+            kind is None
+        ):  # With a method of that name in the file, an unknown receiver may be the student's own.
             return not (forbidden and _defines_method(name, names))
         return kind == owner or (not owner and (kind in TYPES or not forbidden))
 
@@ -210,4 +277,7 @@ def naming(word: str, *, forbidden: bool) -> Recogniser:
 
 
 def _defines_method(name: str, names: Names) -> bool:
-    return any(isinstance(s.node, ast.ClassDef) and name in s.bindings for s in set(names.scope_of.values()))
+    return any(
+        isinstance(s.node, ast.ClassDef) and name in s.bindings
+        for s in set(names.scope_of.values())
+    )

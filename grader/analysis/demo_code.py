@@ -11,8 +11,12 @@ from .source import SourceFile
 
 def demo_statements(source_file: SourceFile, graded: Collection[str]) -> list[ast.stmt]:
     """Those that call a graded function, and build nothing that a test or a definition reads."""
-    statements = [statement for statement in source_file.tree.body if not isinstance(statement, Definition)]
-    candidates = [statement for statement in statements if _calls(statement) and not is_main_guard(statement)]
+    statements = [
+        statement for statement in source_file.tree.body if not isinstance(statement, Definition)
+    ]
+    candidates = [
+        statement for statement in statements if _calls(statement) and not is_main_guard(statement)
+    ]
     if not candidates:
         return []
     names = source_file.names
@@ -34,7 +38,9 @@ def demo_statements(source_file: SourceFile, graded: Collection[str]) -> list[as
     return demos[::-1]
 
 
-def may_build_state(source_file: SourceFile, demos: list[ast.stmt], graded: Collection[str]) -> bool:
+def may_build_state(
+    source_file: SourceFile, demos: list[ast.stmt], graded: Collection[str]
+) -> bool:
     """Whether they might be more than demos, as `register(plugin)` is if `register` is graded."""
     names = source_file.names
     definitions = _definitions(source_file)
@@ -53,9 +59,13 @@ def may_build_state(source_file: SourceFile, demos: list[ast.stmt], graded: Coll
 def _keeps_state(definition: Definition, source_file: SourceFile) -> bool:
     """In a global that it makes, on itself, in a class's variable or in a default argument."""
     for node in ast.walk(definition):
-        if isinstance(node, ast.ClassDef) and any(isinstance(m, ast.Assign | ast.AnnAssign) for m in node.body):
+        if isinstance(node, ast.ClassDef) and any(
+            isinstance(m, ast.Assign | ast.AnnAssign) for m in node.body
+        ):
             return True
-        if isinstance(node, Function) and not all(isinstance(d, ast.Constant) for d in node.args.defaults):
+        if isinstance(node, Function) and not all(
+            isinstance(d, ast.Constant) for d in node.args.defaults
+        ):
             return True
     return bool(source_file.names.globals_written(definition) - {definition.name})
 

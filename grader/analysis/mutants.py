@@ -35,7 +35,10 @@ def mutants(file: str, text: str) -> list[Mutant]:
     starts = [0, *(position + 1 for position, byte in enumerate(data) if byte == 10)]
     found: dict[str, Mutant] = {ast.dump(tree := ast.parse(text)): Mutant(file, 0, text)}
     for node, wording in _nodes(tree, False):
-        first, last = starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1] + node.end_col_offset
+        first, last = (
+            starts[node.lineno - 1] + node.col_offset,
+            starts[node.end_lineno - 1] + node.end_col_offset,
+        )
         for changed in _changes(node, wording):
             piece = ast.unparse(changed)
             # Brackets are always right around an expression, and are left off where they make no difference.
@@ -43,7 +46,10 @@ def mutants(file: str, text: str) -> list[Mutant]:
             texts = [(data[:first] + option.encode() + data[last:]).decode() for option in options]
             if shape := _shape(texts[0]):
                 found.setdefault(
-                    shape, Mutant(file, node.lineno, texts[-1] if _shape(texts[-1]) == shape else texts[0])
+                    shape,
+                    Mutant(
+                        file, node.lineno, texts[-1] if _shape(texts[-1]) == shape else texts[0]
+                    ),
                 )
     return sorted(list(found.values())[1:], key=lambda mutant: mutant.line)
 
@@ -59,7 +65,11 @@ def _nodes(node: ast.AST, wording: bool) -> Iterator[tuple[Any, bool]]:
     """Each statement and expression that does something, and whether it is part of a prompt or an error's message."""
     for field, value in ast.iter_fields(node):
         for child in value if isinstance(value, list) else [value]:
-            if not isinstance(child, ast.AST) or field in ("annotation", "returns") or isinstance(child, ast.JoinedStr):
+            if (
+                not isinstance(child, ast.AST)
+                or field in ("annotation", "returns")
+                or isinstance(child, ast.JoinedStr)
+            ):
                 continue
             is_docstring = isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
             if is_docstring or is_main_guard(child):
@@ -99,7 +109,14 @@ def _changes(node: ast.AST, wording: bool) -> Iterator[ast.AST]:
             yield _with(node, func=ast.Name(_OPPOSITES[node.func.id]))
         elif node.func.id in _DROPPABLE_CALLS and node.args:
             yield node.args[0]
-    elif isinstance(node, ast.Return) and node.value and getattr(node.value, "value", True) is not False:
+    elif (
+        isinstance(node, ast.Return)
+        and node.value
+        and getattr(node.value, "value", True) is not False
+    ):
         yield ast.Return(ast.Constant(None))
-    if isinstance(node, ast.Expr | ast.Assign | ast.AugAssign | ast.Raise | ast.Break | ast.Continue | ast.Delete):
+    if isinstance(
+        node,
+        ast.Expr | ast.Assign | ast.AugAssign | ast.Raise | ast.Break | ast.Continue | ast.Delete,
+    ):
         yield ast.Pass()

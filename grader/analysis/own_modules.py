@@ -10,7 +10,9 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 # Python has these before it looks in the script's folder.
-_NEVER_SHADOWED = frozenset({*sys.builtin_module_names, "abc", "codecs", "encodings", "io", "os", "site", "stat"})
+_NEVER_SHADOWED = frozenset(
+    {*sys.builtin_module_names, "abc", "codecs", "encodings", "io", "os", "site", "stat"}
+)
 
 
 def module_of(file: str) -> str:

@@ -57,7 +57,16 @@ _HARMLESS_BUILTINS = frozenset(
 )
 _OTHER_BUILTINS = {name for name in dir(builtins) if name.islower()} - _HARMLESS_BUILTINS | {"help"}
 _HARMLESS_DUNDERS = frozenset(
-    {"__name__", "__init__", "__doc__", "__halt__", "__all__", "__slots__", "__author__", "__file__"}
+    {
+        "__name__",
+        "__init__",
+        "__doc__",
+        "__halt__",
+        "__all__",
+        "__slots__",
+        "__author__",
+        "__file__",
+    }
 )
 # The few names in those modules, and on Python's own objects, that lead to what others share.
 _WAYS_OUT = frozenset(
@@ -66,7 +75,15 @@ _WAYS_OUT = frozenset(
 )
 _NEED_A_SEED = ("seed", "Random")
 _FIXTURES_THAT_REACH_OUT = frozenset(
-    {"cache", "capfd", "capfdbinary", "pytestconfig", "tmp_path_factory", "tmpdir", "tmpdir_factory"}
+    {
+        "cache",
+        "capfd",
+        "capfdbinary",
+        "pytestconfig",
+        "tmp_path_factory",
+        "tmpdir",
+        "tmpdir_factory",
+    }
 )
 _CLASS_SETUP = ("setUpClass", "setup_class")
 
@@ -87,7 +104,9 @@ def keeps_to_itself(
     return only_on_self and _uses_only(_PURE, code)
 
 
-def tests_keep_to_themselves(trees: Iterable[ast.Module], own: Collection[str], graded: Collection[str]) -> bool:
+def tests_keep_to_themselves(
+    trees: Iterable[ast.Module], own: Collection[str], graded: Collection[str]
+) -> bool:
     """The same for test files, which also may not rebind their own modules' or classes' names."""
     code = _Code.of(trees, [*own, *graded], {})
     for node in code.nodes:
@@ -133,7 +152,9 @@ class _Code:
                 modules.add("." * node.level + (node.module or ""))
                 imports += [(a.asname or a.name, f"{node.module}.{a.name}") for a in node.names]
         needs_parents = bool(imports or stores)
-        parents = {child: node for node in nodes if needs_parents for child in ast.iter_child_nodes(node)}
+        parents = {
+            child: node for node in nodes if needs_parents for child in ast.iter_child_nodes(node)
+        }
         return _Code(nodes, imports, modules, stores, parents)
 
 
@@ -220,7 +241,9 @@ def _is_harmless_use(name: ast.Name, dotted: str, library: Library, code: _Code)
         return True
     if dotted.startswith(_UNDONE_ON_EXIT) and not _is_scoped(use, code):
         return False
-    module = max((known for known in library if dotted.startswith(f"{known}.")), key=len, default="")
+    module = max(
+        (known for known in library if dotted.startswith(f"{known}.")), key=len, default=""
+    )
     if not module:  # Also a module that is handed on whole, where its uses can't be followed.
         return False
     member = dotted.removeprefix(f"{module}.").partition(".")[0]

@@ -36,7 +36,9 @@ class Use:
 
 
 class Reach:
-    def __init__(self, source: Source, subject: str, admits: Callable[[Method], bool] = lambda method: True) -> None:
+    def __init__(
+        self, source: Source, subject: str, admits: Callable[[Method], bool] = lambda method: True
+    ) -> None:
         """`subject` is a function, a class, Class.method, or a file.
 
         The text often can't show whether a method would be called: a `__repr__`, or one of several
@@ -51,18 +53,24 @@ class Reach:
         self._methods: dict[str, list[tuple[SourceFile, ast.AST]]] = {}
         for source_file in source.own:
             for node in source_file.names.scope_of:
-                if isinstance(node, ast.FunctionDef) and isinstance(source_file.names.parent[node], ast.ClassDef):
+                if isinstance(node, ast.FunctionDef) and isinstance(
+                    source_file.names.parent[node], ast.ClassDef
+                ):
                     self._methods.setdefault(node.name, []).append((source_file, node))
         self.roots = self._find(subject)
         for source_file, root in self.roots:
-            for node in source.live_statements(source_file) if isinstance(root, ast.Module) else [root]:
+            for node in (
+                source.live_statements(source_file) if isinstance(root, ast.Module) else [root]
+            ):
                 self._enter(source_file, node, (), whole=True)
 
     def _find(self, subject: str) -> list[tuple[SourceFile, ast.AST]]:
         if source_file := self._source.own_file(subject):
             return [(source_file, source_file.tree)]
         name, _, method = subject.partition(".")
-        found = [pair for module in self._source.graded_modules for pair in self._global(module, name)]
+        found = [
+            pair for module in self._source.graded_modules for pair in self._global(module, name)
+        ]
         if not method:
             return found
         owners = [node for _, node in found]
@@ -76,13 +84,19 @@ class Reach:
             return []
         values = source_file.names.module.bindings.get(name, [])
         if not values:
-            return [pair for other in source_file.names.star_imports for pair in self._global(other, name, hops + 1)]
+            return [
+                pair
+                for other in source_file.names.star_imports
+                for pair in self._global(other, name, hops + 1)
+            ]
         found: list[tuple[SourceFile, ast.AST]] = []
         for statement in source_file.kept():
             if is_main_guard(statement):
                 continue
             if isinstance(statement, Definition):
-                found = [(source_file, statement)] if statement.name == name else found  # The last definition wins.
+                found = (
+                    [(source_file, statement)] if statement.name == name else found
+                )  # The last definition wins.
             elif name in source_file.names.globals_written(statement):
                 found.append((source_file, statement))
         for value in values:
@@ -93,7 +107,14 @@ class Reach:
                 found.append((source_file, value))
         return found
 
-    def _enter(self, source_file: SourceFile, node: ast.AST, loops: tuple[Step, ...], *, whole: bool = False) -> None:
+    def _enter(
+        self,
+        source_file: SourceFile,
+        node: ast.AST,
+        loops: tuple[Step, ...],
+        *,
+        whole: bool = False,
+    ) -> None:
         outermost = loops[0].node if loops and len(self.steps) < _MAX_REPEATED_STEPS else None
         if (node, outermost) in self._seen:
             return
@@ -116,7 +137,9 @@ class Reach:
         self.doubtful[method] = None
         return self._admits(method)
 
-    def _construct(self, source_file: SourceFile, kind: ast.ClassDef, loops: tuple[Step, ...]) -> None:
+    def _construct(
+        self, source_file: SourceFile, kind: ast.ClassDef, loops: tuple[Step, ...]
+    ) -> None:
         for member in kind.body:
             if isinstance(member, Method) and member.name in _CONSTRUCTORS:
                 self._enter(source_file, member, loops)
@@ -131,15 +154,24 @@ class Reach:
             for other_file, target, certain in self._targets(source_file, node):
                 self.uses.append(Use(owner, target, step, certain))
                 self._enter(other_file, target, loops)
-                if isinstance(target, ast.ClassDef) and getattr(source_file.names.parent[node], "func", None) is node:
+                if (
+                    isinstance(target, ast.ClassDef)
+                    and getattr(source_file.names.parent[node], "func", None) is node
+                ):
                     self._construct(other_file, target, loops)
             inside = (*loops, step) if isinstance(node, Loop) else loops
-            once = [getattr(node, "iter", None), *getattr(node, "orelse", [])] if isinstance(node, ast.stmt) else []
+            once = (
+                [getattr(node, "iter", None), *getattr(node, "orelse", [])]
+                if isinstance(node, ast.stmt)
+                else []
+            )
             hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
             children = [child for child in ast.iter_child_nodes(node) if child not in hints]
             pending += [(child, loops if child in once else inside) for child in reversed(children)]
 
-    def _targets(self, source_file: SourceFile, node: ast.AST) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
+    def _targets(
+        self, source_file: SourceFile, node: ast.AST
+    ) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
         names = source_file.names
         if not isinstance(getattr(node, "ctx", None), ast.Load):
             return
@@ -148,7 +180,9 @@ class Reach:
                 yield from ((*pair, True) for pair in self._global(source_file.module, node.id))
             else:
                 yield from (
-                    (source_file, v, True) for v in names.values(node) if isinstance(v, Function | ast.ClassDef)
+                    (source_file, v, True)
+                    for v in names.values(node)
+                    if isinstance(v, Function | ast.ClassDef)
                 )
         elif isinstance(node, ast.Attribute):
             receiver = node.value
@@ -158,11 +192,17 @@ class Reach:
                 else []
             )
             for alias in aliases:
-                yield from ((*pair, True) for pair in self._global(names.imported(alias), node.attr))
+                yield from (
+                    (*pair, True) for pair in self._global(names.imported(alias), node.attr)
+                )
             if getattr(getattr(receiver, "func", None), "id", "") != "super":
-                yield from self._methods_named(node.attr, is_on_self=getattr(receiver, "id", "") == "self")
+                yield from self._methods_named(
+                    node.attr, is_on_self=getattr(receiver, "id", "") == "self"
+                )
 
-    def _methods_named(self, name: str, *, is_on_self: bool) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
+    def _methods_named(
+        self, name: str, *, is_on_self: bool
+    ) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
         candidates = self._methods.get(name, [])
         certain = is_on_self or name not in _BUILT_IN_METHODS
         for source_file, method in candidates:

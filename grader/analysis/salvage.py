@@ -14,25 +14,55 @@ _CONTINUES = re.compile(r"(else|elif|except|finally)\b|[)\]}#]|$")
 _HEADER = re.compile(r"\s*(?:async\s+)?(?:def|class|Def|Class|DEF)\s+([^\W\d]\w*)")
 _BY_MESSAGE = (
     (r"expected ':'", "A colon (:) is missing at the end of this line."),
-    (r"expected an indented block", "The line before this one ends with a colon, so this one must be indented."),
-    (r"unexpected indent", "This line is indented further than the one before it, with no reason to be."),
+    (
+        r"expected an indented block",
+        "The line before this one ends with a colon, so this one must be indented.",
+    ),
+    (
+        r"unexpected indent",
+        "This line is indented further than the one before it, with no reason to be.",
+    ),
     (r"unindent does not match", "This line's indentation doesn't line up with any line above it."),
     (r"'(.)' was never closed", "The {0} opened on this line is never closed."),
     (r"unmatched '(.)'", "The {0} on this line closes nothing."),
-    (r"closing parenthesis '(.)' does not match .*'(.)'", "The {0} on this line doesn't match the {1} before it."),
+    (
+        r"closing parenthesis '(.)' does not match .*'(.)'",
+        "The {0} on this line doesn't match the {1} before it.",
+    ),
     (r"unterminated .*string", "A string starts on this line and has no closing quote."),
     (r"Maybe you meant '=='", "To compare two values, write ==. A single = assigns."),
-    (r"'(return|yield)' outside function", "This {0} is outside any function. Indent it to put it in one."),
+    (
+        r"'(return|yield)' outside function",
+        "This {0} is outside any function. Indent it to put it in one.",
+    ),
     (r"'(break|continue)'.* loop", "This {0} is not inside a loop."),
     (r"forgot a comma", "A comma or an operator seems to be missing."),
 )
 _BY_LINE = (
-    (r"[“”‘’]", "This line has curly quotes, which word processors put in. Retype them as straight quotes."),
-    (r"[\xa0\u2007\u202f]", "This line has a no-break space, which comes from pasting. Retype its spaces."),
-    (r"[\u200b-\u200f\ufeff]", "This line has an invisible character, which comes from pasting. Retype the line."),
-    (r"[–—−]", "This line has a long dash, which word processors put in. Retype it as a minus sign."),
-    (r"(^|:)\s*print\s+[^\s(=]", "This is Python 2. In Python 3, print needs brackets: print(...)."),
-    (r"^\s*(except\s+[\w.]+\s*,\s*\w+\s*:|raise\s+\w+\s*,)|<>|`", "This is Python 2, and the lab runs on Python 3."),
+    (
+        r"[“”‘’]",
+        "This line has curly quotes, which word processors put in. Retype them as straight quotes.",
+    ),
+    (
+        r"[\xa0\u2007\u202f]",
+        "This line has a no-break space, which comes from pasting. Retype its spaces.",
+    ),
+    (
+        r"[\u200b-\u200f\ufeff]",
+        "This line has an invisible character, which comes from pasting. Retype the line.",
+    ),
+    (
+        r"[–—−]",
+        "This line has a long dash, which word processors put in. Retype it as a minus sign.",
+    ),
+    (
+        r"(^|:)\s*print\s+[^\s(=]",
+        "This is Python 2. In Python 3, print needs brackets: print(...).",
+    ),
+    (
+        r"^\s*(except\s+[\w.]+\s*,\s*\w+\s*:|raise\s+\w+\s*,)|<>|`",
+        "This is Python 2, and the lab runs on Python 3.",
+    ),
     (r"^\s*else\s+if\b", "Python spells 'else if' as elif."),
     (r"^\s*>>>", "The >>> comes from Python's interactive prompt, and doesn't belong in a file."),
 )
@@ -60,10 +90,14 @@ def parse(text: str, file: str, *, may_await: bool = False) -> ast.Module:
         raise SyntaxError("this is nested too deeply for Python") from None
     except ValueError:
         line = text[: text.find("\0")].count("\n") + 1
-        raise SyntaxError("this holds a character that can't be in a Python file", (file, line, 1, "")) from None
+        raise SyntaxError(
+            "this holds a character that can't be in a Python file", (file, line, 1, "")
+        ) from None
 
 
-def salvage(text: str, file: str, *, may_await: bool = False) -> tuple[ast.Module, list[SyntaxProblem]]:
+def salvage(
+    text: str, file: str, *, may_await: bool = False
+) -> tuple[ast.Module, list[SyntaxProblem]]:
     """The file's tree with line numbers kept. A definition that doesn't compile is there, and halts when used."""
     try:
         return parse(text, file, may_await=may_await), []
@@ -92,13 +126,22 @@ def is_stub(node: ast.AST) -> bool:
 
 
 def _mend(
-    lines: list[str], first: int, last: int, indent: str, file: str, syntax_problems: list[SyntaxProblem]
+    lines: list[str],
+    first: int,
+    last: int,
+    indent: str,
+    file: str,
+    syntax_problems: list[SyntaxProblem],
 ) -> None:
     """Blank out each statement at this indentation that doesn't compile."""
     starts, decorated = [first], False
     for number in range(first, last):
         rest = lines[number].removeprefix(indent)
-        if lines[number].startswith(indent) and not rest[:1].isspace() and not _CONTINUES.match(rest):
+        if (
+            lines[number].startswith(indent)
+            and not rest[:1].isspace()
+            and not _CONTINUES.match(rest)
+        ):
             if number > first and not decorated:
                 starts.append(number)
             decorated = rest.startswith("@")
@@ -111,14 +154,21 @@ def _mend(
         # A string or a bracket may rightly run on over lines that aren't indented.
         if error and re.search("never closed|unterminated triple|EOF", error.msg):
             ends = starts[position + 2 : position + _MAX_SPAN]
-            resume = next((later for later in ends if not _error_in(lines, start, later, indent)), start)
+            resume = next(
+                (later for later in ends if not _error_in(lines, start, later, indent)), start
+            )
         if error and resume <= start and _is_stray_demo(error, lines, start, end, indent):
             stray = start + (error.lineno or 1) - 1
             syntax_problems.append(_syntax_problem(error, lines, file, start))
             lines[stray:end] = [""] * (end - stray)
         elif error and resume <= start:
             _leave_out(
-                lines, start, end, indent, _syntax_problem(error, lines, file, start - bool(indent)), syntax_problems
+                lines,
+                start,
+                end,
+                indent,
+                _syntax_problem(error, lines, file, start - bool(indent)),
+                syntax_problems,
             )
 
 
@@ -126,14 +176,21 @@ def _is_stray_demo(error: SyntaxError, lines: list[str], start: int, end: int, i
     """Lines after a whole definition that were meant for the margin, and missed it by a space."""
     stray = start + (error.lineno or 1) - 1
     missed = all(re.match(r"\s*$| (?!return\b)\S", line) for line in lines[stray:end])
-    return "unindent" in error.msg and not indent and missed and not _error_in(lines, start, stray, indent)
+    return (
+        "unindent" in error.msg
+        and not indent
+        and missed
+        and not _error_in(lines, start, stray, indent)
+    )
 
 
 def _error_in(lines: list[str], start: int, end: int, indent: str) -> SyntaxError | None:
     try:
         parse("\n".join(["class _:"] * bool(indent) + lines[start:end] + [f"{indent}pass"]), "")
     except SyntaxError as error:
-        error.lineno = min(error.lineno or 1, len("\n".join(lines[start:end]).rstrip().split("\n")) + bool(indent))
+        error.lineno = min(
+            error.lineno or 1, len("\n".join(lines[start:end]).rstrip().split("\n")) + bool(indent)
+        )
         return error
     return None
 
@@ -146,9 +203,18 @@ def _leave_out(
     syntax_problem: SyntaxProblem,
     syntax_problems: list[SyntaxProblem],
 ) -> None:
-    code = [n for n in range(start, end) if lines[n].strip() and not lines[n].lstrip().startswith(("#", "@"))]
+    code = [
+        n
+        for n in range(start, end)
+        if lines[n].strip() and not lines[n].lstrip().startswith(("#", "@"))
+    ]
     header = _HEADER.match(lines[code[0]]) if code else None
-    if header and not indent and len(code) > 1 and re.match(r"class\b.*:\s*(#.*)?$", lines[code[0]]):
+    if (
+        header
+        and not indent
+        and len(code) > 1
+        and re.match(r"class\b.*:\s*(#.*)?$", lines[code[0]])
+    ):
         trial, found = lines[:end], list[SyntaxProblem]()
         inner = lines[code[1]][: -len(lines[code[1]].lstrip())]
         if inner:
@@ -162,7 +228,12 @@ def _leave_out(
         stub = f"{indent}def {header[1]}(*args, **kwargs): {halt_call(syntax_problem)}"
         lines[code[0]] = stub if not _error_in([stub], 0, 1, indent) else ""
     syntax_problems.append(
-        SyntaxProblem(syntax_problem.file, syntax_problem.line, syntax_problem.cause, header[1] if header else "")
+        SyntaxProblem(
+            syntax_problem.file,
+            syntax_problem.line,
+            syntax_problem.cause,
+            header[1] if header else "",
+        )
     )
 
 
@@ -174,7 +245,9 @@ def _syntax_problem(error: SyntaxError, lines: list[str], file: str, offset: int
 def _cause(error: SyntaxError, lines: list[str], number: int) -> str:
     line = lines[number - 1][:500]
     nearby = [text[:1] for text in lines[max(0, number - 4) : number]]
-    if isinstance(error, TabError) or (isinstance(error, IndentationError) and {"\t", " "} <= set(nearby)):
+    if isinstance(error, TabError) or (
+        isinstance(error, IndentationError) and {"\t", " "} <= set(nearby)
+    ):
         return "The indentation here mixes tabs and spaces. Use only spaces."
     code = re.sub(r"\"[^\"]*\"|'[^']*'|#.*", "0", line)
     for pattern, sentence in _BY_LINE:

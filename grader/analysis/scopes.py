@@ -10,7 +10,20 @@ from functools import cached_property
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "sort", "reverse", "remove", "pop"})
+MUTATORS = frozenset(
+    {
+        "append",
+        "extend",
+        "insert",
+        "add",
+        "update",
+        "setdefault",
+        "sort",
+        "reverse",
+        "remove",
+        "pop",
+    }
+)
 
 
 @dataclass(eq=False)
@@ -33,14 +46,22 @@ class Names:
         while pending:
             node, scope = pending.pop()
             self.scope_of[node] = scope
-            inner = Scope(node, scope) if isinstance(node, Function | ast.ClassDef | Comprehension) else scope
+            inner = (
+                Scope(node, scope)
+                if isinstance(node, Function | ast.ClassDef | Comprehension)
+                else scope
+            )
             if isinstance(node, ast.Global | ast.Nonlocal):
                 scope.elsewhere.update(dict.fromkeys(node.names, isinstance(node, ast.Global)))
             for child in ast.iter_child_nodes(node):
                 self.parent[child] = node
-                outside = isinstance(node, Definition) and isinstance(child, ast.expr)  # Decorators and bases.
+                outside = isinstance(node, Definition) and isinstance(
+                    child, ast.expr
+                )  # Decorators and bases.
                 is_default = isinstance(node, ast.arguments) and isinstance(child, ast.expr)
-                pending.append((child, scope if outside else (scope.parent or scope) if is_default else inner))
+                pending.append(
+                    (child, scope if outside else (scope.parent or scope) if is_default else inner)
+                )
         for node, scope in self.scope_of.items():
             self._bind(node, scope)
 
@@ -67,7 +88,9 @@ class Names:
         while True:
             if scope.elsewhere.get(name.id):
                 scope = self.module
-            if name.id in scope.bindings and (scope is first or not isinstance(scope.node, ast.ClassDef)):
+            if name.id in scope.bindings and (
+                scope is first or not isinstance(scope.node, ast.ClassDef)
+            ):
                 return scope
             if scope.parent is None:
                 return None
@@ -85,7 +108,9 @@ class Names:
     @cached_property
     def star_imports(self) -> list[str]:
         return [
-            self.imported(a).removesuffix(".*") for a in self.module.bindings.get("*", []) if isinstance(a, ast.alias)
+            self.imported(a).removesuffix(".*")
+            for a in self.module.bindings.get("*", [])
+            if isinstance(a, ast.alias)
         ]
 
     def globals_read(self, node: ast.AST) -> set[str]:
@@ -93,7 +118,9 @@ class Names:
             name.id
             for name in ast.walk(node)
             if isinstance(name, ast.Name)
-            and (not isinstance(name.ctx, ast.Store) or isinstance(self.parent[name], ast.AugAssign))
+            and (
+                not isinstance(name.ctx, ast.Store) or isinstance(self.parent[name], ast.AugAssign)
+            )
             and self.home(name) is self.module
         }
 
@@ -104,16 +131,26 @@ class Names:
             if isinstance(inner, Definition) and self.scope_of[inner] is self.module:
                 written.add(inner.name)
             target = inner if isinstance(getattr(inner, "ctx", None), ast.Store | ast.Del) else None
-            if isinstance(inner, ast.Call) and isinstance(inner.func, ast.Attribute) and inner.func.attr in MUTATORS:
+            if (
+                isinstance(inner, ast.Call)
+                and isinstance(inner.func, ast.Attribute)
+                and inner.func.attr in MUTATORS
+            ):
                 target = inner.func
-            if target and isinstance(root := root_of(target), ast.Name) and self.home(root) is self.module:
+            if (
+                target
+                and isinstance(root := root_of(target), ast.Name)
+                and self.home(root) is self.module
+            ):
                 written.add(root.id)
         return written
 
     def bound_by(self, statement: ast.AST) -> set[str]:
         """What it writes, and what it imports."""
         aliases = [node for node in ast.walk(statement) if isinstance(node, ast.alias)]
-        return self.globals_written(statement) | {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+        return self.globals_written(statement) | {
+            alias.asname or alias.name.partition(".")[0] for alias in aliases
+        }
 
 
 def root_of(node: ast.AST) -> ast.AST:
@@ -133,7 +170,11 @@ def imports_in(tree: ast.AST) -> Iterator[str]:
 
 def is_main_guard(statement: ast.AST) -> bool:
     """`if __name__ == "__main__":`, with no `else`."""
-    if not isinstance(statement, ast.If) or statement.orelse or not isinstance(statement.test, ast.Compare):
+    if (
+        not isinstance(statement, ast.If)
+        or statement.orelse
+        or not isinstance(statement.test, ast.Compare)
+    ):
         return False
     test = statement.test
     sides = {ast.unparse(side) for side in (test.left, *test.comparators)}

@@ -63,7 +63,9 @@ class SourceFile:
 
     def statements_at(self, line: int) -> list[ast.stmt]:
         return [
-            statement for statement in self.kept() if first_line(statement) <= line <= (statement.end_lineno or line)
+            statement
+            for statement in self.kept()
+            if first_line(statement) <= line <= (statement.end_lineno or line)
         ]
 
     def imports(self) -> list[str]:
@@ -78,10 +80,14 @@ def _one_import_each(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """So that in `import math, not_installed`, only the second need be left out."""
     for statement in body:
         if isinstance(statement, ast.Import):
-            yield from (ast.copy_location(ast.Import([alias]), statement) for alias in statement.names)
+            yield from (
+                ast.copy_location(ast.Import([alias]), statement) for alias in statement.names
+            )
         elif isinstance(statement, ast.ImportFrom):
             for alias in statement.names:
-                yield ast.copy_location(ast.ImportFrom(statement.module, [alias], statement.level), statement)
+                yield ast.copy_location(
+                    ast.ImportFrom(statement.module, [alias], statement.level), statement
+                )
         else:
             yield statement
 
@@ -113,13 +119,19 @@ class Source:
         if after:
             self._extras[f"{self.graded_modules[0]}:after"] = SourceFile("checks.py", after)
         self._gather_modules()
-        self.own = [source_file for source_file in self.by_module.values() if source_file.file not in bundle.provided]
+        self.own = [
+            source_file
+            for source_file in self.by_module.values()
+            if source_file.file not in bundle.provided
+        ]
 
     def _gather_modules(self) -> None:
         for module in self.graded_modules:
             self.by_module[module] = SourceFile(f"{module}.py", self.files.get(f"{module}.py", b""))
         pending = [
-            name for source_file in [*self.by_module.values(), *self._extras.values()] for name in source_file.imports()
+            name
+            for source_file in [*self.by_module.values(), *self._extras.values()]
+            for name in source_file.imports()
         ]
         while pending:
             module = pending.pop(0)
@@ -142,7 +154,11 @@ class Source:
 
     @property
     def syntax_problems(self) -> list[SyntaxProblem]:
-        return [syntax_problem for source_file in self.own for syntax_problem in source_file.syntax_problems]
+        return [
+            syntax_problem
+            for source_file in self.own
+            for syntax_problem in source_file.syntax_problems
+        ]
 
     @cached_property
     def imports_libraries(self) -> bool:
@@ -165,7 +181,9 @@ class Source:
 
     def deepest(self, frames: Collection[Frame]) -> tuple[SourceFile, Frame] | None:
         """The innermost frame that is in the student's own code."""
-        own = [(source_file, frame) for frame in frames if (source_file := self.own_file(frame.file))]
+        own = [
+            (source_file, frame) for frame in frames if (source_file := self.own_file(frame.file))
+        ]
         return own[-1] if own else None
 
     def program(self) -> Program:
@@ -200,5 +218,7 @@ class Source:
 
     @cached_property
     def _reuses_process(self) -> bool:
-        trees = [source_file.tree for source_file in [*self.by_module.values(), *self._extras.values()]]
+        trees = [
+            source_file.tree for source_file in [*self.by_module.values(), *self._extras.values()]
+        ]
         return is_on("reused-process") and keeps_to_itself(trees, self.by_module.keys())

@@ -35,7 +35,10 @@ class _Step:
 def goes_nowhere(loop: ast.While, readings: Sequence[Readings], *, is_innermost: bool) -> bool:
     """`is_innermost` says that at each reading, the loop's own function was the one running."""
     inner = [node for statement in loop.body for node in ast.walk(statement)]
-    if any(isinstance(node, ast.Try | ast.With | ast.Yield | ast.YieldFrom | Definition) for node in inner):
+    if any(
+        isinstance(node, ast.Try | ast.With | ast.Yield | ast.YieldFrom | Definition)
+        for node in inner
+    ):
         return False  # It has ways out that no condition shows.
     steps = list(_steps(loop.body, ()))
     exits = [loop.test, *(guard for step in steps if _leaves(step) for guard in step.guards)]
@@ -46,7 +49,8 @@ def goes_nowhere(loop: ast.While, readings: Sequence[Readings], *, is_innermost:
     if not all(_stands_still(risk, steps, readings, is_quick=is_quick) for risk in _risks(inner)):
         return False
     return all(
-        _stands_still(condition, steps, readings, is_quick=is_quick) or _recedes(condition, steps, readings)
+        _stands_still(condition, steps, readings, is_quick=is_quick)
+        or _recedes(condition, steps, readings)
         for condition in exits
     )
 
@@ -71,7 +75,9 @@ def _steps(body: list[ast.stmt], guards: tuple[ast.expr, ...]) -> Iterator[_Step
 
 def _leaves(step: _Step) -> bool:
     for node in _walk(step.nodes):
-        calls_exit = isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("exit", "quit"))
+        calls_exit = isinstance(node, ast.Call) and ast.unparse(node.func).endswith(
+            ("exit", "quit")
+        )
         if calls_exit or isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Assert):
             return True
     return False
@@ -139,16 +145,25 @@ def _is_unchanged(name: str, readings: Sequence[Readings]) -> bool:
     return len(found) == 1 and None not in found
 
 
-def _stands_still(condition: ast.expr, steps: list[_Step], readings: Sequence[Readings], *, is_quick: bool) -> bool:
+def _stands_still(
+    condition: ast.expr, steps: list[_Step], readings: Sequence[Readings], *, is_quick: bool
+) -> bool:
     names, _ = _influences(condition, steps)
     # A variable that the loop has never come to set has no reading.
-    names = {name for name in names if any(name in reading for reading in readings) or not _is_set(name, steps)}
+    names = {
+        name
+        for name in names
+        if any(name in reading for reading in readings) or not _is_set(name, steps)
+    }
     return (is_quick or not names) and all(_is_unchanged(name, readings) for name in names)
 
 
 def _is_set(name: str, steps: list[_Step]) -> bool:
     nodes = (node for step in steps for node in _walk(step.nodes))
-    return any(isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store) for node in nodes)
+    return any(
+        isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store)
+        for node in nodes
+    )
 
 
 def _recedes(condition: ast.expr, steps: list[_Step], readings: Sequence[Readings]) -> bool:
@@ -163,7 +178,9 @@ def _recedes(condition: ast.expr, steps: list[_Step], readings: Sequence[Reading
     if None in values:
         return False
     gaps = [value for value in values if value is not None]
-    draws_apart = all(abs(later) > abs(earlier) and later * earlier > 0 for earlier, later in pairwise(gaps))
+    draws_apart = all(
+        abs(later) > abs(earlier) and later * earlier > 0 for earlier, later in pairwise(gaps)
+    )
     names, writers = _influences(condition, steps)
     moving = {name for name in names if not _is_unchanged(name, readings)}
     return draws_apart and len(moving) == 1 and all(_is_steady(step, moving) for step in writers)
@@ -179,7 +196,10 @@ def _is_steady(step: _Step, moving: set[str]) -> bool:
         if not is_itself or not isinstance(statement.value.op, _STEADY_STEPS):
             return False
         amount = statement.value.right
-    elif isinstance(statement, ast.Expr) and getattr(getattr(statement.value, "func", None), "attr", "") == "append":
+    elif (
+        isinstance(statement, ast.Expr)
+        and getattr(getattr(statement.value, "func", None), "attr", "") == "append"
+    ):
         amount = ast.Constant(1)
     else:
         return False

@@ -90,12 +90,25 @@ def _explain(error: BaseException) -> tuple[int, str]:
     from grader.sandbox.host.launcher import SandboxError
 
     if isinstance(
-        error, PermissionError | FileNotFoundError | NotADirectoryError | IsADirectoryError | FileExistsError
+        error,
+        PermissionError
+        | FileNotFoundError
+        | NotADirectoryError
+        | IsADirectoryError
+        | FileExistsError,
     ):
-        return 2, f"Error: {error.filename}: {error.strerror}. Check the path, and that you may use it."
+        return (
+            2,
+            f"Error: {error.filename}: {error.strerror}. Check the path, and that you may use it.",
+        )
     if isinstance(error, OSError | sqlite3.OperationalError | SandboxError):
-        advice = "Free some space" if "full" in str(error) or "space" in str(error) else "Put that right"
-        return 3, f"The grader failed: {error}. What was stored is kept. {advice}, and run the command again."
+        advice = (
+            "Free some space" if "full" in str(error) or "space" in str(error) else "Put that right"
+        )
+        return (
+            3,
+            f"The grader failed: {error}. What was stored is kept. {advice}, and run the command again.",
+        )
     details = "".join(traceback.format_exception(error))
     return (
         3,

@@ -24,7 +24,9 @@ def new(lab_name: str, solution: Path, root: Path | None) -> None:
         files, untested = new_lab(find_course(root), lab_name, solution)
     say("\n  ".join(["Wrote:", *files]))
     if untested:
-        say(f"No call was found for {listed(untested)}. Such a part is manual until you give it one.")
+        say(
+            f"No call was found for {listed(untested)}. Such a part is manual until you give it one."
+        )
     say(f"The calls are guesses. Read them, add your own, then run: grader verify {lab_name}")
 
 
@@ -48,7 +50,9 @@ def list_labs(root: Path | None) -> int:
             problems.append(error)
         else:
             due = f"{lab.due:%Y-%m-%d %H:%M}" if lab.due else ""
-            table.add_row(*map(plain, (name, lab.title, ", ".join(lab.files), points(lab.max_score), due)))
+            table.add_row(
+                *map(plain, (name, lab.title, ", ".join(lab.files), points(lab.max_score), due))
+            )
     terminal().print(plain(course.name or str(course.root), "bold"), table)
     if problems:
         raise UserError("\n".join(map(str, problems)))
@@ -75,15 +79,22 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
         keep_draws(lab, result.bundle)
         heading(console, lab.name)
         for holds, text in result.findings:
-            console.print(labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red"))
+            console.print(
+                labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red")
+            )
         for survivor in result.survivors:
             console.print(plain(f"  Survived in {survivor.place}:", "yellow"))
             for line in survivor.diff:
-                console.print(labelled(line[0], line[1:].strip(), "green" if line[0] == "+" else "red", 4))
+                console.print(
+                    labelled(line[0], line[1:].strip(), "green" if line[0] == "+" else "red", 4)
+                )
             found = survivor.exposed_by
             console.print(
                 labelled(
-                    "Try" if found else "", found or "No input was found that exposes it.", "bold", 4 if found else 3
+                    "Try" if found else "",
+                    found or "No input was found that exposes it.",
+                    "bold",
+                    4 if found else 3,
                 )
             )
         failures += not result.passed
@@ -92,8 +103,17 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
 
 @click.command()
 @click.argument("lab_name", metavar="LAB")
-@click.option("--out", type=ANY_PATH, help="A new folder, or an earlier kit to add to. With --gradescope, the zip.")
-@click.option("--gradescope", "for_gradescope", is_flag=True, help="Build Gradescope's autograder zip, and no kit.")
+@click.option(
+    "--out",
+    type=ANY_PATH,
+    help="A new folder, or an earlier kit to add to. With --gradescope, the zip.",
+)
+@click.option(
+    "--gradescope",
+    "for_gradescope",
+    is_flag=True,
+    help="Build Gradescope's autograder zip, and no kit.",
+)
 @course_option
 def release(lab_name: str, out: Path | None, for_gradescope: bool, root: Path | None) -> None:
     """Write the student kit: handout, starter, and public tests with their answers."""
@@ -108,11 +128,17 @@ def release(lab_name: str, out: Path | None, for_gradescope: bool, root: Path | 
         with progress_bar(f"Releasing {lab.name}"):
             archive = autograder_zip(lab)
         deliver([("", archive)], out, "")
-        return say("It holds the reference and the hidden tests. Upload it to Gradescope, and give it to no student.")
+        return say(
+            "It holds the reference and the hidden tests. Upload it to Gradescope, and give it to no student."
+        )
     if out is None:
         raise click.UsageError("Say where the kit goes: --out DIR")
     with progress_bar(f"Releasing {lab.name}"):
         released = release_lab(lab, out)
     say("\n  ".join([f"Wrote the kit in {out}:", *released.files]))
-    say(f"It has {plural(released.public_tests, 'public test')}, and leaves out {released.hidden_tests} hidden.")
-    say(f"Proved with {plural(released.proved_with, 'solution')}. Students run 'grader check' in that folder.")
+    say(
+        f"It has {plural(released.public_tests, 'public test')}, and leaves out {released.hidden_tests} hidden."
+    )
+    say(
+        f"Proved with {plural(released.proved_with, 'solution')}. Students run 'grader check' in that folder."
+    )

@@ -27,7 +27,14 @@ if TYPE_CHECKING:
 @click.option("--watch", is_flag=True, help="Check again whenever you save.")
 @format_option
 @course_option
-def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool, form: str, root: Path | None) -> int:
+def check(
+    lab_name: str | None,
+    path: Path | None,
+    part: str | None,
+    watch: bool,
+    form: str,
+    root: Path | None,
+) -> int:
     """Run the public tests on your own work. Stores nothing."""
     from grader.workflows.check import checker, find_work
 
@@ -51,7 +58,9 @@ def check(lab_name: str | None, path: Path | None, part: str | None, watch: bool
                     with progress_bar(label):
                         checked = home.check(path, part)
                     _show(lab, checked, form)
-                except UserError as error:  # Some editors remove a file for a moment while saving it.
+                except (
+                    UserError
+                ) as error:  # Some editors remove a file for a moment while saving it.
                     warn(str(error))
                 warn("Watching for changes. Press Ctrl-C to stop.")
                 while _saved_state(path) == seen:
@@ -85,5 +94,7 @@ def _show(lab: Lab, checked: Checked, form: str) -> None:
 
         print_scorecard(terminal(), checked.scorecard, lab.title, at_home=True)
         if checked.hidden_tests:
-            say(f"{plural(checked.hidden_tests, 'hidden test')} will also run when your work is graded.")
+            say(
+                f"{plural(checked.hidden_tests, 'hidden test')} will also run when your work is graded."
+            )
     sys.stdout.flush()

@@ -28,7 +28,9 @@ course_option = click.option(
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 512), help="How many at once. By default, one per core."
 )
-format_option = click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+format_option = click.option(
+    "--format", "form", type=click.Choice(["text", "json"]), default="text"
+)
 
 
 def find_course(root: Path | None, *, or_bundled: bool = False) -> Course:
@@ -40,7 +42,9 @@ def find_course(root: Path | None, *, or_bundled: bool = False) -> Course:
         warn("This folder is not in a course, so the bundled example labs are used.")
         root = bundled_root()
     if root is None:
-        raise UserError("This folder is not in a course. Give --course DIR, or start one with: grader init DIR")
+        raise UserError(
+            "This folder is not in a course. Give --course DIR, or start one with: grader init DIR"
+        )
     course = load_course(root)
     if or_bundled:
         course.require_labs()
@@ -68,7 +72,9 @@ def deliver(files: Iterable[tuple[str, bytes]], out: Path | None, default_name: 
     count = 0
     for name, content in files:
         if out is None and name:
-            raise UserError("This writes a file for each student. Give a folder with --out, or name one student.")
+            raise UserError(
+                "This writes a file for each student. Give a folder with --out, or name one student."
+            )
         if out is None:
             sys.stdout.buffer.write(content)
             continue
@@ -76,7 +82,11 @@ def deliver(files: Iterable[tuple[str, bytes]], out: Path | None, default_name: 
         target = out / name if name else out / default_name if is_folder else out
         target.parent.mkdir(parents=True, exist_ok=True)
         # Excel takes a CSV for UTF-8 only if it is marked so.
-        marked = default_name.endswith(".csv") and content.startswith(b"id,name,") and not content.isascii()
+        marked = (
+            default_name.endswith(".csv")
+            and content.startswith(b"id,name,")
+            and not content.isascii()
+        )
         target.write_bytes(b"\xef\xbb\xbf" * marked + content)
         count += 1
     if out:

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .common import ANY_PATH, EXISTING, course_option, deliver, find_course, format_option, say, terminal
+from .common import (
+    ANY_PATH,
+    EXISTING,
+    course_option,
+    deliver,
+    find_course,
+    format_option,
+    say,
+    terminal,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -20,13 +29,16 @@ if TYPE_CHECKING:
 
 def typical_members(book: Book, groups: Sequence[Group]) -> list[str]:
     return [
-        group.typical(lambda card: sum(map(len, book.store.files(card.work).values()))).student.id for group in groups
+        group.typical(lambda card: sum(map(len, book.store.files(card.work).values()))).student.id
+        for group in groups
     ]
 
 
 @click.command()
 @click.argument("lab_name", metavar="LAB")
-@click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="How many groups.")
+@click.option(
+    "--top", type=click.IntRange(1), default=20, show_default=True, help="How many groups."
+)
 @format_option
 @course_option
 def groups(lab_name: str, top: int, form: str, root: Path | None) -> None:
@@ -51,19 +63,35 @@ def groups(lab_name: str, top: int, form: str, root: Path | None) -> None:
         ]  # fmt: skip
         return click.echo(json.dumps({"schema": 1, "lab": book.lab.name, "groups": rows}))
     print_groups(terminal(), found, typical)
-    say(f"\nAnswer a whole group: grader comment {lab_name} {found[0].id} TEXT" if found else "Nobody fails a test.")
+    say(
+        f"\nAnswer a whole group: grader comment {lab_name} {found[0].id} TEXT"
+        if found
+        else "Nobody fails a test."
+    )
 
 
 @click.command()
 @click.argument("lab_name", metavar="LAB")
 @click.option(
-    "--earlier", type=EXISTING, multiple=True, help="An earlier term's course folder or download. Repeatable."
+    "--earlier",
+    type=EXISTING,
+    multiple=True,
+    help="An earlier term's course folder or download. Repeatable.",
 )
-@click.option("--top", type=click.IntRange(1), default=30, show_default=True, help="How many pairs.")
+@click.option(
+    "--top", type=click.IntRange(1), default=30, show_default=True, help="How many pairs."
+)
 @click.option("--format", "form", type=click.Choice(["text", "json", "html"]), default="text")
 @click.option("--out", type=ANY_PATH, help="Where the JSON or the page goes.")
 @course_option
-def similar(lab_name: str, earlier: tuple[Path, ...], top: int, form: str, out: Path | None, root: Path | None) -> None:
+def similar(
+    lab_name: str,
+    earlier: tuple[Path, ...],
+    top: int,
+    form: str,
+    out: Path | None,
+    root: Path | None,
+) -> None:
     """Rank pairs of similar submissions. Changes no grade."""
     from grader.workflows.similar import compare_class
     from grader.workflows.stored import open_book

@@ -28,9 +28,14 @@ def _login() -> str:
 
 
 _author_option = click.option(
-    "--author", envvar="GRADER_AUTHOR", default=_login, help="By default, $GRADER_AUTHOR or your login."
+    "--author",
+    envvar="GRADER_AUTHOR",
+    default=_login,
+    help="By default, $GRADER_AUTHOR or your login.",
 )
-_reason_option = click.option("--reason", default="", help="For staff and for appeals. Students don't see it.")
+_reason_option = click.option(
+    "--reason", default="", help="For staff and for appeals. Students don't see it."
+)
 _clear_option = click.option("--clear", is_flag=True, help="Withdraw it. The history keeps it.")
 
 
@@ -64,11 +69,15 @@ def _members(book: Book, student: str) -> list[str]:
     for group in failure_groups(book.report()):
         if group.id == student:
             return [card.student.id for card in group.members]
-    raise UserError(f"There is no {student} now; a regrade changes the groups. See: grader groups {book.lab.name}")
+    raise UserError(
+        f"There is no {student} now; a regrade changes the groups. See: grader groups {book.lab.name}"
+    )
 
 
 @contextmanager
-def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterator[tuple[Marker, list[str]]]:
+def _desk(
+    root: Path | None, lab_name: str, student: str, author: str
+) -> Iterator[tuple[Marker, list[str]]]:
     """A desk and the students meant. All that is decided is stored together, or none of it."""
     from grader.gradebook.decisions import Marker
     from grader.workflows.stored import open_book
@@ -80,14 +89,23 @@ def _desk(root: Path | None, lab_name: str, student: str, author: str) -> Iterat
     say("\n".join([*lines, *[f"and {len(students) - 20} more"] * (len(students) > 20)]))
 
 
-@click.command(context_settings={"ignore_unknown_options": True})  # So that -1 is refused as points, not as a flag.
+@click.command(
+    context_settings={"ignore_unknown_options": True}
+)  # So that -1 is refused as points, not as a flag.
 @_about_a_student
 @click.argument("part")
 @click.argument("points", required=False)
 @_reason_option
 @_clear_option
 def mark(
-    lab_name: str, student: str, part: str, points: str | None, reason: str, clear: bool, author: str, root: Path | None
+    lab_name: str,
+    student: str,
+    part: str,
+    points: str | None,
+    reason: str,
+    clear: bool,
+    author: str,
+    root: Path | None,
 ) -> None:
     """Set a manual part, or override an automatic one.
 
@@ -108,7 +126,9 @@ def mark(
 @_about_a_student
 @click.argument("text", required=False)
 @_clear_option
-def comment(lab_name: str, student: str, text: str | None, clear: bool, author: str, root: Path | None) -> None:
+def comment(
+    lab_name: str, student: str, text: str | None, clear: bool, author: str, root: Path | None
+) -> None:
     """Add a comment to a student's feedback, or a whole group's."""
     if (not text) != clear:
         raise UserError("Give either the comment's TEXT or --clear.")
@@ -119,11 +139,19 @@ def comment(lab_name: str, student: str, text: str | None, clear: bool, author: 
 
 @click.command()
 @_about_a_student
-@click.option("--until", help="The new deadline, on the course's clock, such as '2027-03-21 23:59'.")
+@click.option(
+    "--until", help="The new deadline, on the course's clock, such as '2027-03-21 23:59'."
+)
 @_reason_option
 @_clear_option
 def extend(
-    lab_name: str, student: str, until: str | None, reason: str, clear: bool, author: str, root: Path | None
+    lab_name: str,
+    student: str,
+    until: str | None,
+    reason: str,
+    clear: bool,
+    author: str,
+    root: Path | None,
 ) -> None:
     """Move one student's deadline for one lab."""
     if (until is None) != clear:
@@ -137,7 +165,9 @@ def extend(
 @_about_a_student
 @_reason_option
 @_clear_option
-def excuse(lab_name: str, student: str, reason: str, clear: bool, author: str, root: Path | None) -> None:
+def excuse(
+    lab_name: str, student: str, reason: str, clear: bool, author: str, root: Path | None
+) -> None:
     """Excuse a student from a lab: no score, and no zero."""
     with _desk(root, lab_name, student, author) as (marker, students):
         for who in students:
@@ -166,12 +196,19 @@ def accommodate(student: str, days: float, reason: str, author: str, root: Path 
 @click.option("--out", type=ANY_PATH, help="Write a sheet to fill in.")
 @click.option("--import", "filled", type=EXISTING, help="Read the marks and comments from a sheet.")
 @click.option(
-    "--on-conflict", type=click.Choice(["keep", "replace"]), help="If a mark has changed since the sheet was made."
+    "--on-conflict",
+    type=click.Choice(["keep", "replace"]),
+    help="If a mark has changed since the sheet was made.",
 )
 @_author_option
 @course_option
 def sheet(
-    lab_name: str, out: Path | None, filled: Path | None, on_conflict: str | None, author: str, root: Path | None
+    lab_name: str,
+    out: Path | None,
+    filled: Path | None,
+    on_conflict: str | None,
+    author: str,
+    root: Path | None,
 ) -> None:
     """Write a sheet for marking, or import one."""
     from grader.formats.text import plural
@@ -181,7 +218,9 @@ def sheet(
 
     if out and (filled or out.exists()):
         raise UserError(
-            "Give either --out or --import." if filled else f"{out} exists, and may hold marks. Choose another name."
+            "Give either --out or --import."
+            if filled
+            else f"{out} exists, and may hold marks. Choose another name."
         )
     with open_book(find_course(root).lab(lab_name), writing=bool(filled)) as book:
         if not filled:
@@ -196,12 +235,22 @@ def sheet(
 @click.command()
 @_about_a_student
 @click.option("--file", "choice", help="Grade this one of the files that they handed in.")
-@click.option("--with", "copy", type=EXISTING, help="Grade this repaired copy. The original is kept.")
-@click.option("--attempt", "number", type=int, help="Count this attempt, as numbered by 'grader history'.")
-@click.option("--student", "other", help="This unmatched work is that student's. Its own id accepts it as it is.")
+@click.option(
+    "--with", "copy", type=EXISTING, help="Grade this repaired copy. The original is kept."
+)
+@click.option(
+    "--attempt", "number", type=int, help="Count this attempt, as numbered by 'grader history'."
+)
+@click.option(
+    "--student",
+    "other",
+    help="This unmatched work is that student's. Its own id accepts it as it is.",
+)
 @click.option("--submitted", help="When it was handed in.")
 @_reason_option
-def settle(lab_name: str, student: str, reason: str, author: str, root: Path | None, **what: Any) -> int:
+def settle(
+    lab_name: str, student: str, reason: str, author: str, root: Path | None, **what: Any
+) -> int:
     """Decide what the grader would not guess, and grade it."""
     from grader.gradebook.decisions import Marker
     from grader.intake import settled_work
@@ -216,14 +265,18 @@ def settle(lab_name: str, student: str, reason: str, author: str, root: Path | N
         if what["number"] is not None:
             marker.settle_attempt(who, what["number"], reason)
         if what["choice"] or what["copy"]:
-            originals = book.store.files(marker.attempt(who).originals) if book.attempts.get(who) else {}
+            originals = (
+                book.store.files(marker.attempt(who).originals) if book.attempts.get(who) else {}
+            )
             note = (
                 f"Graded {what['choice']}, as chosen by staff."
                 if what["choice"]
                 else "Graded a copy repaired by staff."
             )
             marker.settle_work(
-                who, settled_work(lab.files, originals, what["choice"], what["copy"]), f"{note} {reason}".strip()
+                who,
+                settled_work(lab.files, originals, what["choice"], what["copy"]),
+                f"{note} {reason}".strip(),
             )
         if what["submitted"]:
             marker.settle_time(who, what["submitted"], reason)

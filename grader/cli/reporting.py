@@ -9,7 +9,17 @@ import click
 
 from grader.errors import UserError
 
-from .common import ANY_PATH, EXISTING, course_option, deliver, find_course, format_option, say, terminal, warn
+from .common import (
+    ANY_PATH,
+    EXISTING,
+    course_option,
+    deliver,
+    find_course,
+    format_option,
+    say,
+    terminal,
+    warn,
+)
 from .insight import typical_members
 
 if TYPE_CHECKING:
@@ -17,24 +27,57 @@ if TYPE_CHECKING:
     from grader.gradebook.book import Book
     from grader.model import Report
 
-_FORMATS = ["text", "json", "html", "csv", "canvas", "moodle", "blackboard", "brightspace", "gradescope", "junit"]
+_FORMATS = [
+    "text",
+    "json",
+    "html",
+    "csv",
+    "canvas",
+    "moodle",
+    "blackboard",
+    "brightspace",
+    "gradescope",
+    "junit",
+]
 _ENDINGS = {"text": "txt", "gradescope": "json", "junit": "xml", "json": "json", "html": "html"}
 
 
 @click.command()
 @click.argument("lab_name", metavar="[LAB]", required=False)
 @click.argument("student", required=False)
-@click.option("--format", "form", type=click.Choice(_FORMATS), metavar="FORMAT", help=", ".join(_FORMATS) + ".")
-@click.option("--for-students", is_flag=True, help="Leave out hidden tests' details and staff's notes.")
-@click.option("--out", type=ANY_PATH, help="A file, or a folder if there is a file for each student.")
-@click.option("--template", type=EXISTING, help="Your gradebook export from the platform, to fill in.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(_FORMATS),
+    metavar="FORMAT",
+    help=", ".join(_FORMATS) + ".",
+)
+@click.option(
+    "--for-students", is_flag=True, help="Leave out hidden tests' details and staff's notes."
+)
+@click.option(
+    "--out", type=ANY_PATH, help="A file, or a folder if there is a file for each student."
+)
+@click.option(
+    "--template", type=EXISTING, help="Your gradebook export from the platform, to fill in."
+)
 @click.option("--column", help="Which of the template's columns is this lab's.")
-@click.option("--points", "rescale", type=click.Choice(["scaled", "raw"]), help="If the template's maximum differs.")
+@click.option(
+    "--points",
+    "rescale",
+    type=click.Choice(["scaled", "raw"]),
+    help="If the template's maximum differs.",
+)
 @click.option("--missing-as-zero", is_flag=True, help="Export a 0 for those who handed in nothing.")
 @click.option("--errors-as-zero", is_flag=True, help="Export a 0 where the grader failed.")
 @course_option
 def report(
-    lab_name: str | None, student: str | None, form: str | None, out: Path | None, root: Path | None, **options: Any
+    lab_name: str | None,
+    student: str | None,
+    form: str | None,
+    out: Path | None,
+    root: Path | None,
+    **options: Any,
 ) -> None:
     """Show or export stored results. Runs no code.
 
@@ -45,7 +88,9 @@ def report(
     from grader.workflows.stored import open_book
 
     course = find_course(root)
-    zero = ["missing"] * options.pop("missing_as_zero") + ["grader_error"] * options.pop("errors_as_zero")
+    zero = ["missing"] * options.pop("missing_as_zero") + ["grader_error"] * options.pop(
+        "errors_as_zero"
+    )
     if lab_name is None:
         if form not in (None, "csv"):
             raise UserError("The whole course comes only as CSV. For other formats, name a lab.")
@@ -64,7 +109,9 @@ def report(
             )
         is_zip = is_for_students and form in ("moodle", "brightspace") and not options["template"]
         name = (
-            "results.json" if form == "gradescope" else f"{lab_name}.{'zip' if is_zip else _ENDINGS.get(form, 'csv')}"
+            "results.json"
+            if form == "gradescope"
+            else f"{lab_name}.{'zip' if is_zip else _ENDINGS.get(form, 'csv')}"
         )
         if is_zip and out is None:
             raise UserError("Say where the zip goes: --out feedback.zip")
@@ -72,12 +119,16 @@ def report(
             raise UserError(
                 "--out would overwrite the template, which is your record of the old grades. Choose another name."
             )
-        deliver(export(book, found, Request(form, bool(student), zero=zero, **options), warn), out, name)
+        deliver(
+            export(book, found, Request(form, bool(student), zero=zero, **options), warn), out, name
+        )
 
 
 def _warn_if_stale(found: Report) -> None:
     if stale := sum(card.stale for card in found.scorecards):
-        warn(f"{stale} of these results are out of date: {found.lab} has changed since. Run: grader grade {found.lab}")
+        warn(
+            f"{stale} of these results are out of date: {found.lab} has changed since. Run: grader grade {found.lab}"
+        )
 
 
 def _course_csv(course: Course, zero: list[str]) -> bytes:
@@ -119,10 +170,14 @@ def _show(book: Book, found: Report, *, each: bool) -> None:
 @click.argument("lab_name", metavar="LAB")
 @click.argument("student")
 @click.option("--out", type=ANY_PATH, help="Write the files here: as graded, and as handed in.")
-@click.option("--attempt", "number", type=int, help="With --out: this attempt's, and not those that count.")
+@click.option(
+    "--attempt", "number", type=int, help="With --out: this attempt's, and not those that count."
+)
 @format_option
 @course_option
-def history(lab_name: str, student: str, out: Path | None, number: int | None, form: str, root: Path | None) -> None:
+def history(
+    lab_name: str, student: str, out: Path | None, number: int | None, form: str, root: Path | None
+) -> None:
     """Show a student's every attempt, run and mark."""
     import json
 
@@ -146,12 +201,22 @@ def history(lab_name: str, student: str, out: Path | None, number: int | None, f
                 plain = file_names(files)
                 fits = len({name.casefold() for name in files}) == len(files)
                 deliver(
-                    [(n if fits and is_safe_name(n) else plain[n], data) for n, data in files.items()], out / folder, ""
+                    [
+                        (n if fits and is_safe_name(n) else plain[n], data)
+                        for n, data in files.items()
+                    ],
+                    out / folder,
+                    "",
                 )
         found = events(book, who)
         if form == "json":
-            rows = [{"at": event.at.isoformat(" "), "kind": event.kind, "text": event.text} for event in found]
-            return click.echo(json.dumps({"schema": 1, "lab": book.lab.name, "id": who, "events": rows}))
+            rows = [
+                {"at": event.at.isoformat(" "), "kind": event.kind, "text": event.text}
+                for event in found
+            ]
+            return click.echo(
+                json.dumps({"schema": 1, "lab": book.lab.name, "id": who, "events": rows})
+            )
         console = terminal()
         for event in found:
             console.print(labelled(f"{event.at:%Y-%m-%d %H:%M} {event.kind:<9}", event.text, "dim"))

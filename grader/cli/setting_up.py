@@ -64,4 +64,6 @@ def doctor(root: Path | None) -> None:
     summary, findings = examine()
     say(summary)
     for holds, text in findings:
-        console.print(labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red"))
+        console.print(
+            labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red")
+        )

@@ -33,5 +33,7 @@ def read_kit(path: Path) -> Kit:
             raise UserError(f"{path} was made by a newer grader. Upgrade yours to use it.")
         kit: Kit = from_json(data, Kit)
     except msgspec.DecodeError:
-        raise UserError(f"{path} is damaged. Download the kit again, and copy your own file into it.") from None
+        raise UserError(
+            f"{path} is damaged. Download the kit again, and copy your own file into it."
+        ) from None
     return kit

@@ -21,21 +21,42 @@ def load_bundle(lab: Lab) -> LabBundle:
     staff = {}
     for name, content in read_tree(lab.folder):
         if is_provided(lab, name) or not (
-            name in (*_NOT_FOR_THE_JUDGE, *lab.files) or (name.startswith("starter/") and not reads_starter)
+            name in (*_NOT_FOR_THE_JUDGE, *lab.files)
+            or (name.startswith("starter/") and not reads_starter)
         ):
             staff[name] = content
-    named = [(check.id, check.text.partition("::")[0]) for check in checks if check.kind == "pytest"]
+    named = [
+        (check.id, check.text.partition("::")[0]) for check in checks if check.kind == "pytest"
+    ]
     for key, name in [*named, *(("provided", name) for name in lab.provided)]:
-        if not any(found == name or (key == "provided" and found.startswith(f"{name}/")) for found in staff):
-            raise LabError(f"{lab.places[key]}: '{name}' is not in {lab.folder}. {suggestion(name, staff)}")
+        if not any(
+            found == name or (key == "provided" and found.startswith(f"{name}/")) for found in staff
+        ):
+            raise LabError(
+                f"{lab.places[key]}: '{name}' is not in {lab.folder}. {suggestion(name, staff)}"
+            )
     reference = {} if lab.kit else dict(read_tree(lab.reference_folder))
     for name in () if lab.kit else lab.files:
         if name.endswith(".py") and name not in reference:
-            raise LabError(f"The reference solution is missing. Put it in {lab.reference_folder / name}.")
+            raise LabError(
+                f"The reference solution is missing. Put it in {lab.reference_folder / name}."
+            )
     provided = tuple(name for name in staff if is_provided(lab, name))
     if clash := set(provided) & set(lab.files):
-        raise LabError(f"{lab.places['provided']}: {min(clash)} is in both 'files' and 'provided'. Keep one.")
-    return LabBundle(lab.name, lab.files, checks, staff, reference, provided, lab.setup, lab.strict, lab.policy.limits)
+        raise LabError(
+            f"{lab.places['provided']}: {min(clash)} is in both 'files' and 'provided'. Keep one."
+        )
+    return LabBundle(
+        lab.name,
+        lab.files,
+        checks,
+        staff,
+        reference,
+        provided,
+        lab.setup,
+        lab.strict,
+        lab.policy.limits,
+    )
 
 
 def is_provided(lab: Lab, name: str) -> bool:
@@ -47,7 +68,9 @@ def read_tree(folder: Path) -> Iterator[tuple[str, bytes]]:
     total = 0
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
-        if not path.is_file() or any(p.startswith(".") or p == "__pycache__" or p.endswith("~") for p in name.parts):
+        if not path.is_file() or any(
+            p.startswith(".") or p == "__pycache__" or p.endswith("~") for p in name.parts
+        ):
             continue
         if (total := total + path.stat().st_size) > MAX_LAB_BYTES:
             raise LabError(f"{folder} holds more than 64 MB. Move out what the tests don't need.")

@@ -30,7 +30,9 @@ class RubricReader:
         self._files: dict[str, tuple[bool, Node]] = {}
 
     def read(self, rubric: Node) -> tuple[Part, ...]:
-        entries = [(node, Node(node.raw, node.path, "a part").mapping(_KEYS)) for node in rubric.items()]
+        entries = [
+            (node, Node(node.raw, node.path, "a part").mapping(_KEYS)) for node in rubric.items()
+        ]
         parts: dict[str, Part] = {}
         for node, keys in entries:
             part = self._part(node, keys)
@@ -42,9 +44,13 @@ class RubricReader:
         for (_, keys), part in zip(entries, parts.values(), strict=True):
             for name in part.requires:
                 if name not in parts:
-                    keys["requires"].fail(f"there is no part named '{name}'. {suggestion(name, parts)}")
+                    keys["requires"].fail(
+                        f"there is no part named '{name}'. {suggestion(name, parts)}"
+                    )
             if part.name in prerequisites(part, parts):
-                keys["requires"].fail(f"'{part.name}' requires itself, directly or through another part. Remove one.")
+                keys["requires"].fail(
+                    f"'{part.name}' requires itself, directly or through another part. Remove one."
+                )
         return tuple(parts.values())
 
     def _part(self, node: Node, keys: dict[str, Node]) -> Part:
@@ -57,11 +63,17 @@ class RubricReader:
             checks += self._checks(keys["hidden"].mapping(_TESTS), keys, hidden=True)
         if "rules" in keys:
             checks += self._rules(keys["rules"])
-        flags = {flag: keys[flag].flag() for flag in ("manual", "bonus", "all_or_nothing") if flag in keys}
+        flags = {
+            flag: keys[flag].flag()
+            for flag in ("manual", "bonus", "all_or_nothing")
+            if flag in keys
+        }
         if flags.get("manual") and checks:
             keys["manual"].fail(f"'{name}' is manual and has tests. Split it into two parts.")
         if not flags.get("manual") and not checks:
-            node.fail(f"'{name}' tests nothing. Give it 'calls', 'tests' or 'rules', or add 'manual: true'.")
+            node.fail(
+                f"'{name}' tests nothing. Give it 'calls', 'tests' or 'rules', or add 'manual: true'."
+            )
         return Part(
             name,
             keys["points"].number(),
@@ -71,14 +83,18 @@ class RubricReader:
             **flags,
         )
 
-    def _checks(self, keys: dict[str, Node], part: dict[str, Node], *, hidden: bool) -> Iterator[Check]:
+    def _checks(
+        self, keys: dict[str, Node], part: dict[str, Node], *, hidden: bool
+    ) -> Iterator[Check]:
         common: dict[str, Any] = {
             "hidden": hidden,
             "stand_ins": part["stand_ins"].texts() if "stand_ins" in part else (),
         }
         for_calls = dict(common)
         if "compare" in part:
-            words = {item.choice(("result", "output", "arguments")) for item in part["compare"].items()}
+            words = {
+                item.choice(("result", "output", "arguments")) for item in part["compare"].items()
+            }
             for_calls["compare"] = tuple(sorted(words))
         if "tolerance" in part:
             for_calls["tolerance"] = float(part["tolerance"].number())
@@ -91,7 +107,10 @@ class RubricReader:
             yield self._at(place, Check("generate", text, examples=examples, **for_calls))
         for item in keys["tests"].items() if "tests" in keys else ():
             for text in item.text().strip().split("\n"):
-                yield self._at(item.place(), Check("pytest", self._node_id(item, text.strip(), hidden), **common))
+                yield self._at(
+                    item.place(),
+                    Check("pytest", self._node_id(item, text.strip(), hidden), **common),
+                )
         for item in keys["doctests"].items() if "doctests" in keys else ():
             yield self._at(item.place(), Check("doctest", item.text().strip(), **common))
 
@@ -111,7 +130,10 @@ class RubricReader:
             for verb, words in node.mapping(("require", "forbid")).items():
                 for item in words.items():
                     text = " ".join(item.text().split())
-                    yield self._at(item.place(), Check("rule", text, subject=subject, forbidden=verb == "forbid"))
+                    yield self._at(
+                        item.place(),
+                        Check("rule", text, subject=subject, forbidden=verb == "forbid"),
+                    )
 
     def _at(self, place: str, check: Check) -> Check:
         self.places.setdefault(check.id, place)
@@ -134,13 +156,21 @@ def _calls(node: Node | None) -> Iterator[tuple[str, str]]:
         if not item.is_text:
             item.fail(f"this entry isn't a call. {_USE_A_BLOCK.format(key=item.key)}")
         source, first = item.text().strip(" "), int(item.is_block)
-        statements = parse_python(item, source, _USE_A_BLOCK if in_list or not item.is_block else "")
+        statements = parse_python(
+            item, source, _USE_A_BLOCK if in_list or not item.is_block else ""
+        )
         lines = source.split("\n")
         for number, group in groupby(statements, key=lambda statement: statement.lineno):
             *_, last = group
             if not isinstance(last, ast.Expr) or isinstance(last.value, ast.Constant):
-                advice = _USE_A_BLOCK.format(key=item.key) if in_list else "Shared names belong under 'setup'."
-                item.fail(f"'{lines[number - 1].strip()}' is not a call. {advice}", first + number - 1)
+                advice = (
+                    _USE_A_BLOCK.format(key=item.key)
+                    if in_list
+                    else "Shared names belong under 'setup'."
+                )
+                item.fail(
+                    f"'{lines[number - 1].strip()}' is not a call. {advice}", first + number - 1
+                )
             whole = lines[number - 1 : last.end_lineno]
             whole[-1] = whole[-1].encode()[: last.end_col_offset].decode()
             yield "\n".join(whole), item.place(first + number - 1)
@@ -154,6 +184,9 @@ def parse_python(node: Node, source: str, advice: str = "") -> list[ast.stmt]:
             advice = "It has curly quotes. Use straight ones."
         offset = (error.lineno or 1) - 1 + node.is_block
         shown = (error.text or source).strip()[:70]
-        node.fail(f"'{shown}' isn't valid Python ({error.msg}). {advice.format(key=node.key) or 'Correct it.'}", offset)
+        node.fail(
+            f"'{shown}' isn't valid Python ({error.msg}). {advice.format(key=node.key) or 'Correct it.'}",
+            offset,
+        )
     except (ValueError, RecursionError, MemoryError):
         node.fail("this is nested too deeply, or isn't text. Simplify it.")

@@ -22,7 +22,18 @@ from .yaml_nodes import Node, read_document
 
 ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
 _SHARED_KEYS = ("limits", "late", "attempt")
-_LAB_KEYS = ("title", "files", "provided", "due", "rubric", "setup", "strict", "cap", "mutants_killed", "kit")
+_LAB_KEYS = (
+    "title",
+    "files",
+    "provided",
+    "due",
+    "rubric",
+    "setup",
+    "strict",
+    "cap",
+    "mutants_killed",
+    "kit",
+)
 
 
 @dataclass(frozen=True)
@@ -89,9 +100,13 @@ class Course:
         name = Path(name).name  # Tab completion gives assignments/NAME/.
         if name not in self.lab_names():
             if name and (self.root / "assignments" / name).is_dir():
-                raise UserError(f"{self.root / 'assignments' / name} has no assignment.yaml. Add one.")
+                raise UserError(
+                    f"{self.root / 'assignments' / name} has no assignment.yaml. Add one."
+                )
             self.require_labs()
-            raise UserError(f"There is no lab named '{name}' in {self.root}. {suggestion(name, self.lab_names())}")
+            raise UserError(
+                f"There is no lab named '{name}' in {self.root}. {suggestion(name, self.lab_names())}"
+            )
         return _read_lab(self, name)
 
 
@@ -103,7 +118,9 @@ def load_course(root: Path) -> Course:
         root,
         keys["course"].text().strip() if "course" in keys else "",
         _zone(keys["timezone"]) if "timezone" in keys else None,
-        root / Path(keys["roster"].text().strip().replace("\\", "/")).expanduser() if "roster" in keys else None,
+        root / Path(keys["roster"].text().strip().replace("\\", "/")).expanduser()
+        if "roster" in keys
+        else None,
         _policy(keys, Policy()),
     )
 
@@ -120,16 +137,22 @@ def _zone(node: Node) -> tzinfo:
         return ZoneInfo(zones[folded])
     cities = [zone for key, zone in zones.items() if key.endswith(f"/{folded}")]
     advice = suggestion(cities[0] if cities else name, zones.values())
-    node.fail(f"'{name}' is not a time zone. {advice if advice.startswith('Did') else 'Use one like Europe/Paris.'}")
+    node.fail(
+        f"'{name}' is not a time zone. {advice if advice.startswith('Did') else 'Use one like Europe/Paris.'}"
+    )
 
 
 def _policy(keys: dict[str, Node], inherited: Policy) -> Policy:
     limits: dict[str, Any] = {}
-    for key, node in keys["limits"].mapping(Limits.__struct_fields__).items() if "limits" in keys else ():
+    for key, node in (
+        keys["limits"].mapping(Limits.__struct_fields__).items() if "limits" in keys else ()
+    ):
         least = {"memory_mb": 16, "output_kb": 1}.get(key)
         limits[key] = node.whole(least, 65_536) if least else float(node.number(0.01, 3600))
     late: dict[str, Any] = {}
-    for key, node in keys["late"].mapping(Lateness.__struct_fields__).items() if "late" in keys else ():
+    for key, node in (
+        keys["late"].mapping(Lateness.__struct_fields__).items() if "late" in keys else ()
+    ):
         if key == "percent_per_day":
             late[key] = node.number(0, 100, unit="%")
         else:
@@ -145,8 +168,15 @@ def _read_lab(course: Course, name: str) -> Lab:
     if document is None:
         raise UserError(f"{path}, line 1: the file is empty. It needs 'files' and 'rubric'.")
     keys = document.mapping((*_LAB_KEYS, *_SHARED_KEYS))
-    kit = read_kit(folder / KIT_FILE) if "rubric" not in keys and (folder / KIT_FILE).exists() else None
-    for needed, example in (("files", "files: [lab.py]"), ("rubric", "rubric: and a list of parts")):
+    kit = (
+        read_kit(folder / KIT_FILE)
+        if "rubric" not in keys and (folder / KIT_FILE).exists()
+        else None
+    )
+    for needed, example in (
+        ("files", "files: [lab.py]"),
+        ("rubric", "rubric: and a list of parts"),
+    ):
         if (needed not in keys or not keys[needed].items()) and not (kit and needed == "rubric"):
             document.fail(f"'{needed}' is missing. Add {example}.")
     reader = RubricReader()
@@ -172,9 +202,18 @@ def _read_lab(course: Course, name: str) -> Lab:
     reader.places.update({key: keys[key].place() for key in ("setup", "provided") if key in keys})
     title = keys["title"].text().strip() if "title" in keys else name
     parts = kit.parts if kit else reader.read(keys["rubric"])
-    reader.places.update({check.id: str(folder / KIT_FILE) for part in parts for check in part.checks if kit})
+    reader.places.update(
+        {check.id: str(folder / KIT_FILE) for part in parts for check in part.checks if kit}
+    )
     return Lab(
-        name, title, course, _files(keys["files"]), parts, _policy(keys, course.policy), reader.places, **options
+        name,
+        title,
+        course,
+        _files(keys["files"]),
+        parts,
+        _policy(keys, course.policy),
+        reader.places,
+        **options,
     )
 
 
@@ -182,9 +221,13 @@ def _files(node: Node) -> tuple[str, ...]:
     for item in node.items():
         path = PurePosixPath(name := item.text().strip())
         if path.name != name or "\\" in name or "," in name or not path.suffix:
-            item.fail(f"'{name}' must be one file's name, with no folder. For several, write files: [a.py, b.py].")
+            item.fail(
+                f"'{name}' must be one file's name, with no folder. For several, write files: [a.py, b.py]."
+            )
     if not any(name.endswith(".py") for name in node.texts()):
-        node.fail("'files' names no Python file. Add the one that students hand in, such as lab.py.")
+        node.fail(
+            "'files' names no Python file. Add the one that students hand in, such as lab.py."
+        )
     return tuple(dict.fromkeys(node.texts()))
 
 

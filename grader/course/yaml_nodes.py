@@ -18,7 +18,9 @@ from grader.formats.text import decode_text, shorten
 MAX_BYTES = 2**20
 MAX_DEPTH = 40
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
+_FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "n", "0"), False
+)
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,17 @@ class Node:
 
     @property
     def is_empty(self) -> bool:
-        return isinstance(self.raw, yaml.ScalarNode) and not self.raw.style and self.raw.value in ("", "~", "null")
+        return (
+            isinstance(self.raw, yaml.ScalarNode)
+            and not self.raw.style
+            and self.raw.value in ("", "~", "null")
+        )
 
     def text(self) -> str:
         if not self.is_text:
-            self.fail(f"'{self.key}' must be text. If the text holds a colon or a bracket, put it in quotes.")
+            self.fail(
+                f"'{self.key}' must be text. If the text holds a colon or a bracket, put it in quotes."
+            )
         return str(self.raw.value)
 
     def flag(self) -> bool:
@@ -62,8 +70,13 @@ class Node:
     def number(self, least: float = 0, most: float = 10**6, *, unit: str = "") -> Fraction:
         text = self.text().strip().removesuffix(unit).strip()
         text = re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", text)
-        if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?|\d+/[1-9]\d*", text) or len(text) > 40:
-            self.fail(f"'{self.key}' must be a plain number such as 10 or 2.5, not '{shorten(text, 40)}'.")
+        if (
+            not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?|\d+/[1-9]\d*", text)
+            or len(text) > 40
+        ):
+            self.fail(
+                f"'{self.key}' must be a plain number such as 10 or 2.5, not '{shorten(text, 40)}'."
+            )
         if not least <= (value := Fraction(text)) <= most:
             self.fail(f"'{self.key}' must be between {least:g} and {most:,.0f}, not {text}.")
         return value
@@ -81,7 +94,11 @@ class Node:
     def items(self) -> list[Node]:
         """The entries of a list. A lone value counts as a list of one."""
         if isinstance(self.raw, yaml.SequenceNode):
-            return [node for item in self.raw.value if not (node := Node(item, self.path, self.key)).is_empty]
+            return [
+                node
+                for item in self.raw.value
+                if not (node := Node(item, self.path, self.key)).is_empty
+            ]
         return [self]
 
     def texts(self) -> tuple[str, ...]:
@@ -104,7 +121,9 @@ class Node:
                     inherited = source.mapping(keys, _depth=_depth + 1) | inherited
                 continue
             if keys is not None and (key := re.sub(r"[- ]", "_", key.lower())) not in keys:
-                label.fail(f"'{shorten(label.text(), 60)}' is not a key of {self.key}. {suggestion(key, keys)}")
+                label.fail(
+                    f"'{shorten(label.text(), 60)}' is not a key of {self.key}. {suggestion(key, keys)}"
+                )
             if key in found:
                 label.fail(f"'{key}' is given twice, first on line {found[key].line}. Keep one.")
             found[key] = Node(raw_value, self.path, key)
@@ -115,11 +134,15 @@ def read_document(path: Path) -> Node | None:
     """None if the file holds nothing."""
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise UserError(f"{path} is larger than 1 MB. Move long tests or data to files of their own.")
+            raise UserError(
+                f"{path} is larger than 1 MB. Move long tests or data to files of their own."
+            )
         text = decode_text(path.read_bytes())
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
-    text = re.sub(r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
+    text = re.sub(
+        r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+", lambda gap: gap[0].replace("\xa0", " "), text
+    )
     # YAML forbids tabs as indentation, and editors differ on their width.
     readings = [text, *(_expand_indents(text, width) for width in (2, 4, 8))]
     first_error = None
@@ -138,9 +161,13 @@ def _expand_indents(text: str, width: int) -> str:
 def _compose(text: str, path: Path) -> Node | None:
     depth = 0
     for event in yaml.parse(text, _LOADER):  # Composing recurses, and would overflow the stack.
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+            event, yaml.CollectionEndEvent
+        )
         if depth > MAX_DEPTH:
-            raise UserError(f"{path}: nested more than {MAX_DEPTH} levels deep. Check the brackets.")
+            raise UserError(
+                f"{path}: nested more than {MAX_DEPTH} levels deep. Check the brackets."
+            )
     nodes = [Node(raw, path, path.name) for raw in yaml.compose_all(text, _LOADER)]
     nodes = [node for node in nodes if not node.is_empty]
     if len(nodes) > 1:
@@ -155,7 +182,11 @@ def _explain(error: yaml.YAMLError | None, text: str, path: Path) -> str:
     lines = text.split("\n")
     number = min(error.problem_mark.line, len(lines) - 1)
     began = error.context_mark.line if error.context_mark else number
-    if "flow" in (error.context or "") or "quoted" in (error.context or "") or "simple key" in (error.context or ""):
+    if (
+        "flow" in (error.context or "")
+        or "quoted" in (error.context or "")
+        or "simple key" in (error.context or "")
+    ):
         number = began
     line = lines[number]
     if re.match(r" *\t", line):

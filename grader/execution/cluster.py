@@ -38,7 +38,9 @@ def connect(address: str) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
-        raise UserError('--cluster needs Dask. In the grader\'s clone, run: pip install ".[cluster]"') from None
+        raise UserError(
+            '--cluster needs Dask. In the grader\'s clone, run: pip install ".[cluster]"'
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -76,7 +78,9 @@ class Cluster:
         try:
             self._run(name, iter(works), fetch, deliver, warn)
         finally:
-            with suppress(Exception):  # The hidden tests should not outstay the run, even on a cluster that is failing.
+            with suppress(
+                Exception
+            ):  # The hidden tests should not outstay the run, even on a cluster that is failing.
                 client.unregister_worker_plugin(name)
 
     def _run(
@@ -107,7 +111,9 @@ class Cluster:
                         had_workers = bool(threads)
                         warn(_RESUMED if threads else _DESERTED)
                 for work in islice(waiting, max(0, window - len(running))):
-                    running[future := client.submit(_judge, name, dict(fetch(work)), pure=False)] = work
+                    running[
+                        future := client.submit(_judge, name, dict(fetch(work)), pure=False)
+                    ] = work
                     future.add_done_callback(finished.put)
                 if not running:
                     return
@@ -124,7 +130,9 @@ class Cluster:
                         run = Run(error="Several workers died while they held this submission.")
                     done.append((running.pop(future), run))
         except Exception as error:
-            if client.status != "running" or type(error).__module__.startswith(("distributed", "concurrent")):
+            if client.status != "running" or type(error).__module__.startswith(
+                ("distributed", "concurrent")
+            ):
                 raise SandboxError(f"the cluster was lost ({error!r})") from None
             raise
         finally:
@@ -163,7 +171,9 @@ class _Judges:
 
     def judge(self, files: Files) -> bytes:
         if not self._fits:
-            return to_json(Run(error=f"{socket.gethostname()} has another version of Python or of the grader."))
+            return to_json(
+                Run(error=f"{socket.gethostname()} has another version of Python or of the grader.")
+            )
         for _ in range(TRIES):
             with suppress(EOFError, OSError):
                 pipe = self._borrow()
@@ -181,7 +191,9 @@ class _Judges:
             program = f"import sys; sys.path[0] = {str(Path(__file__).parents[2])!r}; import grader.execution.cluster as c; c.serve()"
             command = [sys.executable, "-c", program, str(theirs.fileno()), str(os.getpid())]
             environment = {**os.environ, "PYTHONHASHSEED": "0"}
-            self._processes.append(subprocess.Popen(command, env=environment, pass_fds=[theirs.fileno()]))
+            self._processes.append(
+                subprocess.Popen(command, env=environment, pass_fds=[theirs.fileno()])
+            )
         pipe: Connection = Connection(ours.detach())
         pipe.send_bytes(self._job)
         return pipe

@@ -48,7 +48,9 @@ class Grading:
     def __call__(self, files: Files) -> Run:
         for _ in range(TRIES):
             try:
-                self._judge = self._judge or Judge(self._job.bundle, self._job.key, self._job.secrets)
+                self._judge = self._judge or Judge(
+                    self._job.bundle, self._job.key, self._job.secrets
+                )
                 return self._judge.grade(files, fail_fast=self._job.fail_fast)
             except LabError as error:
                 return Run(error=f"The lab is at fault: {error}")
@@ -67,12 +69,16 @@ class Grading:
 
 def available_cores() -> int:
     """What the affinity mask and the container's quota leave to this process."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     for quota_file, period_file in _quota_files():
         with suppress(OSError, ValueError), open(quota_file) as quota, open(period_file) as period:
             if (allowed := int(quota.read().split()[0])) > 0:
                 cores = min(cores, -(-allowed // int(period.read().split()[-1])))
-    return min(cores, 60) if sys.platform == "win32" else cores  # Windows can wait on no more at once.
+    return (
+        min(cores, 60) if sys.platform == "win32" else cores
+    )  # Windows can wait on no more at once.
 
 
 def _quota_files() -> list[tuple[str, str]]:
@@ -102,7 +108,10 @@ def work_for(job: Job, pipe: Any, parent: int) -> None:
 
 
 def judge_each(
-    job: Job, works: Mapping[str, Files], jobs: int, progress: Callable[[int, int], None] = lambda done, total: None
+    job: Job,
+    works: Mapping[str, Files],
+    jobs: int,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Run]:
     runs: dict[str, Run] = {}
 
@@ -114,7 +123,9 @@ def judge_each(
     return {name: runs[name] for name in works}
 
 
-def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], deliver: Deliver, jobs: int) -> None:
+def judge_all(
+    job: Job, works: Sequence[str], fetch: Callable[[str], Files], deliver: Deliver, jobs: int
+) -> None:
     """Judge each work. Results are delivered a few at a time, and those in hand are delivered if it is interrupted."""
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     waiting = deque((work, 1) for work in works)
@@ -150,7 +161,14 @@ def judge_all(job: Job, works: Sequence[str], fetch: Callable[[str], Files], del
                     if tries < TRIES:
                         waiting.append((work, tries + 1))
                     else:
-                        done.append((work, Run(error=f"The grader's worker died {TRIES} times on this submission.")))
+                        done.append(
+                            (
+                                work,
+                                Run(
+                                    error=f"The grader's worker died {TRIES} times on this submission."
+                                ),
+                            )
+                        )
                     assign(hire())
                 else:
                     assign(pipe)

@@ -39,7 +39,9 @@ def find_cells(text: str) -> list[Cell]:
         if (marker := _MARKER.fullmatch(line))
     ]
     ends = [line_number - 1 for line_number, _ in markers[1:]] + [len(lines)]
-    return [Cell(number, start + 1, end) for (start, number), end in zip(markers, ends, strict=False)]
+    return [
+        Cell(number, start + 1, end) for (start, number), end in zip(markers, ends, strict=False)
+    ]
 
 
 def place_in_cell(cells: list[Cell], line: int) -> str:

@@ -50,18 +50,37 @@ def _offset(text: str) -> tzinfo:
     found = re.search(r"([+-])(\d\d?):?(\d\d)?$", text)
     if not found:
         return timezone.utc
-    return timezone(int(found[1] + "1") * timedelta(hours=int(found[2]), minutes=int(found[3] or 0)))
+    return timezone(
+        int(found[1] + "1") * timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+    )
 
 
 def _date(rest: str, text: str) -> tuple[int, int, int]:
     if compact := re.fullmatch(r"\s*(\d{4})(\d\d)(\d\d)\s*", rest):
         return int(compact[1]), int(compact[2]), int(compact[3])
-    words = [word for word in re.findall(r"[^\W\d]+", rest) if word not in ("at", "of", "st", "nd", "rd", "th")]
+    words = [
+        word
+        for word in re.findall(r"[^\W\d]+", rest)
+        if word not in ("at", "of", "st", "nd", "rd", "th")
+    ]
     numbers = re.findall(r"\d{1,9}", rest)
-    months = [n for word in words for n, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word)]
+    months = [
+        n
+        for word in words
+        for n, name in enumerate(_MONTHS, 1)
+        if len(word) > 2 and name.startswith(word)
+    ]
     if len(months) < len(words):
-        unknown = next(word for word in words if not any(name.startswith(word) for name in _MONTHS) or len(word) < 3)
-        advice = "Times are on the course's clock, so leave out the name of a zone. " if months or numbers[2:] else ""
+        unknown = next(
+            word
+            for word in words
+            if not any(name.startswith(word) for name in _MONTHS) or len(word) < 3
+        )
+        advice = (
+            "Times are on the course's clock, so leave out the name of a zone. "
+            if months or numbers[2:]
+            else ""
+        )
         advice = "It could mean either end of the day. " if unknown == "midnight" else advice
         raise ValueError(f"'{unknown}' in '{text}' is not understood. {advice}{_HOW}")
     years = [number for number in numbers if len(number) == 4]

@@ -36,7 +36,9 @@ class Dialect:
     def write(self, rows: Iterable[Sequence[str]]) -> bytes:
         text = io.StringIO()
         quoting: Any = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
-        csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline, quoting=quoting).writerows(rows)
+        csv.writer(
+            text, delimiter=self.delimiter, lineterminator=self.newline, quoting=quoting
+        ).writerows(rows)
         return self.bom + text.getvalue().encode(self.encoding, "replace")
 
 
@@ -61,12 +63,18 @@ def fold(heading: str) -> str:
 def reuses_process(cell: str) -> str:
     """Without stray spaces, and without the marks that keep a spreadsheet from changing the text."""
     text = " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
-    return found[1] or found[2] if (found := re.fullmatch(r"=\"(.+)\"|'([\d=+@'-].*)", text)) else text
+    return (
+        found[1] or found[2] if (found := re.fullmatch(r"=\"(.+)\"|'([\d=+@'-].*)", text)) else text
+    )
 
 
 def as_text(text: str) -> str:
     """A cell that no spreadsheet will take for a formula. `reuses_process` undoes this."""
-    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@", "'") or text[:1] in ("\t", "\r") else text
+    return (
+        f"'{text}"
+        if text.lstrip()[:1] in ("=", "+", "-", "@", "'") or text[:1] in ("\t", "\r")
+        else text
+    )
 
 
 def read_table(path: Path, is_header: HeaderTest, wanted: str) -> Table:
@@ -74,18 +82,31 @@ def read_table(path: Path, is_header: HeaderTest, wanted: str) -> Table:
     if not path.is_file():
         raise UserError(f"{path} is not there. Check the path.")
     if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is larger than 50 MB, which is too much for a class list. Is it the right file?")
+        raise UserError(
+            f"{path} is larger than 50 MB, which is too much for a class list. Is it the right file?"
+        )
     data = path.read_bytes()
     if data.startswith((b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")):
-        raise UserError(f"{path} is not CSV or xlsx; it may be an old or protected Excel file. Save it as CSV.")
+        raise UserError(
+            f"{path} is not CSV or xlsx; it may be an old or protected Excel file. Save it as CSV."
+        )
     best: tuple[tuple[int, int], Table] | None = None
-    for rows, dialect in _sheets(path, data) if data.startswith(b"PK\3\4") else _readings(path, data):
+    for rows, dialect in (
+        _sheets(path, data) if data.startswith(b"PK\3\4") else _readings(path, data)
+    ):
         for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-            if (score := is_header([reuses_process(cell) for cell in cells])) and (best is None or score > best[0][0]):
-                body = [(line, row + [""] * (len(cells) - len(row))) for line, row in rows[position + 1 :]]
+            if (score := is_header([reuses_process(cell) for cell in cells])) and (
+                best is None or score > best[0][0]
+            ):
+                body = [
+                    (line, row + [""] * (len(cells) - len(row)))
+                    for line, row in rows[position + 1 :]
+                ]
                 best = (score, position), Table(path, cells, body, dialect)
     if best is None:
-        raise UserError(f"{path}: no header row was found in its first {_HEADER_WITHIN} rows. It needs {wanted}.")
+        raise UserError(
+            f"{path}: no header row was found in its first {_HEADER_WITHIN} rows. It needs {wanted}."
+        )
     return best[1]
 
 
@@ -94,15 +115,27 @@ Rows = list[tuple[int, list[str]]]
 
 def _readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
     text = decode_text(data, keep_line_ends=True)
-    boms = {"utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE, "utf-8": codecs.BOM_UTF8}
-    encoding, bom = next(((e, b) for e, b in boms.items() if data.startswith(b)), (encoding_of(data), b""))
+    boms = {
+        "utf-16-le": codecs.BOM_UTF16_LE,
+        "utf-16-be": codecs.BOM_UTF16_BE,
+        "utf-8": codecs.BOM_UTF8,
+    }
+    encoding, bom = next(
+        ((e, b) for e, b in boms.items() if data.startswith(b)), (encoding_of(data), b"")
+    )
     newline = found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\r\n"
     delimiters = [d for d in ",;\t|" if d in text[:20_000]] or [","]
     # Where readings tie, as with one known heading, the one that splits the first lines most evenly goes first.
-    for delimiter in sorted(delimiters, key=lambda d: -sum(d in line for line in text[:20_000].splitlines())):
-        is_spaced = f'{delimiter} "' in text  # Otherwise spaces are kept: Canvas indents a row that it wants back.
+    for delimiter in sorted(
+        delimiters, key=lambda d: -sum(d in line for line in text[:20_000].splitlines())
+    ):
+        is_spaced = (
+            f'{delimiter} "' in text
+        )  # Otherwise spaces are kept: Canvas indents a row that it wants back.
         reader = csv.reader(
-            io.StringIO(text.replace("\0", ""), newline=""), delimiter=delimiter, skipinitialspace=is_spaced
+            io.StringIO(text.replace("\0", ""), newline=""),
+            delimiter=delimiter,
+            skipinitialspace=is_spaced,
         )
         rows, line = [], 1
         try:
@@ -110,7 +143,9 @@ def _readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
                 rows += [(line, cells)] if any(cell.strip() for cell in cells) else []
                 line = reader.line_num + 1
         except csv.Error as error:
-            raise UserError(f"{path}, line {line}: this can't be read as CSV ({error}). Check its quotes.") from None
+            raise UserError(
+                f"{path}, line {line}: this can't be read as CSV ({error}). Check its quotes."
+            ) from None
         quote_all = text.startswith('"') and f'"{delimiter}"' in text.partition(newline)[0]
         yield _bounded(path, rows), Dialect(encoding, bom, delimiter, newline, quote_all)
 
@@ -130,15 +165,23 @@ def _sheets(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
                 raise UserError(f"{path} unpacks to more than 200 MB. Save the one sheet as CSV.")
             warnings.simplefilter("ignore")
             sheets = []
-            for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+            for sheet in openpyxl.load_workbook(
+                io.BytesIO(data), read_only=True, data_only=True
+            ).worksheets:
                 sheet.reset_dimensions()
                 numbered = enumerate(islice(sheet.iter_rows(), 2**20), 1)
-                rows = [(line, texts) for line, row in numbered if any(texts := [_cell_text(cell) for cell in row])]
+                rows = [
+                    (line, texts)
+                    for line, row in numbered
+                    if any(texts := [_cell_text(cell) for cell in row])
+                ]
                 sheets += [_bounded(path, rows)] if sheet.sheet_state == "visible" else []
     except UserError:
         raise
     except Exception as error:  # openpyxl raises whatever its parsers do.
-        raise UserError(f"{path} can't be read as an Excel workbook ({error}). Save it as CSV or xlsx.") from None
+        raise UserError(
+            f"{path} can't be read as an Excel workbook ({error}). Save it as CSV or xlsx."
+        ) from None
     return ((rows, Dialect("utf-8", codecs.BOM_UTF8)) for rows in sheets)
 
 

@@ -12,9 +12,13 @@ _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"),
 )  # fmt: skip
-_CODING_LINE = re.compile(rb"\A(?:[ \t\f]*(?:#[^\r\n]*)?\r?\n)??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
+_CODING_LINE = re.compile(
+    rb"\A(?:[ \t\f]*(?:#[^\r\n]*)?\r?\n)??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
+)
 _NOT_PRINTABLE_ASCII = re.compile(r"[^\n\x20-\x7e]")
-_WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
+_WINDOWS_1252 = {
+    byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)
+}
 
 
 def decode_text(data: bytes, *, keep_line_ends: bool = False) -> str:
@@ -42,7 +46,11 @@ def _characters(data: bytes) -> str:
         # Python itself believes this line. It must at least be able to read itself.
         with suppress(LookupError, ValueError):
             name = codecs.lookup(declared[1].decode()).name
-            if "escape" not in name and name not in ("utf-7", "idna") and b"#x\n".decode(name) == "#x\n":
+            if (
+                "escape" not in name
+                and name not in ("utf-7", "idna")
+                and b"#x\n".decode(name) == "#x\n"
+            ):
                 return data.decode(name)
     if encoding == "cp1252":
         return data.removeprefix(codecs.BOM_UTF8).decode("latin-1").translate(_WINDOWS_1252)

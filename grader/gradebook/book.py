@@ -58,29 +58,47 @@ class Book:
             if near
             else suggestion(text, [s.id for s in found] or self.students)
         )
-        raise UserError(f"{self.lab.name} has {'more than one' if found else 'no'} student '{text}'. {advice}")
+        raise UserError(
+            f"{self.lab.name} has {'more than one' if found else 'no'} student '{text}'. {advice}"
+        )
 
     def report(self, students: Sequence[str] | None = None) -> Report:
-        ids = sorted(self.students, key=lambda who: (who.casefold(), who)) if students is None else students
-        return Report(self.lab.name, self.lab.title, self.lab.max_score, [self.scorecard(who) for who in ids])
+        ids = (
+            sorted(self.students, key=lambda who: (who.casefold(), who))
+            if students is None
+            else students
+        )
+        return Report(
+            self.lab.name, self.lab.title, self.lab.max_score, [self.scorecard(who) for who in ids]
+        )
 
     # Which attempt counts
 
     def history(self, who: str) -> list[Attempt]:
         """A student's attempts, earliest first, as people have settled them. An undated one keeps its place."""
         attempts = self.attempts.get(who, [])
-        attempts = [attempt for attempt in attempts if attempt.problem != "missing"] or attempts[-1:]
+        attempts = [attempt for attempt in attempts if attempt.problem != "missing"] or attempts[
+            -1:
+        ]
         attempts = [self._as_settled(who, attempt) for attempt in attempts]
-        dated = iter(sorted((a for a in attempts if a.submitted), key=lambda a: (a.submitted, a.id)))
-        numbered = iter(sorted((a for a in attempts if a.sequence), key=lambda a: (a.sequence, a.id)))
+        dated = iter(
+            sorted((a for a in attempts if a.submitted), key=lambda a: (a.submitted, a.id))
+        )
+        numbered = iter(
+            sorted((a for a in attempts if a.sequence), key=lambda a: (a.sequence, a.id))
+        )
         if all(attempt.sequence for attempt in attempts):
             return list(numbered)
         return [next(dated) if attempt.submitted else attempt for attempt in attempts]
 
     def _as_settled(self, who: str, attempt: Attempt) -> Attempt:
         if attempt.submitted:
-            attempt = replace(attempt, submitted=on_wall_clock(attempt.submitted, self.lab.course.zone))
-        settled = in_force((d for d in self.decisions.get(who, []) if d.basis == str(attempt.id)), "settle")
+            attempt = replace(
+                attempt, submitted=on_wall_clock(attempt.submitted, self.lab.course.zone)
+            )
+        settled = in_force(
+            (d for d in self.decisions.get(who, []) if d.basis == str(attempt.id)), "settle"
+        )
         if work := settled.get("work"):
             attempt = replace(attempt, work=work.value, problem=None, notes=(work.reason,))
         if time := settled.get("submitted"):
@@ -91,9 +109,13 @@ class Book:
         """The attempt that counts, or all of them if the best does."""
         attempts, rule = self.history(who), self.lab.policy.attempt
         if chosen := in_force(self.decisions.get(who, []), "settle").get("attempt"):
-            return [attempt for attempt in attempts if str(attempt.id) == chosen.value] or attempts[-1:]
+            return [attempt for attempt in attempts if str(attempt.id) == chosen.value] or attempts[
+                -1:
+            ]
         if rule == "latest_on_time":
-            attempts = [attempt for attempt in attempts if not self._days_late(who, attempt)] or attempts
+            attempts = [
+                attempt for attempt in attempts if not self._days_late(who, attempt)
+            ] or attempts
         return attempts if rule == "best" else attempts[:1] if rule == "first" else attempts[-1:]
 
     def deadline(self, who: str) -> datetime | None:
@@ -120,13 +142,19 @@ class Book:
     def ungraded(self, students: Sequence[str] | None = None) -> list[str]:
         """The works that have no result for the lab as it stands."""
         works = self.works(students)
-        return [w for w in works if not any(r.exam == self.exam and not r.failed for r in self.runs.get(w, []))]
+        return [
+            w
+            for w in works
+            if not any(r.exam == self.exam and not r.failed for r in self.runs.get(w, []))
+        ]
 
     def best_run(self, work: str) -> RunRow | None:
         """A run that failed never displaces one that didn't."""
         rows = self.runs.get(work, [])
         return max(
-            rows, key=lambda r: (not r.failed, r.exam == self.exam, r.exam == self._last_exam, r.id), default=None
+            rows,
+            key=lambda r: (not r.failed, r.exam == self.exam, r.exam == self._last_exam, r.id),
+            default=None,
         )
 
     def scorer(self, exam: str) -> Scorer:
@@ -144,7 +172,9 @@ class Book:
             card.flags.append("Another attempt has no score, and might be the best.")
         if attempt and len(self.attempts[who]) > 1 and len(attempts := self.history(who)) > 1:
             when = f", from {attempt.submitted:%Y-%m-%d %H:%M}" if attempt.submitted else ""
-            card.notes.insert(0, f"Graded attempt {attempts.index(attempt) + 1} of {len(attempts)}{when}.")
+            card.notes.insert(
+                0, f"Graded attempt {attempts.index(attempt) + 1} of {len(attempts)}{when}."
+            )
         return card
 
     def _scorecard(self, who: str, attempt: Attempt | None) -> Scorecard:
@@ -153,7 +183,8 @@ class Book:
         if attempt:
             self._fill_in(card, attempt)
         card.parts = card.parts or [
-            PartResult(p.name, None, p.points, [], p.bonus, p.manual, p.hint) for p in self.lab.parts
+            PartResult(p.name, None, p.points, [], p.bonus, p.manual, p.hint)
+            for p in self.lab.parts
         ]
         if decisions:
             self._apply_marks(card, in_force(decisions, "mark"))
@@ -183,7 +214,9 @@ class Book:
             card.flags.append(run.error)
         else:
             card.parts = self.scorer(row.exam).parts(run.outcomes)
-            if card.stale and (retries := [r for r in self.runs[attempt.work] if r.exam == self.exam]):
+            if card.stale and (
+                retries := [r for r in self.runs[attempt.work] if r.exam == self.exam]
+            ):
                 card.flags.append(
                     f"The regrade failed, so the earlier result stands. {self.store.run(retries[-1]).error}"
                 )
@@ -193,7 +226,9 @@ class Book:
             if mark := marks.pop(part.name, None):
                 now, then = basis_of(card, part).split(" "), mark.basis.split(" ")
                 changes = ("the submission", "the part's points", "the tests' result")
-                if changed := next((what for what, a, b in zip(changes, now, then, strict=False) if a != b), None):
+                if changed := next(
+                    (what for what, a, b in zip(changes, now, then, strict=False) if a != b), None
+                ):
                     given = "" if part.score is None else f" The tests give {points(part.score)}."
                     card.flags.append(
                         f"'{part.name}' was marked {points(Fraction(mark.value))} before {changed} changed.{given} "

@@ -25,7 +25,10 @@ def moves(before: Book, after: Book, report: Report) -> Iterator[Move]:
         who = card.student.id
         if who not in before.students or not before.attempts.get(who):
             continue
-        if _evidence(before, who) != _evidence(after, who) or before.students[who] != after.students[who]:
+        if (
+            _evidence(before, who) != _evidence(after, who)
+            or before.students[who] != after.students[who]
+        ):
             old = before.scorecard(who)
             if old.score != card.score and old.status != "pending":
                 yield Move(who, old.score, card.score, _through(old, card))
@@ -42,7 +45,10 @@ def _through(old: Scorecard, new: Scorecard) -> list[str]:
             continue
         then = {result.test.name: result.outcome for result in was.tests}
         for result in now.tests:
-            earlier, verb = then.pop(result.test.name, None), "passes" if result.outcome.word == "passed" else "fails"
+            earlier, verb = (
+                then.pop(result.test.name, None),
+                "passes" if result.outcome.word == "passed" else "fails",
+            )
             if earlier is None and was.tests:
                 reasons.append(f"{result.test.name} is new, and {verb}")
             elif earlier and earlier.credit != result.outcome.credit:

@@ -31,7 +31,9 @@ class Marker:
     def __init__(self, book: Book, author: str) -> None:
         self.book, self._author = book, author
 
-    def _decide(self, kind: Any, who: str, value: str, reason: str, part: str = "", basis: str = "") -> None:
+    def _decide(
+        self, kind: Any, who: str, value: str, reason: str, part: str = "", basis: str = ""
+    ) -> None:
         decision = Decision(kind, who, part, value, reason, self._author, now(), basis)
         self.book.store.decide(self.book.lab.name, decision)
         self.book.decisions.setdefault(who, []).append(decision)
@@ -39,17 +41,26 @@ class Marker:
     def mark(self, who: str, part_name: str, value: str | None, reason: str) -> None:
         """With no value, withdraw the mark."""
         card = self.book.scorecard(who)
-        parts, marks = {part.name: part for part in card.parts}, in_force(self.book.decisions.get(who, []), "mark")
+        parts, marks = (
+            {part.name: part for part in card.parts},
+            in_force(self.book.decisions.get(who, []), "mark"),
+        )
         if value is None:
             if part_name not in marks:
-                raise UserError(f"{who} has no mark for '{part_name}'. {suggestion(part_name, marks)}")
+                raise UserError(
+                    f"{who} has no mark for '{part_name}'. {suggestion(part_name, marks)}"
+                )
             return self._decide("mark", who, "", reason, part_name)
         if part_name not in parts:
-            raise UserError(f"{self.book.lab.name} has no part '{part_name}'. {suggestion(part_name, parts)}")
+            raise UserError(
+                f"{self.book.lab.name} has no part '{part_name}'. {suggestion(part_name, parts)}"
+            )
         number = read_points(value, parts[part_name].max_score, part_name)
         self._decide("mark", who, str(number), reason, part_name, basis_of(card, parts[part_name]))
 
-    def mark_group(self, group: str, members: list[str], part: str, value: str | None, reason: str) -> list[str]:
+    def mark_group(
+        self, group: str, members: list[str], part: str, value: str | None, reason: str
+    ) -> list[str]:
         """Gives those left alone, because a person has marked them one by one."""
         kept = []
         for who in members:
@@ -71,10 +82,14 @@ class Marker:
     def extend(self, who: str, until: str | None, reason: str) -> None:
         due = self.book.lab.due
         if due is None:
-            raise UserError(f"{self.book.lab.name} has no due date to extend. Add 'due' to its assignment.yaml.")
+            raise UserError(
+                f"{self.book.lab.name} has no due date to extend. Add 'due' to its assignment.yaml."
+            )
         moment = None if until is None else self._moment(until)
         if moment and moment < due:
-            raise UserError(f"{moment:%Y-%m-%d %H:%M} is before the due date, {due:%Y-%m-%d %H:%M}. Check the year.")
+            raise UserError(
+                f"{moment:%Y-%m-%d %H:%M} is before the due date, {due:%Y-%m-%d %H:%M}. Check the year."
+            )
         self._decide("extension", who, moment.isoformat() if moment else "", reason)
 
     def excuse(self, who: str, excused: bool, reason: str) -> None:
@@ -90,7 +105,9 @@ class Marker:
         """The attempt with this number in the student's history, or the one that counts."""
         attempts = self.book.history(who)
         if not attempts or (number is not None and not 1 <= number <= len(attempts)):
-            raise UserError(f"{who} has {len(attempts)} attempts. See: grader history {self.book.lab.name} {who}")
+            raise UserError(
+                f"{who} has {len(attempts)} attempts. See: grader history {self.book.lab.name} {who}"
+            )
         work = self.book.scorecard(who).work
         counting = [a for a in self.book.contenders(who) if work in (a.work, a.originals)]
         return counting[-1] if number is None else attempts[number - 1]
@@ -107,7 +124,14 @@ class Marker:
         self._decide("settle", who, str(self.attempt(who, number).id), reason, "attempt")
 
     def settle_time(self, who: str, when: str, reason: str) -> None:
-        self._decide("settle", who, self._moment(when).isoformat(), reason, "submitted", str(self.attempt(who).id))
+        self._decide(
+            "settle",
+            who,
+            self._moment(when).isoformat(),
+            reason,
+            "submitted",
+            str(self.attempt(who).id),
+        )
 
     def settle_student(self, who: str, other: Student, reason: str) -> None:
         """Say whose work an unmatched row holds. That is remembered for later downloads."""
@@ -122,10 +146,18 @@ class Marker:
 
 def accommodate(store: Store, student: str, days: float, reason: str, author: str) -> str:
     """Move every deadline of one student. Gives their id."""
-    known = {name: s.id for lab in store.labs() for s in store.students(lab).values() for name in (*s.aliases, s.id)}
+    known = {
+        name: s.id
+        for lab in store.labs()
+        for s in store.students(lab).values()
+        for name in (*s.aliases, s.id)
+    }
     if student not in known:
         raise UserError(f"No lab has a student '{student}'. {suggestion(student, known)}")
     store.decide(
-        EVERY_LAB, Decision("extension", known[student], "", f"{days:g}" if days else "", reason, author, now())
+        EVERY_LAB,
+        Decision(
+            "extension", known[student], "", f"{days:g}" if days else "", reason, author, now()
+        ),
     )
     return known[student]

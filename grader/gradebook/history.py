@@ -29,19 +29,42 @@ def events(book: Book, who: str) -> list[Event]:
 
 
 def _events(book: Book, who: str) -> Iterator[tuple[datetime, str, str]]:
-    attempts, originals = book.history(who), {attempt.id: attempt for attempt in book.attempts.get(who, [])}
+    attempts, originals = (
+        book.history(who),
+        {attempt.id: attempt for attempt in book.attempts.get(who, [])},
+    )
     numbers = {str(attempt.id): number for number, attempt in enumerate(attempts, 1)}
     decisions = book.decisions.get(who, [])
     for number, attempt in enumerate(attempts, 1):
-        when = f"handed in {attempt.submitted:%Y-%m-%d %H:%M:%S}" if attempt.submitted else "with no time"
+        when = (
+            f"handed in {attempt.submitted:%Y-%m-%d %H:%M:%S}"
+            if attempt.submitted
+            else "with no time"
+        )
         files = ", ".join(list(book.store.files(attempt.originals))[:8]) or "no files"
-        yield attempt.taken, "attempt", " ".join([f"Attempt {number}, {when}: {files}.", *originals[attempt.id].notes])
-        repairs = [d.value for d in decisions if (d.kind, d.part, d.basis) == ("settle", "work", str(attempt.id))]
+        yield (
+            attempt.taken,
+            "attempt",
+            " ".join([f"Attempt {number}, {when}: {files}.", *originals[attempt.id].notes]),
+        )
+        repairs = [
+            d.value
+            for d in decisions
+            if (d.kind, d.part, d.basis) == ("settle", "work", str(attempt.id))
+        ]
         for work in dict.fromkeys([originals[attempt.id].work, *repairs]):
             for row in book.runs.get(work, []):
-                yield max(datetime.fromisoformat(row.at), attempt.taken), "run", f"Attempt {number}: {_run(book, row)}"
+                yield (
+                    max(datetime.fromisoformat(row.at), attempt.taken),
+                    "run",
+                    f"Attempt {number}: {_run(book, row)}",
+                )
     for decision in decisions:
-        yield decision.at or datetime.min, decision.kind, _signed(_decision(decision, numbers), decision)
+        yield (
+            decision.at or datetime.min,
+            decision.kind,
+            _signed(_decision(decision, numbers), decision),
+        )
     for decision in book.standing.get(who, []):
         text = (
             f"{plural(float(decision.value), 'day')} more for every lab"
@@ -73,9 +96,11 @@ def _decision(decision: Decision, numbers: dict[str, int]) -> str:
         return f"'{part}' cleared" if decision.kind == "mark" else "Withdrawn"
     if decision.kind == "mark":
         return f"'{part}' set to {points(Fraction(value))}"
-    return {"comment": f'"{value}"', "extension": f"Until {value.replace('T', ' ')}", "excuse": "Excused"}[
-        decision.kind
-    ]
+    return {
+        "comment": f'"{value}"',
+        "extension": f"Until {value.replace('T', ' ')}",
+        "excuse": "Excused",
+    }[decision.kind]
 
 
 def _signed(text: str, decision: Decision) -> str:

@@ -15,7 +15,10 @@ def days_late(submitted: datetime | None, deadline: datetime | None, policy: Lat
     """Each started day counts, from the deadline itself once the grace is used up."""
     if submitted is None or deadline is None:
         return 0
-    if (deadline.hour, deadline.minute) == (23, 59):  # Everyone takes that to mean the end of the day.
+    if (deadline.hour, deadline.minute) == (
+        23,
+        59,
+    ):  # Everyone takes that to mean the end of the day.
         deadline = deadline.replace(second=59)
     delay = submitted.replace(microsecond=0) - deadline
     return -(-delay // _DAY) if delay > timedelta(minutes=policy.grace_minutes) else 0
@@ -30,7 +33,9 @@ def charge(card: Scorecard, days: int, policy: Lateness) -> None:
         penalty = min(card.score, card.max_score * days * policy.percent_per_day / 100)
         why = f"at {points(policy.percent_per_day)}% of {points(card.max_score)} points a day"
     if penalty:
-        card.adjustments.append(Adjustment("late", Fraction(-penalty), f"{plural(days, 'day')} late, {why}."))
+        card.adjustments.append(
+            Adjustment("late", Fraction(-penalty), f"{plural(days, 'day')} late, {why}.")
+        )
         card.score -= penalty
     else:
         card.notes.append(f"Handed in {plural(days, 'day')} late, at no cost.")

@@ -8,7 +8,17 @@ from fractions import Fraction
 from grader.course import Lab
 from grader.course.rubric import prerequisites
 from grader.formats.text import listed, points
-from grader.model import Adjustment, Check, Outcome, Part, PartResult, Plan, Scorecard, Test, TestResult
+from grader.model import (
+    Adjustment,
+    Check,
+    Outcome,
+    Part,
+    PartResult,
+    Plan,
+    Scorecard,
+    Test,
+    TestResult,
+)
 
 ZERO = Fraction(0)
 
@@ -25,11 +35,15 @@ class Scorer:
         self.tests: dict[str, list[Test]] = {}
         for part in lab.parts:
             checks = part.checks if planned.issuperset(part.checks) else self._as_it_was(part)
-            self.tests[part.name] = [test for check in checks for test in by_check.get(check.id, [])]
+            self.tests[part.name] = [
+                test for check in checks for test in by_check.get(check.id, [])
+            ]
 
     def _as_it_was(self, part: Part) -> Sequence[Check]:
         """The part's tests have changed since, so its old ones stand until it is graded again."""
-        gone = [old for old in self._plan.parts if old.name not in {new.name for new in self._lab.parts}]
+        gone = [
+            old for old in self._plan.parts if old.name not in {new.name for new in self._lab.parts}
+        ]
         same_name = [old for old in self._plan.parts if old.name == part.name]
         candidates = same_name or [old for old in gone if set(old.checks) & set(part.checks)]
         return candidates[0].checks if candidates else ()
@@ -38,14 +52,28 @@ class Scorer:
         """Tests without an outcome are left out, as hidden ones are at home."""
         results, ruled_out, met = [], set[int](), set[int]()
         for part in self._lab.parts:
-            tests = [TestResult(test, outcomes[test.id]) for test in self.tests[part.name] if test.id in outcomes]
-            result = PartResult(part.name, _earned(part, tests), part.points, tests, part.bonus, part.manual, part.hint)
+            tests = [
+                TestResult(test, outcomes[test.id])
+                for test in self.tests[part.name]
+                if test.id in outcomes
+            ]
+            result = PartResult(
+                part.name,
+                _earned(part, tests),
+                part.points,
+                tests,
+                part.bonus,
+                part.manual,
+                part.hint,
+            )
             for number, mistake in enumerate(self._plan.mistakes):
                 theirs = [mistake.signatures.get(r.test.id, "") for r in tests]
                 if any(theirs) and number not in ruled_out:
                     if theirs == [r.outcome.signature for r in tests]:
                         result.mistake = result.mistake or mistake
-                    elif number not in met:  # Its knock-on effects prove nothing without the mistake itself.
+                    elif (
+                        number not in met
+                    ):  # Its knock-on effects prove nothing without the mistake itself.
                         ruled_out.add(number)
                     met.add(number)
             if not result.passed and tests:
@@ -79,7 +107,10 @@ def _earned(part: Part, results: list[TestResult]) -> Fraction | None:
 
 def total_up(card: Scorecard, lab: Lab, *, at_home: bool = False) -> None:
     """Sum the parts, take away those whose prerequisites aren't met, and apply the cap."""
-    results, parts = {result.name: result for result in card.parts}, {part.name: part for part in lab.parts}
+    results, parts = (
+        {result.name: result for result in card.parts},
+        {part.name: part for part in lab.parts},
+    )
     for part in lab.parts:
         unmet = [results[name] for name in prerequisites(part, parts) if not results[name].passed]
         unmet = [result for result in unmet if result.score is not None or not at_home]
@@ -87,8 +118,12 @@ def total_up(card: Scorecard, lab: Lab, *, at_home: bool = False) -> None:
             names = listed([f"'{result.name}'" for result in unmet])
             reason = f"'{part.name}' counts only with {names} passed. It would have given {points(earned)}."
             card.adjustments.append(Adjustment("requires", -earned, reason))
-    score = sum((result.score or ZERO for result in card.parts), ZERO) + sum(a.points for a in card.adjustments)
+    score = sum((result.score or ZERO for result in card.parts), ZERO) + sum(
+        a.points for a in card.adjustments
+    )
     if lab.cap is not None and score > lab.cap:
-        card.adjustments.append(Adjustment("cap", lab.cap - score, f"The lab gives at most {points(lab.cap)}."))
+        card.adjustments.append(
+            Adjustment("cap", lab.cap - score, f"The lab gives at most {points(lab.cap)}.")
+        )
         score = lab.cap
     card.score = score

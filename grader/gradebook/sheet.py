@@ -35,8 +35,20 @@ def write_sheet(book: Book) -> bytes:
     for card in book.report().scorecards:
         who, decisions = card.student.id, book.decisions.get(card.student.id, [])
         marks = in_force(decisions, "mark")
-        cells = [points(Fraction(marks[part.name].value)) if part.name in marks else "" for part in parts]
-        rows.append([as_text(who), as_text(card.student.name or ""), card.status, *cells, "", "", f"v{len(decisions)}"])
+        cells = [
+            points(Fraction(marks[part.name].value)) if part.name in marks else "" for part in parts
+        ]
+        rows.append(
+            [
+                as_text(who),
+                as_text(card.student.name or ""),
+                card.status,
+                *cells,
+                "",
+                "",
+                f"v{len(decisions)}",
+            ]
+        )
     return Dialect(bom=codecs.BOM_UTF8).write(rows)
 
 
@@ -54,9 +66,17 @@ def import_sheet(marker: Marker, path: Path, on_conflict: str | None) -> Importe
         lambda cells: sum(map(bool, cells)) * ("id" in map(fold, cells)),
         "an 'id' column, as 'grader sheet' writes",
     )
-    columns, result, problems, seen = _part_columns(table, marker.book), Imported(), [], dict[str, int]()
+    columns, result, problems, seen = (
+        _part_columns(table, marker.book),
+        Imported(),
+        [],
+        dict[str, int](),
+    )
     for line, row in table.rows:
-        cell = {name: "" if (n := table.column(name)) is None else row[n].strip() for name in _OTHER_COLUMNS}
+        cell = {
+            name: "" if (n := table.column(name)) is None else row[n].strip()
+            for name in _OTHER_COLUMNS
+        }
         try:
             if not cell["comment"] and not any(row[column].strip() for column in columns):
                 continue
@@ -75,7 +95,10 @@ def import_sheet(marker: Marker, path: Path, on_conflict: str | None) -> Importe
         except UserError as error:
             problems.append(f"{path}, line {line}: {error}")
     if result.conflicts and not on_conflict:
-        problems += [*result.conflicts, "Settle these with --on-conflict keep, or --on-conflict replace."]
+        problems += [
+            *result.conflicts,
+            "Settle these with --on-conflict keep, or --on-conflict replace.",
+        ]
     if problems:
         raise UserError(
             "Nothing was imported.\n"
@@ -91,7 +114,9 @@ def _part_columns(table: Table, book: Book) -> dict[int, str]:
         is_other = fold(name) in _OTHER_COLUMNS and name == reuses_process(heading)
         if name.casefold() in names and not is_other:
             columns[position] = names[name.casefold()]
-        elif not is_other and any(re.fullmatch(r"[\d.,]+", row[position].strip()) for _, row in table.rows):
+        elif not is_other and any(
+            re.fullmatch(r"[\d.,]+", row[position].strip()) for _, row in table.rows
+        ):
             # A column of words is somebody's own notes. One of numbers may be marks, which must not be dropped.
             raise UserError(
                 f"{table.path}: the column '{name}' is no part of the lab. {suggestion(name, names.values())}"

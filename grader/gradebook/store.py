@@ -143,8 +143,13 @@ class Store:
     def put_files(self, files: Mapping[str, bytes]) -> str:
         manifest = {name: sha256(content).hexdigest() for name, content in files.items()}
         work = digest(manifest)
-        if self._db.execute("INSERT OR IGNORE INTO works VALUES (?, ?)", (work, _text(manifest))).rowcount:
-            self._db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", [(manifest[n], files[n]) for n in files])
+        if self._db.execute(
+            "INSERT OR IGNORE INTO works VALUES (?, ?)", (work, _text(manifest))
+        ).rowcount:
+            self._db.executemany(
+                "INSERT OR IGNORE INTO blobs VALUES (?, ?)",
+                [(manifest[n], files[n]) for n in files],
+            )
         return work
 
     def manifest(self, work: str) -> dict[str, str]:
@@ -162,7 +167,9 @@ class Store:
     # Students and their attempts
 
     def labs(self) -> list[str]:
-        return [lab for (lab,) in self._db.execute("SELECT DISTINCT lab FROM gradings ORDER BY lab")]
+        return [
+            lab for (lab,) in self._db.execute("SELECT DISTINCT lab FROM gradings ORDER BY lab")
+        ]
 
     def students(self, lab: str, *, on_roster: bool = False) -> dict[str, Student]:
         query = "SELECT id, record, on_roster FROM students WHERE lab = ? AND on_roster >= ?"
@@ -180,7 +187,9 @@ class Store:
     def move_student(self, lab: str, old: str, new: str) -> None:
         """Two ids turned out to be one person."""
         for table in ("attempts", "decisions"):
-            self._db.execute(f"UPDATE {table} SET student = ? WHERE lab = ? AND student = ?", (new, lab, old))
+            self._db.execute(
+                f"UPDATE {table} SET student = ? WHERE lab = ? AND student = ?", (new, lab, old)
+            )
         self.drop_student(lab, old)
 
     def drop_student(self, lab: str, student: str) -> None:
@@ -189,7 +198,9 @@ class Store:
     def attempts(self, lab: str, student: str | None = None) -> dict[str, list[Attempt]]:
         """By student, in the order taken in."""
         found: dict[str, list[Attempt]] = {}
-        query, values = _for_student("SELECT id, student, record FROM attempts WHERE lab = ?", lab, student)
+        query, values = _for_student(
+            "SELECT id, student, record FROM attempts WHERE lab = ?", lab, student
+        )
         for number, who, record in self._db.execute(query, values):
             found.setdefault(who, []).append(replace(ATTEMPTS.read(record, lab), id=number))
         return found
@@ -207,13 +218,22 @@ class Store:
         for known in reversed(earlier if attempt.submitted or attempt.sequence else earlier[-1:]):
             if attempt.sequence and known.sequence != attempt.sequence:
                 continue
-            undated = attempt.submitted is None or (known.submitted is None and known is earlier[-1])
-            if known.originals == attempt.originals and (undated or known.submitted == attempt.submitted):
+            undated = attempt.submitted is None or (
+                known.submitted is None and known is earlier[-1]
+            )
+            if known.originals == attempt.originals and (
+                undated or known.submitted == attempt.submitted
+            ):
                 attempt = replace(
-                    attempt, id=known.id, taken=known.taken, submitted=attempt.submitted or known.submitted
+                    attempt,
+                    id=known.id,
+                    taken=known.taken,
+                    submitted=attempt.submitted or known.submitted,
                 )
                 attempt = replace(
-                    attempt, source=attempt.source or known.source, marked_late=attempt.marked_late or known.marked_late
+                    attempt,
+                    source=attempt.source or known.source,
+                    marked_late=attempt.marked_late or known.marked_late,
                 )
                 if attempt != known:
                     self.update_attempt(lab, attempt)
@@ -245,10 +265,14 @@ class Store:
         if row != self._db.execute("SELECT * FROM exams WHERE key = ?", (exam,)).fetchone():
             self._db.execute("INSERT OR REPLACE INTO exams VALUES (?, ?, ?, ?)", row)
         if self.last_exam(lab) != exam:
-            self._db.execute("INSERT INTO gradings VALUES (NULL, ?, ?, ?)", (lab, exam, now().isoformat()))
+            self._db.execute(
+                "INSERT INTO gradings VALUES (NULL, ?, ?, ?)", (lab, exam, now().isoformat())
+            )
 
     def last_exam(self, lab: str) -> str | None:
-        row = self._db.execute("SELECT exam FROM gradings WHERE lab = ? ORDER BY id DESC LIMIT 1", (lab,)).fetchone()
+        row = self._db.execute(
+            "SELECT exam FROM gradings WHERE lab = ? ORDER BY id DESC LIMIT 1", (lab,)
+        ).fetchone()
         return str(row[0]) if row else None
 
     def put_runs(self, lab: str, exam: str, runs: Iterable[tuple[str, Run]]) -> None:
@@ -262,7 +286,9 @@ class Store:
     def runs(self, lab: str) -> dict[str, list[RunRow]]:
         """By work, oldest first."""
         found: dict[str, list[RunRow]] = {}
-        for row in self._db.execute("SELECT id, work, exam, failed, at FROM runs WHERE lab = ? ORDER BY id", (lab,)):
+        for row in self._db.execute(
+            "SELECT id, work, exam, failed, at FROM runs WHERE lab = ? ORDER BY id", (lab,)
+        ):
             found.setdefault(row[1], []).append(RunRow(*row))
         return found
 
@@ -280,7 +306,9 @@ class Store:
     def decisions(self, lab: str, student: str | None = None) -> dict[str, list[Decision]]:
         """By student, oldest first."""
         found: dict[str, list[Decision]] = {}
-        query, values = _for_student("SELECT student, record FROM decisions WHERE lab = ?", lab, student)
+        query, values = _for_student(
+            "SELECT student, record FROM decisions WHERE lab = ?", lab, student
+        )
         for who, record in self._db.execute(query, values):
             found.setdefault(who, []).append(replace(DECISIONS.read(record, lab), student=who))
         return found

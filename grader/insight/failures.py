@@ -35,11 +35,18 @@ def failure_groups(report: Report) -> list[Group]:
     for card in report.scorecards:
         for part in card.parts if card.status == "graded" else ():
             if failed := [result for result in part.tests if result.outcome.failure]:
-                key = (part.name, *((result.test.id, result.outcome.signature) for result in failed))
+                key = (
+                    part.name,
+                    *((result.test.id, result.outcome.signature) for result in failed),
+                )
                 if key not in groups:
                     failed.sort(key=lambda result: result.size)
                     groups[key] = Group(
-                        GROUP_PREFIX + digest(key)[:6], part.name, failed, len(part.tests), part.mistake
+                        GROUP_PREFIX + digest(key)[:6],
+                        part.name,
+                        failed,
+                        len(part.tests),
+                        part.mistake,
                     )
                 groups[key].members.append(card)
     return sorted(groups.values(), key=lambda group: -len(group.members))
@@ -93,12 +100,14 @@ def _suspicion(rate: Rate, record: list[tuple[float, bool]]) -> str:
     ranked = sorted(others for others, _ in record)
     bar = ranked[2 * len(ranked) // 3]
     bar = next((others for others in ranked if others > bar), bar) if bar == ranked[0] else bar
-    best, rest = ([not passed for others, passed in record if (others >= bar) == top] for top in (True, False))
+    best, rest = (
+        [not passed for others, passed in record if (others >= bar) == top] for top in (True, False)
+    )
     if min(sum(best), len(rest)) < 3:
         return ""
-    chance = (rate.share * (1 - rate.share) * (1 / len(best) + 1 / len(rest))) ** 0.5  # The gap's standard error.
+    chance = (
+        rate.share * (1 - rate.share) * (1 / len(best) + 1 / len(rest))
+    ) ** 0.5  # The gap's standard error.
     if sum(best) / len(best) - sum(rest) / len(rest) >= max(0.15, 2 * chance):
-        return (
-            f"The best students fail it most: {sum(best)} of {len(best)}, against {sum(rest)} of the other {len(rest)}."
-        )
+        return f"The best students fail it most: {sum(best)} of {len(best)}, against {sum(rest)} of the other {len(rest)}."
     return ""

@@ -33,7 +33,9 @@ class Pair:
     """For each work, the files and lines that match uncommon code in the other."""
 
 
-def similar_pairs(works: Sequence[Work], starter: Mapping[str, bytes], top: int) -> tuple[list[Pair], int]:
+def similar_pairs(
+    works: Sequence[Work], starter: Mapping[str, bytes], top: int
+) -> tuple[list[Pair], int]:
     """The closest pairs, and how many pairs were compared in full to find them."""
     given = features_of(starter).keys()
     sets = [features_of(work.files).keys() - given for work in works]
@@ -42,7 +44,10 @@ def similar_pairs(works: Sequence[Work], starter: Mapping[str, bytes], top: int)
         for feature in features:
             holders.setdefault(feature, []).append(number)
     # How surprising it is that one other person has it too. What the whole class has weighs next to nothing.
-    weight = {feature: math.log(len(works) / max(1, len(held) - 1)) ** 2 for feature, held in holders.items()}
+    weight = {
+        feature: math.log(len(works) / max(1, len(held) - 1)) ** 2
+        for feature, held in holders.items()
+    }
     totals = [math.fsum(weight[feature] for feature in features) for features in sets]
     # Two works that share less than a third of what is distinctive in a usual one are marked down, even if identical.
     enough = median([total for total in totals if total] or [1]) / 3
@@ -54,9 +59,14 @@ def similar_pairs(works: Sequence[Work], starter: Mapping[str, bytes], top: int)
     pairs = []
     for score, _, overlap, one, other in heapq.nlargest(top, scored):
         both = sets[-one] & sets[-other]
-        uncommon = [feature for feature in both if len(holders[feature]) <= max(4, len(works) // 4)] or both
+        uncommon = [
+            feature for feature in both if len(holders[feature]) <= max(4, len(works) // 4)
+        ] or both
         first, second = works[-one], works[-other]
-        lines = _lines(features_of(first.files), uncommon), _lines(features_of(second.files), uncommon)
+        lines = (
+            _lines(features_of(first.files), uncommon),
+            _lines(features_of(second.files), uncommon),
+        )
         pairs.append(Pair((first, second), score, overlap, lines))
     return pairs, len(scored)
 
@@ -75,11 +85,22 @@ def _candidates(
         for feature in () if work.earlier else sorted(sets[number]):
             for other in holders[feature] if len(holders[feature]) <= _MOST_HOLDERS else ():
                 near[other] += weight[feature]  # type: ignore[assignment]
-        others = [n for n in near if n != number and near[n] and not (work.group and works[n].group == work.group)]
-        for other in heapq.nlargest(_CANDIDATES, others, key=lambda n: near[n] / (totals[number] + totals[n])):
+        others = [
+            n
+            for n in near
+            if n != number and near[n] and not (work.group and works[n].group == work.group)
+        ]
+        for other in heapq.nlargest(
+            _CANDIDATES, others, key=lambda n: near[n] / (totals[number] + totals[n])
+        ):
             found.add((min(number, other), max(number, other)))
     return found
 
 
 def _lines(features: Features, wanted: Iterable[int]) -> set[tuple[str, int]]:
-    return {(file, line) for f in wanted for file, first, last in features[f] for line in range(first, last + 1)}
+    return {
+        (file, line)
+        for f in wanted
+        for file, first, last in features[f]
+        for line in range(first, last + 1)
+    }

@@ -5,4 +5,12 @@ from .locate import ExpectedFiles, Undecided, find_files
 from .own_work import read_own_work, settled_work
 from .roster import read_roster
 
-__all__ = ["ExpectedFiles", "Undecided", "find_files", "open_download", "read_own_work", "read_roster", "settled_work"]
+__all__ = [
+    "ExpectedFiles",
+    "Undecided",
+    "find_files",
+    "open_download",
+    "read_own_work",
+    "read_roster",
+    "settled_work",
+]

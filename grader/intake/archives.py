@@ -37,7 +37,11 @@ _CLUTTER = re.compile(
     r"(?i)(^|/)(\.[^/]*|__MACOSX|__pycache__|node_modules|site-packages|[^/]*\.egg-info)/"
     r"|(^|/)(\._[^/]*|\.DS_Store|\.git\w*|\.#[^/]*|~\$[^/]*|Thumbs\.db|desktop\.ini|[^/]*\.sw[op])$"
 )
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZ": bz2.open,
+    b"\xfd7": lzma.open,
+}
 
 
 class Refused(Exception):
@@ -68,7 +72,9 @@ def clean_name(name: str) -> str:
     return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
 
 
-def _entry(name: str, size: int, opener: Callable[[], Any] | None, is_folder: bool = False) -> Entry:
+def _entry(
+    name: str, size: int, opener: Callable[[], Any] | None, is_folder: bool = False
+) -> Entry:
     name = clean_name(name)
     if ".." in name.split("/"):
         return Entry("/".join(part for part in name.split("/") if part != ".."), 0, None)
@@ -86,7 +92,9 @@ def list_folder(root: Path, *, depth: int = 100) -> Iterator[Entry]:
                 raise
             yield _entry(f"{prefix}(unreadable)", 0, partial(open, folder, "rb"))
             continue
-        if prefix.count("/") > 1 and any(child.name in ("pyvenv.cfg", "conda-meta") for child in children):
+        if prefix.count("/") > 1 and any(
+            child.name in ("pyvenv.cfg", "conda-meta") for child in children
+        ):
             continue
         for child in children:
             name = prefix + child.name
@@ -121,7 +129,9 @@ def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1
     head = file.read(4)
     file.seek(0)
     if head[:2] in _DECOMPRESSORS:
-        file = _spool(_DECOMPRESSORS[head[:2]](file), stack, scale * MAX_UNPACKED_BYTES, check_headers=True)
+        file = _spool(
+            _DECOMPRESSORS[head[:2]](file), stack, scale * MAX_UNPACKED_BYTES, check_headers=True
+        )
         if not tarfile.is_tarfile(_guard(file, 1)) and not re.search(r"(?i)\.t(ar|gz|bz|xz)", name):
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
@@ -132,8 +142,13 @@ def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1
         archive = stack.enter_context(zipfile.ZipFile(_guard(file, 16 * scale)))
         entries: Iterable[Entry] = (_zip_entry(archive, member) for member in archive.infolist())
     else:
-        tar = stack.enter_context(tarfile.open(fileobj=_guard(file, 2), mode="r:", encoding="utf-8"))
-        entries = (_entry(m.name, m.size, partial(tar.extractfile, m) if m.isreg() else None, m.isdir()) for m in tar)
+        tar = stack.enter_context(
+            tarfile.open(fileobj=_guard(file, 2), mode="r:", encoding="utf-8")
+        )
+        entries = (
+            _entry(m.name, m.size, partial(tar.extractfile, m) if m.isreg() else None, m.isdir())
+            for m in tar
+        )
     found = []
     for entry in entries:
         found.append(entry)
@@ -148,10 +163,14 @@ def _guard(file: IO[bytes], megabytes: int) -> Any:
 
 def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
     name = member.filename
-    if not member.flag_bits & 0x800 and not name.isascii():  # Not marked as UTF-8, so it was read as DOS text.
+    if (
+        not member.flag_bits & 0x800 and not name.isascii()
+    ):  # Not marked as UTF-8, so it was read as DOS text.
         with suppress(UnicodeError):
             raw = name.encode("cp437")
-            looks_like_dos = all(character.isascii() or "\xc0" <= character <= "\xff" for character in name)
+            looks_like_dos = all(
+                character.isascii() or "\xc0" <= character <= "\xff" for character in name
+            )
             name = (
                 raw.decode()
                 if raw.decode(errors="ignore").encode() == raw
@@ -163,7 +182,10 @@ def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
     def opener() -> IO[bytes]:
         if member.flag_bits & 1:
             raise Refused("is protected by a password")
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others can't be read in sips.
+        if member.compress_type not in (
+            zipfile.ZIP_STORED,
+            zipfile.ZIP_DEFLATED,
+        ):  # Others can't be read in sips.
             raise Refused("is compressed in an unusual way")
         return archive.open(member)
 
@@ -171,12 +193,20 @@ def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
     return _entry(name, member.file_size, None if is_link else opener, name.endswith(("/", "\\")))
 
 
-def _spool(source: IO[bytes], stack: ExitStack, most: int, *, check_headers: bool = False) -> IO[bytes]:
+def _spool(
+    source: IO[bytes], stack: ExitStack, most: int, *, check_headers: bool = False
+) -> IO[bytes]:
     spooled = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))
     while chunk := source.read(MB):
-        if check_headers and not spooled.tell():  # The usual bomb is one vast file, and says so at the start.
+        if (
+            check_headers and not spooled.tell()
+        ):  # The usual bomb is one vast file, and says so at the start.
             with suppress(tarfile.TarError):
-                most = 0 if tarfile.TarInfo.frombuf(chunk[:512], "utf-8", "replace").size > most else most
+                most = (
+                    0
+                    if tarfile.TarInfo.frombuf(chunk[:512], "utf-8", "replace").size > most
+                    else most
+                )
         if spooled.tell() + len(chunk) > most:
             raise Refused(f"unpacks to more than {MAX_UNPACKED_BYTES // MB:,} MB")
         try:
@@ -212,7 +242,9 @@ def unpack(entries: Iterable[Entry]) -> Unpacked:
     except DiskTrouble as trouble:
         raise trouble.args[0] from None
     if links:
-        result.notes.append(f"Did not follow {some(links)}: a link, or a path that leads outside the submission.")
+        result.notes.append(
+            f"Did not follow {some(links)}: a link, or a path that leads outside the submission."
+        )
     if large:
         result.notes.append(f"Left out {some(large)}: larger than {MAX_FILE_BYTES // MB} MB.")
     return result
@@ -222,8 +254,17 @@ def some(names: list[str]) -> str:
     return listed(names if len(names) < 5 else [*names[:3], f"{len(names) - 3} more"])
 
 
-def _take(entries: list[Entry], prefix: str, depth: int, into: Unpacked, links: list[str], large: list[str]) -> None:
-    environments = tuple(e.name.removesuffix("pyvenv.cfg") for e in entries if e.name.endswith("/pyvenv.cfg"))
+def _take(
+    entries: list[Entry],
+    prefix: str,
+    depth: int,
+    into: Unpacked,
+    links: list[str],
+    large: list[str],
+) -> None:
+    environments = tuple(
+        e.name.removesuffix("pyvenv.cfg") for e in entries if e.name.endswith("/pyvenv.cfg")
+    )
     into._entries += len(entries)
     for entry in entries:
         name = prefix + entry.name
@@ -234,9 +275,13 @@ def _take(entries: list[Entry], prefix: str, depth: int, into: Unpacked, links: 
             continue
         try:
             if into._entries > MAX_ENTRIES or len(into.files) >= MAX_KEPT_FILES:
-                raise Refused(f"is among more than {min(into._entries - 1, MAX_KEPT_FILES):,} files")
+                raise Refused(
+                    f"is among more than {min(into._entries - 1, MAX_KEPT_FILES):,} files"
+                )
             if name.lower().endswith(".py") and entry.size > MAX_CODE_BYTES:
-                raise Refused(f"is {entry.size / MB:,.0f} MB, and a Python file may be up to {MAX_CODE_BYTES // MB} MB")
+                raise Refused(
+                    f"is {entry.size / MB:,.0f} MB, and a Python file may be up to {MAX_CODE_BYTES // MB} MB"
+                )
             into._bytes += entry.size
             if into._bytes > MAX_UNPACKED_BYTES:
                 raise Refused(f"takes the submission past {MAX_UNPACKED_BYTES // MB:,} MB")
@@ -247,10 +292,14 @@ def _take(entries: list[Entry], prefix: str, depth: int, into: Unpacked, links: 
             else:
                 _keep(entry, name, into)
         except Refused as refusal:
-            raise Refused(str(refusal) if str(refusal).endswith(".") else f"{name} {refusal}.") from None
+            raise Refused(
+                str(refusal) if str(refusal).endswith(".") else f"{name} {refusal}."
+            ) from None
         except DAMAGE as error:
             reason = (
-                "can't be read without permission" if isinstance(error, PermissionError) else "is damaged or cut off"
+                "can't be read without permission"
+                if isinstance(error, PermissionError)
+                else "is damaged or cut off"
             )
             raise Refused(f"{name} {reason}.") from None
 
@@ -258,17 +307,23 @@ def _take(entries: list[Entry], prefix: str, depth: int, into: Unpacked, links: 
 def _keep(entry: Entry, name: str, into: Unpacked) -> None:
     assert entry.open
     with entry.open() as file:
-        content = b"".join(iter(partial(file.read, MB), b"")) if entry.size > MB else file.read(MB + 1)
+        content = (
+            b"".join(iter(partial(file.read, MB), b"")) if entry.size > MB else file.read(MB + 1)
+        )
     into._kept += len(content)
     if into._kept > MAX_KEPT_BYTES:
         raise Refused(f"takes the submission past {MAX_KEPT_BYTES // MB} MB")
-    if into.files.get(name, content) != content:  # Two entries of one name are two candidates, on an equal footing.
+    if (
+        into.files.get(name, content) != content
+    ):  # Two entries of one name are two candidates, on an equal footing.
         into.files[f"{len(into.files)}a/{name}"] = into.files.pop(name)
         name = f"{len(into.files)}b/{name}"
     into.files[name] = content
 
 
-def _open_nested(entry: Entry, name: str, depth: int, into: Unpacked, links: list[str], large: list[str]) -> None:
+def _open_nested(
+    entry: Entry, name: str, depth: int, into: Unpacked, links: list[str], large: list[str]
+) -> None:
     assert entry.open
     if depth >= MAX_DEPTH:
         raise Refused(f"lies more than {MAX_DEPTH} archives deep")

@@ -39,7 +39,9 @@ class Download:
     warnings: list[str]
 
     def students(self) -> list[Student]:
-        return list({student.id: student for handin in self.handins for student in handin.students}.values())
+        return list(
+            {student.id: student for handin in self.handins for student in handin.students}.values()
+        )
 
     def submissions(self, sought: ExpectedFiles) -> Iterator[Submission]:
         """Opens one at a time."""
@@ -48,17 +50,25 @@ class Download:
 
 
 @contextmanager
-def open_download(path: Path, lab_files: Collection[str], known_ids: Collection[str] = ()) -> Iterator[Download]:
+def open_download(
+    path: Path, lab_files: Collection[str], known_ids: Collection[str] = ()
+) -> Iterator[Download]:
     """`known_ids` helps to split names that could be read in two ways."""
     with ExitStack() as stack:
         groups, wrapper = _top_level(path, lab_files, stack)
         platform, warnings = recognise(groups), []
         handins = read_handins(platform, groups, known_ids) if platform else []
-        strays = [top for top, entries in groups.items() if _NOBODYS.fullmatch(top) and not entries[0].is_folder]
+        strays = [
+            top
+            for top, entries in groups.items()
+            if _NOBODYS.fullmatch(top) and not entries[0].is_folder
+        ]
         if mentioned := [top for top in strays if top != "index.html" and top[0] != "."]:
             warnings.append(f"Passed over {some(mentioned)}, as nobody's work.")
         slug = wrapper.removesuffix("submissions") if wrapper.endswith("-submissions") else ""
-        rest = plain_handins({top: entries for top, entries in groups.items() if top not in strays}, slug)
+        rest = plain_handins(
+            {top: entries for top, entries in groups.items() if top not in strays}, slug
+        )
         if platform and rest:
             warnings.append(
                 f"Not named as {platform.title()} names its files: {some([h.students[0].id for h in rest])}."
@@ -85,25 +95,38 @@ def _is_one_students(groups: Groups, lab_files: Collection[str]) -> bool:
     def is_wanted(name: str) -> bool:
         return any(resembles(name, wanted) for wanted in lab_files)
 
-    folders = sum(any(entry.name and is_wanted(entry.name) for entry in entries) for entries in groups.values())
+    folders = sum(
+        any(entry.name and is_wanted(entry.name) for entry in entries)
+        for entries in groups.values()
+    )
     return folders < 2 and any(
-        is_wanted(top) and not entries[0].name and not entries[0].is_folder for top, entries in groups.items()
+        is_wanted(top) and not entries[0].name and not entries[0].is_folder
+        for top, entries in groups.items()
     )
 
 
 def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tuple[Groups, str]:
     """The entries by student, below any folder or archive that wraps them all; and the name of what holds them."""
-    is_archive, wrapper = bool(ARCHIVE_ENDING.search(path.name)) and path.is_file(), path.resolve().name
+    is_archive, wrapper = (
+        bool(ARCHIVE_ENDING.search(path.name)) and path.is_file(),
+        path.resolve().name,
+    )
     if path.is_dir():
         groups = _grouped(list(list_folder(path)))
     elif is_archive:
         try:
-            groups = _grouped(list_archive(stack.enter_context(path.open("rb")), path.name, stack, scale=_CLASS_SCALE))
+            groups = _grouped(
+                list_archive(
+                    stack.enter_context(path.open("rb")), path.name, stack, scale=_CLASS_SCALE
+                )
+            )
         except DiskTrouble as trouble:
             raise trouble.args[0] from None
         except (Refused, *DAMAGE) as error:
             reason = error if isinstance(error, Refused) else "is damaged or cut off"
-            raise UserError(f"{path} {reason}. Download it again, or unpack it and give the folder.") from None
+            raise UserError(
+                f"{path} {reason}. Download it again, or unpack it and give the folder."
+            ) from None
     if path.is_file() and (not is_archive or _is_one_students(groups, lab_files)):
         return _grouped([file_entry(path)]), ""
     for _ in range(3):
@@ -111,14 +134,23 @@ def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tupl
         if len(tops) != 1 or recognise(groups):
             break
         inner = _grouped(entries := groups[tops[0]])
-        if not inner and entries[0].open and ARCHIVE_ENDING.search(tops[0]) and entries[0].size < 2**30:
+        if (
+            not inner
+            and entries[0].open
+            and ARCHIVE_ENDING.search(tops[0])
+            and entries[0].size < 2**30
+        ):
             with suppress(Refused, *DAMAGE):
                 file = stack.enter_context(entries[0].open())
-                inner = _grouped(list_archive(file, tops[0], stack, scale=_CLASS_SCALE if path.is_dir() else 1))
+                inner = _grouped(
+                    list_archive(file, tops[0], stack, scale=_CLASS_SCALE if path.is_dir() else 1)
+                )
         elif is_archive and len(inner) > 1 and not _is_one_students(inner, lab_files):
             groups, wrapper = inner, tops[0]
             continue
-        names_a_class = re.search(r"(?i)submissions|_export", tops[0]) and not inner.keys() & set(lab_files)
+        names_a_class = re.search(r"(?i)submissions|_export", tops[0]) and not inner.keys() & set(
+            lab_files
+        )
         if not inner or not (recognise(inner) or names_a_class):
             break
         groups, wrapper = inner, tops[0]
@@ -129,7 +161,9 @@ def file_entry(path: Path) -> Entry:
     return Entry(clean_name(path.name), path.stat().st_size, lambda: path.open("rb"))
 
 
-def open_handin(handin: Handin, sought: ExpectedFiles, chosen: Mapping[str, str] | None = None) -> Iterator[Submission]:
+def open_handin(
+    handin: Handin, sought: ExpectedFiles, chosen: Mapping[str, str] | None = None
+) -> Iterator[Submission]:
     """`chosen` says which of its files is which of the lab's, where that is known."""
     unpacked = unpack(handin.entries)
     originals, notes, files = unpacked.files, [*handin.notes, *unpacked.notes], {}
@@ -140,12 +174,20 @@ def open_handin(handin: Handin, sought: ExpectedFiles, chosen: Mapping[str, str]
         notes.append(unpacked.refusal)
     elif originals:
         try:
-            found = find_files(originals, sought, {new: old for new, old in (chosen or {}).items() if old in originals})
+            found = find_files(
+                originals,
+                sought,
+                {new: old for new, old in (chosen or {}).items() if old in originals},
+            )
         except Undecided as reason:
             notes.append(str(reason))
         else:
             files = found.files
-            notes += [note for note in found.notes if not (handin.is_lone_file and note == f"Read {main} as {first}.")]
+            notes += [
+                note
+                for note in found.notes
+                if not (handin.is_lone_file and note == f"Read {main} as {first}.")
+            ]
     for student in handin.students:
         yield Submission(
             student, files, originals, tuple(notes) or (() if files else ("Nothing was handed in.",)),

@@ -30,8 +30,12 @@ def read_code(
     """`beside` and `inline` matter only to a notebook. Raises NotPython."""
     for pattern, kind in _DISGUISES:
         if re.match(pattern, content, re.S):
-            raise NotPython(f"{kind}, not plain text. Save it from a code editor, as a plain .py file.")
-    if b"\0" in content[:4096].rstrip(b"\0") and not encoding_of(content).startswith(("utf-16", "utf-32")):
+            raise NotPython(
+                f"{kind}, not plain text. Save it from a code editor, as a plain .py file."
+            )
+    if b"\0" in content[:4096].rstrip(b"\0") and not encoding_of(content).startswith(
+        ("utf-16", "utf-32")
+    ):
         raise NotPython("not a text file. Hand in the .py file that your editor saves.")
     text = decode_text(content).rstrip("\0")
     if _is_notebook(name, text):

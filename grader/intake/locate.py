@@ -38,22 +38,35 @@ class Found:
 
 
 def pick_files(
-    originals: Mapping[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str], notes: list[str]
+    originals: Mapping[str, bytes],
+    sought: ExpectedFiles,
+    chosen: Mapping[str, str],
+    notes: list[str],
 ) -> dict[str, str]:
     """Which original is which of the lab's files, with the main one first. Raises Undecided."""
     picks = dict(chosen)
     for by_name in (True, False):
         for wanted in sought:
             if wanted not in picks:
-                free = {name: content for name, content in originals.items() if name not in picks.values()}
-                picks |= {wanted: pick} if (pick := _pick(wanted, sought, free, notes, by_name)) else {}
+                free = {
+                    name: content
+                    for name, content in originals.items()
+                    if name not in picks.values()
+                }
+                picks |= (
+                    {wanted: pick} if (pick := _pick(wanted, sought, free, notes, by_name)) else {}
+                )
     code = [wanted for wanted in sought if wanted.endswith(".py") and wanted in picks]
     if not code:
-        raise Undecided(_why_nothing(next(name for name in sought if name.endswith(".py")), originals))
+        raise Undecided(
+            _why_nothing(next(name for name in sought if name.endswith(".py")), originals)
+        )
     return {wanted: picks[wanted] for wanted in [*code, *sought] if wanted in picks}
 
 
-def find_files(originals: Mapping[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str] | None = None) -> Found:
+def find_files(
+    originals: Mapping[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str] | None = None
+) -> Found:
     """`chosen` says which original is which of the lab's files, where that is known. Raises Undecided."""
     found = Found()
     picks = pick_files(originals, sought, chosen or {}, found.notes)
@@ -93,7 +106,9 @@ def _take_code(
         raise Undecided(f"{name} is {problem}") from None
     content = code.written[wanted] if is_written else code.text.encode()
     if len(content) > MAX_CODE_BYTES:
-        raise Undecided(f"{name} holds more than {MAX_CODE_BYTES // 2**20} MB of code, which is the limit.")
+        raise Undecided(
+            f"{name} holds more than {MAX_CODE_BYTES // 2**20} MB of code, which is the limit."
+        )
     found.files[wanted] = content
     if is_written:
         found.notes.append(f"Graded the {wanted} that {name} writes with %%writefile.")
@@ -142,7 +157,9 @@ def _stubs(text: str) -> set[str]:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             return all(map(is_empty, node.body))
         value = getattr(node, "value", None)
-        is_filler = isinstance(node, ast.Expr | ast.Return) and (value is None or isinstance(value, ast.Constant))
+        is_filler = isinstance(node, ast.Expr | ast.Return) and (
+            value is None or isinstance(value, ast.Constant)
+        )
         return is_filler or isinstance(node, ast.Pass | ast.Raise)
 
     if len(text) >= MAX_CODE_BYTES:
@@ -154,18 +171,30 @@ def _stubs(text: str) -> set[str]:
     return {name for name, node in last.items() if is_empty(node)}
 
 
-def _pick(wanted: str, sought: ExpectedFiles, files: dict[str, bytes], notes: list[str], by_name: bool) -> str | None:
+def _pick(
+    wanted: str, sought: ExpectedFiles, files: dict[str, bytes], notes: list[str], by_name: bool
+) -> str | None:
     names, others = sought[wanted], [name for name in sought if name != wanted]
-    files = {name: content for name, content in files.items() if posixpath.basename(name) not in others}
+    files = {
+        name: content for name, content in files.items() if posixpath.basename(name) not in others
+    }
     exact = [name for name in files if posixpath.basename(name) == wanted]
     if by_name and list(files) == exact[:1]:
         return exact[0] if exact else None
-    scores = {name: _defined(name, content, wanted, names) for name, content in files.items()} if names else {}
+    scores = (
+        {name: _defined(name, content, wanted, names) for name, content in files.items()}
+        if names
+        else {}
+    )
     definers = [name for name, score in scores.items() if score]
     if by_name:
         similar = [name for name in files if name not in exact and resembles(name, wanted)]
         similar = (
-            [name for name in similar if ".py" in name.lower() or name in definers or name.endswith(".ipynb")]
+            [
+                name
+                for name in similar
+                if ".py" in name.lower() or name in definers or name.endswith(".ipynb")
+            ]
             if wanted.endswith(".py")
             else similar
         )
@@ -173,15 +202,31 @@ def _pick(wanted: str, sought: ExpectedFiles, files: dict[str, bytes], notes: li
         scripts = [name for name in similar if not name.lower().endswith(".ipynb")]
         candidates = [name for name in exact if name.count("/") == top] or scripts or similar
         if exact:  # A numbered copy beside it, such as lab (1).py, is as likely the later one.
-            beside = [name for name in scripts if posixpath.dirname(name) == posixpath.dirname(candidates[0])]
+            beside = [
+                name
+                for name in scripts
+                if posixpath.dirname(name) == posixpath.dirname(candidates[0])
+            ]
             candidates += [name for name in beside if re.search(r"(\(\d+\)|-\d+)\.\w+$", name)]
-        passed_over = [name for name in exact + similar if candidates and files[name] != files[candidates[0]]]
-        if candidates and not set(candidates) & set(definers):  # The file of the right name may be an empty shell.
+        passed_over = [
+            name for name in exact + similar if candidates and files[name] != files[candidates[0]]
+        ]
+        if candidates and not set(candidates) & set(
+            definers
+        ):  # The file of the right name may be an empty shell.
             modules = _modules_used(candidates[0], files[candidates[0]])
-            candidates += [] if any(resembles(name, module) for name in definers for module in modules) else definers
+            candidates += (
+                []
+                if any(resembles(name, module) for name in definers for module in modules)
+                else definers
+            )
     else:
         scripts = [name for name in files if name.lower().endswith((".py", ".ipynb"))]
-        candidates = [name for name in definers if scores[name] == max(scores.values())] if names else scripts
+        candidates = (
+            [name for name in definers if scores[name] == max(scores.values())]
+            if names
+            else scripts
+        )
         candidates = [name for name in candidates if name.lower().endswith(".py")] or candidates
         candidates, passed_over = candidates if wanted.endswith(".py") else [], []
     if len({files[name].strip() for name in candidates}) > 1:

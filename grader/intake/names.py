@@ -6,9 +6,13 @@ import posixpath
 import re
 
 _LONGEST = 255
-_COPY_MARK = re.compile(r"^copy of |( ?\(\d+\)|-\d+|-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|( -)? copy( \d+)?| \d+)+$")
+_COPY_MARK = re.compile(
+    r"^copy of |( ?\(\d+\)|-\d+|-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|( -)? copy( \d+)?| \d+)+$"
+)
 MAY_BE_CODE = re.compile(r"(?i)\.(py[w3]?|txt|ipynb)$|(^|/)[^./]+$")
-_UNSAFE = re.compile(r'(?i)[\x00-\x1f<>:"|?*]|[ .](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)|[^/]{101}|^.{201}')
+_UNSAFE = re.compile(
+    r'(?i)[\x00-\x1f<>:"|?*]|[ .](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)|[^/]{101}|^.{201}'
+)
 
 
 def is_safe_name(name: str) -> bool:

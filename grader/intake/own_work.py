@@ -44,7 +44,9 @@ def read_own_work(path: Path, sought: ExpectedFiles, *, looks_above: bool = True
             entries, chosen = _with_what_it_needs(folder, entries, picks, looks_above=looks_above)
     submission = next(open_handin(Handin((Student("you"),), entries), sought, chosen))
     if submission.problem == "missing":
-        raise UserError(f"There is no {next(iter(sought))} in {folder}. Go to its folder, or give its path.")
+        raise UserError(
+            f"There is no {next(iter(sought))} in {folder}. Go to its folder, or give its path."
+        )
     if submission.problem:
         raise UserError(" ".join(submission.notes))
     return replace(submission, notes=(*notes, *submission.notes))
@@ -132,7 +134,10 @@ def _from(top: Path, folder: Path) -> str:
 
 
 def settled_work(
-    lab_files: tuple[str, ...], originals: Mapping[str, bytes], choice: str | None, copy: Path | None
+    lab_files: tuple[str, ...],
+    originals: Mapping[str, bytes],
+    choice: str | None,
+    copy: Path | None,
 ) -> Mapping[str, bytes]:
     """The files to grade, once a person has chosen one of the originals or supplied a repaired copy."""
     sought = dict.fromkeys(lab_files, frozenset[str]())
@@ -140,10 +145,15 @@ def settled_work(
         return read_own_work(copy, sought, looks_above=False).files
     if copy:  # Only that file: whatever lies beside it may be other students' work.
         wanted = _wanted(copy.name, sought)
-        name = next((n for n in originals if posixpath.basename(n) in (wanted, copy.name)), clean_name(copy.name))
+        name = next(
+            (n for n in originals if posixpath.basename(n) in (wanted, copy.name)),
+            clean_name(copy.name),
+        )
         originals = {**originals, name: copy.read_bytes()}
     else:
-        matches = [n for n in originals if n == choice] or [n for n in originals if n.endswith(f"/{choice}")]
+        matches = [n for n in originals if n == choice] or [
+            n for n in originals if n.endswith(f"/{choice}")
+        ]
         if len(matches) != 1:
             raise UserError(
                 f"'{choice}' is not one file of this submission. {suggestion(choice or '', matches or originals)}"

@@ -23,8 +23,12 @@ METADATA = "submission_metadata.yml"
 _CANVAS_ANONYMOUS = re.compile(
     r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z\d]+)_(?:\d+_(?P<file>.+)|(?P<text>text|link)\.html)"
 )
-_MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S)
-_BLACKBOARD = re.compile(r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.S)
+_MOODLE = re.compile(
+    r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S
+)
+_BLACKBOARD = re.compile(
+    r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.S
+)
 _BRIGHTSPACE = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<date>[^-]{3,20}? \d{4}),? (?P<hour>\d\d?)[:_]?(?P<minute>\d\d)"
     r"(?:\s?(?P<half>[AaPp][Mm]))?(?: - (?P<file>.+))?",
@@ -63,7 +67,9 @@ class Label:
 
 def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
     if found := _CANVAS_ANONYMOUS.fullmatch(name):
-        return Label(found["id"], found["file"] or f"{found['text']}.html", late=bool(found["late"]))
+        return Label(
+            found["id"], found["file"] or f"{found['text']}.html", late=bool(found["late"])
+        )
     fields = name.split("_")
     options = [
         position
@@ -79,11 +85,18 @@ def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
     ):
         return None
     # A name may end in a number, as "team_2" does, and a file's name may start with one.
-    at = min(options, key=lambda p: (fields[p - 1] != "LATE", fields[p] not in known_ids, len(fields[p]) < 3, p))
+    at = min(
+        options,
+        key=lambda p: (fields[p - 1] != "LATE", fields[p] not in known_ids, len(fields[p]) < 3, p),
+    )
     late = fields[at - 1] == "LATE"
     file, student = "_".join(fields[at + 2 :]) or fields[-1], "_".join(fields[: at - late]) or None
     return Label(
-        fields[at], file, student, late=late, sequence=int(fields[at + 1]) if fields[at + 1].isdecimal() else 0
+        fields[at],
+        file,
+        student,
+        late=late,
+        sequence=int(fields[at + 1]) if fields[at + 1].isdecimal() else 0,
     )
 
 
@@ -99,9 +112,17 @@ def parse_brightspace(name: str) -> Label | None:
         return None
     submitted = None
     with suppress(ValueError):
-        submitted = parse_moment(f"{found['date']} {found['hour']}:{found['minute']} {found['half'] or ''}")
+        submitted = parse_moment(
+            f"{found['date']} {found['hour']}:{found['minute']} {found['half'] or ''}"
+        )
     head = name[: found.start("file") - 3] if found["file"] else name
-    return Label(found["id"], found["file"] or "", found["name"], submitted, source=head + " - " * bool(found["file"]))
+    return Label(
+        found["id"],
+        found["file"] or "",
+        found["name"],
+        submitted,
+        source=head + " - " * bool(found["file"]),
+    )
 
 
 def parse_blackboard(name: str) -> Label | None:
@@ -109,7 +130,9 @@ def parse_blackboard(name: str) -> Label | None:
     with suppress(ValueError):
         if found := _BLACKBOARD.fullmatch(name):
             return Label(
-                found["head"], found["file"] or "", submitted=datetime.strptime(found["time"], "%Y-%m-%d-%H-%M-%S")
+                found["head"],
+                found["file"] or "",
+                submitted=datetime.strptime(found["time"], "%Y-%m-%d-%H-%M-%S"),
             )
     return None
 
@@ -131,7 +154,9 @@ def recognise(groups: Groups) -> str:
             return platform
     # Canvas's pattern is loose enough to turn up by chance. In its downloads, only files have it, and nearly all do.
     fitting = [
-        top for top, entries in groups.items() if parse_canvas(top) and not entries[0].name and not entries[0].is_folder
+        top
+        for top, entries in groups.items()
+        if parse_canvas(top) and not entries[0].name and not entries[0].is_folder
     ]
     return "canvas" if 2 * len(fitting) >= len(groups) and fitting else ""
 
@@ -150,11 +175,17 @@ def read_handins(platform: str, groups: Groups, known_ids: Collection[str]) -> l
     for top in list(groups):
         if label := parsers[platform](top):
             student = Student(label.id, label.name, label.id, platform=platform)
-            when = label.submitted or (label.source.removesuffix(" - ") if platform == "brightspace" else None)
-            handin = handins.setdefault((label.id, when), Handin((student,), [], label.submitted, source=label.source))
+            when = label.submitted or (
+                label.source.removesuffix(" - ") if platform == "brightspace" else None
+            )
+            handin = handins.setdefault(
+                (label.id, when), Handin((student,), [], label.submitted, source=label.source)
+            )
             handin.marked_late |= label.late
             handin.sequence = max(handin.sequence, label.sequence)
-            handin.entries += [entry.renamed(f"{label.file}/{entry.name}".strip("/")) for entry in groups.pop(top)]
+            handin.entries += [
+                entry.renamed(f"{label.file}/{entry.name}".strip("/")) for entry in groups.pop(top)
+            ]
     if platform == "blackboard":
         _read_receipts(list(handins.values()), known_ids)
     return sorted(handins.values(), key=lambda handin: handin.submitted or datetime.min)
@@ -177,20 +208,26 @@ def _read_receipts(handins: list[Handin], known_ids: Collection[str]) -> None:
             with suppress(Refused, *DAMAGE):
                 text = _text_of(receipt, 2**22)
         head = handin.students[0].id
-        if (found := re.match(r"\s*[^:\n]+:\s*(.*)\(([^()\n]+)\)[ \t]*$", text, re.M)) and head.endswith(
-            f"_{found[2]}"
-        ):
+        if (
+            found := re.match(r"\s*[^:\n]+:\s*(.*)\(([^()\n]+)\)[ \t]*$", text, re.M)
+        ) and head.endswith(f"_{found[2]}"):
             people[head] = found[2], found[1].strip()
         listing = text.rpartition("\nFiles:")[2]  # What comes before it, the student wrote.
         pairs = re.findall(r"Original filename: *(.+)\n\s*Filename: *(.+)", listing)
         restored = {
-            label.file: original.strip() for original, name in pairs if (label := parse_blackboard(name.strip()))
+            label.file: original.strip()
+            for original, name in pairs
+            if (label := parse_blackboard(name.strip()))
         }
         handin.entries = [
-            e.renamed(restored.get(e.name, e.name).replace("\\", "/").rpartition("/")[2]) if "/" not in e.name else e
+            e.renamed(restored.get(e.name, e.name).replace("\\", "/").rpartition("/")[2])
+            if "/" not in e.name
+            else e
             for e in handin.entries
         ]
-        if not handin.entries and re.search(r"Submission Field:\s*\n(?!\s*There (is|are) no|\s*Comments:)\s*\S", text):
+        if not handin.entries and re.search(
+            r"Submission Field:\s*\n(?!\s*There (is|are) no|\s*Comments:)\s*\S", text
+        ):
             handin.notes.append("Text was typed into the platform, and no file was attached.")
     heads = {handin.students[0].id for handin in handins}
     titles = {head.removesuffix(username) for head, (username, _) in people.items()}
@@ -213,7 +250,9 @@ def _gradescope(groups: Groups) -> Iterator[Handin]:
         for folder, record in records.items():
             students = tuple(filter(None, map(_submitter, record.get(":submitters") or ())))
             if students:
-                handin = Handin(students, groups.pop(folder, []), group=folder if len(students) > 1 else "")
+                handin = Handin(
+                    students, groups.pop(folder, []), group=folder if len(students) > 1 else ""
+                )
                 with suppress(ValueError):
                     handin.submitted = parse_moment(str(record.get(":created_at")))
                 yield handin
@@ -227,7 +266,11 @@ def _submitter(record: dict[str, str]) -> Student | None:
     sid, email, name = (str(record.get(key) or "").strip() for key in (":sid", ":email", ":name"))
     sid = "" if sid in ("null", "~") else sid
     who = sid or email or name
-    return Student(who, name or None, who, (email,) if email else (), platform="gradescope") if who else None
+    return (
+        Student(who, name or None, who, (email,) if email else (), platform="gradescope")
+        if who
+        else None
+    )
 
 
 def plain_handins(groups: Groups, slug: str = "") -> list[Handin]:
@@ -240,7 +283,9 @@ def plain_handins(groups: Groups, slug: str = "") -> list[Handin]:
             ending = ARCHIVE_ENDING.search(top) or re.search(r"(?i)(\.py)?\.[a-z\d]{1,5}$", top)
             who = top[: ending.start()] if ending and ending.start() else top
         aliases = (who.removeprefix(slug),) if slug and who.startswith(slug) else ()
-        handin = handins.setdefault(who, Handin((Student(who, aliases=aliases),), is_lone_file=True))
+        handin = handins.setdefault(
+            who, Handin((Student(who, aliases=aliases),), is_lone_file=True)
+        )
         handin.is_lone_file &= is_file and not handin.entries and not ARCHIVE_ENDING.search(top)
         handin.entries += [entry.renamed(entry.name or top) for entry in entries]
     return list(handins.values())

@@ -35,13 +35,18 @@ class Roster:
 
 def _known_headings(cells: list[str]) -> int:
     names = {fold(name) for name in (*_FULL, *_FIRST, *_LAST)}
-    return sum(bool(_ID.fullmatch(h) or _EMAIL.fullmatch(h) or h in names) for h in map(fold, cells))
+    return sum(
+        bool(_ID.fullmatch(h) or _EMAIL.fullmatch(h) or h in names) for h in map(fold, cells)
+    )
 
 
 def id_columns(table: Table) -> list[int]:
     """The columns that identify a student, the one that gives their id first."""
     headings = [fold(heading) for heading in table.header]
-    ids = sorted((n for n, heading in enumerate(headings) if _ID.fullmatch(heading)), key=lambda n: headings[n] != "id")
+    ids = sorted(
+        (n for n, heading in enumerate(headings) if _ID.fullmatch(heading)),
+        key=lambda n: headings[n] != "id",
+    )
     return ids + [n for n, heading in enumerate(headings) if _EMAIL.fullmatch(heading)]
 
 
@@ -55,7 +60,10 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
     def cell(*names: str) -> str:
         return "" if (column := table.column(*names)) is None else reuses_process(row[column])
 
-    ids = [_bare_id(reuses_process(row[column]), fold(table.header[column])) for column in id_columns(table)]
+    ids = [
+        _bare_id(reuses_process(row[column]), fold(table.header[column]))
+        for column in id_columns(table)
+    ]
     parts = [cell(*_FIRST), cell(*_LAST)]
     name = " ".join(filter(None, parts)) if all(parts) else cell(*_FULL) or "".join(parts)
     if (
@@ -65,10 +73,17 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
     ):
         return None
     place = f"{table.path}, line {line}"
-    if any(table.dialect.delimiter in cell.strip().partition("\n")[2] for cell in _identifying(table, row)):
-        raise UserError(f"{place}: a quote that is never closed runs several rows together. Close it.")
+    if any(
+        table.dialect.delimiter in cell.strip().partition("\n")[2]
+        for cell in _identifying(table, row)
+    ):
+        raise UserError(
+            f"{place}: a quote that is never closed runs several rows together. Close it."
+        )
     if ids and re.fullmatch(r"\d[.,]\d+E\+\d+", ids[0]):
-        raise UserError(f"{place}: a spreadsheet has shortened the id to {ids[0]}. Export it again, with ids as text.")
+        raise UserError(
+            f"{place}: a spreadsheet has shortened the id to {ids[0]}. Export it again, with ids as text."
+        )
     if ids and not any(ids):
         raise UserError(f"{place}: '{name}' has no id. Give them one, or delete the row.")
     if any(extra.strip() for extra in row[len(table.header) :]):
@@ -76,19 +91,34 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
             f"{place}: this row has more cells than the header. Put quotes around a name that holds a comma."
         )
     who, *aliases = dict.fromkeys(filter(None, ids or [name]))
-    is_worksheet = table.column("Identifier") is not None and table.column("Last modified (grade)", "Grade") is not None
-    return Student(who, name or None, aliases=tuple(aliases), group=cell("Group"), platform="moodle" * is_worksheet)
+    is_worksheet = (
+        table.column("Identifier") is not None
+        and table.column("Last modified (grade)", "Grade") is not None
+    )
+    return Student(
+        who,
+        name or None,
+        aliases=tuple(aliases),
+        group=cell("Group"),
+        platform="moodle" * is_worksheet,
+    )
 
 
 def _identifying(table: Table, row: list[str]) -> list[str]:
-    return [cell for heading, cell in zip(table.header, row, strict=False) if _known_headings([heading])]
+    return [
+        cell for heading, cell in zip(table.header, row, strict=False) if _known_headings([heading])
+    ]
 
 
 def _bare_id(text: str, heading: str) -> str:
-    if heading == "identifier" and (found := re.fullmatch(r"[^\W\d]+ (\d+)", text)):  # Participant 5501
+    if heading == "identifier" and (
+        found := re.fullmatch(r"[^\W\d]+ (\d+)", text)
+    ):  # Participant 5501
         return found[1]
     return (
-        re.sub(r"^#|(?<=\d)\.0$", "", text) if heading in ("orgdefinedid", "username") or text[:-2].isdigit() else text
+        re.sub(r"^#|(?<=\d)\.0$", "", text)
+        if heading in ("orgdefinedid", "username") or text[:-2].isdigit()
+        else text
     )
 
 

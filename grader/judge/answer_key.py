@@ -64,7 +64,11 @@ class AnswerKey(Struct):
     def tests_run_programs(self, bundle: LabBundle) -> bool:
         if self.runs_programs is not None:
             return self.runs_programs
-        return any(b"run_program" in text for name, text in bundle.staff_files.items() if name.endswith(".py"))
+        return any(
+            b"run_program" in text
+            for name, text in bundle.staff_files.items()
+            if name.endswith(".py")
+        )
 
     @property
     def tests(self) -> list[Test]:
@@ -76,7 +80,8 @@ def solution_files(bundle: LabBundle) -> dict[str, bytes]:
     return {
         name: content
         for name, content in bundle.reference.items()
-        if not name.startswith(EXAMPLE_FOLDERS) and (name in bundle.files or name not in (CHECKS_FILE, DRAWN_FILE))
+        if not name.startswith(EXAMPLE_FOLDERS)
+        and (name in bundle.files or name not in (CHECKS_FILE, DRAWN_FILE))
     }
 
 
@@ -84,4 +89,11 @@ def bundle_digest(bundle: LabBundle) -> str:
     """Changes when, and only when, an outcome could."""
     reference = {**solution_files(bundle), CHECKS_FILE: bundle.reference.get(CHECKS_FILE, b"")}
     checks = sorted(check.id for check in bundle.checks)
-    return digest([replace(bundle, checks=(), reference=reference), checks, sys.version_info[:2], ENGINE_REVISION])
+    return digest(
+        [
+            replace(bundle, checks=(), reference=reference),
+            checks,
+            sys.version_info[:2],
+            ENGINE_REVISION,
+        ]
+    )

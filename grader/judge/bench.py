@@ -104,7 +104,9 @@ class Bench:
             self._lay_lab_folder()
 
     def _lay_lab_folder(self) -> None:
-        files = {name: data for name, data in self.bundle.staff_files.items() if _is_for_tests(name)}
+        files = {
+            name: data for name, data in self.bundle.staff_files.items() if _is_for_tests(name)
+        }
         write_files(self.lab_folder, files)
         self._as_laid = self._survey_lab_folder()
 
@@ -128,7 +130,9 @@ class Bench:
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
             if name not in self._stand_ins:
-                self._stand_ins[name] = self.reference.lookup(next(iter(self.reference.modules)), name)
+                self._stand_ins[name] = self.reference.lookup(
+                    next(iter(self.reference.modules)), name
+                )
             try:
                 return self._stand_ins[name](*args, **kwargs)
             except Exception as error:  # Its text could quote the reference.
@@ -150,7 +154,12 @@ def load_reference(source: Source, sandbox: Sandbox, bundle: LabBundle) -> Loade
 
 
 def defined_in(source: Source) -> list[str]:
-    return [node.name for source_file in source.own for node in source_file.tree.body if isinstance(node, Definition)]
+    return [
+        node.name
+        for source_file in source.own
+        for node in source_file.tree.body
+        if isinstance(node, Definition)
+    ]
 
 
 def _is_for_tests(name: str) -> bool:

@@ -83,7 +83,10 @@ def _give_up(*_: object) -> None:
 @contextmanager
 def watchdog() -> Iterator[None]:
     """Lets `wind_watchdog` bound the time spent in this process, where there are signals for it."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+    if (
+        not hasattr(signal, "setitimer")
+        or threading.current_thread() is not threading.main_thread()
+    ):
         yield
         return
     previous = signal.signal(signal.SIGVTALRM, _give_up)

@@ -64,7 +64,9 @@ class Judge:
         """
         request = _Request(
             files=files,
-            entries=[entry for entry in self.key.entries if tests is None or entry.test.id in tests],
+            entries=[
+                entry for entry in self.key.entries if tests is None or entry.test.id in tests
+            ],
             fail_fast=fail_fast,
             patience=Patience(self.bundle.limits.cpu_seconds) if at_home else Patience(),
         )
@@ -80,7 +82,11 @@ class Judge:
         finally:
             self.bench.supervisor.stop()
         has_failed = any(outcome.failure for outcome in run.outcomes.values())
-        if has_failed and self.bench.supervisor.may_write and self.bench.supervisor.folder.disk_is_full():
+        if (
+            has_failed
+            and self.bench.supervisor.may_write
+            and self.bench.supervisor.folder.disk_is_full()
+        ):
             raise SandboxError("the disk is full")
         return storable(run)
 
@@ -91,7 +97,9 @@ class Judge:
             graded_names=self.key.names,
             is_program=self.key.tests_run_programs(self.bundle),
         )
-        submission = LoadedSubmission(self.bench, self.key, source, Conditions(fail_fast=request.fail_fast))
+        submission = LoadedSubmission(
+            self.bench, self.key, source, Conditions(fail_fast=request.fail_fast)
+        )
         submission.evidence.patience = request.patience
         if not with_demos:
             submission.clear_demos()
@@ -109,7 +117,9 @@ class Judge:
                     break
         notes = submission.notes()
         if submission.evidence.patience.has_cut_a_retry:
-            helpers = listed(sorted({name for check in self.bundle.checks for name in check.stand_ins}))
+            helpers = listed(
+                sorted({name for check in self.bundle.checks for name in check.stand_ins})
+            )
             notes.append(
                 f"To save time, not every failed test was tried again with the staff's {helpers}. At grading, all are."
             )
@@ -127,7 +137,9 @@ class Judge:
         last = [entry for entry in entries if self._kind_of(entry).judges_last]
         first = [entry for entry in entries if not self._kind_of(entry).judges_last]
         # Public tests go first, so that no process that has seen a hidden input runs one.
-        yield from self._with_retries([entry for entry in first if not entry.test.hidden], submission)
+        yield from self._with_retries(
+            [entry for entry in first if not entry.test.hidden], submission
+        )
         yield from self._with_retries([entry for entry in first if entry.test.hidden], submission)
         yield from self._by_kind(last, submission)
 
@@ -152,7 +164,12 @@ class Judge:
                 again = [entry for entry, _ in failed.values()]
                 for entry, second in self._settled(again, submission.under(stand_ins=helpers)):
                     first = failed[entry.test.id][1]
-                    yield entry, replace(second, stood_in=helpers) if second.credit > first.credit else first
+                    yield (
+                        entry,
+                        replace(second, stood_in=helpers)
+                        if second.credit > first.credit
+                        else first,
+                    )
 
     def _settled(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Results:
         """One round. A test that is stopped on suspicion fails only if the suspicion holds up."""
@@ -161,7 +178,9 @@ class Judge:
         evidence.runaways.suspects.clear()
         for entry, outcome in self._by_kind(entries, submission):
             if entry.key in evidence.runaways.suspects:
-                suspects.setdefault(evidence.runaways.suspects[entry.key], []).append((entry, outcome))
+                suspects.setdefault(evidence.runaways.suspects[entry.key], []).append(
+                    (entry, outcome)
+                )
             else:
                 yield entry, outcome
         patient = submission.under(may_suspect=False)
@@ -191,7 +210,8 @@ def _better_of(without_demos: Run, with_demos: Run) -> Run:
     lifted = {
         test: outcome
         for test, outcome in with_demos.outcomes.items()
-        if test not in without_demos.outcomes or outcome.credit > without_demos.outcomes[test].credit
+        if test not in without_demos.outcomes
+        or outcome.credit > without_demos.outcomes[test].credit
     }
     if not lifted:
         return without_demos
@@ -204,4 +224,6 @@ def _placed(outcome: Outcome, source: Source) -> Outcome:
     source_file = source.own_file(failure.file) if failure else None
     if failure is None or source_file is None or not source_file.cells:
         return outcome
-    return replace(outcome, failure=replace(failure, place=place_in_cell(source_file.cells, failure.line)))
+    return replace(
+        outcome, failure=replace(failure, place=place_in_cell(source_file.cells, failure.line))
+    )

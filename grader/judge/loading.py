@@ -66,7 +66,9 @@ def leave_out_demos(source: Source, graded: Iterable[str]) -> Demos:
 def syntax_notes(source: Source, *, salvaged: bool) -> list[str]:
     rest = " The rest of the file was graded." if salvaged else ""
     syntax_problems = [
-        (source_file, syntax_problem) for source_file in source.own for syntax_problem in source_file.syntax_problems
+        (source_file, syntax_problem)
+        for source_file in source.own
+        for syntax_problem in source_file.syntax_problems
     ]
     return [
         f"Python can't read {_place_and_file(source_file, syntax_problem.line)}. {syntax_problem.cause}{rest}"
@@ -132,8 +134,12 @@ class Loader:
             source_file, statement = culprit
             if not _follows_from_earlier(error, source_file):
                 loaded.notes.append(self._note(error, source_file, statement))
-                if not isinstance(error, Halted | ImportError | OSError):  # Those may not fail at home.
-                    _keep_what_earlier_cells_made(source_file, statement.lineno, from_line=statement.lineno)
+                if not isinstance(
+                    error, Halted | ImportError | OSError
+                ):  # Those may not fail at home.
+                    _keep_what_earlier_cells_made(
+                        source_file, statement.lineno, from_line=statement.lineno
+                    )
             source_file.left_out.add(statement)
             is_slow = isinstance(error, Halted) and error.kind in ("cpu", "wall")
             slow_trials += is_slow
@@ -146,7 +152,9 @@ class Loader:
 
     def _top_level_line(self, error: BaseException | None) -> tuple[SourceFile, int] | None:
         frames = frames_of(error) if error else None
-        found = self._source.deepest([frame for frame in frames or () if frame.function == "<module>"])
+        found = self._source.deepest(
+            [frame for frame in frames or () if frame.function == "<module>"]
+        )
         return (found[0], found[1].line) if found else None
 
     def _blame(self, error: BaseException) -> Culprit | None:
@@ -165,7 +173,9 @@ class Loader:
     def _search(self) -> Culprit | None:
         """When the process died without saying where: bisect for the first statement that kills it."""
         order = [
-            (source_file, statement) for source_file in reversed(self._source.own) for statement in source_file.kept()
+            (source_file, statement)
+            for source_file in reversed(self._source.own)
+            for statement in source_file.kept()
         ]
         passes, fails = -1, len(order)
         while fails - passes > 1:
@@ -179,7 +189,9 @@ class Loader:
 
     def _note(self, error: BaseException, source_file: SourceFile, statement: ast.stmt) -> str:
         where = f"Left out {_lines(source_file, [statement])}"
-        if isinstance(statement, ast.Import | ast.ImportFrom) and _shares_its_line(statement, source_file):
+        if isinstance(statement, ast.Import | ast.ImportFrom) and _shares_its_line(
+            statement, source_file
+        ):
             where = f"Left out the import of {statement.names[0].name} on {_lines(source_file, [statement])}"
         if isinstance(error, Halted) and error.kind == "syntax":
             return f"{where}: it uses code that Python can't read."
@@ -203,32 +215,47 @@ def _leaving_out(statements: list[Culprit]) -> Iterator[None]:
 
 
 def _shares_its_line(statement: ast.stmt, source_file: SourceFile) -> bool:
-    return any(other.lineno == statement.lineno and other is not statement for other in source_file.tree.body)
+    return any(
+        other.lineno == statement.lineno and other is not statement
+        for other in source_file.tree.body
+    )
 
 
 def _keep_what_earlier_cells_made(source_file: SourceFile, line: int, *, from_line: int) -> None:
     """Jupyter doesn't run the rest of a cell that fails. We do, except where it would undo something."""
     for cell in source_file.cells:
         if cell.first_line <= line <= cell.last_line:
-            earlier = [statement for statement in source_file.kept() if statement.lineno < cell.first_line]
+            earlier = [
+                statement for statement in source_file.kept() if statement.lineno < cell.first_line
+            ]
             made = set().union(*map(source_file.names.bound_by, earlier))
             for statement in source_file.kept():
-                is_in_the_rest = max(from_line, cell.first_line) <= statement.lineno <= cell.last_line
+                is_in_the_rest = (
+                    max(from_line, cell.first_line) <= statement.lineno <= cell.last_line
+                )
                 if is_in_the_rest and _binds(statement, source_file) & made:
                     source_file.left_out.add(statement)
 
 
 def _binds(statement: ast.stmt, source_file: SourceFile) -> set[str]:
-    return {statement.name} if isinstance(statement, Definition) else source_file.names.globals_written(statement)
+    return (
+        {statement.name}
+        if isinstance(statement, Definition)
+        else source_file.names.globals_written(statement)
+    )
 
 
 def _follows_from_earlier(error: BaseException, source_file: SourceFile) -> bool:
-    lost = {name for statement in source_file.left_out for name in source_file.names.bound_by(statement)}
+    lost = {
+        name for statement in source_file.left_out for name in source_file.names.bound_by(statement)
+    }
     return type(error) is NameError and any(f"'{name}'" in str(error) for name in lost)
 
 
 def _leave_out_the_rest(source_file: SourceFile, after: ast.stmt) -> list[str]:
-    definitions = [statement for statement in source_file.tree.body if isinstance(statement, Definition)]
+    definitions = [
+        statement for statement in source_file.tree.body if isinstance(statement, Definition)
+    ]
     read = set().union(*map(source_file.names.globals_read, definitions))
     rest = [
         statement
@@ -240,7 +267,9 @@ def _leave_out_the_rest(source_file: SourceFile, after: ast.stmt) -> list[str]:
     source_file.left_out.update(rest)
     if not rest:
         return []
-    return [f"After so many failures outside any function, also left out {_lines(source_file, rest)}."]
+    return [
+        f"After so many failures outside any function, also left out {_lines(source_file, rest)}."
+    ]
 
 
 def _place_and_file(source_file: SourceFile, line: int) -> str:
@@ -254,4 +283,6 @@ def _lines(source_file: SourceFile, statements: list[ast.stmt]) -> str:
     places = [source_file.place(line) if source_file.cells else str(line) for line in lines]
     if len(places) > 6:
         places = [*places[:5], f"{len(places) - 5} more"]
-    return "; ".join(places) if source_file.cells else f"lines {listed(places)} of {source_file.file}"
+    return (
+        "; ".join(places) if source_file.cells else f"lines {listed(places)} of {source_file.file}"
+    )

@@ -52,9 +52,13 @@ def loaded_reference(
             yield reference
     except BrokenCheck as broken:
         notes = "".join(f"\nIn the reference: {note}" for note in reference.loaded.notes)
-        raise LabError(f"{places.get(broken.check.id, bundle.lab)}: {broken.message}{notes}") from None
+        raise LabError(
+            f"{places.get(broken.check.id, bundle.lab)}: {broken.message}{notes}"
+        ) from None
     except Stuck:
-        raise LabError(f"The tests of {bundle.lab} loop without end, even on the reference.") from None
+        raise LabError(
+            f"The tests of {bundle.lab} loop without end, even on the reference."
+        ) from None
     finally:
         bench.supervisor.stop()
 
@@ -66,17 +70,26 @@ def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> 
         evidence = reference.evidence
         for hidden in (False, True):
             for kind, own in by_kind(checks).items():
-                if kind.judges_last:  # It is hidden if only hidden tests run the code that meets it.
+                if (
+                    kind.judges_last
+                ):  # It is hidden if only hidden tests run the code that meets it.
                     due = [check for check in own if not entries[check.id]]
                 else:
                     due = [check for check in own if check.hidden == hidden]
-                if kind.judges_last and evidence.ran_program and not runs_programs and _has_rule_on_a_file(bench):
+                if (
+                    kind.judges_last
+                    and evidence.ran_program
+                    and not runs_programs
+                    and _has_rule_on_a_file(bench)
+                ):
                     return AnswerKey(runs_programs=True)
                 for entry in kind.record(due, reference, hidden=hidden) if due else ():
                     entries[entry.test.check].append(entry)
         for kind, own in by_kind(checks).items():
             kind.finish([entry for check in own for entry in entries[check.id]], reference)
-    helpers = {name for check in checks for name in check.stand_ins} if evidence.names_used else set()
+    helpers = (
+        {name for check in checks for name in check.stand_ins} if evidence.names_used else set()
+    )
     return replace(
         reference.key,
         entries=_with_distinct_ids([entry for group in entries.values() for entry in group]),
@@ -113,7 +126,9 @@ def _validate(reference: LoadedSubmission) -> None:
     for kind, checks in by_kind(reference.bench.bundle.checks).items():
         for check in checks:
             for name in sorted(set(check.stand_ins) - set(defined)):
-                raise BrokenCheck(check, f"the reference has no '{name}' to stand in. {suggestion(name, defined)}")
+                raise BrokenCheck(
+                    check, f"the reference has no '{name}' to stand in. {suggestion(name, defined)}"
+                )
             kind.validate(check, reference)
         kind.inspect(checks, reference)
 
@@ -129,7 +144,9 @@ def _share_out_names(reference: LoadedSubmission, in_setup: frozenset[str]) -> N
         for check in checks:
             wanted |= kind.names_used(check, reference) - (in_setup if kind.sees_setup else set())
     defined = set(reference.sandbox.names.all_defined())
-    key.imports = {name: name for name in sorted(wanted - defined) if name in sys.stdlib_module_names}
+    key.imports = {
+        name: name for name in sorted(wanted - defined) if name in sys.stdlib_module_names
+    }
     for source_file in source.own:
         for name in sorted(wanted):
             for value in source_file.names.module.bindings.get(name, []):

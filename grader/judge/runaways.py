@@ -50,7 +50,9 @@ class Runaways:
         self.finished |= record.finished
         halted = record.halted
         if halted and halted.kind in _LIMITS_OF_A_RUNAWAY and halted.samples and not was_cut:
-            self.overruns.append(Overrun(call_in(record), _places(halted.samples, source), halted.kind))
+            self.overruns.append(
+                Overrun(call_in(record), _places(halted.samples, source), halted.kind)
+            )
 
     def consider(self, samples: Sequence[Sample], record: TestRecord, source: Source) -> Cut | None:
         places = _places(samples, source)
@@ -79,10 +81,16 @@ def _loops_around(frame: Frame, source: Source) -> list[ast.While | ast.For]:
 def _places(samples: Sequence[Sample], source: Source) -> frozenset[Place]:
     """The loops that every sample is in, or failing that, the function."""
     loops: list[set[Place]] = [
-        {(frame.file, loop.lineno) for frame in sample.frames for loop in _loops_around(frame, source)}
+        {
+            (frame.file, loop.lineno)
+            for frame in sample.frames
+            for loop in _loops_around(frame, source)
+        }
         for sample in samples
     ]
-    functions: list[set[Place]] = [{(frame.file, frame.function) for frame in sample.frames[-1:]} for sample in samples]
+    functions: list[set[Place]] = [
+        {(frame.file, frame.function) for frame in sample.frames[-1:]} for sample in samples
+    ]
     return frozenset(set.intersection(*loops) or set.intersection(*functions))
 
 

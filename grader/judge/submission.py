@@ -74,7 +74,9 @@ class LoadedSubmission:
     """`load` mends it and imports it once. Each test is then run between `begin_test` and `end_test`:
     in this process, or through `apart` in one of its own. It is good until the bench's next `load`."""
 
-    def __init__(self, bench: Bench, key: AnswerKey, source: Source, conditions: Conditions) -> None:
+    def __init__(
+        self, bench: Bench, key: AnswerKey, source: Source, conditions: Conditions
+    ) -> None:
         self.bench = bench
         self.key = key
         self.source = source
@@ -93,7 +95,9 @@ class LoadedSubmission:
 
     def under(self, **conditions: Any) -> LoadedSubmission:
         """The same submission with the same evidence, for a round on other conditions."""
-        other = LoadedSubmission(self.bench, self.key, self.source, replace(self.conditions, **conditions))
+        other = LoadedSubmission(
+            self.bench, self.key, self.source, replace(self.conditions, **conditions)
+        )
         other.evidence = self.evidence
         other.loaded = self.loaded
         return other
@@ -140,7 +144,9 @@ class LoadedSubmission:
         return replace(budget, setup_seconds=allowance)
 
     def _note_protections(self) -> None:
-        self.evidence.protections = self.evidence.protections or tuple(self.bench.supervisor.protections)
+        self.evidence.protections = self.evidence.protections or tuple(
+            self.bench.supervisor.protections
+        )
 
     # One test
 
@@ -208,7 +214,10 @@ class LoadedSubmission:
         if entry and evidence.runaways.overruns and is_on("short-trials"):
             trial = Trial(max(_TRIAL_SECONDS, REFERENCE_MULTIPLE * seconds), self._give_up)
             budget = replace(budget, trial=trial)
-        if entry and (deadline := evidence.patience.deadline(seconds, is_retry=is_retry)) < math.inf:
+        if (
+            entry
+            and (deadline := evidence.patience.deadline(seconds, is_retry=is_retry)) < math.inf
+        ):
             budget = replace(budget, deadline=deadline + setup_seconds)
         return budget
 

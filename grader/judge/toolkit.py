@@ -23,14 +23,20 @@ class Verdict(AssertionError):
         self.failure = failure
 
 
-def fail(cause: str, *, expected: Any = _UNSET, actual: Any = _UNSET, picture: str = "") -> NoReturn:
+def fail(
+    cause: str, *, expected: Any = _UNSET, actual: Any = _UNSET, picture: str = ""
+) -> NoReturn:
     """Fail the test, in your own words. The call and the student's line are added for you.
 
     fail("These two queens attack each other.", picture=draw(board, blame=[(0, 0), (2, 2)]))
     """
     left, right, column = side_by_side(expected, actual)
     if expected is _UNSET or actual is _UNSET:
-        left, right, column = "" if expected is _UNSET else left, "" if actual is _UNSET else right, None
+        left, right, column = (
+            "" if expected is _UNSET else left,
+            "" if actual is _UNSET else right,
+            None,
+        )
     raise Verdict(Failure(cause, expected=left, actual=right, differs_at=column, picture=picture))
 
 
@@ -57,7 +63,9 @@ class Observation:
 def _sandbox_of(handle: Any, user: str) -> Sandbox:
     sandbox = getattr(handle, "_grader_peer", None)
     if not isinstance(sandbox, Sandbox):
-        raise TypeError(f"{user} takes `student`, `reference` or one of their functions, not {show(handle, 40)}")
+        raise TypeError(
+            f"{user} takes `student`, `reference` or one of their functions, not {show(handle, 40)}"
+        )
     return sandbox
 
 
@@ -69,12 +77,18 @@ def _observation(sandbox: Sandbox, since: int, **facts: Any) -> Observation:
 
 def _type(sandbox: Sandbox, typed: Iterable[object]) -> int:
     sandbox.record.console.typed.clear()
-    sandbox.record.console.typed.extend(typed.splitlines() if isinstance(typed, str) else map(str, typed))
-    sandbox.record.console.events.append(("start", ""))  # Keeps earlier output from being taken for this call's prompt.
+    sandbox.record.console.typed.extend(
+        typed.splitlines() if isinstance(typed, str) else map(str, typed)
+    )
+    sandbox.record.console.events.append(
+        ("start", "")
+    )  # Keeps earlier output from being taken for this call's prompt.
     return len(sandbox.record.console.events)
 
 
-def observe(function: Callable[..., Any], /, *args: Any, typed: Iterable[object] = (), **kwargs: Any) -> Observation:
+def observe(
+    function: Callable[..., Any], /, *args: Any, typed: Iterable[object] = (), **kwargs: Any
+) -> Observation:
     """Call a function, and see what it prints as well as what it returns. An exit() only ends the call.
 
     assert observe(student.greet, typed=["Ada"]).lines == ["Hello, Ada"]
@@ -86,7 +100,9 @@ def observe(function: Callable[..., Any], /, *args: Any, typed: Iterable[object]
     except SystemExit as stop:
         if frames_of(stop) is None:
             raise
-        return _observation(sandbox, since, exit_code=stop.args[0] if stop.args and stop.args[0] is not None else 0)
+        return _observation(
+            sandbox, since, exit_code=stop.args[0] if stop.args and stop.args[0] is not None else 0
+        )
     return _observation(sandbox, since, result=result)
 
 
@@ -104,13 +120,19 @@ def run_program(
     assert run.files["out.txt"].strip() == "7"
     """
     sandbox = _sandbox_of(module, "run_program")
-    laid = {name: content.encode() if isinstance(content, str) else content for name, content in (files or {}).items()}
+    laid = {
+        name: content.encode() if isinstance(content, str) else content
+        for name, content in (files or {}).items()
+    }
     sandbox.restart_as_program()
     since = _type(sandbox, typed)
     sandbox.record.calls.append(Call(" ".join([f"python {module.__name__}.py", *args])))
     code, written = sandbox.request("run", module.__name__, list(args), laid)
     return _observation(
-        sandbox, since, exit_code=code, files={name: decode_text(data) for name, data in written.items()}
+        sandbox,
+        since,
+        exit_code=code,
+        files={name: decode_text(data) for name, data in written.items()},
     )
 
 

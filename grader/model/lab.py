@@ -43,7 +43,9 @@ class Check(Struct, frozen=True, omit_defaults=True):
         """From the fields that are set, so that ids in stores and kits survive a new field."""
         usual = Check(self.kind, "")
         chosen = {
-            name: getattr(self, name) for name in self.__struct_fields__ if getattr(self, name) != getattr(usual, name)
+            name: getattr(self, name)
+            for name in self.__struct_fields__
+            if getattr(self, name) != getattr(usual, name)
         }
         return digest([self.kind, chosen])[:12]
 

@@ -10,7 +10,11 @@ from .submission import Student
 
 
 def words_of(name: str | None) -> list[str]:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", (name or "").casefold()) if not unicodedata.combining(c))
+    plain = "".join(
+        c
+        for c in unicodedata.normalize("NFKD", (name or "").casefold())
+        if not unicodedata.combining(c)
+    )
     return re.findall(r"[^\W_]+", re.sub(r"['’]", "", plain))
 
 
@@ -24,8 +28,16 @@ class Directory:
     def __init__(self, students: Iterable[Student]) -> None:
         self._index: dict[tuple[str, str], dict[str, Student]] = {}
         for student in students:
-            ids = [text.casefold() for text in (student.id, student.platform_id, *student.aliases) if text]
-            keys = [("id", ids[0]), *(("alias", text) for text in ids), *(("loose", _loose(text)) for text in ids)]
+            ids = [
+                text.casefold()
+                for text in (student.id, student.platform_id, *student.aliases)
+                if text
+            ]
+            keys = [
+                ("id", ids[0]),
+                *(("alias", text) for text in ids),
+                *(("loose", _loose(text)) for text in ids),
+            ]
             keys += [("name", spelling) for spelling in _spellings(student.name)]
             for key in [*keys, *([("group", student.group.casefold())] if student.group else [])]:
                 self._index.setdefault(key, {})[student.id] = student
@@ -37,7 +49,9 @@ class Directory:
         return self._get("group", [group.casefold()])
 
     def _get(self, kind: str, texts: Iterable[str]) -> list[Student]:
-        return list({s.id: s for text in texts for s in self._index.get((kind, text), {}).values()}.values())
+        return list(
+            {s.id: s for text in texts for s in self._index.get((kind, text), {}).values()}.values()
+        )
 
     def find(self, who: Student) -> tuple[list[Student], bool]:
         """Everyone whom the best evidence points to, and whether that evidence is an exact id."""
@@ -45,17 +59,35 @@ class Directory:
         for kind, texts in (("id", ids), ("alias", ids), ("loose", list(map(_loose, ids)))):
             found = [student for student in self._get(kind, texts) if _credible(who, student)]
             if kind == "loose" and "@" in who.id:  # Another domain is another person.
-                found = [student for student in found if "@" not in "".join((student.id, *student.aliases))]
+                found = [
+                    student
+                    for student in found
+                    if "@" not in "".join((student.id, *student.aliases))
+                ]
             if found:
                 return found, kind != "loose"
         name = who.name or who.id
-        if who.platform in ("brightspace", "moodle"):  # Some sites put the username before the name.
+        if who.platform in (
+            "brightspace",
+            "moodle",
+        ):  # Some sites put the username before the name.
             username, *rest = re.split(r"[ _]", name, maxsplit=1)
-            if found := [s for s in self._get("alias", [username.casefold()]) if rest and _agree(rest[0], s.name)]:
+            if found := [
+                s
+                for s in self._get("alias", [username.casefold()])
+                if rest and _agree(rest[0], s.name)
+            ]:
                 return found, True
         # Moodle's older group folders are GROUP-NAME.
-        tails = [name[dash.end() :] for dash in re.finditer("-", name)] if who.platform == "moodle" else []
-        return next(filter(None, (self._get("name", ["".join(words_of(text))]) for text in (name, *tails))), []), False
+        tails = (
+            [name[dash.end() :] for dash in re.finditer("-", name)]
+            if who.platform == "moodle"
+            else []
+        )
+        return next(
+            filter(None, (self._get("name", ["".join(words_of(text))]) for text in (name, *tails))),
+            [],
+        ), False
 
 
 def _loose(text: str) -> str:

@@ -87,5 +87,7 @@ def storable(run: Run) -> Run:
         to_json(run)
     except UnicodeEncodeError:
         text = json.dumps(msgspec.to_builtins(run, enc_hook=str), ensure_ascii=False)
-        run = from_json(re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run)
+        run = from_json(
+            re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run
+        )
     return run

@@ -24,7 +24,11 @@ class TestResult(Struct):
     @property
     def size(self) -> tuple[bool, bool, int]:
         """Orders failures so that the easiest to follow comes first."""
-        return self.test.rule, self.test.hidden, len(self.outcome.failure.call) if self.outcome.failure else 0
+        return (
+            self.test.rule,
+            self.test.hidden,
+            len(self.outcome.failure.call) if self.outcome.failure else 0,
+        )
 
 
 class PartResult(Struct):

@@ -31,5 +31,7 @@ def _turned_off(setting: str) -> list[str]:
     choices = ("all", *get_args(Shortcut))
     for name in turned_off:
         if name not in choices:
-            raise UserError(f"{SWITCH} names '{name}', which is no shortcut. {suggestion(name, choices)}")
+            raise UserError(
+                f"{SWITCH} names '{name}', which is no shortcut. {suggestion(name, choices)}"
+            )
     return turned_off

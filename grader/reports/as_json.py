@@ -17,7 +17,13 @@ SCHEMA = 1
 
 def render_json(report: Report, **extra: Any) -> Iterator[str]:
     """In pieces, with a student to a line, so that a large class is never held as text."""
-    head = {"schema": SCHEMA, "lab": report.lab, "title": report.title, "max_score": rounded(report.max_score), **extra}
+    head = {
+        "schema": SCHEMA,
+        "lab": report.lab,
+        "title": report.title,
+        "max_score": rounded(report.max_score),
+        **extra,
+    }
     yield json.dumps(head)[:-1] + ', "students": ['
     for position, card in enumerate(report.scorecards):
         yield ("," if position else "") + "\n" + json.dumps(student_json(card))
@@ -37,7 +43,10 @@ def student_json(card: Scorecard) -> dict[str, Any]:
         "score": number(card.score),
         "complete": card.complete,
         "stale": card.stale,
-        "adjustments": [{"kind": a.kind, "points": rounded(a.points), "reason": a.reason} for a in card.adjustments],
+        "adjustments": [
+            {"kind": a.kind, "points": rounded(a.points), "reason": a.reason}
+            for a in card.adjustments
+        ],
         "notes": [*card.notes, *card.flags],
         "flags": card.flags,
         "comments": card.comments,
@@ -59,7 +68,8 @@ def _part(part: PartResult) -> dict[str, Any]:
         "hint": hint or None,
         "mistake": (part.mistake.name or None) if part.mistake else None,
         "notes": part.notes,
-        "mark": mark and {"reason": mark.reason, "author": mark.author, "at": mark.at and mark.at.isoformat()},
+        "mark": mark
+        and {"reason": mark.reason, "author": mark.author, "at": mark.at and mark.at.isoformat()},
         "tests": [_test(result, hint, matched=bool(part.mistake)) for result in part.tests],
     }
 

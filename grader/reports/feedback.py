@@ -24,7 +24,9 @@ OUTCOME_WORDS = {
 
 def for_students(report: Report) -> Report:
     """The same report without staff's flags, and with nothing of a hidden test but its outcome."""
-    return replace(report, scorecards=[_for_student(card) for card in report.scorecards], for_students=True)
+    return replace(
+        report, scorecards=[_for_student(card) for card in report.scorecards], for_students=True
+    )
 
 
 def _for_student(card: Scorecard) -> Scorecard:
@@ -49,7 +51,14 @@ def _for_student(card: Scorecard) -> Scorecard:
                 outcome = Outcome(outcome.word, outcome.credit, stood_in=outcome.stood_in)
             tests.append(TestResult(test, outcome))
         mark = part.mark and replace(part.mark, reason="", author="", basis="")
-        parts.append(replace(part, tests=tests, mark=mark, mistake=part.mistake and Mistake("", part.mistake.hint)))
+        parts.append(
+            replace(
+                part,
+                tests=tests,
+                mark=mark,
+                mistake=part.mistake and Mistake("", part.mistake.hint),
+            )
+        )
     return replace(card, parts=parts, flags=[])
 
 
@@ -67,7 +76,11 @@ def folds(part: PartResult) -> list[Fold]:
         if failure := result.outcome.failure:
             # Wrong values from one line are one cause, and so are causes that differ only in what they quote.
             gist = failure.cause if result.test.rule else re.sub(r"'[^']*'|\d+", "", failure.cause)
-            gist = "" if failure.source.startswith("return ") and result.outcome.word == "failed" else gist
+            gist = (
+                ""
+                if failure.source.startswith("return ") and result.outcome.word == "failed"
+                else gist
+            )
             groups.setdefault((result.outcome.word, failure.line, gist), []).append(result)
     ordered = [sorted(group, key=lambda result: result.size) for group in groups.values()]
     return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: group[0].size)]
@@ -89,13 +102,18 @@ def message(result: TestResult, hint: str = "") -> str:
     if failure is None:
         return "" if result.outcome.word == "passed" else hint
     lines = [inert(failure.cause)]
-    lines += [f"{label + ':' * bool(label):<9} " + text.replace("\n", "\n" + " " * 10) for label, text in facts(result)]
+    lines += [
+        f"{label + ':' * bool(label):<9} " + text.replace("\n", "\n" + " " * 10)
+        for label, text in facts(result)
+    ]
     return "\n".join([*lines, *([inert(failure.picture)] if failure.picture else [])])
 
 
 def hint_for(part: PartResult) -> str:
     """None while the code can't even be run: a hint about the algorithm would only distract."""
-    if part.passed or all(result.outcome.word in ("passed", "syntax", "missing") for result in part.tests):
+    if part.passed or all(
+        result.outcome.word in ("passed", "syntax", "missing") for result in part.tests
+    ):
         return ""
     return part.mistake.hint if part.mistake else part.hint
 
@@ -121,6 +139,14 @@ def distribution(report: Report, bins: int = 10) -> list[tuple[str, int]]:
     counts = [0] * (bins + 1)
     for card in report.scorecards:
         if card.score is not None:
-            counts[min(bins, int(card.score * bins / card.max_score)) if card.max_score else bins] += 1
+            counts[
+                min(bins, int(card.score * bins / card.max_score)) if card.max_score else bins
+            ] += 1
     step = 100 // bins
-    return list(zip([*(f"{n * step}-{(n + 1) * step - 1}%" for n in range(bins)), "100%"], counts, strict=True))
+    return list(
+        zip(
+            [*(f"{n * step}-{(n + 1) * step - 1}%" for n in range(bins)), "100%"],
+            counts,
+            strict=True,
+        )
+    )

@@ -26,7 +26,9 @@ def print_rates(console: Console, report: Report) -> None:
         console.print(Text.assemble(*bar, f" {rate.share:4.0%} ", plain(shorten(rate.name, 50))))
     suspects = [test for rate in rates for test in rate.tests if test.suspicion]
     for test in suspects[:5]:
-        console.print(labelled("Check the test", f"{shorten(test.name, 80)}. {test.suspicion}", "yellow"))
+        console.print(
+            labelled("Check the test", f"{shorten(test.name, 80)}. {test.suspicion}", "yellow")
+        )
     if suspects[5:]:
         console.print(Text(f"and {len(suspects) - 5} more like those", "dim"))
 
@@ -55,4 +57,6 @@ def print_pairs(console: Console, pairs: Sequence[Pair]) -> None:
     for rank, pair in enumerate(pairs, 1):
         names = " and ".join(work.student for work in pair.works)
         console.print(labelled(f"{rank:>3}  {pair.score:5.2f}  {pair.overlap:7.0%} ", names, ""))
-    console.print(Text("Short programs can be alike by chance. Read them: --format html --out FILE", "dim"))
+    console.print(
+        Text("Short programs can be alike by chance. Read them: --format html --out FILE", "dim")
+    )

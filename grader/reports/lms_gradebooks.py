@@ -43,28 +43,48 @@ def fill_template(
     """`people` says who each of the table's rows is. Gives the file, and warnings."""
     column, warnings = _grade_column(report, table, how), list[str]()
     cards = _cards_by_person(report, [person for person in people if person], warnings)
-    decimal = "," if any(re.fullmatch(r"\d+,\d\d?", cell) for _, row in table.rows for cell in row) else "."
+    decimal = (
+        ","
+        if any(re.fullmatch(r"\d+,\d\d?", cell) for _, row in table.rows for cell in row)
+        else "."
+    )
     rows, over = [table.header], []
     for (_, original), person in zip(table.rows, people, strict=True):
         row = list(original)
         if person is None:
-            rows += [row] if {"pointspossible", "manualposting", "muted"} & set(map(fold, row)) else []
-        elif (card := cards.get(person.id)) and card.status == "excused" and how.platform == "canvas":
+            rows += (
+                [row] if {"pointspossible", "manualposting", "muted"} & set(map(fold, row)) else []
+            )
+        elif (
+            (card := cards.get(person.id)) and card.status == "excused" and how.platform == "canvas"
+        ):
             rows.append([*row[:column], "EX", *row[column + 1 :]])
         elif card and (score := exported_score(card, how.zero)) is not None:
             most = _platform_maximum(table, column, row, how.platform)
             score = _on_platforms_scale(score, report.max_score, most, table, how)
             if most is not None and score > most and how.platform in ("moodle", "brightspace"):
                 over.append(card.student.id)
-                score = most if how.platform == "moodle" else score  # Moodle would skip the row, and say nothing.
+                score = (
+                    most if how.platform == "moodle" else score
+                )  # Moodle would skip the row, and say nothing.
             row[column] = points(score).replace(".", decimal)
             rows.append(_with_comments(row, table, card))
-            if (locked := table.column("Grade can be changed")) is not None and fold(row[locked]) == "no":
-                warnings.append(f"Moodle has locked the grade of {card.student.id}, and will skip it.")
+            if (locked := table.column("Grade can be changed")) is not None and fold(
+                row[locked]
+            ) == "no":
+                warnings.append(
+                    f"Moodle has locked the grade of {card.student.id}, and will skip it."
+                )
     if over:
-        done = "were cut to it" if how.platform == "moodle" else "will be capped, unless the item may exceed it"
+        done = (
+            "were cut to it"
+            if how.platform == "moodle"
+            else "will be capped, unless the item may exceed it"
+        )
         warnings.append(f"The scores of {few(over)} are above the platform's maximum, and {done}.")
-    if how.platform != "canvas" and (excused := [c.student.id for c in report.scorecards if c.status == "excused"]):
+    if how.platform != "canvas" and (
+        excused := [c.student.id for c in report.scorecards if c.status == "excused"]
+    ):
         warnings.append(f"This file can't excuse anyone. Excuse {few(excused)} on the platform.")
     return table.dialect.write(rows), warnings
 
@@ -72,7 +92,9 @@ def fill_template(
 def _grade_column(report: Report, table: Table, how: Filling) -> int:
     headings = [reuses_process(heading) for heading in table.header]
     titles = {
-        n: found["title"] for n, h in enumerate(headings) if (found := re.fullmatch(_GRADE_HEADINGS[how.platform], h))
+        n: found["title"]
+        for n, h in enumerate(headings)
+        if (found := re.fullmatch(_GRADE_HEADINGS[how.platform], h))
     }
     wanted = {fold(text) for text in ([how.column] if how.column else [report.title, report.lab])}
     named = [n for n, heading in enumerate(headings) if how.column and fold(heading) in wanted]
@@ -90,13 +112,17 @@ def _grade_column(report: Report, table: Table, how: Filling) -> int:
     )
 
 
-def _cards_by_person(report: Report, people: list[Student], warnings: list[str]) -> dict[str, Scorecard]:
+def _cards_by_person(
+    report: Report, people: list[Student], warnings: list[str]
+) -> dict[str, Scorecard]:
     directory, claims = Directory(people), []
     for card in report.scorecards:
         if card.student.doubt:
             continue
         members = (
-            directory.members(card.student.name or "") if card.student.platform == "moodle" and card.source else []
+            directory.members(card.student.name or "")
+            if card.student.platform == "moodle" and card.source
+            else []
         )
         found, exact = (members, True) if members else directory.find(card.student)
         claims += [(person.id, exact, card) for person in found if members or len(found) == 1]
@@ -105,20 +131,33 @@ def _cards_by_person(report: Report, people: list[Student], warnings: list[str])
     count = Counter(who for who, _, _ in claims)
     cards = {who: card for who, _, card in claims if count[who] == 1}
     placed = {card.student.id for card in cards.values()}
-    lost = [card.student.id for card in report.scorecards if card.score is not None and card.student.id not in placed]
+    lost = [
+        card.student.id
+        for card in report.scorecards
+        if card.score is not None and card.student.id not in placed
+    ]
     if lost and not placed:
         raise UserError(
             "No student in the template matches a graded one. Grade again with this file as --roster, to see why."
         )
     if lost:
-        warnings.append(f"No single row of the template is {few(lost)}, so those scores are NOT in the file.")
+        warnings.append(
+            f"No single row of the template is {few(lost)}, so those scores are NOT in the file."
+        )
     return cards
 
 
 def _platform_maximum(table: Table, column: int, row: list[str], platform: str) -> Fraction | None:
     text = ""
     if platform == "canvas":
-        text = next((cells[column] for _, cells in table.rows[:3] if "pointspossible" in map(fold, cells[:2])), "")
+        text = next(
+            (
+                cells[column]
+                for _, cells in table.rows[:3]
+                if "pointspossible" in map(fold, cells[:2])
+            ),
+            "",
+        )
     elif platform == "moodle":
         text = row[position] if (position := table.column("Maximum Grade")) is not None else ""
     elif found := re.fullmatch(_GRADE_HEADINGS[platform], reuses_process(table.header[column])):
@@ -146,7 +185,13 @@ def _with_comments(row: list[str], table: Table, card: Scorecard) -> list[str]:
     from html import escape
 
     if (column := table.column("Feedback comments", "Feedback to Learner")) is not None:
-        fresh = [text for comment in card.comments if (text := escape(comment, quote=False)) not in row[column]]
+        fresh = [
+            text
+            for comment in card.comments
+            if (text := escape(comment, quote=False)) not in row[column]
+        ]
         if fresh:
-            row[column] = "\n".join([row[column], *fresh]) if row[column] else as_text("\n".join(fresh))
+            row[column] = (
+                "\n".join([row[column], *fresh]) if row[column] else as_text("\n".join(fresh))
+            )
     return row

@@ -43,7 +43,9 @@ def render(template: str, **values: Any) -> bytes:
 
 
 def _picture(text: str) -> Markup:
-    marked = re.sub(r"\[[^\[\],\n]{1,8}\]", r'<b class="blame">\g<0></b>', str(Markup.escape(inert(text))))
+    marked = re.sub(
+        r"\[[^\[\],\n]{1,8}\]", r'<b class="blame">\g<0></b>', str(Markup.escape(inert(text)))
+    )
     return Markup(re.sub(r"\([^(),<\n]{1,8}\)", r'<b class="focus">\g<0></b>', marked))
 
 
@@ -53,21 +55,32 @@ def highlighted(code: str) -> list[Markup]:
     from pygments.formatters.html import HtmlFormatter
     from pygments.lexers.python import PythonLexer
 
-    lines = [inert(line[:_MOST_COLUMNS].expandtabs(4)) for line in code.rstrip("\n").split("\n")[:_MOST_LINES]]
+    lines = [
+        inert(line[:_MOST_COLUMNS].expandtabs(4))
+        for line in code.rstrip("\n").split("\n")[:_MOST_LINES]
+    ]
     if len(code) > _MOST_HIGHLIGHTED:
         return [Markup.escape(line) for line in lines]
     html = highlight("\n".join(lines), PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
     return [Markup(line) for line in html.split("\n")[: len(lines)]]
 
 
-def student_page(report: Report, card: Scorecard, files: Mapping[str, bytes], *, index: str = "") -> bytes:
+def student_page(
+    report: Report, card: Scorecard, files: Mapping[str, bytes], *, index: str = ""
+) -> bytes:
     """`index` is the way back to the class page, if there is one."""
     remarks: dict[tuple[str, int], dict[str, str]] = {}
     for part in card.parts:
         for fold in feedback.folds(part):
             if (failure := fold.first.outcome.failure) and failure.line:
-                remarks.setdefault((failure.file, failure.line), {}).setdefault(failure.cause, fold.first.test.name)
-    code = {name: highlighted(decode_text(content)) for name, content in files.items() if name.endswith(".py")}
+                remarks.setdefault((failure.file, failure.line), {}).setdefault(
+                    failure.cause, fold.first.test.name
+                )
+    code = {
+        name: highlighted(decode_text(content))
+        for name, content in files.items()
+        if name.endswith(".py")
+    }
     return render("student.html", report=report, card=card, code=code, remarks=remarks, index=index)
 
 
@@ -76,7 +89,11 @@ def file_names(ids: Iterable[str]) -> dict[str, str]:
     names, taken = {}, {"index"}
     for who in ids:
         name = re.sub(r"[^A-Za-z0-9_@.-]", "_", who)[:60].strip(".-")
-        if name != who or name.lower() in taken or re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name):
+        if (
+            name != who
+            or name.lower() in taken
+            or re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name)
+        ):
             name = f"{name.replace('.', '_')}_{sha256(who.encode()).hexdigest()[:8]}"
         names[who] = name
         taken.add(name.lower())

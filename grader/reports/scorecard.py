@@ -37,7 +37,9 @@ def labelled(label: str, text: str, style: str, indent: int = 0) -> RenderableTy
     return Padding(grid, (0, 0, 0, indent), expand=False)
 
 
-def print_scorecard(console: Console, card: Scorecard, title: str, *, at_home: bool = False) -> None:
+def print_scorecard(
+    console: Console, card: Scorecard, title: str, *, at_home: bool = False
+) -> None:
     who = (
         ""
         if at_home
@@ -65,42 +67,69 @@ def print_scorecard(console: Console, card: Scorecard, title: str, *, at_home: b
 
 
 def _total(card: Scorecard, at_home: bool) -> Text:
-    unchecked = [part.max_score for part in card.parts if at_home and part.score is None and not part.bonus]
+    unchecked = [
+        part.max_score for part in card.parts if at_home and part.score is None and not part.bonus
+    ]
     most = card.max_score - sum(unchecked)
     style = "bold green" if (card.score or 0) >= most else "bold"
-    line = Text(f"{'Public tests' if at_home else 'Score'}: {points(card.score)} / {points(most)}", style)
+    line = Text(
+        f"{'Public tests' if at_home else 'Score'}: {points(card.score)} / {points(most)}", style
+    )
     if not at_home and not card.complete:
         line.append(
-            f"  so far; {plural(sum(part.score is None for part in card.parts), 'part')} to be marked", "not bold"
+            f"  so far; {plural(sum(part.score is None for part in card.parts), 'part')} to be marked",
+            "not bold",
         )
     return line.append("  out of date: the lab has changed since", "yellow") if card.stale else line
 
 
-def _part(part: PartResult, signs: dict[str, str], width: int, at_home: bool) -> Iterator[RenderableType]:
-    sign, style = ("open", "dim") if part.score is None else ("pass", "green") if part.passed else ("fail", "red")
+def _part(
+    part: PartResult, signs: dict[str, str], width: int, at_home: bool
+) -> Iterator[RenderableType]:
+    sign, style = (
+        ("open", "dim")
+        if part.score is None
+        else ("pass", "green")
+        if part.passed
+        else ("fail", "red")
+    )
     passed = sum(result.outcome.word == "passed" for result in part.tests)
     summary = f"{passed} of {len(part.tests)} passed" if part.tests else ""
     if part.score is None and not part.tests:
-        summary = "marked by hand" if part.manual else "hidden tests only" if at_home else "no result"
+        summary = (
+            "marked by hand" if part.manual else "hidden tests only" if at_home else "no result"
+        )
     row = Table.grid(padding=(0, 1), expand=True)
     row.add_column(ratio=1, overflow="fold")
     row.add_column(justify="right", no_wrap=True)
     row.add_column(justify="right", no_wrap=True, min_width=11)
-    name = Text.assemble((f"{signs[sign]} ", style), plain(part.name, "bold"), (" (bonus)" * part.bonus, "dim"))
-    row.add_row(name, Text(summary, "dim"), Text(f"{points(part.score)} / {points(part.max_score)}", style))
+    name = Text.assemble(
+        (f"{signs[sign]} ", style), plain(part.name, "bold"), (" (bonus)" * part.bonus, "dim")
+    )
+    row.add_row(
+        name, Text(summary, "dim"), Text(f"{points(part.score)} / {points(part.max_score)}", style)
+    )
     yield row
     if part.mark:
         yield labelled(
-            "Marked", f"by {part.mark.author}: {part.mark.reason}" if part.mark.author else "by hand", "cyan", 2
+            "Marked",
+            f"by {part.mark.author}: {part.mark.reason}" if part.mark.author else "by hand",
+            "cyan",
+            2,
         )
     groups = folds(part)
     for fold in groups[:_FOLDS_SHOWN]:
         yield from _fold(fold, signs, width)
     if rest := sum(1 + len(fold.others) for fold in groups[_FOLDS_SHOWN:]):
         yield Text(f"  and {plural(rest, 'more failure')}. Fix those above first.", "dim")
-    unseen = Counter(r.outcome.word for r in part.tests if r.outcome.word != "passed" and not r.outcome.failure)
+    unseen = Counter(
+        r.outcome.word for r in part.tests if r.outcome.word != "passed" and not r.outcome.failure
+    )
     for word, count in unseen.items():
-        yield Text(f"  {signs['fail']} {plural(count, 'hidden test')}: {OUTCOME_WORDS.get(word, word)}", "red")
+        yield Text(
+            f"  {signs['fail']} {plural(count, 'hidden test')}: {OUTCOME_WORDS.get(word, word)}",
+            "red",
+        )
     for note in part.notes:
         yield labelled("Note", note, "yellow", 2)
     if hint := hint_for(part):
@@ -112,7 +141,9 @@ def _part(part: PartResult, signs: dict[str, str], width: int, at_home: bool) ->
 def _fold(fold: Fold, signs: dict[str, str], width: int) -> Iterator[RenderableType]:
     test, outcome = fold.first.test, fold.first.outcome
     assert outcome.failure
-    sign, style = (signs["open"], "dim") if outcome.word == "not_checked" else (signs["fail"], "red")
+    sign, style = (
+        (signs["open"], "dim") if outcome.word == "not_checked" else (signs["fail"], "red")
+    )
     if test.rule:
         yield labelled(sign, outcome.failure.cause, style, 2)
     else:
@@ -125,7 +156,9 @@ def _fold(fold: Fold, signs: dict[str, str], width: int) -> Iterator[RenderableT
     for label, text in rows:
         # Beside a marked difference, lines are cut and not wrapped, so that the mark stays under its place.
         cut = label in ("expected", "actual") and outcome.failure.differs_at is not None
-        grid.add_row(label, Text(shorten(text, max(60, width - 14)) if cut else text, _STYLES.get(label, "")))
+        grid.add_row(
+            label, Text(shorten(text, max(60, width - 14)) if cut else text, _STYLES.get(label, ""))
+        )
     if rows:
         yield Padding(grid, (0, 0, 0, 4), expand=False)
     if outcome.failure.picture:

@@ -22,13 +22,22 @@ FilesOf = Callable[[Scorecard], Mapping[str, bytes]]
 
 
 def _code(files: Mapping[str, bytes]) -> dict[str, list[Markup]]:
-    return {name: highlighted(decode_text(content)) for name, content in files.items() if name.endswith(".py")}
+    return {
+        name: highlighted(decode_text(content))
+        for name, content in files.items()
+        if name.endswith(".py")
+    }
 
 
-def class_page(report: Report, links: Mapping[str, str], files_of: FilesOf, pairs: Sequence[Pair]) -> bytes:
+def class_page(
+    report: Report, links: Mapping[str, str], files_of: FilesOf, pairs: Sequence[Pair]
+) -> bytes:
     scores = [card.score for card in report.scorecards if card.score is not None]
     groups = [group for group in failure_groups(report) if len(group.members) > 1 or group.mistake]
-    typical = [group.typical(lambda card: sum(map(len, files_of(card).values()))) for group in groups[:_GROUPS_SHOWN]]
+    typical = [
+        group.typical(lambda card: sum(map(len, files_of(card).values())))
+        for group in groups[:_GROUPS_SHOWN]
+    ]
     script = (Path(__file__).parent / "html/table.js").read_text("utf-8")
     return render(
         "class.html",
@@ -37,7 +46,10 @@ def class_page(report: Report, links: Mapping[str, str], files_of: FilesOf, pair
         graded=len(scores),
         averages={"Mean": mean(scores), "Median": median(scores)} if scores else {},
         rates=pass_rates(report),
-        groups=[(group, card, _code(files_of(card))) for group, card in zip(groups, typical, strict=False)],
+        groups=[
+            (group, card, _code(files_of(card)))
+            for group, card in zip(groups, typical, strict=False)
+        ],
         more_groups=max(0, len(groups) - _GROUPS_SHOWN),
         pairs=pairs[:5],
         script=Markup(script),

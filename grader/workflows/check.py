@@ -42,21 +42,31 @@ class Checker:
         wanted = self._public
         if part is not None:
             if part not in (by_part := Scorer(lab, Plan(lab.parts, tests)).tests):
-                raise UserError(f"{lab.name} has no part named '{part}'. {suggestion(part, by_part)}")
-            if not any(test.rule for test in by_part[part]):  # A rule counts the code that any test runs.
+                raise UserError(
+                    f"{lab.name} has no part named '{part}'. {suggestion(part, by_part)}"
+                )
+            if not any(
+                test.rule for test in by_part[part]
+            ):  # A rule counts the code that any test runs.
                 wanted = wanted & {test.id for test in by_part[part]}
         run = self._judge.grade(submission.files, wanted, at_home=True)
         if run.error:
             raise UserError(f"{run.error} Show this to your instructor.")
-        card = Scorecard(submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes])
+        card = Scorecard(
+            submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes]
+        )
         card.protections = run.protections
-        card.parts = Scorer(lab, Plan(lab.parts, tests, self._mistakes_like(run))).parts(run.outcomes)
+        card.parts = Scorer(lab, Plan(lab.parts, tests, self._mistakes_like(run))).parts(
+            run.outcomes
+        )
         if part is None:
             total_up(card, lab, at_home=True)
         else:
             card.parts = [result for result in card.parts if result.name == part]
             card.score, card.max_score = card.parts[0].score, card.parts[0].max_score
-        failing = any(p.tests and not p.passed and (not p.bonus or p.name == part) for p in card.parts)
+        failing = any(
+            p.tests and not p.passed and (not p.bonus or p.name == part) for p in card.parts
+        )
         hidden = lab.kit.hidden_tests if lab.kit else len(tests) - len(self._public)
         return Checked(card, failing or not run.compiles, hidden)
 
@@ -70,7 +80,9 @@ class Checker:
         for example in known:
             if example.name not in self._mistakes and self._might_match(example, run):
                 self._mistakes[example.name] = example.as_mistake(self.run(example.files))
-        return tuple(self._mistakes[example.name] for example in known if example.name in self._mistakes)
+        return tuple(
+            self._mistakes[example.name] for example in known if example.name in self._mistakes
+        )
 
     def _might_match(self, example: Example, run: Run) -> bool:
         """A mistake matches nowhere unless it does in the first part that it fails."""
@@ -88,7 +100,9 @@ class Checker:
 @contextmanager
 def checker(lab: Lab) -> Iterator[Checker]:
     with Judge(
-        read_bundle(lab), from_json(bytes(lab.kit.key), AnswerKey) if lab.kit else AnswerKey(), secrets_of(lab)
+        read_bundle(lab),
+        from_json(bytes(lab.kit.key), AnswerKey) if lab.kit else AnswerKey(),
+        secrets_of(lab),
     ) as judge:
         if not lab.kit:
             judge.key = record_key(judge.bench, lab)
@@ -101,12 +115,18 @@ def find_work(course: Course, lab_name: str | None, path: Path | None) -> tuple[
     if lab_name and path is None and (given := Path(lab_name)).name not in names and given.exists():
         lab_name, path = None, given
     labs = [course.lab(name) for name in ([lab_name] if lab_name else names)]
-    folders = [path] if path else [Path.cwd(), *([course.root] if any(lab.kit for lab in labs) else [])]
+    folders = (
+        [path] if path else [Path.cwd(), *([course.root] if any(lab.kit for lab in labs) else [])]
+    )
     if len(labs) > 1:
         labs = [lab for lab in labs if lab.name == Path.cwd().name] or labs
     for folder in folders:
         found = [(lab, folder / lab.files[0]) for lab in labs if (folder / lab.files[0]).is_file()]
-        found += [(lab, folder) for lab in labs if folder.is_file() and folder.name.lower() == lab.files[0].lower()]
+        found += [
+            (lab, folder)
+            for lab in labs
+            if folder.is_file() and folder.name.lower() == lab.files[0].lower()
+        ]
         if found:  # Of several, the one being worked on.
             return max(found, key=lambda pair: pair[1].stat().st_mtime)[0], folder
     if len(labs) != 1:

@@ -78,10 +78,14 @@ def _for_platform(book: Book, report: Report, request: Request) -> tuple[bytes, 
     if report.for_students and not request.template and request.form in ("moodle", "brightspace"):
         return feedback_zip(report, request.form, lambda card: _page(book, report, card))
     if request.template is None:
-        raise UserError(f"Export the gradebook from {request.form.title()}, and give that file as --template.")
+        raise UserError(
+            f"Export the gradebook from {request.form.title()}, and give that file as --template."
+        )
     table = read_class_list(request.template)
     people = [student_in(table, line, row) for line, row in table.rows]
-    return fill_template(report, table, people, Filling(request.form, request.column, request.rescale, request.zero))
+    return fill_template(
+        report, table, people, Filling(request.form, request.column, request.rescale, request.zero)
+    )
 
 
 def _one_each(book: Book, report: Report, request: Request) -> Iterator[tuple[str, bytes]]:
@@ -100,7 +104,9 @@ def _one_each(book: Book, report: Report, request: Request) -> Iterator[tuple[st
         elif (score := exported_score(card, request.zero)) is not None:
             path, content = f"{name}/results.json", gradescope_results(card, score)
         elif request.for_one:
-            raise UserError(f"{card.student.id} has no score ({STATUS_WORDS[card.status]}), and Gradescope needs one.")
+            raise UserError(
+                f"{card.student.id} has no score ({STATUS_WORDS[card.status]}), and Gradescope needs one."
+            )
         else:
             continue
         yield "" if request.for_one else path, content

@@ -71,7 +71,9 @@ def grade_class(
     `stage` is told of every stage: its name, the steps done, and their total (0 if unknown).
     """
     if lab.kit:
-        raise UserError(f"{lab.course.root} is a student kit, which can't grade. Use 'grader check' here.")
+        raise UserError(
+            f"{lab.course.root} is a student kit, which can't grade. Use 'grader check' here."
+        )
     bundle = read_bundle(lab)
     name, root, jobs = bundle_digest(bundle), lab.course.root, jobs or available_cores()
     secrets = (*secrets_of(lab), *([str(path.resolve())] if path else []))
@@ -88,7 +90,9 @@ def grade_class(
     stage("Running the reference", 0, 0)
     if path is None and last is None and not (roster or lab.course.roster):
         make_key(lab, bundle)
-        raise UserError(f"Nothing is stored for {lab.name} yet. Give the submissions: grader grade {lab.name} PATH")
+        raise UserError(
+            f"Nothing is stored for {lab.name} yet. Give the submissions: grader grade {lab.name} PATH"
+        )
     key: AnswerKey = from_json(stored, AnswerKey) if stored else make_key(lab, bundle, secrets)
     job = Job(bundle, key, secrets)
     plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, known_mistakes, jobs, stage))
@@ -124,7 +128,9 @@ def grade_class(
             connection.judge_all(job, works, store.files, deliver, warn)
         elif works:
             if gaps := confinement_gaps():
-                warn(f"Student code is not fully confined on this machine: it can {gaps}. See: grader doctor")
+                warn(
+                    f"Student code is not fully confined on this machine: it can {gaps}. See: grader doctor"
+                )
             tell()
             judge_all(job, works, store.files, deliver, jobs)
         stage("Adding up the scores", 0, 0)
@@ -153,7 +159,11 @@ def take_in(
     stage("Taking in submissions", 0, 0)
     roster = read_roster(roster_path) if roster_path else None
     enrolment = Enrolment(store, lab.name, roster.students if roster else None)
-    with open_download(path, lab.files, enrolment.directory.ids()) if path else nullcontext() as download:
+    with (
+        open_download(path, lab.files, enrolment.directory.ids())
+        if path
+        else nullcontext() as download
+    ):
         rows = enrolment.enrol(download.students() if download else ())
         if download:
             if not download.handins:
@@ -166,14 +176,20 @@ def take_in(
             for done, submission in enumerate(download.submissions(sought)):
                 stage("Taking in submissions", done, total)
                 places = rows[submission.student.id]
-                group = submission.group or (submission.student.name or "" if len(places) > 1 else "")
+                group = submission.group or (
+                    submission.student.name or "" if len(places) > 1 else ""
+                )
                 for who, note in places:
                     when = submission.submitted
                     if roster and download.platform == "moodle":
                         when = roster.submitted.get(who)
                     notes = (*filter(None, [note]), *submission.notes)
-                    placed = replace(submission, student=replace(submission.student, id=who), notes=notes)
-                    store.put_submission(lab.name, replace(placed, submitted=when, group=group), lab.files)
+                    placed = replace(
+                        submission, student=replace(submission.student, id=who), notes=notes
+                    )
+                    store.put_submission(
+                        lab.name, replace(placed, submitted=when, group=group), lab.files
+                    )
     _look_again(store, lab, sought)
 
 
@@ -197,7 +213,9 @@ def _holds_notebook(store: Store, attempt: Attempt) -> bool:
     return by_name or any(note.startswith("Read the code cells of ") for note in attempt.notes)
 
 
-def _rename_settled(store: Store, lab: Lab, who: str, attempt: Attempt, sought: ExpectedFiles) -> None:
+def _rename_settled(
+    store: Store, lab: Lab, who: str, attempt: Attempt, sought: ExpectedFiles
+) -> None:
     """What staff settled on still counts, under the lab's new file names."""
     theirs = store.decisions(lab.name, who).get(who, [])
     decisions = [decision for decision in theirs if decision.basis == str(attempt.id)]
@@ -236,7 +254,11 @@ def _known_mistakes(
     stage: Stage,
 ) -> tuple[Mistake, ...]:
     """Only a mistake whose code is new is run. A reworded hint needs no run."""
-    known = {work_digest(example.files): example for example in examples(job.bundle, "mistakes") if example.hint}
+    known = {
+        work_digest(example.files): example
+        for example in examples(job.bundle, "mistakes")
+        if example.hint
+    }
     signatures = {mistake.work: mistake.signatures for mistake in earlier}
     new = {work: example.files for work, example in known.items() if work not in signatures}
     progress = partial(stage, "Running the known mistakes")
@@ -244,4 +266,8 @@ def _known_mistakes(
     for work, run in judge_each(job, new, jobs, progress).items():
         if not run.error:
             signatures[work] = known[work].as_mistake(run).signatures
-    return tuple(Mistake(e.name, e.hint, signatures[work], work) for work, e in known.items() if work in signatures)
+    return tuple(
+        Mistake(e.name, e.hint, signatures[work], work)
+        for work, e in known.items()
+        if work in signatures
+    )

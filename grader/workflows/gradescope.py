@@ -28,16 +28,22 @@ def grade_on_gradescope(root: Path) -> None:
         if (root / name).exists():
             (root / name).chmod(0o700)
     if os.geteuid() and "your files" in confinement_gaps():
-        raise SandboxError("with neither Landlock nor root, the tests can't be kept from student code")
+        raise SandboxError(
+            "with neither Landlock nor root, the tests can't be kept from student code"
+        )
     course = dataclasses.replace(load_course(root / "source/course"), roster=None)
     lab = course.lab(course.lab_names()[0])
     facts: dict[str, Any] = {}
     if (root / "submission_metadata.json").exists():
         facts = json.loads((root / "submission_metadata.json").read_bytes())
     # If the metadata gives a user a later due date of their own, that is an extension.
-    own_dates = [(user.get("assignment") or {}).get("due_date") for user in facts.get("users") or ()]
+    own_dates = [
+        (user.get("assignment") or {}).get("due_date") for user in facts.get("users") or ()
+    ]
     if lab.due:
-        lab = dataclasses.replace(lab, due=max([lab.due, *(parse_when(d, course.zone) for d in own_dates if d)]))
+        lab = dataclasses.replace(
+            lab, due=max([lab.due, *(parse_when(d, course.zone) for d in own_dates if d)])
+        )
     with tempfile.TemporaryDirectory() as export:
         shutil.copytree(root / "submission", Path(export, "submission"), symlinks=True)
         record = {":submitters": [{":sid": "you"}], ":created_at": facts.get("created_at") or ""}
@@ -46,4 +52,6 @@ def grade_on_gradescope(root: Path) -> None:
     (card,) = for_students(graded.report).scorecards
     if graded.errors:
         raise SandboxError(" ".join(graded.report.scorecards[0].flags))
-    results.write_bytes(gradescope_unscored(card) if card.score is None else gradescope_results(card, card.score))
+    results.write_bytes(
+        gradescope_unscored(card) if card.score is None else gradescope_results(card, card.score)
+    )

@@ -31,13 +31,19 @@ def read_bundle(lab: Lab, *, draw: bool = True) -> LabBundle:
     if lab.kit:  # Its key holds the inputs.
         return bundle
     try:
-        kept = msgspec.json.decode(bundle.reference.get(DRAWN_FILE, b"{}"), type=dict[str, tuple[str, ...]])
+        kept = msgspec.json.decode(
+            bundle.reference.get(DRAWN_FILE, b"{}"), type=dict[str, tuple[str, ...]]
+        )
     except msgspec.DecodeError as error:
-        raise LabError(f"{lab.reference_folder / DRAWN_FILE} is damaged ({error}). Restore it, or delete it.") from None
+        raise LabError(
+            f"{lab.reference_folder / DRAWN_FILE} is damaged ({error}). Restore it, or delete it."
+        ) from None
     drawn = {}
     for check in bundle.checks:
         if check.kind == "generate":
-            drawn[check.id] = kept.get(_draw_name(check, bundle)) or (_draw(lab, check) if draw else ())
+            drawn[check.id] = kept.get(_draw_name(check, bundle)) or (
+                _draw(lab, check) if draw else ()
+            )
     return replace(bundle, drawn=drawn)
 
 
@@ -47,12 +53,16 @@ def _draw(lab: Lab, check: Check) -> tuple[str, ...]:
     try:
         return tuple(draw_calls(check.text, lab.setup, check.examples))
     except ValueError as error:
-        raise LabError(f"{lab.places[check.id]}: no inputs can be drawn: {str(error).rstrip('.')}.") from None
+        raise LabError(
+            f"{lab.places[check.id]}: no inputs can be drawn: {str(error).rstrip('.')}."
+        ) from None
 
 
 def keep_draws(lab: Lab, bundle: LabBundle) -> None:
     drawn = {
-        _draw_name(check, bundle): list(bundle.drawn[check.id]) for check in bundle.checks if check.kind == "generate"
+        _draw_name(check, bundle): list(bundle.drawn[check.id])
+        for check in bundle.checks
+        if check.kind == "generate"
     }
     if drawn and drawn != json.loads(bundle.reference.get(DRAWN_FILE, b"{}")):
         unfinished = lab.reference_folder / f".{DRAWN_FILE}.{os.getpid()}"
@@ -73,12 +83,16 @@ def expected_files(bundle: LabBundle, key: AnswerKey) -> dict[str, frozenset[str
     for name in bundle.files:
         text = bundle.reference.get(name, b"").decode(errors="replace")
         defined = {a or b for a, b in re.findall(r"(?m)^(?:def|class) +(\w+)|^(\w+) *=", text)}
-        sought[name] = frozenset(n for n in key.names if n in defined or (len(bundle.files) == 1 and not text))
+        sought[name] = frozenset(
+            n for n in key.names if n in defined or (len(bundle.files) == 1 and not text)
+        )
     return sought
 
 
 def secrets_of(lab: Lab) -> tuple[str, ...]:
-    return tuple(str(folder.resolve()) for folder in (lab.course.root, lab.folder, lab.reference_folder))
+    return tuple(
+        str(folder.resolve()) for folder in (lab.course.root, lab.folder, lab.reference_folder)
+    )
 
 
 def record_key(bench: Bench, lab: Lab) -> AnswerKey:
@@ -90,7 +104,9 @@ def record_key(bench: Bench, lab: Lab) -> AnswerKey:
     for part in lab.parts:
         if part.checks and tested.isdisjoint(check.id for check in part.checks):
             place = lab.places[part.checks[0].id]
-            raise LabError(f"{place}: every test of '{part.name}' is skipped. Give it one that runs.")
+            raise LabError(
+                f"{place}: every test of '{part.name}' is skipped. Give it one that runs."
+            )
     return key
 
 

@@ -22,7 +22,11 @@ class Example:
     hint: str = ""
 
     def as_mistake(self, run: Run) -> Mistake:
-        return Mistake(self.name, self.hint, {test: o.signature for test, o in run.outcomes.items() if o.signature})
+        return Mistake(
+            self.name,
+            self.hint,
+            {test: o.signature for test, o in run.outcomes.items() if o.signature},
+        )
 
 
 def examples(bundle: LabBundle, folder: str) -> list[Example]:
@@ -35,13 +39,17 @@ def examples(bundle: LabBundle, folder: str) -> list[Example]:
             files, hints = found.setdefault(name.removesuffix(".py"), (dict(reference), []))
             text = content.decode()
             hints += [" ".join(hint.replace("\n#", " ").split()) for hint in _HINT.findall(text)]
-            files[file or main] = _inherit(_HINT.sub("", text), reference.get(file or main, b"").decode()).encode()
+            files[file or main] = _inherit(
+                _HINT.sub("", text), reference.get(file or main, b"").decode()
+            ).encode()
     return [Example(name, files, " ".join(hints)) for name, (files, hints) in found.items()]
 
 
 def starter(exam_files: tuple[str, ...], lab_files: dict[str, bytes]) -> Example | None:
     files = {
-        name.removeprefix("starter/"): content for name, content in lab_files.items() if name.startswith("starter/")
+        name.removeprefix("starter/"): content
+        for name, content in lab_files.items()
+        if name.startswith("starter/")
     }
     return Example("starter", files) if files.keys() & set(exam_files) else None
 
@@ -54,7 +62,10 @@ def _inherit(text: str, reference: str) -> str:
     with suppress(SyntaxError):
         own = {getattr(node, "name", None) for node in ast.parse(text).body} - {None}
         for node in reversed(ast.parse(reference).body):
-            span = slice(min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) - 1, node.end_lineno)
+            span = slice(
+                min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) - 1,
+                node.end_lineno,
+            )
             if is_main_guard(node):
                 guard, lines[span] = lines[span], []
             elif getattr(node, "name", None) in own:

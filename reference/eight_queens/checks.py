@@ -12,7 +12,12 @@ def lines_of_attack(size):
 
 
 def draw_square(chess_board, row, col):
-    in_line = [square for line in lines_of_attack(len(chess_board)) if (row, col) in line for square in line]
+    in_line = [
+        square
+        for line in lines_of_attack(len(chess_board))
+        if (row, col) in line
+        for square in line
+    ]
     attackers = [(r, c) for r, c in in_line if chess_board[r][c]]
     caption = "[Q] attacks the square (.)" if attackers else "No queen attacks the square (.)"
     return {"rows": chess_board, "blame": attackers, "focus": [(row, col)], "caption": caption}

@@ -24,6 +24,8 @@ def first_queens(n):
     from itertools import permutations
 
     for columns in permutations(range(n)):
-        if all(abs(columns[r] - columns[above]) != r - above for r in range(n) for above in range(r)):
+        if all(
+            abs(columns[r] - columns[above]) != r - above for r in range(n) for above in range(r)
+        ):
             return list(columns)
     return None

@@ -5,5 +5,7 @@ def draw_next_row(col, queens):
         "rows": [["Q" * (c == column) for c in range(max(3, *columns) + 1)] for column in columns],
         "blame": attackers,
         "focus": [(row, col)],
-        "caption": "[Q] attacks the new queen (Q)" if attackers else "Nothing attacks the new queen (Q)",
+        "caption": "[Q] attacks the new queen (Q)"
+        if attackers
+        else "Nothing attacks the new queen (Q)",
     }

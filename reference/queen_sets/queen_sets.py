@@ -16,4 +16,7 @@ def queens(n):
 
 def show(queens):
     """Return a solution as a string, with the oldest row on top."""
-    return "\n".join("".join("X" if col == queen else "*" for col in range(len(queens))) for queen in queens[::-1])
+    return "\n".join(
+        "".join("X" if col == queen else "*" for col in range(len(queens)))
+        for queen in queens[::-1]
+    )

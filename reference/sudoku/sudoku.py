@@ -17,7 +17,9 @@ class Node:
         return cells
 
     def children(self):
-        return [Node(self.find_spot_for(digit)) for digit in DIGITS - set(self.cells) if 0 in self.cells]
+        return [
+            Node(self.find_spot_for(digit)) for digit in DIGITS - set(self.cells) if 0 in self.cells
+        ]
 
     def is_goal(self):
         return set(self.cells) == DIGITS

@@ -21,7 +21,8 @@ ACTIONS = {
 def measure(root, count, browser):
     course, site = make_course(root / "course"), root / "site"
     sources = {
-        f"s{n:05}.py": solution(n, n % 3) + f"def spare(x):\n    return x * {n % 97} - {n % 89}\n" for n in range(count)
+        f"s{n:05}.py": solution(n, n % 3) + f"def spare(x):\n    return x * {n % 97} - {n % 89}\n"
+        for n in range(count)
     }
     grade(course, "calls", write(root / "class", sources))
     output, comparing = timed("similar", "calls", "--course", course, "--format", "json")
@@ -33,7 +34,10 @@ def measure(root, count, browser):
         times[name] = page.evaluate(
             f"() => {{ const t = performance.now(); {script}; document.body.offsetHeight; return performance.now() - t }}"
         )
-    print(f"{count}: site written in {writing:.1f} s;", ", ".join(f"{name} {ms:.0f} ms" for name, ms in times.items()))
+    print(
+        f"{count}: site written in {writing:.1f} s;",
+        ", ".join(f"{name} {ms:.0f} ms" for name, ms in times.items()),
+    )
     print(
         f"  similar: {comparing:.1f} s, {json.loads(output)['compared']:,} of {count * (count - 1) // 2:,} pairs in full"
     )

@@ -31,5 +31,7 @@ def timed(*arguments):
 
 
 def grade(course, lab, *arguments):
-    output, seconds = timed("grade", lab, *arguments, "--course", course, "--jobs", 2, "--format", "json")
+    output, seconds = timed(
+        "grade", lab, *arguments, "--course", course, "--jobs", 2, "--format", "json"
+    )
     return json.loads(output)["students"], seconds

@@ -25,10 +25,17 @@ def renamed(source, new_name):
     """The code without docstrings, and with each of its own variables renamed."""
     tree, names = ast.parse(source), {}
     nodes = list(ast.walk(tree))
-    kept = {*dir(builtins), *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.alias))}
+    kept = {
+        *dir(builtins),
+        *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.alias)),
+    }
     for node in nodes:
         for field in ("id", "arg"):
-            if (old := getattr(node, field, None)) and old not in kept and not isinstance(node, ast.keyword):
+            if (
+                (old := getattr(node, field, None))
+                and old not in kept
+                and not isinstance(node, ast.keyword)
+            ):
                 setattr(node, field, names.setdefault(old, new_name(len(names))))
         if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) and node.body[1:]:
             del node.body[0]
@@ -54,16 +61,22 @@ def disguise(source, rng):
 
 
 def by_us(sources):
-    pairs, _ = similar_pairs([Work(str(n), {"lab.py": s.encode()}) for n, s in enumerate(sources)], {}, 30)
+    pairs, _ = similar_pairs(
+        [Work(str(n), {"lab.py": s.encode()}) for n, s in enumerate(sources)], {}, 30
+    )
     return [tuple(int(work.student) for work in pair.works) for pair in pairs]
 
 
 def by_copydetect(sources):
     from copydetect import CodeFingerprint, compare_files
 
-    prints = [CodeFingerprint("lab.py", 25, 1, fp=io.StringIO(source)) for source in sources]  # Its default settings.
+    prints = [
+        CodeFingerprint("lab.py", 25, 1, fp=io.StringIO(source)) for source in sources
+    ]  # Its default settings.
     every_pair = combinations(range(len(sources)), 2)
-    return heapq.nlargest(30, every_pair, key=lambda p: sum(compare_files(prints[p[0]], prints[p[1]])[1]))
+    return heapq.nlargest(
+        30, every_pair, key=lambda p: sum(compare_files(prints[p[0]], prints[p[1]])[1])
+    )
 
 
 def main(data, first_seed):
@@ -79,7 +92,9 @@ def main(data, first_seed):
                 sources = rng.sample(list(distinct.values()), 200)
                 sources += [disguise(source, rng) for source in sources[:20]]
                 order = rng.sample(range(220), 220)  # So that ties favour nobody.
-                top = [sorted(order[n] for n in pair) for pair in method([sources[n] for n in order])]
+                top = [
+                    sorted(order[n] for n in pair) for pair in method([sources[n] for n in order])
+                ]
                 found.append(sum(other == one + 200 for one, other in top))
             seconds = (time.perf_counter() - began) / SEEDS
             print(

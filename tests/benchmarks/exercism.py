@@ -15,7 +15,11 @@ from common import GRADER, write
 def verdict(exercise, root):
     files = json.loads((exercise / ".meta/config.json").read_text("utf-8"))["files"]
     name, example = files["solution"][0], (exercise / files["example"][0]).read_bytes()
-    beside = {path.name: path.read_bytes() for path in exercise.iterdir() if path.is_file() and path.name != name}
+    beside = {
+        path.name: path.read_bytes()
+        for path in exercise.iterdir()
+        if path.is_file() and path.name != name
+    }
     rubric = f"rubric: [{{name: all, points: 100, tests: {files['test'][0]}}}]"
     write(root, {
         "course/config.yaml": "",
@@ -25,7 +29,16 @@ def verdict(exercise, root):
         f"class/example/{name}": example,
         f"class/empty/{name}": "",
     })  # fmt: skip
-    command = [*GRADER, "grade", "lab", root / "class", "--course", root / "course", "--format", "json"]
+    command = [
+        *GRADER,
+        "grade",
+        "lab",
+        root / "class",
+        "--course",
+        root / "course",
+        "--format",
+        "json",
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         return " ".join((done.stderr + done.stdout).split())[:500]

@@ -28,8 +28,12 @@ def main(data, folder):
     for number, lines in GENERATE.items():
         question, name = read_question(data, number), f"question_{number}"
         part = "  - name: generated\n    points: 10\n    examples: 300\n    generate: |\n"
-        make_lab(folder / "course", name, question, part + "".join(f"      {line}\n" for line in lines))
-        rows, seconds = grade(folder / "course", name, write(folder / name, submissions(question, ["correct"])))
+        make_lab(
+            folder / "course", name, question, part + "".join(f"      {line}\n" for line in lines)
+        )
+        rows, seconds = grade(
+            folder / "course", name, write(folder / name, submissions(question, ["correct"]))
+        )
         exposed = [row["id"] for row in rows if row["parts"][-1]["score"] < 10]
         print(f"{name}: {len(exposed)} of {len(rows)} exposed, in {seconds:.0f} s", *exposed[:5])
 

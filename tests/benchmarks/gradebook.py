@@ -33,15 +33,26 @@ def intake(root, count):
     with zipfile.ZipFile(download := root / f"{count}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for n in range(count):
             archive.writestr(f"student{n}_{n + 1000}_{n + 90000}_lab-1.py", solution(n))
-    (roster := root / "roster.csv").write_text("id,name\n" + "".join(f"{n + 1000},Student {n}\n" for n in range(count)))
+    (roster := root / "roster.csv").write_text(
+        "id,name\n" + "".join(f"{n + 1000},Student {n}\n" for n in range(count))
+    )
     began = time.perf_counter()
     with open_store(course, create=True) as store, store.transaction():
-        take_in(store, load_course(course).lab("calls"), download, roster, {"lab.py": frozenset({"total"})}, print)
+        take_in(
+            store,
+            load_course(course).lab("calls"),
+            download,
+            roster,
+            {"lab.py": frozenset({"total"})},
+            print,
+        )
     return time.perf_counter() - began
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         small, large = intake(Path(name), 500), intake(Path(name), 5000)
-        print(f"intake of 500: {small:.2f} s; of 5,000: {large:.2f} s, {large / small:.1f} times as long")
+        print(
+            f"intake of 500: {small:.2f} s; of 5,000: {large:.2f} s, {large / small:.1f} times as long"
+        )
         regrading(Path(name))

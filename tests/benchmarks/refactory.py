@@ -18,7 +18,11 @@ QUESTIONS = (1, 2, 3)
 def read_question(data, number):
     with zipfile.ZipFile(data) as archive:
         prefix = f"data/question_{number}/"
-        names = [name for name in sorted(archive.namelist()) if name.startswith(prefix) and not name.endswith("/")]
+        names = [
+            name
+            for name in sorted(archive.namelist())
+            if name.startswith(prefix) and not name.endswith("/")
+        ]
         return {name.removeprefix(prefix): archive.read(name) for name in names}
 
 
@@ -32,7 +36,9 @@ def make_lab(course, name, question, more_parts=""):
     by_function = {}
     for path, text in question.items():
         if path.startswith("ans/input"):
-            by_function.setdefault(text.decode().partition("(")[0], []).append(text.decode().strip())
+            by_function.setdefault(text.decode().partition("(")[0], []).append(
+                text.decode().strip()
+            )
     given = question.get("code/global.py", b"").decode().strip()
     setup = f"setup: |\n{textwrap.indent(given, '  ')}\n" if given else ""
     rubric = "".join(
@@ -52,9 +58,18 @@ def main(data, folder):
         question, name = read_question(data, number), f"question_{number}"
         make_lab(folder / "course", name, question)
         rows, seconds = grade(folder / "course", name, write(folder / name, submissions(question)))
-        full = {row["id"] for row in rows if row["score"] == sum(part["max_score"] for part in row["parts"])}
-        disagree = sorted(row["id"] for row in rows if (row["id"] in full) != row["id"].startswith("correct"))
-        print(f"{name}: {len(rows) - len(disagree)} of {len(rows)} agree, in {seconds:.1f} s", *disagree)
+        full = {
+            row["id"]
+            for row in rows
+            if row["score"] == sum(part["max_score"] for part in row["parts"])
+        }
+        disagree = sorted(
+            row["id"] for row in rows if (row["id"] in full) != row["id"].startswith("correct")
+        )
+        print(
+            f"{name}: {len(rows) - len(disagree)} of {len(rows)} agree, in {seconds:.1f} s",
+            *disagree,
+        )
 
 
 if __name__ == "__main__":

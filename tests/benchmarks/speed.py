@@ -40,9 +40,12 @@ CALLS = [("total", (list(range(n)),), sum(range(n))) for n in range(10)] + [
 CASES = [(name, ", ".join(map(repr, args)), answer) for name, args, answer in CALLS]
 IMPORT = "from lab import repeat, total\n"
 PYTEST = IMPORT + "".join(
-    f"def test_{n}():\n    assert {f}({args}) == {answer!r}\n" for n, (f, args, answer) in enumerate(CASES)
+    f"def test_{n}():\n    assert {f}({args}) == {answer!r}\n"
+    for n, (f, args, answer) in enumerate(CASES)
 )
-UNITTEST = f"import unittest\nfrom gradescope_utils.autograder_utils.decorators import weight\n{IMPORT}"
+UNITTEST = (
+    f"import unittest\nfrom gradescope_utils.autograder_utils.decorators import weight\n{IMPORT}"
+)
 UNITTEST += "class Test(unittest.TestCase):\n" + "".join(
     f"    @weight(1)\n    def test_{n}(self):\n        self.assertEqual({f}({args}), {answer!r})\n"
     for n, (f, args, answer) in enumerate(CASES)
@@ -86,13 +89,24 @@ def two_at_a_time(commands):
     began = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:
         outputs = list(
-            pool.map(lambda job: subprocess.check_output(job[0], cwd=job[1], env=environment, text=True), commands)
+            pool.map(
+                lambda job: subprocess.check_output(job[0], cwd=job[1], env=environment, text=True),
+                commands,
+            )
         )
     return outputs, time.perf_counter() - began
 
 
 def pytest_command(root):
-    return [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", root / "assignments/pytest/test_lab.py"]
+    return [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        root / "assignments/pytest/test_lab.py",
+    ]
 
 
 def others(root, folders):
@@ -104,11 +118,18 @@ def others(root, folders):
     yield "gradescope-utils", seconds
     if find_spec("pedal"):
         write(
-            root, {"pedal.d/check.py": PEDAL} | {f"pedal.d/{n % 2}/s{n}.py": solution(n) for n in range(len(folders))}
+            root,
+            {"pedal.d/check.py": PEDAL}
+            | {f"pedal.d/{n % 2}/s{n}.py": solution(n) for n in range(len(folders))},
         )
-        for name, options in (("pedal", []), ("pedal --skip_tifa", ["--skip_tifa"])):  # Its batch mode, in two halves.
+        for name, options in (
+            ("pedal", []),
+            ("pedal --skip_tifa", ["--skip_tifa"]),
+        ):  # Its batch mode, in two halves.
             command = [sys.executable, "-m", "pedal", "grade", *options, root / "pedal.d/check.py"]
-            outputs, seconds = two_at_a_time([([*command, root / "pedal.d" / half], root) for half in "01"])
+            outputs, seconds = two_at_a_time(
+                [([*command, root / "pedal.d" / half], root) for half in "01"]
+            )
             assert "".join(outputs).count(", 1\n") == len(folders)
             yield name, seconds
 
@@ -124,7 +145,12 @@ def bare_sandbox(numbers):
     launcher = Launcher(make_scratch(), "student", secrets=(), readable=(), memory_mb=512)
     sandbox = Sandbox(Supervisor(launcher), ["lab"])
     for number in numbers:
-        sandbox.load(Program({"lab": marshal.dumps(compile(solution(number), "lab.py", "exec"))}, reuses_process=True))
+        sandbox.load(
+            Program(
+                {"lab": marshal.dumps(compile(solution(number), "lab.py", "exec"))},
+                reuses_process=True,
+            )
+        )
         sandbox.begin(Budget())
         sandbox.learn("lab")
         assert all(sandbox.lookup("lab", name)(*args) == answer for name, args, answer in CALLS)
@@ -143,7 +169,9 @@ def self_checks(root, folder):
         bare.append(two_at_a_time([(pytest_command(course), folder)])[1])
         for (lab, where), seconds in times.items():
             seconds.append(timed("check", lab, folder, "--course", root / where)[1])
-    print(f"\nA self-check, as a multiple of one bare pytest run ({median(bare):.2f} s); medians of 9")
+    print(
+        f"\nA self-check, as a multiple of one bare pytest run ({median(bare):.2f} s); medians of 9"
+    )
     for lab in FORMS:
         kit, home = (median(times[lab, where]) / median(bare) for where in ("kit", "home"))
         print(f"{lab:<10}in a kit {kit:.2f}, in the course {home:.2f}")
@@ -162,7 +190,10 @@ def main(root, count):
     for lab in FORMS:
         rows, seconds = grade(make_course(root / f"{lab}-right"), lab, root / "right")
         failed, failing = grade(make_course(root / f"{lab}-wrong"), lab, root / "wrong")
-        assert [[row["score"] for row in found] for found in (rows, failed)] == [[20] * count, [0] * count]
+        assert [[row["score"] for row in found] for found in (rows, failed)] == [
+            [20] * count,
+            [0] * count,
+        ]
         ratios = ", ".join(f"{theirs / seconds:.1f} x {name}" for name, theirs in rivals.items())
         print(
             f"{'grader, ' + lab:<20}{1000 * seconds / count:7.1f} ms: {ratios}; all failing takes {failing / seconds:.2f} x"

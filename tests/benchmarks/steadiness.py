@@ -20,7 +20,9 @@ from speed import make_class, make_course, solution
 
 def size(root):
     for count in (1000, 10_000):
-        folder = write(root / str(count), {f"s{n}.py": solution(n, right=n % 2) for n in range(count)})
+        folder = write(
+            root / str(count), {f"s{n}.py": solution(n, right=n % 2) for n in range(count)}
+        )
         command = [
             *GRADER,
             "grade",
@@ -53,15 +55,27 @@ def load(root):
     }
     for name, line in extras.items():
         body = f"def total(numbers):\n    if len(numbers) == 3:\n        {line}\n"
-        write(folder, {f"{name}/lab.py": "import time\n" + solution(0).replace("def total(numbers):\n", body)})
-    hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(3 * os.cpu_count())]
+        write(
+            folder,
+            {
+                f"{name}/lab.py": "import time\n"
+                + solution(0).replace("def total(numbers):\n", body)
+            },
+        )
+    hogs = [
+        subprocess.Popen([sys.executable, "-c", "while True: pass"])
+        for _ in range(3 * os.cpu_count())
+    ]
     try:
         results = set()
         for run in range(20):
             course = write(
-                make_course(root / f"course{run}"), {"config.yaml": "limits: {cpu_seconds: 0.5, wall_seconds: 1}"}
+                make_course(root / f"course{run}"),
+                {"config.yaml": "limits: {cpu_seconds: 0.5, wall_seconds: 1}"},
             )
-            rows = json.loads(timed("grade", "calls", folder, "--course", course, "--format", "json")[0])["students"]
+            rows = json.loads(
+                timed("grade", "calls", folder, "--course", course, "--format", "json")[0]
+            )["students"]
             results.add(tuple((row["id"], row["score"]) for row in rows))
     finally:
         for hog in hogs:

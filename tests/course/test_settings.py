@@ -53,12 +53,16 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, saved):
 
 
 def test_names_stay_text(tmp_path):
-    lab = read(tmp_path, PAIR.replace("name: area", "name: no").replace("name: shout", "name: 1.10"))
+    lab = read(
+        tmp_path, PAIR.replace("name: area", "name: no").replace("name: shout", "name: 1.10")
+    )
     assert [part.name for part in lab.parts] == ["no", "1.10"]
 
 
 def test_a_lab_overrides_only_the_limits_that_it_names(tmp_path):
-    limits = read(tmp_path, PAIR + "limits: {cpu_seconds: 9}\n", "limits: {memory_mb: 64}").policy.limits
+    limits = read(
+        tmp_path, PAIR + "limits: {cpu_seconds: 9}\n", "limits: {memory_mb: 64}"
+    ).policy.limits
     assert (limits.cpu_seconds, limits.memory_mb) == (9, 64)
 
 
@@ -80,7 +84,8 @@ def test_spellings_of_a_moment(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2027-02-30", "19 March", "3/19/27", "2027-03-19 midnight", "2027-03-19 17:00 EST", "x"]
+    "text",
+    ["2027-02-30", "19 March", "3/19/27", "2027-03-19 midnight", "2027-03-19 17:00 EST", "x"],
 )
 def test_an_unclear_moment_is_refused(text):
     with pytest.raises(ValueError, match="Write it like"):

@@ -48,13 +48,21 @@ class Class:
         ]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
-            command, env={**os.environ, **self.course.env}, text=True, start_new_session=True, **pipes
+            command,
+            env={**os.environ, **self.course.env},
+            text=True,
+            start_new_session=True,
+            **pipes,
         )
 
     def stored(self):
         with (
             suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"file:{self.course.root}/.grader/gradebook.sqlite?mode=ro", uri=True)) as db,
+            closing(
+                sqlite3.connect(
+                    f"file:{self.course.root}/.grader/gradebook.sqlite?mode=ro", uri=True
+                )
+            ) as db,
         ):
             return db.execute("SELECT count(*) FROM runs").fetchone()[0]
         return 0
@@ -77,7 +85,9 @@ def is_gone(process):
     return True
 
 
-@pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill"])
+@pytest.mark.parametrize(
+    ("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill"]
+)
 def test_a_stopped_run_resumes(busy, how, code):
     run = busy.start()
     wait_until(busy.stored)
@@ -91,7 +101,9 @@ def test_a_stopped_run_resumes(busy, how, code):
     assert busy.assert_all_right(busy.start()) == COUNT - kept
 
 
-@pytest.mark.parametrize("generation", [1, 2, 3], ids=["worker", "fork server", "student's process"])
+@pytest.mark.parametrize(
+    "generation", [1, 2, 3], ids=["worker", "fork server", "student's process"]
+)
 def test_a_process_killed_from_outside_costs_nobody(busy, generation):
     run = busy.start()
     wait_until(busy.stored)
@@ -119,7 +131,9 @@ def test_two_runs_at_once(busy):
 def small_disk(tmp_path):
     def mount(folder):
         folder.mkdir(exist_ok=True)
-        if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400k", "none", folder], capture_output=True).returncode:
+        if subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", "size=400k", "none", folder], capture_output=True
+        ).returncode:
             pytest.skip("can't mount a small file system")
         mounted.append(folder)
 
@@ -162,7 +176,9 @@ def test_a_full_disk_under_the_sandbox(tmp_path, small_disk):
     small_disk(tmp_path / "tmp")
     fill(tmp_path / "tmp/filler", leave=8)
     course = Course(tmp_path, env={"TMPDIR": str(tmp_path / "tmp")})
-    saver = RIGHT.replace("return w", "with open('notes', 'w') as f: f.write('x' * 99_999)\n    return w")
+    saver = RIGHT.replace(
+        "return w", "with open('notes', 'w') as f: f.write('x' * 99_999)\n    return w"
+    )
     assert course.run("grade", "lab", course.inbox({"ada.py": saver})).returncode == 3
     assert course.report()["ada"]["status"] == "grader_error"
 

@@ -26,14 +26,23 @@ def regrade(course, *options):
 
 
 def test_only_what_changed_is_run_and_moves_are_listed(marked):
-    marked.edit(STYLED.replace("points: 4", "points: 8\n    hint: Louder.").replace("name: area", "name: size"))
+    marked.edit(
+        STYLED.replace("points: 4", "points: 8\n    hint: Louder.").replace(
+            "name: area", "name: size"
+        )
+    )
     assert marked.report()["bo"]["score"] == 11
     assert regrade(marked)["ran"] == 0
     marked.edit(STYLED.replace("area(2, 3)", "area(0, 0)"))
     assert (marked.report()["bo"]["stale"], marked.report()["bo"]["score"]) == (True, 7)
     assert "out of date" in marked.run("report", "lab", "--format", "csv").stderr
     store = (marked.root / ".grader/gradebook.sqlite").read_bytes()
-    move = {"id": "bo", "before": 7, "after": 10, "through": ["area(0, 0) is new, and passes", "area(2, 3) is gone"]}
+    move = {
+        "id": "bo",
+        "before": 7,
+        "after": 10,
+        "through": ["area(0, 0) is new, and passes", "area(2, 3) is gone"],
+    }
     assert regrade(marked, "--dry-run")["moved"] == [move]
     assert (marked.root / ".grader/gradebook.sqlite").read_bytes() == store
     assert "bo 7 to 10 (+3)" in marked.ok("grade", "lab")
@@ -54,10 +63,14 @@ def test_a_changed_data_file_is_noticed(tmp_path):
 
 def test_a_failed_regrade_leaves_the_old_result(tmp_path):
     course = Course(
-        tmp_path, one_part(), files={"test_lab.py": "def test_it(student):\n    assert student.area(2, 2) == 4"}
+        tmp_path,
+        one_part(),
+        files={"test_lab.py": "def test_it(student):\n    assert student.area(2, 2) == 4"},
     )
     course.grade({"bo": WRONG})
-    course.edit(files={"test_lab.py": "def test_it(student):\n    assert student.area(1, 1) == 1, typo"})
+    course.edit(
+        files={"test_lab.py": "def test_it(student):\n    assert student.area(1, 1) == 1, typo"}
+    )
     assert course.run("grade", "lab").returncode == 3
     (course.root / "assignments/lab/test_lab.py").unlink()
     course.refuses("grade", "lab")
@@ -76,7 +89,10 @@ def test_marks_survive_and_are_flagged_when_their_basis_moves(marked):
     marked.ok("mark", "lab", "bo", "style", "--clear")
     assert not marked.report()["bo"]["flags"]
     history = marked.ok("history", "lab", "bo")
-    assert all(words in history for words in ("Attempt 1", "earlier tests", "right idea", "'style' cleared"))
+    assert all(
+        words in history
+        for words in ("Attempt 1", "earlier tests", "right idea", "'style' cleared")
+    )
 
 
 def test_impossible_marks_are_refused(marked):
@@ -99,24 +115,36 @@ def test_work_that_cannot_run_can_be_marked(course):
 
 def test_tas_writing_at_once_lose_nothing(marked):
     command = [*GRADER, "comment", "lab", "ada", "--course", marked.root]
-    writers = [subprocess.Popen([*command, f"remark {n}"], stdout=subprocess.DEVNULL) for n in range(8)]
+    writers = [
+        subprocess.Popen([*command, f"remark {n}"], stdout=subprocess.DEVNULL) for n in range(8)
+    ]
     assert [writer.wait() for writer in writers] == [0] * 8
     assert len(marked.report()["ada"]["comments"]) == 8
 
 
 def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
     sheet = marked.ok("sheet", "lab")
-    filled = sheet.replace("ada,,graded,,", "ada,,graded,5,Nice").replace("bo,,graded,", "bo,,graded,3")
+    filled = sheet.replace("ada,,graded,,", "ada,,graded,5,Nice").replace(
+        "bo,,graded,", "bo,,graded,3"
+    )
     path = (
-        write(marked.folder, {"s.csv": filled.replace(",", ";").encode("utf-16"), "blank.csv": sheet.encode()})
+        write(
+            marked.folder,
+            {"s.csv": filled.replace(",", ";").encode("utf-16"), "blank.csv": sheet.encode()},
+        )
         / "s.csv"
     )
     marked.ok("mark", "lab", "bo", "style", "1", "--reason", "messy", "--author", "kim")
-    assert "the sheet has 3, and kim has given 1" in marked.refuses("sheet", "lab", "--import", path)
+    assert "the sheet has 3, and kim has given 1" in marked.refuses(
+        "sheet", "lab", "--import", path
+    )
     assert scores(marked.report()["ada"])[2] is None
     marked.ok("sheet", "lab", "--import", path, "--on-conflict", "keep")
     marked.ok("sheet", "lab", "--import", marked.folder / "blank.csv")
-    assert [(scores(row)[2], row["comments"]) for row in marked.report().values()] == [(5, ["Nice"]), (1, [])]
+    assert [(scores(row)[2], row["comments"]) for row in marked.report().values()] == [
+        (5, ["Nice"]),
+        (1, []),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +153,11 @@ def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
 )
 def test_each_started_day_counts(submitted, days):
     assert (
-        days_late(datetime.fromisoformat(f"2027-03-{submitted}"), datetime(2027, 3, 13, 21), Lateness(grace_minutes=15))
+        days_late(
+            datetime.fromisoformat(f"2027-03-{submitted}"),
+            datetime(2027, 3, 13, 21),
+            Lateness(grace_minutes=15),
+        )
         == days
     )
 
@@ -133,14 +165,29 @@ def test_each_started_day_counts(submitted, days):
 def test_lateness_runs_on_the_wall_clock_across_a_change_of_clocks(tmp_path):
     course = Course(tmp_path, PAIR + "due: 2026-10-31 21:00\n", config=LATE)
     metadata = "submission_1:\n  :submitters:\n  - :sid: a\n  :created_at: 2026-11-02 01:30:00 Z\n"  # 24.5 hours on
-    assert course.take({"submission_1/lab.py": RIGHT, "submission_metadata.yml": metadata})["a"]["score"] == 9
+    assert (
+        course.take({"submission_1/lab.py": RIGHT, "submission_metadata.yml": metadata})["a"][
+            "score"
+        ]
+        == 9
+    )
 
 
 def test_extensions_accommodations_and_excuses(tmp_path):
-    bonus = "  - {name: extra, points: 4, bonus: true, calls: shout('')}\ncap: 12\ndue: 2026-09-14\n"
+    bonus = (
+        "  - {name: extra, points: 4, bonus: true, calls: shout('')}\ncap: 12\ndue: 2026-09-14\n"
+    )
     course = Course(tmp_path, PAIR + bonus, config=LATE)
-    times = {"ada": "16-09-00-00", "bo": "16-09-00-00", "cy": "20-09-00-00", "dee": "14-23-59-40", "eve": "20-09-00-00"}
-    graded = course.take({f"L_{who}_attempt_2026-09-{time}_lab.py": RIGHT for who, time in times.items()})
+    times = {
+        "ada": "16-09-00-00",
+        "bo": "16-09-00-00",
+        "cy": "20-09-00-00",
+        "dee": "14-23-59-40",
+        "eve": "20-09-00-00",
+    }
+    graded = course.take(
+        {f"L_{who}_attempt_2026-09-{time}_lab.py": RIGHT for who, time in times.items()}
+    )
     assert [row["score"] for row in graded.values()] == [10, 10, 0, 12, 0]
     assert [adjustment["kind"] for adjustment in graded["ada"]["adjustments"]] == ["cap", "late"]
     course.ok("extend", "lab", "ada", "--until", "16 Sep 2026 noon")

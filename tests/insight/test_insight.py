@@ -12,7 +12,11 @@ def test_a_group_gets_one_comment_and_one_mark(course):
     adders = {f"add{n}": WRONG.replace("w + h", f"h + w  # {n}") for n in range(3)}
     course.grade(adders | {"ada": RIGHT, "zero": "def area(w, h): return 0\n" + SHOUT})
     first, second = json.loads(course.ok("groups", "lab", "--format", "json"))["groups"]
-    assert (first["students"], first["tests"], second["students"]) == (list(adders), ["area(2, 3)"], ["zero"])
+    assert (first["students"], first["tests"], second["students"]) == (
+        list(adders),
+        ["area(2, 3)"],
+        ["zero"],
+    )
     assert "area(2, 3) gives 5, not 6" in course.ok("report", "lab")
     course.ok("mark", "lab", "add0", "area", "1", "--reason", "seen already")
     for points in ("5", "4"):
@@ -24,7 +28,9 @@ def test_a_group_gets_one_comment_and_one_mark(course):
 
 def test_suspicious_tests_are_pointed_out(tmp_path):
     course = Course(
-        tmp_path, PAIR + "  - {name: odd, points: 1, calls: [odd(1), odd(2)]}\n", RIGHT + "def odd(n): return n"
+        tmp_path,
+        PAIR + "  - {name: odd, points: 1, calls: [odd(1), odd(2)]}\n",
+        RIGHT + "def odd(n): return n",
     )
     strong = {f"a{n}": f"{RIGHT}def odd(n): return 0  # {n}" for n in range(6)}
     course.grade(strong | {f"b{n}": f"def odd(n): return 1  # {n}" for n in range(6)})
@@ -40,7 +46,10 @@ def solutions():
 
 
 def closest(sources, starter=b"", **facts):
-    works = [Work(who, {"lab.py": source.encode()}, **facts.get(who, {})) for who, source in sources.items()]
+    works = [
+        Work(who, {"lab.py": source.encode()}, **facts.get(who, {}))
+        for who, source in sources.items()
+    ]
     return similar_pairs(works, {"lab.py": starter}, 3)[0]
 
 
@@ -48,7 +57,12 @@ def test_a_disguise_is_seen_through_and_the_commonplace_is_not_suspect():
     original = solutions()["sudokusudoku"]
     pieces = original.split("\n\n\n")
     random.Random(0).shuffle(pieces)
-    copy = "\n# mine\n".join(pieces).replace("cells", "row_").replace("grid", "g").replace("    ", "\t")
+    copy = (
+        "\n# mine\n".join(pieces)
+        .replace("cells", "row_")
+        .replace("grid", "g")
+        .replace("    ", "\t")
+    )
     pair = closest(solutions() | {"copy": copy} | {f"plain{n}": AREA for n in range(12)})[0]
     assert {work.student for work in pair.works} == {"sudokusudoku", "copy"}
     assert len(pair.lines[0]) > 20
@@ -62,12 +76,20 @@ def test_the_starter_partners_and_earlier_pairs_are_ignored():
         {"starter": shared.encode()},
         *({"a": fact, "b": fact} for fact in ({"group": "g"}, {"earlier": True})),
     ):
-        assert {"a", "b"} not in [{work.student for work in pair.works} for pair in closest(sources, **options)]
+        assert {"a", "b"} not in [
+            {work.student for work in pair.works} for pair in closest(sources, **options)
+        ]
 
 
 def test_not_every_pair_is_compared():
-    sources = [f"def f(x):\n    y = x * {n % 37} + {n % 11}\n    return y - {n}\n".encode() for n in range(400)]
-    assert similar_pairs([Work(str(n), {"lab.py": s}) for n, s in enumerate(sources)], {}, 5)[1] <= 400 * 10
+    sources = [
+        f"def f(x):\n    y = x * {n % 37} + {n % 11}\n    return y - {n}\n".encode()
+        for n in range(400)
+    ]
+    assert (
+        similar_pairs([Work(str(n), {"lab.py": s}) for n, s in enumerate(sources)], {}, 5)[1]
+        <= 400 * 10
+    )
 
 
 def test_an_earlier_term_can_be_a_course_or_a_folder(tmp_path):
@@ -76,7 +98,9 @@ def test_an_earlier_term_can_be_a_course_or_a_folder(tmp_path):
     before = new.grade({"ada": solutions()["hanoihanoi"], "bo": WRONG})
     folder = write(tmp_path / "2025", {"zed.py": solutions()["hanoihanoi"]})
     for path, name in ((old.root, "course/zed"), (folder, "2025/zed")):
-        assert json.loads(new.ok("similar", "lab", "--earlier", path, "--format", "json"))["pairs"][0]["students"] == [
+        assert json.loads(new.ok("similar", "lab", "--earlier", path, "--format", "json"))["pairs"][
+            0
+        ]["students"] == [
             "ada",
             name,
         ]

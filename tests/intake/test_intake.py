@@ -8,7 +8,20 @@ import tarfile
 import zipfile
 
 import pytest
-from helpers import AREA, PAIR, RIGHT, SHOUT, WRONG, Course, linux_only, rows, said, tarred, write, zipped
+from helpers import (
+    AREA,
+    PAIR,
+    RIGHT,
+    SHOUT,
+    WRONG,
+    Course,
+    linux_only,
+    rows,
+    said,
+    tarred,
+    write,
+    zipped,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,7 +29,10 @@ from grader.intake.archives import Entry, unpack
 from grader.intake.platforms import parse_blackboard, parse_brightspace, parse_canvas, parse_moodle
 
 ACCENTED = RIGHT.replace("'!'", "'é!'[1]")
-CELLS = [{"cell_type": "code", "source": s} for s in (["!pip install x\n", AREA], "%%bash\nls -l", SHOUT, "area(1, 2)")]
+CELLS = [
+    {"cell_type": "code", "source": s}
+    for s in (["!pip install x\n", AREA], "%%bash\nls -l", SHOUT, "area(1, 2)")
+]
 
 
 def nested(depth):
@@ -41,7 +57,9 @@ ORDINARY = {
     "bom/lab.py": ACCENTED.encode("utf-8-sig"),
     "ansi/lab.py": ACCENTED.encode("cp1252"),
     "wide/lab.py": ACCENTED.replace("\n", "\r\n").encode("utf-16-be"),
-    "declared/lab.py": ("# coding: cp1251\n" + RIGHT.replace("'!'", "chr(ord('я') - 1070)")).encode("cp1251"),
+    "declared/lab.py": ("# coding: cp1251\n" + RIGHT.replace("'!'", "chr(ord('я') - 1070)")).encode(
+        "cp1251"
+    ),
     "old_mac/lab.py": RIGHT.replace("\n", "\r").encode(),
     "case/LAB.PY": RIGHT,
     "suffix/lab-1.py": RIGHT,
@@ -61,10 +79,17 @@ ORDINARY = {
     "twice/a.py": RIGHT,
     "twice/b.py": RIGHT,
     "named_like_a_file/lab.py/lab.py": RIGHT,
-    "wrapped.zip": zipped({"My Lab\\lab.py": RIGHT, "__MACOSX/My Lab/._lab.py": b"\0\5", "My Lab/lab.py~": WRONG}),
-    "odd_names.zip": zipped({"lab.py": RIGHT, "a": "", "a/b": "", "aux.txt": "", "x" * 300: "", "../up.py": WRONG}),
+    "wrapped.zip": zipped(
+        {"My Lab\\lab.py": RIGHT, "__MACOSX/My Lab/._lab.py": b"\0\5", "My Lab/lab.py~": WRONG}
+    ),
+    "odd_names.zip": zipped(
+        {"lab.py": RIGHT, "a": "", "a/b": "", "aux.txt": "", "x" * 300: "", "../up.py": WRONG}
+    ),
     "tarball.tar.gz": tarred(
-        {"lab24/inner.zip": zipped({"lab.py": RIGHT}), b"caf\xe9".decode(errors="surrogateescape"): ""}
+        {
+            "lab24/inner.zip": zipped({"lab.py": RIGHT}),
+            b"caf\xe9".decode(errors="surrogateescape"): "",
+        }
     ),
     "gzipped/lab.py.gz": gzip.compress(RIGHT.encode()),
 }
@@ -74,7 +99,10 @@ ODD = {
     "siblings.zip": (zipped({"v1/lab.py": RIGHT, "v2/lab.py": WRONG}), "More than one"),
     "untouched.zip": (zipped({"lab.py": "# Your code here\n", "mine.py": RIGHT}), "More than one"),
     "shell.zip": (zipped({"lab.py": "import math\n", "mine.py": RIGHT}), "More than one"),
-    "starter.zip": (zipped({"lab.py": "def area(w, h):\n    '''To do.'''\n", "lab_final.py": RIGHT}), "More than one"),
+    "starter.zip": (
+        zipped({"lab.py": "def area(w, h):\n    '''To do.'''\n", "lab_final.py": RIGHT}),
+        "More than one",
+    ),
     "later.zip": (zipped({"lab.py": WRONG, "lab (1).py": RIGHT}), "More than one"),
     "other_lab/primes.py": ("def is_prime(n): pass", "primes.py"),
     "rtf/lab.py": ("{\\rtf1\\ansi def area", "RTF"),
@@ -94,14 +122,22 @@ def who(path):
 
 
 def test_files_and_archives(course):
-    graded = course.take(ORDINARY | {path: content for path, (content, _) in ODD.items()} | {"empty/.DS_Store": ""})
-    assert {who(path): graded[who(path)]["score"] for path in ORDINARY} == dict.fromkeys(map(who, ORDINARY), 10)
+    graded = course.take(
+        ORDINARY | {path: content for path, (content, _) in ODD.items()} | {"empty/.DS_Store": ""}
+    )
+    assert {who(path): graded[who(path)]["score"] for path in ORDINARY} == dict.fromkeys(
+        map(who, ORDINARY), 10
+    )
     for path, (_, words) in ODD.items():
-        assert (graded[who(path)]["status"], words in said(graded[who(path)])) == ("needs_review", True), graded[
-            who(path)
-        ]
+        assert (graded[who(path)]["status"], words in said(graded[who(path)])) == (
+            "needs_review",
+            True,
+        ), graded[who(path)]
     assert graded["empty"]["status"] == "missing"
-    assert all(graded[name]["notes"] for name in ("case", "suffix", "renamed", "notebook", "helper", "kept_old"))
+    assert all(
+        graded[name]["notes"]
+        for name in ("case", "suffix", "renamed", "notebook", "helper", "kept_old")
+    )
 
 
 @linux_only
@@ -131,7 +167,9 @@ METADATA = "".join(
         (2, "  - :sid: '9'\n"),
     ]
 )
-RECEIPT = "Name: Ada (A) Quill (a_quill)\nFiles:\n\tOriginal filename: lab.py\n\tFilename: {0}_x%3f.py\n"
+RECEIPT = (
+    "Name: Ada (A) Quill (a_quill)\nFiles:\n\tOriginal filename: lab.py\n\tFilename: {0}_x%3f.py\n"
+)
 STEM = "Lab_1_a_quill_attempt_2026-09-14-21-05-09"
 DOWNLOADS = {
     "canvas": ({"team_2_LATE_4101_902_lab-1.py": RIGHT, "reed_4102_text.html": "",
@@ -161,12 +199,17 @@ def test_a_download_zipped_and_unpacked(course, platform):
         assert "of 3" not in json.dumps(again)
 
 
-@pytest.mark.parametrize(("rule", "score"), [("latest", 4), ("first", 7), ("best", 10), ("latest_on_time", 10)])
+@pytest.mark.parametrize(
+    ("rule", "score"), [("latest", 4), ("first", 7), ("best", 10), ("latest_on_time", 10)]
+)
 def test_which_attempt_counts(tmp_path, rule, score):
     course = Course(tmp_path, config=f"attempt: {rule}")
     course.edit((course.root / "assignments/lab/assignment.yaml").read_text() + "due: 2026-09-12\n")
     graded = course.take(
-        {f"L_ada_attempt_2026-09-{day}-08-00-00_lab.py": code for day, code in [(11, WRONG), (12, RIGHT), (13, SHOUT)]}
+        {
+            f"L_ada_attempt_2026-09-{day}-08-00-00_lab.py": code
+            for day, code in [(11, WRONG), (12, RIGHT), (13, SHOUT)]
+        }
     )
     assert graded["ada"]["score"] == score
     assert " of 3, from 2026-09-1" in said(graded["ada"])
@@ -179,7 +222,11 @@ def test_an_older_canvas_download_displaces_nothing(course):
 
 
 def test_the_last_undated_attempt_counts_and_an_empty_one_does_not(course):
-    assert [course.grade({"ada": code})["ada"]["score"] for code in (RIGHT, WRONG, RIGHT)] == [10, 7, 10]
+    assert [course.grade({"ada": code})["ada"]["score"] for code in (RIGHT, WRONG, RIGHT)] == [
+        10,
+        7,
+        10,
+    ]
     assert course.take({"ada/.DS_Store": ""})["ada"]["score"] == 10
 
 
@@ -195,19 +242,27 @@ def test_layouts_that_look_like_others(course, files, ids):
 
 
 def test_a_repaired_copy_brings_no_neighbours_and_outlives_a_new_file_name(course):
-    inbox = course.inbox({"ada.py": "{\\rtf1}", "bo.py": WRONG, "cy/draft.py": WRONG, "cy/final.zip": b"PK"})
+    inbox = course.inbox(
+        {"ada.py": "{\\rtf1}", "bo.py": WRONG, "cy/draft.py": WRONG, "cy/final.zip": b"PK"}
+    )
     course.ok("grade", "lab", inbox)
     course.ok("settle", "lab", "ada", "--with", write(inbox, {"ada.py": RIGHT}) / "ada.py")
     course.ok("history", "lab", "ada", "--out", course.folder / "out")
     assert [path.name for path in (course.folder / "out/graded").iterdir()] == ["lab.py"]
     course.edit(PAIR.replace("lab.py", "pair.py"), {"pair.py": RIGHT})
-    assert [row["score"] for row in rows(course.ok("grade", "lab", "--format", "json")).values()] == [10, 7, None]
+    assert [
+        row["score"] for row in rows(course.ok("grade", "lab", "--format", "json")).values()
+    ] == [10, 7, None]
 
 
 def test_a_check_takes_only_the_files_that_the_code_names(course):
     peek = "from shapes import area\nimport os\ndef shout(text): return sorted(os.listdir('.')), 'data.txt'\n"
-    inbox = course.inbox({"ada.py": peek, "shapes.py": AREA, "bo.py": RIGHT, "data.txt": "", "roster.csv": ""})
-    assert "['data.txt', 'lab.py', 'shapes.py']" in course.run("check", "lab", inbox / "ada.py").stdout
+    inbox = course.inbox(
+        {"ada.py": peek, "shapes.py": AREA, "bo.py": RIGHT, "data.txt": "", "roster.csv": ""}
+    )
+    assert (
+        "['data.txt', 'lab.py', 'shapes.py']" in course.run("check", "lab", inbox / "ada.py").stdout
+    )
 
 
 def test_a_damaged_download_changes_nothing(course):
@@ -226,7 +281,12 @@ def test_canvas_names(name, late, user, number, file):
     assert (label.id, label.file, label.late) == (user, file, late)
 
 
-@given(st.text("aé -'.1", min_size=1).map("A{}z".format), NUMBER, FILE, st.datetimes().filter(lambda d: d.year > 999))
+@given(
+    st.text("aé -'.1", min_size=1).map("A{}z".format),
+    NUMBER,
+    FILE,
+    st.datetimes().filter(lambda d: d.year > 999),
+)
 def test_other_platforms_names(name, number, file, when):
     when = when.replace(second=0, microsecond=0, fold=0)
     moodle = parse_moodle(f"{name}_{number}_assignsubmission_file_{file}")
@@ -235,12 +295,19 @@ def test_other_platforms_names(name, number, file, when):
     assert (blackboard.submitted, blackboard.file) == (when, file)
     clock = f"{when:%b} {when.day}, {when.year} {when.hour % 12 or 12}{when:%M %p}"
     brightspace = parse_brightspace(f"{number}-1 - {name} - {clock} - {file}")
-    assert (brightspace.id, brightspace.name, brightspace.submitted, brightspace.file) == (number, name, when, file)
+    assert (brightspace.id, brightspace.name, brightspace.submitted, brightspace.file) == (
+        number,
+        name,
+        when,
+        file,
+    )
 
 
 @given(st.text())
 def test_no_name_upsets_a_parser(name):
-    labels = [parse(name) for parse in (parse_canvas, parse_moodle, parse_blackboard, parse_brightspace)]
+    labels = [
+        parse(name) for parse in (parse_canvas, parse_moodle, parse_blackboard, parse_brightspace)
+    ]
     assert all(label is None or label.id for label in labels)
 
 
@@ -276,4 +343,6 @@ def test_names_in_old_encodings(encoding):
     raw = "é.py".encode(encoding)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("?" * len(raw), "")
-    assert list(unpacked("x.zip", buffer.getvalue().replace(b"?" * len(raw), raw)).files) == ["x.zip/é.py"]
+    assert list(unpacked("x.zip", buffer.getvalue().replace(b"?" * len(raw), raw)).files) == [
+        "x.zip/é.py"
+    ]

@@ -29,7 +29,10 @@ def names(path):
 
 @pytest.mark.parametrize("form", SAVED)
 def test_a_roster_as_people_save_it(tmp_path, form):
-    assert names(write(tmp_path, {"r.csv": SAVED[form]}) / "r.csv") == {"007": "Zoé Marsh", "bo": "Bo Reed"}
+    assert names(write(tmp_path, {"r.csv": SAVED[form]}) / "r.csv") == {
+        "007": "Zoé Marsh",
+        "bo": "Bo Reed",
+    }
 
 
 def test_a_workbook(tmp_path):
@@ -55,7 +58,10 @@ def test_a_doubtful_roster_is_refused(tmp_path, text, words):
 
 def test_nobody_is_guessed(tmp_path):
     course = Course(tmp_path, config="roster: roster.csv")
-    write(course.root, {"roster.csv": 'id,name\nada,"Quill, Ada"\nli1,Wei Li\nli2,Wei Li\n33,Cy Marsh\n'})
+    write(
+        course.root,
+        {"roster.csv": 'id,name\nada,"Quill, Ada"\nli1,Wei Li\nli2,Wei Li\n33,Cy Marsh\n'},
+    )
     people = ["31-8 - Ada Quill", "32-8 - Wei Li", "33-8 - Dee Okafor"]
     files = {f"{person} - Sep 14, 2026 905 PM - lab.py": RIGHT for person in people}
     graded = course.take(files)
@@ -66,7 +72,11 @@ def test_nobody_is_guessed(tmp_path):
     course.ok("settle", "lab", "32", "--student", "li2")
     course.ok("settle", "lab", "unmatched-33", "--student", "unmatched-33")
     graded = course.take(files)
-    assert {who for who, row in graded.items() if row["score"] == 10} == {"ada", "li2", "unmatched-33"}
+    assert {who for who, row in graded.items() if row["score"] == 10} == {
+        "ada",
+        "li2",
+        "unmatched-33",
+    }
     assert len(graded) == 5
 
 
@@ -76,7 +86,9 @@ def test_a_roster_that_comes_later_keeps_marks_and_stays_in_force(course):
     course.ok("mark", "lab", "4101", "area", "5", "--reason", "close")
     roster = write(course.folder, {"r.csv": "SID,Canvas ID,name\nS1,4101,Ada\n"}) / "r.csv"
     for graded in (course.take(files, "--roster", roster), course.take(files)):
-        assert [(row["id"], row["platform_id"], row["score"]) for row in graded.values()] == [("S1", "4101", 9)]
+        assert [(row["id"], row["platform_id"], row["score"]) for row in graded.values()] == [
+            ("S1", "4101", 9)
+        ]
 
 
 def test_work_never_lands_on_a_namesakes(course):
@@ -90,7 +102,10 @@ def test_work_never_lands_on_a_namesakes(course):
     course.grade({"s1": RIGHT, "s2": WRONG, "ada@a.edu": RIGHT}, "--roster", rosters / "a.csv")
     for files in ({"ada@b.com": WRONG}, {"Ada Q": WRONG}):
         graded = course.grade(files, "--roster", rosters / "b.csv")
-        assert {who: row["score"] for who, row in graded.items() if row["score"]} == {"s1": 10, "ada@a.edu": 10}
+        assert {who: row["score"] for who, row in graded.items() if row["score"]} == {
+            "s1": 10,
+            "ada@a.edu": 10,
+        }
     assert graded["s2"]["status"] == "needs_review"
 
 

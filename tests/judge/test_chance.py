@@ -35,7 +35,12 @@ def test_a_submission_draws_what_the_reference_did(tmp_path, either_way):
 def test_fresh_seeds_still_differ_from_each_other(tmp_path):
     draws = "random.Random().random(), uuid.uuid4()"
     source = f"import random, uuid\ndef f():\n    return len(set([{draws}, {draws}]))"
-    assert Course(tmp_path, one_part("calls: f()"), "def f(): return 4").grade({"ada": source})["ada"]["score"] == 1
+    assert (
+        Course(tmp_path, one_part("calls: f()"), "def f(): return 4").grade({"ada": source})["ada"][
+            "score"
+        ]
+        == 1
+    )
 
 
 def test_a_test_draws_the_same_for_everyone_and_with_any_part(tmp_path):
@@ -57,11 +62,24 @@ def test_hypothesis(student):
           - {name: earlier, points: 1, tests: test_earlier.py}
           - {name: drawing, points: 1, tests: test_drawing.py, calls: "f(randint(0, 10**9))"}
     """
-    files = {"test_drawing.py": drawing, "test_earlier.py": "import random\nrandom.random()\ndef test_it(): pass"}
+    files = {
+        "test_drawing.py": drawing,
+        "test_earlier.py": "import random\nrandom.random()\ndef test_it(): pass",
+    }
     course = Course(tmp_path, lab, "from random import randint\ndef f(n): return n", files)
     wrong = {f"s{n}": f"OWN = {n + 12345}\ndef f(n): return 0" for n in range(3)}
     graded = course.grade(wrong)
-    checked = course.run("check", "lab", course.inbox({"lab.py": wrong["s0"]}), "--part", "drawing", "--format", "json")
-    messages = {said(row).strip() for row in [*graded.values(), *json.loads(checked.stdout)["students"]]}
+    checked = course.run(
+        "check",
+        "lab",
+        course.inbox({"lab.py": wrong["s0"]}),
+        "--part",
+        "drawing",
+        "--format",
+        "json",
+    )
+    messages = {
+        said(row).strip() for row in [*graded.values(), *json.loads(checked.stdout)["students"]]
+    }
     assert len({"".join(message.split()) for message in messages}) == 1
     assert messages.pop().count("expected:") == 5

@@ -73,7 +73,9 @@ CONFTEST = "import pytest\nfrom lab import Account\n@pytest.fixture\ndef rich():
 
 
 def test_a_suite_that_imports_the_module(tmp_path, either_way):
-    course = Course(tmp_path, one_part(), BANK, {"test_lab.py": SUITE, "conftest.py": CONFTEST}, env=either_way)
+    course = Course(
+        tmp_path, one_part(), BANK, {"test_lab.py": SUITE, "conftest.py": CONFTEST}, env=either_way
+    )
     students = {
         "a_no_fee": BANK.replace("fee", "cost"),
         "b_rate": BANK.replace("RATE = 2", "RATE = 3"),
@@ -129,7 +131,9 @@ def test_gradescope_decorators(tmp_path):
     results = course.ok("report", "lab", "bo", "--format", "gradescope")
     assert "4242" not in results
     assert "7373" not in results
-    facts = {(t["max_score"], t["visibility"], t.get("number")) for t in json.loads(results)["tests"]}
+    facts = {
+        (t["max_score"], t["visibility"], t.get("number")) for t in json.loads(results)["tests"]
+    }
     assert facts >= {(1, "visible", "1.1"), (5, "after_due_date", None)}
     assert "has hidden tests" in course.refuses("release", "lab", "--out", tmp_path / "kit")
 
@@ -156,7 +160,9 @@ def test_doctests(tmp_path):
                 print("ding")
     '''
     course = Course(tmp_path, one_part("doctests: lab.py"), reference)
-    graded = course.grade({"ada": reference.replace(">>>", ""), "bo": reference.replace("//", "/"), "cy": ""})
+    graded = course.grade(
+        {"ada": reference.replace(">>>", ""), "bo": reference.replace("//", "/"), "cy": ""}
+    )
     assert [row["score"] for row in graded.values()] == [1, 0.5, 0]
     assert "expected: 2\nactual:   2.0" in said(graded["bo"])
     course.ok("release", "lab", "--out", tmp_path / "kit")
@@ -175,9 +181,14 @@ def test_numpy_crosses_by_value(tmp_path):
             assert not a.any()
     """
     course = Course(
-        tmp_path, one_part("tests: test_lab.py, calls: [unit(2), noise()]"), reference, {"test_lab.py": tests}
+        tmp_path,
+        one_part("tests: test_lab.py, calls: [unit(2), noise()]"),
+        reference,
+        {"test_lab.py": tests},
     )
-    graded = course.grade({"ada": reference.replace("0.3", "0.1 * 3"), "bo": reference.replace("0.3", "0.4")})
+    graded = course.grade(
+        {"ada": reference.replace("0.3", "0.1 * 3"), "bo": reference.replace("0.3", "0.4")}
+    )
     assert (failing(graded["ada"]), failing(graded["bo"])) == (set(), {"unit(2)"})
 
 
@@ -191,20 +202,34 @@ def test_numpy_crosses_by_value(tmp_path):
     ids=["subclass", "mixing", "subprocess", "runpy", "exec"],
 )  # fmt: skip
 def test_what_cannot_cross_is_the_authors_error(tmp_path, test, words):
-    course = Course(tmp_path, one_part(), BANK, {"test_lab.py": f"import lab, runpy, subprocess, sys\n{test}\n"})
+    course = Course(
+        tmp_path, one_part(), BANK, {"test_lab.py": f"import lab, runpy, subprocess, sys\n{test}\n"}
+    )
     error = course.refuses("grade", "lab", course.inbox({"ada/lab.py": BANK}))
     assert words in error
     assert "test_lab.py, line 2" in error
 
 
 def test_a_lab_of_two_files(tmp_path):
-    files = {"lab.py": "from shapes import area\ndef box(n): return area(n, n)\n", "shapes.py": RIGHT}
-    course = Course(tmp_path, one_part("calls: [box(3), shout('')]").replace("lab.py]", "lab.py, shapes.py]"), files)
-    graded = course.take({f"ada/{name}": text for name, text in files.items()} | {"bo/shapes.py": RIGHT})
+    files = {
+        "lab.py": "from shapes import area\ndef box(n): return area(n, n)\n",
+        "shapes.py": RIGHT,
+    }
+    course = Course(
+        tmp_path,
+        one_part("calls: [box(3), shout('')]").replace("lab.py]", "lab.py, shapes.py]"),
+        files,
+    )
+    graded = course.take(
+        {f"ada/{name}": text for name, text in files.items()} | {"bo/shapes.py": RIGHT}
+    )
     assert graded["ada"]["score"] == 1
     assert outcomes(graded["bo"]) == {"box(3)": "missing", "shout('')": "passed"}
 
 
 def test_grade_says_when_it_cannot_confine(tmp_path):
     course = Course(tmp_path, env={"GRADER_SANDBOX_WITHOUT": "landlock,seccomp"})
-    assert "not fully confined" in course.run("grade", "lab", course.inbox({"ada/lab.py": RIGHT})).stderr
+    assert (
+        "not fully confined"
+        in course.run("grade", "lab", course.inbox({"ada/lab.py": RIGHT})).stderr
+    )

@@ -40,7 +40,8 @@ def test_what_a_test_changes_ends_with_it(tmp_path, either_way):
 
 # Each is harmless to the process, and would still carry one test's change to the next.
 SHARED_DATA = {
-    "global": "ITEMS = [1]\n" + "".join(f"def test_{n}(student): assert student.f(ITEMS) == 1\n" for n in "ab"),
+    "global": "ITEMS = [1]\n"
+    + "".join(f"def test_{n}(student): assert student.f(ITEMS) == 1\n" for n in "ab"),
     "parameters": """
         import pytest
         CASES = [[1]]
@@ -87,8 +88,12 @@ SHARED_DATA = {
 
 @pytest.mark.parametrize("kind", SHARED_DATA)
 def test_an_argument_that_a_student_changed_is_new_for_the_next_test(tmp_path, kind):
-    course = Course(tmp_path, one_part(), "def f(items): return items[0]", {"test_lab.py": SHARED_DATA[kind]})
-    graded = course.grade({f"s{n}": f"def f(items): return items.pop()  # {n}" for n in range(2)}, "--jobs", 1)
+    course = Course(
+        tmp_path, one_part(), "def f(items): return items[0]", {"test_lab.py": SHARED_DATA[kind]}
+    )
+    graded = course.grade(
+        {f"s{n}": f"def f(items): return items.pop()  # {n}" for n in range(2)}, "--jobs", 1
+    )
     assert [row["score"] for row in graded.values()] == [1, 1]
 
 
@@ -142,7 +147,9 @@ def test_tests_that_build_on_each_other_still_do_with_any_part(tmp_path, either_
           - {name: second, points: 1, tests: test_lab.py::test_second}
     """
     course = Course(tmp_path, lab, IDENTITY, {"test_lab.py": tests}, env=either_way)
-    checked = course.ok("check", "lab", course.inbox({"lab.py": IDENTITY}), "--part", "second", "--format", "json")
+    checked = course.ok(
+        "check", "lab", course.inbox({"lab.py": IDENTITY}), "--part", "second", "--format", "json"
+    )
     assert rows(checked)["you"]["score"] == 1
 
 
@@ -165,6 +172,8 @@ LEFTOVERS = {
 def test_what_a_submission_leaves_behind_costs_it_nothing(tmp_path, either_way):
     calls = ", ".join(f"f({n})" for n in range(6, 0, -1))
     tests = f"calls: [{calls}], generate: 'f(integers(0, 3))', compare: [result, output]"
-    course = Course(tmp_path, one_part(tests, extra="limits: {memory_mb: 128}\n"), IDENTITY, env=either_way)
+    course = Course(
+        tmp_path, one_part(tests, extra="limits: {memory_mb: 128}\n"), IDENTITY, env=either_way
+    )
     graded = course.grade(LEFTOVERS)
     assert {who: said(row).strip() for who, row in graded.items() if failing(row)} == {}

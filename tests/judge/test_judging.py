@@ -20,8 +20,18 @@ def test_same(expected, actual, equal):
 
 def test_output_is_compared_exactly_but_for_what_cannot_be_seen(tmp_path):
     long = "x" * 199
-    printed = {"space": "4 \\n", "crlf": "4\\r\\n", "blank": "4\\n\\n\\n", "more": "164", "sign": "-4", "float": "4.5"}
-    sources = {who: f"def f():\n    print('{long}a')\n    print('{text}', end='')" for who, text in printed.items()}
+    printed = {
+        "space": "4 \\n",
+        "crlf": "4\\r\\n",
+        "blank": "4\\n\\n\\n",
+        "more": "164",
+        "sign": "-4",
+        "float": "4.5",
+    }
+    sources = {
+        who: f"def f():\n    print('{long}a')\n    print('{text}', end='')"
+        for who, text in printed.items()
+    }
     graded = Course(tmp_path, one_part("calls: f()"), f"def f():\n    print('{long}a\\n4')").grade(
         sources | {"far": f"def f():\n    print('{long}b\\n4')"}
     )
@@ -32,20 +42,33 @@ def test_output_is_compared_exactly_but_for_what_cannot_be_seen(tmp_path):
 
 def test_calls_take_setup_several_steps_and_the_references_imports(tmp_path):
     reference = "from fractions import Fraction\nclass Box:\n    n = 0\n    def add(self, k):\n        self.n += k\n"
-    lab = one_part("calls: ['b = Box(); b.add(Fraction(1, 2)); b.add(STEP); b.n']", extra="setup: STEP = 2\n")
-    assert Course(tmp_path, lab, reference).grade({"ada": reference.partition("\n")[2]})["ada"]["score"] == 1
+    lab = one_part(
+        "calls: ['b = Box(); b.add(Fraction(1, 2)); b.add(STEP); b.n']", extra="setup: STEP = 2\n"
+    )
+    assert (
+        Course(tmp_path, lab, reference).grade({"ada": reference.partition("\n")[2]})["ada"][
+            "score"
+        ]
+        == 1
+    )
 
 
 def test_an_expected_exception_must_come_from_the_same_step(tmp_path):
     reference = "def f(x):\n    if x: raise TypeError\n"
     course = Course(tmp_path, one_part("calls: ['f(0); f(1)', f(1)]", points=2), reference)
-    graded = course.grade({"ada": reference, "bo": "def f(x): raise TypeError", "cy": "def f(): pass"})
+    graded = course.grade(
+        {"ada": reference, "bo": "def f(x): raise TypeError", "cy": "def f(): pass"}
+    )
     assert [row["score"] for row in graded.values()] == [2, 1, 0]
 
 
 def test_a_function_that_prints_is_not_confused_with_a_method(tmp_path):
     method = "class Card:\n    def show(self): return 'A'\n"
-    course = Course(tmp_path, one_part("calls: [Card().show(), show(3)]", points=2), method + "def show(n): print(n)")
+    course = Course(
+        tmp_path,
+        one_part("calls: [Card().show(), show(3)]", points=2),
+        method + "def show(n): print(n)",
+    )
     assert course.grade({"bo": method + "def show(n): pass"})["bo"]["score"] == 1
 
 
@@ -70,9 +93,14 @@ def test_partial_credit_outside_0_to_1_is_the_labs_fault(tmp_path):
     tests = "def test_it(student, credit):\n    credit(student.share())\n"
     course = Course(tmp_path, one_part(points=10), "def share(): return 1", {"test_lab.py": tests})
     shares = {"zero": "0", "half": "0.5", "over": "1.5", "under": "-1", "nan": "float('nan')"}
-    inbox = course.inbox({f"{who}.py": f"def share(): return {share}" for who, share in shares.items()})
+    inbox = course.inbox(
+        {f"{who}.py": f"def share(): return {share}" for who, share in shares.items()}
+    )
     assert course.run("grade", "lab", inbox).returncode == 3
-    found = {who: row["score"] if row["status"] == "graded" else row["status"] for who, row in course.report().items()}
+    found = {
+        who: row["score"] if row["status"] == "graded" else row["status"]
+        for who, row in course.report().items()
+    }
     assert found == {"zero": 0, "half": 5} | dict.fromkeys(("over", "under", "nan"), "grader_error")
 
 
@@ -96,7 +124,9 @@ def test_a_test_skipped_on_the_reference_is_left_out(tmp_path):
 
 def test_a_failed_assertion_shows_the_call_and_both_values(tmp_path):
     tests = "def test_it(student, reference):\n    assert student.area(2, 5) == reference.area(2, 5), 'Multiply.'\n"
-    message = said(Course(tmp_path, one_part(), files={"test_lab.py": tests}).grade({"bo": WRONG})["bo"])
+    message = said(
+        Course(tmp_path, one_part(), files={"test_lab.py": tests}).grade({"bo": WRONG})["bo"]
+    )
     assert message.split("\n") == [
         "Multiply.",
         "call:     area(2, 5)",
@@ -130,7 +160,10 @@ def test_a_broken_lab_grades_nobody(tmp_path, lab, test, words):
 def test_the_terminal_is_narrow_plain_and_inert(tmp_path):
     course = Course(tmp_path, PAIR.replace("Pair", "'[bold]Pair'"))
     course.grade(
-        {"[red]x": "def area(w, h):\n    raise ValueError('[/bold] \\x1b[2J \\u202e' + 'word ' * 40)\n" + SHOUT}
+        {
+            "[red]x": "def area(w, h):\n    raise ValueError('[/bold] \\x1b[2J \\u202e' + 'word ' * 40)\n"
+            + SHOUT
+        }
     )
     for text in (course.ok("report", "lab"), course.ok("report", "lab", "[red]x")):
         assert "[red]x" in text

@@ -13,7 +13,11 @@ def test_a_variable_is_an_answer(tmp_path):
         "wrong": reference.replace("(2)", "(3)"),
         "fails": reference.replace("(side)", "(side) / 0"),
     })  # fmt: skip
-    assert {who: row["score"] for who, row in graded.items()} == {"right": 2, "wrong": 1, "fails": 1}
+    assert {who: row["score"] for who, row in graded.items()} == {
+        "right": 2,
+        "wrong": 1,
+        "fails": 1,
+    }
     assert "Setting answer failed" in said(graded["fails"])
 
 
@@ -24,13 +28,20 @@ def test_a_top_level_call_may_be_a_demo_or_build_what_the_tests_need(tmp_path):
         "demo": registry.replace("[]", "['a']") + "print(register('x'))",
         "wrong": registry,
     })  # fmt: skip
-    assert {who: row["score"] for who, row in graded.items()} == {"builds": 1, "demo": 1, "wrong": 0}
+    assert {who: row["score"] for who, row in graded.items()} == {
+        "builds": 1,
+        "demo": 1,
+        "wrong": 0,
+    }
     assert graded["builds"]["notes"] == []
 
 
 def test_a_reference_that_does_not_import_cleanly_is_still_mended(tmp_path):
     assert (
-        Course(tmp_path, reference=RIGHT + "print(area(int(input()), 2))").grade({"ada": RIGHT})["ada"]["score"] == 10
+        Course(tmp_path, reference=RIGHT + "print(area(int(input()), 2))").grade({"ada": RIGHT})[
+            "ada"
+        ]["score"]
+        == 10
     )
 
 
@@ -54,14 +65,18 @@ AT_HOME = {
 
 
 def test_a_students_imports_work_as_at_home(course):
-    graded = course.take({f"{who}/{name}": text for who, files in AT_HOME.items() for name, text in files.items()})
+    graded = course.take(
+        {f"{who}/{name}": text for who, files in AT_HOME.items() for name, text in files.items()}
+    )
     assert {who: said(row) for who, row in graded.items() if row["score"] != 10} == {}
     assert "the import of not_installed on line 1" in said(graded["unused_import"])
 
 
 def notebook(*cells):
     code = [{"cell_type": "code", "source": text} for text in cells]
-    return json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "# Lab"}, *code]})
+    return json.dumps(
+        {"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "# Lab"}, *code]}
+    )
 
 
 RIGHT_NOTEBOOKS = {
@@ -71,15 +86,23 @@ RIGHT_NOTEBOOKS = {
     "failing_cell": notebook(RIGHT, "1 / 0\ndef area(w, h):\n    return 0"),
     "fails_only_here": notebook(WRONG, "import not_installed\n" + AREA),
     "twice": notebook(WRONG, AREA),
-    "awaits": notebook("import asyncio\nK = await asyncio.sleep(0, 1)", RIGHT.replace("w * h", "w * h * K")),
-    "future": notebook("K = 1", "from __future__ import annotations\n" + RIGHT.replace("w, h", "w: Nowhere, h")),
-    "guarded": notebook("if __name__ == '__main__':\n    K = 1", RIGHT.replace("w * h", "w * h * K")),
+    "awaits": notebook(
+        "import asyncio\nK = await asyncio.sleep(0, 1)", RIGHT.replace("w * h", "w * h * K")
+    ),
+    "future": notebook(
+        "K = 1", "from __future__ import annotations\n" + RIGHT.replace("w, h", "w: Nowhere, h")
+    ),
+    "guarded": notebook(
+        "if __name__ == '__main__':\n    K = 1", RIGHT.replace("w * h", "w * h * K")
+    ),
     "displays": notebook(RIGHT.replace("return w", "display(w)\n    return w")),
 }
 
 
 def test_a_notebook_runs_cell_by_cell(course):
-    books = RIGHT_NOTEBOOKS | {"raises": notebook(SHOUT, "K = 0\ndef area(w, h):\n    return w / K")}
+    books = RIGHT_NOTEBOOKS | {
+        "raises": notebook(SHOUT, "K = 0\ndef area(w, h):\n    return w / K")
+    }
     graded = course.take({f"{who}/lab.ipynb": book for who, book in books.items()})
     assert {who for who, row in graded.items() if row["score"] != 10} == {"raises"}
     assert "cell 3, line 3: return w / K" in said(graded["raises"])
@@ -89,16 +112,19 @@ def test_a_notebook_runs_cell_by_cell(course):
 
 def test_a_cells_marker_is_no_header(tmp_path):
     course = Course(tmp_path, one_part("rules: {lab.py: {require: [header]}}"), "# Staff\nx = 1")
-    graded = course.take({"bare/lab.ipynb": notebook("x = 1"), "named/lab.ipynb": notebook("# Ada Quill\nx = 1")})
+    graded = course.take(
+        {"bare/lab.ipynb": notebook("x = 1"), "named/lab.ipynb": notebook("# Ada Quill\nx = 1")}
+    )
     assert [row["score"] for row in graded.values()] == [0, 1]
 
 
-CELL = (
-    "class Cell:\n    def __init__(self): pass\n    def {}(self, *_):\n        for _ in 'a': pass\n        return 'c'\n"
-)
+CELL = "class Cell:\n    def __init__(self): pass\n    def {}(self, *_):\n        for _ in 'a': pass\n        return 'c'\n"
 UNDER_A_BAN = {
     "repr_never_run": (CELL.format("__repr__") + "def f(n): return Cell() and n", 1),
-    "repr_run_by_another": (CELL.format("__repr__") + "def f(n): return Cell() and n\ndef g(): repr(Cell())", 1),
+    "repr_run_by_another": (
+        CELL.format("__repr__") + "def f(n): return Cell() and n\ndef g(): repr(Cell())",
+        1,
+    ),
     "namesake": (CELL.format("append") + "def f(n): return [].append(n) or n", 1),
     "only_a_type": (CELL.format("__new__") + "def f(n: Cell): return isinstance(n, Cell) or n", 1),
     "repr_run": (CELL.format("__repr__") + "def f(n): return str(Cell()) and n", 0),
@@ -110,10 +136,15 @@ UNDER_A_BAN = {
 
 
 def test_a_ban_covers_what_its_subject_can_run(tmp_path):
-    lab = one_part("calls: f(1), rules: {f: {forbid: [loop]}}") + "  - {name: other, points: 0, calls: g()}\n"
+    lab = (
+        one_part("calls: f(1), rules: {f: {forbid: [loop]}}")
+        + "  - {name: other, points: 0, calls: g()}\n"
+    )
     course = Course(tmp_path, lab, "def f(n): return n\ndef g(): pass")
     graded = course.grade({who: source for who, (source, _) in UNDER_A_BAN.items()})
-    assert {who: row["score"] for who, row in graded.items()} == {who: score for who, (_, score) in UNDER_A_BAN.items()}
+    assert {who: row["score"] for who, row in graded.items()} == {
+        who: score for who, (_, score) in UNDER_A_BAN.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -141,7 +172,9 @@ def test_only_a_true_xfail_or_a_real_import_changes_what_counts(tmp_path):
         def test_weighed(): pass
         test_weighed.__weight__ = 1
     """
-    row = Course(tmp_path, one_part(points=2), files={"test_lab.py": tests}).grade({"bo": WRONG})["bo"]
+    row = Course(tmp_path, one_part(points=2), files={"test_lab.py": tests}).grade({"bo": WRONG})[
+        "bo"
+    ]
     assert (failing(row), row["score"]) == ({"test_counts"}, 1)
 
 

@@ -73,7 +73,10 @@ def test_rule(tmp_path, rule):
 def test_code_that_only_a_hidden_test_runs_meets_a_rule(tmp_path):
     lab = one_part("calls: f(1), hidden: {calls: f(3)}, rules: {f: {require: [recursion]}}")
     course = Course(tmp_path, lab, "def f(n):\n    return n and f(n - 1) + 1")
-    assert course.grade({"ada": "def f(n):\n    return 1 if n == 1 else f(n - 1) + 1"})["ada"]["score"] == 1
+    assert (
+        course.grade({"ada": "def f(n):\n    return 1 if n == 1 else f(n - 1) + 1"})["ada"]["score"]
+        == 1
+    )
 
 
 def test_the_starters_header_is_no_header(tmp_path):

@@ -30,12 +30,16 @@ def grade(monkeypatch):
 
     def grade(source, arguments):
         checks = tuple(Check("call", f"f({n})") for n in arguments)
-        bundle = LabBundle("lab", ("lab.py",), checks, {}, {"lab.py": b"def f(n): return n"}, limits=Limits(LIMIT))
+        bundle = LabBundle(
+            "lab", ("lab.py",), checks, {}, {"lab.py": b"def f(n): return n"}, limits=Limits(LIMIT)
+        )
         with Judge(bundle, AnswerKey()) as judge:
             judge.key = prepare(judge.bench, {})
             monkeypatch.setattr(LoadedSubmission, "end_test", noting)
             run = judge.grade({"lab.py": textwrap.dedent(source).encode()})
-        return {n: run.outcomes[f"f({n})"].word for n in arguments}, sum(seconds > LIMIT for seconds in used)
+        return {n: run.outcomes[f"f({n})"].word for n in arguments}, sum(
+            seconds > LIMIT for seconds in used
+        )
 
     return grade
 
@@ -65,7 +69,14 @@ def test_one_that_never_ends_costs_a_few_limits(grade, body, most):
 )  # fmt: skip
 def test_a_slow_test_that_passes_is_not_failed_for_those_that_never_end(grade, source):
     words, _ = grade(SLOWLY + source, [0, 1, 2, 9, 3, 10])
-    assert words == {0: "timeout", 1: "timeout", 2: "timeout", 9: "passed", 3: "timeout", 10: "passed"}
+    assert words == {
+        0: "timeout",
+        1: "timeout",
+        2: "timeout",
+        9: "passed",
+        3: "timeout",
+        10: "passed",
+    }
 
 
 def readings(**columns):
@@ -108,10 +119,20 @@ def test_a_loop_goes_nowhere_only_if_nothing_that_could_end_it_moves(name):
 
 def test_a_self_check_stops_waiting_and_says_so(tmp_path):
     functions = [f"f{n}" for n in range(6)]
-    lab = one_part(f"calls: [{', '.join(f'{name}()' for name in functions)}]", extra="limits: {cpu_seconds: 0.5}\n")
+    lab = one_part(
+        f"calls: [{', '.join(f'{name}()' for name in functions)}]",
+        extra="limits: {cpu_seconds: 0.5}\n",
+    )
     course = Course(tmp_path, lab, "".join(f"def {name}(): return 1\n" for name in functions))
-    loops = "".join(f"def {name}():\n    while True: pass\n" for name in functions[:-1]) + "def f5(): return 1"
-    checked = rows(course.run("check", "lab", course.inbox({"lab.py": loops}), "--format", "json").stdout)["you"]
+    loops = (
+        "".join(f"def {name}():\n    while True: pass\n" for name in functions[:-1])
+        + "def f5(): return 1"
+    )
+    checked = rows(
+        course.run("check", "lab", course.inbox({"lab.py": loops}), "--format", "json").stdout
+    )["you"]
     words = list(outcomes(checked).values())
     assert (words[0], words[4]) == ("timeout", "not_checked")
-    assert list(outcomes(course.grade({"ada": loops})["ada"]).values()) == ["timeout"] * 5 + ["passed"]
+    assert list(outcomes(course.grade({"ada": loops})["ada"]).values()) == ["timeout"] * 5 + [
+        "passed"
+    ]

@@ -42,7 +42,10 @@ def submissions(bundle, chance):
 def comparable(run):
     """Which limit endless code meets first is a race, so only its credit is compared."""
     assert not run.error
-    return {test: outcome.credit if outcome.word in LIMITS else outcome for test, outcome in run.outcomes.items()}
+    return {
+        test: outcome.credit if outcome.word in LIMITS else outcome
+        for test, outcome in run.outcomes.items()
+    }
 
 
 @pytest.mark.parametrize("name", COURSE.lab_names())
@@ -68,4 +71,6 @@ def test_outcomes_are_the_same_without_shortcuts_and_in_any_order(name, monkeypa
 
 def test_a_misspelt_shortcut_is_refused(course):
     course.env = {SWITCH: "reused-proces"}
-    assert "Did you mean 'reused-process'" in course.refuses("grade", "lab", course.inbox({"ada.py": RIGHT}))
+    assert "Did you mean 'reused-process'" in course.refuses(
+        "grade", "lab", course.inbox({"ada.py": RIGHT})
+    )

@@ -33,7 +33,9 @@ def page(browser):
     page.on("dialog", lambda dialog: problems.append(dialog.message))
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
+    page.on(
+        "request", lambda request: request.url.startswith("file:") or problems.append(request.url)
+    )
     yield page
     page.close()
     assert problems == []
@@ -43,8 +45,13 @@ def page(browser):
 def site(browser, tmp_path_factory):
     course = Course(tmp_path_factory.mktemp("site"), PAIR)
     nosy = f"def area(w, h):\n    raise ValueError('{HOSTILE}' * 3)\n" + SHOUT
-    roster = course.inbox({"r.csv": f"id,name\nada,Zoé\nbo,{HOSTILE}\ncy,Cy\ndee,Dee\neve,Eve\n"}) / "r.csv"
-    course.grade({"ada": RIGHT, "bo": nosy, "cy": nosy + "\n# mine", "dee": WRONG}, "--roster", roster)
+    roster = (
+        course.inbox({"r.csv": f"id,name\nada,Zoé\nbo,{HOSTILE}\ncy,Cy\ndee,Dee\neve,Eve\n"})
+        / "r.csv"
+    )
+    course.grade(
+        {"ada": RIGHT, "bo": nosy, "cy": nosy + "\n# mine", "dee": WRONG}, "--roster", roster
+    )
     course.ok("report", "lab", "--format", "html", "--out", course.folder / "site")
     return (course.folder / "site").as_uri()
 
@@ -80,9 +87,14 @@ def test_on_a_phone_in_the_dark_and_on_paper(page, site, name):
 
 def test_a_large_class_is_searched_whole_and_drawn_in_part(page, tmp_path):
     ten = Fraction(10)
-    cards = [Scorecard(Student(f"s{n}"), "graded", ten, ten, [PartResult("all", ten, ten)]) for n in range(2000)]
+    cards = [
+        Scorecard(Student(f"s{n}"), "graded", ten, ten, [PartResult("all", ten, ten)])
+        for n in range(2000)
+    ]
     links = {card.student.id: "x.html" for card in cards}
-    (tmp_path / "index.html").write_bytes(class_page(Report("lab", "Lab", ten, cards), links, lambda card: {}, []))
+    (tmp_path / "index.html").write_bytes(
+        class_page(Report("lab", "Lab", ten, cards), links, lambda card: {}, [])
+    )
     page.goto((tmp_path / "index.html").as_uri())
     assert page.locator("tbody tr").count() == 200
     page.get_by_role("button", name="Show all").click()

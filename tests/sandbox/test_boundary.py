@@ -9,7 +9,19 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import GRADER, ROOT, SHOUT, Course, failing, linux_only, one_part, rows, run, said, scores
+from helpers import (
+    GRADER,
+    ROOT,
+    SHOUT,
+    Course,
+    failing,
+    linux_only,
+    one_part,
+    rows,
+    run,
+    said,
+    scores,
+)
 
 REFERENCE = """
 import collections, datetime, fractions
@@ -111,7 +123,11 @@ class TestShared:
 
 def test_what_crosses(tmp_path, either_way):
     course = Course(
-        tmp_path, one_part(extra="limits: {cpu_seconds: 1}\n"), REFERENCE, {"test_lab.py": TESTS}, env=either_way
+        tmp_path,
+        one_part(extra="limits: {cpu_seconds: 1}\n"),
+        REFERENCE,
+        {"test_lab.py": TESTS},
+        env=either_way,
     )
     graded = course.grade({
         "right": REFERENCE,
@@ -132,7 +148,12 @@ def test_what_crosses(tmp_path, either_way):
     ids=["module", "alias", "default", "file"],
 )  # fmt: skip
 def test_nothing_is_left_for_the_next_test(tmp_path, either_way, leak):
-    course = Course(tmp_path, one_part("calls: [f(), f() + 0, f() * 1]"), "def f():\n    return 1\n", env=either_way)
+    course = Course(
+        tmp_path,
+        one_part("calls: [f(), f() + 0, f() * 1]"),
+        "def f():\n    return 1\n",
+        env=either_way,
+    )
     assert course.grade({"ada": leak})["ada"]["score"] == 1
 
 
@@ -152,7 +173,9 @@ def test_test_modules_and_conftest_start_anew_for_each_student(tmp_path):
     }
     course = Course(tmp_path, one_part(), "def f(x):\n    return len(x)\n", files)
     graded = course.grade(
-        {f"s{n}": f"def f(x):\n    x.append({n})\n    return len(x) - 1\n" for n in range(3)}, "-j", 1
+        {f"s{n}": f"def f(x):\n    x.append({n})\n    return len(x) - 1\n" for n in range(3)},
+        "-j",
+        1,
     )
     assert [row["score"] for row in graded.values()] == [1, 1, 1]
 
@@ -182,7 +205,10 @@ def attempts(course, port):
         "imports_grader": "import grader.model",
         "innocent": "import decimal, sqlite3, asyncio; asyncio.run(asyncio.sleep(0)); open('mine', 'w').close()",
     }
-    return {who: f"import os\ndef area(w, h):\n    {act}\n    return w * h\n" + SHOUT for who, act in acts.items()}
+    return {
+        who: f"import os\ndef area(w, h):\n    {act}\n    return w * h\n" + SHOUT
+        for who, act in acts.items()
+    }
 
 
 def assert_confined(graded):
@@ -209,22 +235,36 @@ def test_confinement_as_an_ordinary_user():
     with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as listener:
         course = Course(Path(name))
         packages = Path(name, "packages")
-        shutil.copytree(Path(pytest.__file__).parents[1], packages, ignore=shutil.ignore_patterns("mypy*", "numpy*"))
+        shutil.copytree(
+            Path(pytest.__file__).parents[1],
+            packages,
+            ignore=shutil.ignore_patterns("mypy*", "numpy*"),
+        )
         shutil.copytree(ROOT / "grader", packages / "grader", dirs_exist_ok=True)
         inbox = course.inbox(
-            {f"{who}/lab.py": code for who, code in attempts(course, listener.getsockname()[1]).items()}
+            {
+                f"{who}/lab.py": code
+                for who, code in attempts(course, listener.getsockname()[1]).items()
+            }
         )
         subprocess.run(["chown", "-R", "65534:65534", name], check=True)
         command = [python, *GRADER[1:], "grade", "lab", inbox, "--format", "json"]
         options = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": course.root}
-        output = subprocess.check_output(command, env={"PYTHONPATH": str(packages), "SECRET_TOKEN": "x"}, **options)
+        output = subprocess.check_output(
+            command, env={"PYTHONPATH": str(packages), "SECRET_TOKEN": "x"}, **options
+        )
         assert_confined(rows(output))
 
 
 def _serves_nobody(python):
     try:
         probe = f"import sys, sqlite3; assert sys.version_info[:2] == {sys.version_info[:2]}"
-        return subprocess.run([python, "-c", probe], user=65534, cwd="/", capture_output=True).returncode == 0
+        return (
+            subprocess.run(
+                [python, "-c", probe], user=65534, cwd="/", capture_output=True
+            ).returncode
+            == 0
+        )
     except OSError:
         return False
 

@@ -27,7 +27,9 @@ def under_plain_python(program, folder):
     environment = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
     with open(folder / "typed") as typed:
         command = [sys.executable, "-X", "utf8", "lab.py"]
-        done = subprocess.run(command, cwd=folder, stdin=typed, capture_output=True, env=environment)
+        done = subprocess.run(
+            command, cwd=folder, stdin=typed, capture_output=True, env=environment
+        )
     assert b"Traceback" not in done.stderr, done.stderr
     return [done.stdout.decode().splitlines(), done.returncode]
 
@@ -40,8 +42,12 @@ def graded(tmp_path_factory, either_way):
     files = {}
     for program in PROGRAMS:
         files[f"{program.stem}/lab.py"] = program.read_bytes()
-        files[f"{program.stem}/expected.json"] = json.dumps(under_plain_python(program, folder / program.stem))
-    return Course(folder, lab, reference, {"test_lab.py": LIKE_PLAIN_PYTHON}, env=either_way).take(files)
+        files[f"{program.stem}/expected.json"] = json.dumps(
+            under_plain_python(program, folder / program.stem)
+        )
+    return Course(folder, lab, reference, {"test_lab.py": LIKE_PLAIN_PYTHON}, env=either_way).take(
+        files
+    )
 
 
 @pytest.mark.parametrize("name", [program.stem for program in PROGRAMS])
@@ -78,7 +84,10 @@ def test_a_long_input_costs_no_round_trip_a_line(tmp_path):
 FORBIDDEN = {
     "socket": ("import socket; socket.socket()", "may not use the network"),
     "subprocess": ("import subprocess; subprocess.run(['true'])", "may not start other programs"),
-    "processes": ("import multiprocessing; multiprocessing.Pool(2)", "may not start other programs"),
+    "processes": (
+        "import multiprocessing; multiprocessing.Pool(2)",
+        "may not start other programs",
+    ),
     "link": ("import os; os.symlink('lab.py', 'other')", "may not make links"),
     "outside": ("open('../outside.txt', 'w')", "only the files in its own folder"),
     "pipe": ("import os; os.mkfifo('pipe')", "sandbox doesn't allow this"),
@@ -92,7 +101,11 @@ def test_what_stays_forbidden_is_named_truly(course):
     graded = course.grade(sources)
     if not {"landlock", "seccomp"} <= set(graded["socket"]["protections"]):
         pytest.skip("this kernel lacks Landlock or seccomp")
-    assert {who: said(graded[who]) for who, (_, words) in FORBIDDEN.items() if words not in said(graded[who])} == {}
+    assert {
+        who: said(graded[who])
+        for who, (_, words) in FORBIDDEN.items()
+        if words not in said(graded[who])
+    } == {}
 
 
 @linux_only
@@ -126,7 +139,9 @@ def test_the_room_for_threads_is_no_way_round_the_memory_limit(tmp_path):
             held = [b"x" * 2**24 for _ in range(16)]
             time.sleep(1)
     """
-    course = Course(tmp_path, one_part("calls: f()", extra="limits: {memory_mb: 64}\n"), "def f(): pass")
+    course = Course(
+        tmp_path, one_part("calls: f()", extra="limits: {memory_mb: 64}\n"), "def f(): pass"
+    )
     assert "out of memory" in said(course.grade({"ada": source})["ada"])
 
 
@@ -137,7 +152,9 @@ def test_a_library_on_ld_library_path_can_be_loaded(tmp_path):
         library = next(line.split()[-1] for line in maps if "/libm." in line or "/libm-" in line)
     folder = write(tmp_path / "libraries", {"private.txt": "secret"})
     shutil.copy(library, folder / "libmine.so.1")
-    course = Course(tmp_path, one_part("calls: f()"), "def f(): pass", env={"LD_LIBRARY_PATH": str(folder)})
+    course = Course(
+        tmp_path, one_part("calls: f()"), "def f(): pass", env={"LD_LIBRARY_PATH": str(folder)}
+    )
     graded = course.grade({
         "loads": "import ctypes\ndef f():\n    ctypes.CDLL('libmine.so.1')",
         "reads": f"def f():\n    open({str(folder / 'private.txt')!r})",

@@ -11,7 +11,15 @@ from hypothesis import strategies as st
 
 from grader.judge.frozen import freeze, thaw
 
-SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary() | st.dates()
+SCALARS = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False)
+    | st.text()
+    | st.binary()
+    | st.dates()
+)
 PLAIN = st.recursive(
     SCALARS | st.fractions() | st.frozensets(SCALARS),
     lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(SCALARS, inner),
@@ -20,12 +28,21 @@ PLAIN = st.recursive(
 
 
 def places(node):
-    for key in list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+    for key in (
+        list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    ):
         yield node, key
         yield from places(node[key])
 
 
-PIECES = [node[key] for seed in SEEDS for node, key in places(seed)] + [-1, 1e999, "\ud800", "lab:", {}, []]
+PIECES = [node[key] for seed in SEEDS for node, key in places(seed)] + [
+    -1,
+    1e999,
+    "\ud800",
+    "lab:",
+    {},
+    [],
+]
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +63,9 @@ def test_any_bytes(judge, data):
 
 @settings(max_examples=600)
 @given(
-    st.sampled_from("01"), st.lists(st.sampled_from(SEEDS), min_size=1, max_size=3), st.randoms(use_true_random=False)
+    st.sampled_from("01"),
+    st.lists(st.sampled_from(SEEDS), min_size=1, max_size=3),
+    st.randoms(use_true_random=False),
 )
 def test_nearly_right_messages(judge, start, messages, rng):
     messages = copy.deepcopy(messages)
@@ -75,14 +94,18 @@ def test_a_value_built_to_exhaust_the_judge(judge, value):
 @linux_only
 def test_real_processes_that_talk_out_of_turn(course):
     forge = "for fd in range(3, 9):\n        try: __import__('os').write(fd, {!r})\n        except OSError: pass"
-    request = json.dumps({"op": "getattr", "args": ["tuple", ["Path", str(course.root)], "iterdir"]}).encode()
+    request = json.dumps(
+        {"op": "getattr", "args": ["tuple", ["Path", str(course.root)], "iterdir"]}
+    ).encode()
     bodies = {
         "vast": forge.format(b"\xff" * 9),
         "reaches": forge.format(len(request).to_bytes(4, "big") + request),
         "hangs_up": "__import__('os').closerange(3, 99)\n    while True: pass",
         "surrogate": "raise ValueError('\\ud800')",
     }
-    graded = course.grade({who: f"def area(w, h):\n    {body}\n{SHOUT}" for who, body in bodies.items()})
+    graded = course.grade(
+        {who: f"def area(w, h):\n    {body}\n{SHOUT}" for who, body in bodies.items()}
+    )
     assert {who: scores(row) for who, row in graded.items()} == {who: [0, 4] for who in bodies}
     assert "can't read" in said(graded["reaches"])
     assert "\\ud800" in said(graded["surrogate"])

@@ -4,23 +4,46 @@ import json
 import re
 
 import pytest
-from helpers import PAIR, RIGHT, ROOT, SHOUT, WRONG, Course, failing, one_part, rows, run, said, scores, write
+from helpers import (
+    PAIR,
+    RIGHT,
+    ROOT,
+    SHOUT,
+    WRONG,
+    Course,
+    failing,
+    one_part,
+    rows,
+    run,
+    said,
+    scores,
+    write,
+)
 
 
 def test_the_guides_examples_verify_and_release(tmp_path):
-    files = dict(re.findall(r"(?ms)^`(\S+/\S+)`:\n\n```\w+\n(.*?)^```", (ROOT / "docs/author.md").read_text("utf-8")))
+    files = dict(
+        re.findall(
+            r"(?ms)^`(\S+/\S+)`:\n\n```\w+\n(.*?)^```", (ROOT / "docs/author.md").read_text("utf-8")
+        )
+    )
     course = write(tmp_path / "course", {"config.yaml": "", **files})
     assert len(files["assignments/numbers/assignment.yaml"].splitlines()) <= 20
     for command in (["verify", "numbers"], ["release", "numbers", "--out", tmp_path / "kit"]):
         done = run(*command, cwd=course)
         assert done.returncode == 0, done.stdout + done.stderr
-    write(tmp_path / "kit", {"numbers_lab.py": "def power(b, e):\n    return e and b * power(b, e - 1)\n"})
+    write(
+        tmp_path / "kit",
+        {"numbers_lab.py": "def power(b, e):\n    return e and b * power(b, e - 1)\n"},
+    )
     assert "Your base case returns 0" in run("check", cwd=tmp_path / "kit").stdout
 
 
 def test_generated_inputs_are_kept_and_the_smallest_failure_is_shown(tmp_path):
     course = Course(
-        tmp_path, one_part("generate: 'top(lists(integers(-9, 9), min_size=1))'"), "def top(x): return max(x)"
+        tmp_path,
+        one_part("generate: 'top(lists(integers(-9, 9), min_size=1))'"),
+        "def top(x): return max(x)",
     )
     message = said(course.grade({"bo": "def top(x): return max([0, *x])"})["bo"])
     assert re.search(r"top\(\[-\d\]\)", message)
@@ -51,10 +74,19 @@ def test_a_stand_in_lifts_only_what_the_helper_broke(tmp_path):
 
 def test_a_known_mistake_lends_its_hint(tmp_path):
     course = Course(
-        tmp_path, reference={"lab.py": RIGHT, "mistakes/adds.py": "# hint: You add,\n#   not multiply.\n" + WRONG}
+        tmp_path,
+        reference={
+            "lab.py": RIGHT,
+            "mistakes/adds.py": "# hint: You add,\n#   not multiply.\n" + WRONG,
+        },
     )
-    graded = course.grade({"same": "def area(a, b):\n    return sum([b, a])\n", "other": "def area(w, h): return 0"})
-    assert [graded[who]["parts"][0]["hint"] for who in ("same", "other")] == ["You add, not multiply.", None]
+    graded = course.grade(
+        {"same": "def area(a, b):\n    return sum([b, a])\n", "other": "def area(w, h): return 0"}
+    )
+    assert [graded[who]["parts"][0]["hint"] for who in ("same", "other")] == [
+        "You add, not multiply.",
+        None,
+    ]
 
 
 def test_a_mistakes_knock_on_effect_alone_is_no_match(tmp_path):
@@ -110,17 +142,33 @@ def test_new_makes_a_lab_that_works(course):
     starter = (course.root / "assignments/fresh/starter/my_lab.py").read_text()
     assert "_secret" not in starter
     assert "def mean(a: float, b: float) -> float:" in starter
-    graded = rows(course.ok("grade", "fresh", course.inbox({"ada.py": solution, "bo.py": starter}), "--format", "json"))
+    graded = rows(
+        course.ok(
+            "grade",
+            "fresh",
+            course.inbox({"ada.py": solution, "bo.py": starter}),
+            "--format",
+            "json",
+        )
+    )
     assert (scores(graded["ada"]), scores(graded["bo"])) == ([10, 10, None], [0, 0, None])
     assert "fresh" in course.ok("list")
-    assert "exists already" in course.refuses("new", "fresh", "--from", course.root / "reference/lab/lab.py")
+    assert "exists already" in course.refuses(
+        "new", "fresh", "--from", course.root / "reference/lab/lab.py"
+    )
 
 
 def test_verify_shows_a_survivor_with_an_input_that_exposes_it(tmp_path):
-    course = Course(tmp_path, one_part("calls: adult(30)"), "def adult(age):\n    return age >= 0 and age != 1\n")
+    course = Course(
+        tmp_path,
+        one_part("calls: adult(30)"),
+        "def adult(age):\n    return age >= 0 and age != 1\n",
+    )
     done = course.run("verify")
     assert done.returncode == 1
-    assert re.search(r"\+ return age > 0 and age != 1\s+Try adult\(0\) gives False, not True", done.stdout)
+    assert re.search(
+        r"\+ return age > 0 and age != 1\s+Try adult\(0\) gives False, not True", done.stdout
+    )
     course.edit(one_part("calls: adult(30)", extra="mutants_killed: 10\n"))
     assert course.run("verify").returncode == 0
 

@@ -11,7 +11,10 @@ BOARD = [["Q" if c == q else 0 for c in range(8)] for q in COLUMNS]
 
 
 def drawn(blank, between=" ", left="", right="", rule=""):
-    lines = [left.format(r) + between.join(cell or blank for cell in row) + right for r, row in enumerate(BOARD)]
+    lines = [
+        left.format(r) + between.join(cell or blank for cell in row) + right
+        for r, row in enumerate(BOARD)
+    ]
     return rule + "".join(f"{line}\n{rule}" for line in lines)
 
 

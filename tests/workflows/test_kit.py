@@ -26,7 +26,10 @@ FILES = {
 
 @pytest.fixture
 def kit(tmp_path):
-    reference = {"lab.py": RIGHT + "# 424242", "mistakes/adds.py": "# hint: You add.\n" + WRONG + "# 424242"}
+    reference = {
+        "lab.py": RIGHT + "# 424242",
+        "mistakes/adds.py": "# hint: You add.\n" + WRONG + "# 424242",
+    }
     Course(tmp_path, LAB, reference, FILES).ok("release", "lab", "--out", tmp_path / "kit")
     (tmp_path / "course").rename(tmp_path / "elsewhere")
     return tmp_path / "kit"
@@ -43,7 +46,11 @@ def test_it_holds_only_what_is_allowed(kit):
         "sides.py",
         "test_public.py",
     }
-    assert not [name for name, text in files.items() if "424242" in text or "848484" in text or "w * h" in text]
+    assert not [
+        name
+        for name, text in files.items()
+        if "424242" in text or "848484" in text or "w * h" in text
+    ]
 
 
 def test_a_bare_check(kit):
@@ -66,7 +73,9 @@ def test_an_answer_that_was_not_recorded_is_no_failure(kit):
 
 def test_watch_checks_again_on_saving(kit):
     command = [*GRADER, "check", "--watch", "--format", "json"]
-    with subprocess.Popen(command, cwd=kit, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as watcher:
+    with subprocess.Popen(
+        command, cwd=kit, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as watcher:
         try:
             first = rows("".join(watcher.stdout.readline() for _ in range(3)))
             write(kit, {"next": RIGHT})

@@ -45,7 +45,9 @@ def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
         yield "..." if value else repr(base())
     else:
         yield _BRACKETS[base][0]
-        values = iter(value.values() if base is dict else ())  # Looking a key up could call into a sandbox.
+        values = iter(
+            value.values() if base is dict else ()
+        )  # Looking a key up could call into a sandbox.
         for position, item in enumerate(_ordered(value) if base in (set, frozenset) else value):
             yield ", " if position else ""
             yield from _pieces(item, limit, depth + 1)
@@ -65,7 +67,9 @@ def _atom(value: Any, limit: int) -> str:
     if kind is Verbatim or (kind is int and value.bit_length() < 64):
         return str(value)
     if is_remote(value):
-        return f"<class {value.__name__}>" if isinstance(value, type) else f"<{kind.__name__} object>"
+        return (
+            f"<class {value.__name__}>" if isinstance(value, type) else f"<{kind.__name__} object>"
+        )
     if kind in (str, bytes):
         return repr(value[:limit])
     if kind is int and value.bit_length() > 12_000:
@@ -82,8 +86,13 @@ def without_addresses(text: str) -> str:
     return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
 
 
-def show_call(name: str, args: Sequence[Any], kwargs: dict[str, Any], limit: int = 2 * WIDTH) -> str:
-    shown = [*(show(arg, limit) for arg in args), *(f"{key}={show(arg, limit)}" for key, arg in kwargs.items())]
+def show_call(
+    name: str, args: Sequence[Any], kwargs: dict[str, Any], limit: int = 2 * WIDTH
+) -> str:
+    shown = [
+        *(show(arg, limit) for arg in args),
+        *(f"{key}={show(arg, limit)}" for key, arg in kwargs.items()),
+    ]
     return shorten(f"{name}({', '.join(shown)})", limit)
 
 
@@ -94,7 +103,9 @@ def side_by_side(expected: Any, actual: Any) -> tuple[str, str, int | None]:
     if column > _WINDOW:
         start = column - _WINDOW // 2
         left, right, column = "..." + left[start:], "..." + right[start:], column - start + 3
-    worth_marking = left != right and type(expected) is type(actual) and max(len(left), len(right)) > 8
+    worth_marking = (
+        left != right and type(expected) is type(actual) and max(len(left), len(right)) > 8
+    )
     return shorten(left, WIDTH), shorten(right, WIDTH), column if worth_marking else None
 
 
@@ -129,14 +140,21 @@ def draw(
     lines = ["   " + "".join(f" {number:>{width}} " for number in range(columns))]
     for r, row in enumerate(cells):
         lines.append(
-            f"{r:>2} " + "".join(cell.rjust(width).join(marks.get((r, c), "  ")) for c, cell in enumerate(row))
+            f"{r:>2} "
+            + "".join(cell.rjust(width).join(marks.get((r, c), "  ")) for c, cell in enumerate(row))
         )
     return "\n".join(line.rstrip() for line in [*lines, caption]).rstrip()
 
 
 def is_grid(value: Any) -> bool:
     """Whether a value is easier to read as a board."""
-    if type(value) is not list or not 3 <= len(value) <= 24 or any(type(row) is not list for row in value):
+    if (
+        type(value) is not list
+        or not 3 <= len(value) <= 24
+        or any(type(row) is not list for row in value)
+    ):
         return False
     is_square = all(len(row) == len(value) for row in value)
-    return is_square and all(cell is None or len(show(cell, 9)) < 5 for row in value for cell in row)
+    return is_square and all(
+        cell is None or len(show(cell, 9)) < 5 for row in value for cell in row
+    )

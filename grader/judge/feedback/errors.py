@@ -76,13 +76,21 @@ _FORBIDDEN = {
     "links": "make links to files",
     "signals": "send signals to other processes",
 }
-_OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "xrange": "range", "raw_input": "input"}
+_OTHER_LANGUAGES = {
+    "true": "True",
+    "false": "False",
+    "null": "None",
+    "xrange": "range",
+    "raw_input": "input",
+}
 
 
 def failed(word: str, failure: Failure, *, sameness: str | None = None) -> Outcome:
     """`sameness` is what two submissions share if they fail this test in the same way."""
     text = f"{word} {failure.actual if sameness is None else sameness}"
-    return Outcome(word, Fraction(0), failure, signature=f"{crc32(text.encode(errors='replace')):08x}")
+    return Outcome(
+        word, Fraction(0), failure, signature=f"{crc32(text.encode(errors='replace')):08x}"
+    )
 
 
 def syntax_failure(syntax_problem: SyntaxProblem, source: Source) -> Outcome:
@@ -103,20 +111,32 @@ def syntax_failure(syntax_problem: SyntaxProblem, source: Source) -> Outcome:
 def missing_name(name: str, source: Source) -> Outcome:
     short = name.rpartition(".")[2]
     for syntax_problem in source.syntax_problems:
-        if syntax_problem.name == short or (not syntax_problem.name and _mentions(source, syntax_problem, short)):
+        if syntax_problem.name == short or (
+            not syntax_problem.name and _mentions(source, syntax_problem, short)
+        ):
             return syntax_failure(syntax_problem, source)
-    definitions = [(u, node) for u in source.own for node in u.names.scope_of if isinstance(node, Definition)]
+    definitions = [
+        (u, node) for u in source.own for node in u.names.scope_of if isinstance(node, Definition)
+    ]
     for source_file, node in definitions:
         if node.name == short:
             if node in source_file.left_out:
-                return _at(source_file, node.lineno, f"Defining {name} failed. The note above says why.")
+                return _at(
+                    source_file, node.lineno, f"Defining {name} failed. The note above says why."
+                )
             return _at(
-                source_file, node.lineno, f"{name} is defined inside something else. Move its def to the left margin."
+                source_file,
+                node.lineno,
+                f"{name} is defined inside something else. Move its def to the left margin.",
             )
     for source_file in source.own:
         for statement in source_file.tree.body:
             if statement in source_file.left_out and short in source_file.names.bound_by(statement):
-                return _at(source_file, statement.lineno, f"Setting {name} failed. The note above says why.")
+                return _at(
+                    source_file,
+                    statement.lineno,
+                    f"Setting {name} failed. The note above says why.",
+                )
     others = {
         node.name: (source_file, node.lineno)
         for source_file, node in definitions
@@ -124,9 +144,12 @@ def missing_name(name: str, source: Source) -> Outcome:
     }
     if near := nearest(short, others):
         return _at(
-            *others[near], f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly."
+            *others[near],
+            f"Your file has no {name}, but it has {near}. Rename it: the name must match exactly.",
         )
-    return failed("missing", Failure(f"Your file doesn't define {name}. Add it, spelled exactly so."))
+    return failed(
+        "missing", Failure(f"Your file doesn't define {name}. Add it, spelled exactly so.")
+    )
 
 
 def _mentions(source: Source, syntax_problem: SyntaxProblem, name: str) -> bool:
@@ -136,7 +159,9 @@ def _mentions(source: Source, syntax_problem: SyntaxProblem, name: str) -> bool:
 
 def _at(source_file: SourceFile, line: int, cause: str) -> Outcome:
     return failed(
-        "missing", Failure(cause, file=source_file.file, line=line, source=source_file.line(line)), sameness=""
+        "missing",
+        Failure(cause, file=source_file.file, line=line, source=source_file.line(line)),
+        sameness="",
     )
 
 
@@ -160,7 +185,9 @@ def explain(error: BaseException, source: Source, record: TestRecord) -> Outcome
         word, cause, sameness = "error", describe(error, source, frames), type(error).__name__
     if word == "input" and any(kind == "typed" for kind, _ in record.console.events):
         cause = "Your code asks for more input than this test types. Check how many times it calls input()."
-    failure = Failure(cause, output=excerpt(record.console.transcript(), 4 if word == "flood" else 8))
+    failure = Failure(
+        cause, output=excerpt(record.console.transcript(), 4 if word == "flood" else 8)
+    )
     if word in ("timeout", "memory", "flood"):
         return failed(word, _locate_runaway(failure, source, frames), sameness=sameness)
     return failed(word, locate(failure, source, frames), sameness=sameness)
@@ -171,11 +198,17 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
     text = shorten(without_addresses(vars(error).get("_grader_text") or ""), 200)
     headline = f"{name}: {text}".rstrip(": .")
     if isinstance(error, SystemExit):
-        return "Your code calls exit(), which stops the whole program. Use return to leave a function."
+        return (
+            "Your code calls exit(), which stops the whole program. Use return to leave a function."
+        )
     if isinstance(error, RecursionError):
         return "The recursion never stops. Check that there is a base case, and that every call moves towards it."
     origin = origin_of(error)
-    if origin and origin.forbidden in _FORBIDDEN and not isinstance(error, FileNotFoundError | FileExistsError):
+    if (
+        origin
+        and origin.forbidden in _FORBIDDEN
+        and not isinstance(error, FileNotFoundError | FileExistsError)
+    ):
         return f"{headline}. Here, code may not {_FORBIDDEN[origin.forbidden]}, though on your own computer it may."
     if was_thrown(error):
         return f"Your code raised {headline}."
@@ -186,7 +219,11 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
         if found := re.search(pattern, headline):
             return f"{headline}. {advice.format(*found.groups())}"
     found = re.search(r"'(\w+)' object has no attribute '(\w+)'", text)
-    if found and (near := nearest(found[2], [n for n in dir(getattr(builtins, found[1], None)) if n[0] != "_"], 0.7)):
+    if found and (
+        near := nearest(
+            found[2], [n for n in dir(getattr(builtins, found[1], None)) if n[0] != "_"], 0.7
+        )
+    ):
         return f"{headline}. Did you mean {near}?"
     return f"{headline}."
 
@@ -203,12 +240,17 @@ def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) ->
         return f"{name} is not defined. If you mean the module, add 'import {name}' at the top."
     if near := _OTHER_LANGUAGES.get(name) or nearest(name, [*sorted(known), *local], 0.75):
         return f"{name} is not defined. Did you mean {near}?"
-    advice = f"This function's own names are {listed(local[:8])}." if local else "Check its spelling."
+    advice = (
+        f"This function's own names are {listed(local[:8])}." if local else "Check its spelling."
+    )
     return f"{name} is not defined. {advice}"
 
 
 def _about_unset_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
-    found, advice = source.deepest(frames), "If a loop or an if sets it, that may not run for this input."
+    found, advice = (
+        source.deepest(frames),
+        "If a loop or an if sets it, that may not run for this input.",
+    )
     if found and name in found[0].names.module.bindings:
         advice = f"To change the {name} outside the function, write 'global {name}' in it."
     elif near := nearest(name, _local_names(name, source, frames), 0.8):
@@ -220,7 +262,11 @@ def _local_names(other_than: str, source: Source, frames: tuple[Frame, ...]) -> 
     """Those of the function that the innermost frame is in, in the order written."""
     found = source.deepest(frames)
     for node, scope in found[0].names.scope_of.items() if found else ():
-        if found and getattr(node, "lineno", 0) == found[1].line and isinstance(scope.node, Function):
+        if (
+            found
+            and getattr(node, "lineno", 0) == found[1].line
+            and isinstance(scope.node, Function)
+        ):
             places = {
                 n: [(getattr(v, "lineno", 0), getattr(v, "col_offset", 0)) for v in vs]
                 for n, vs in scope.bindings.items()
@@ -232,7 +278,9 @@ def _local_names(other_than: str, source: Source, frames: tuple[Frame, ...]) -> 
 def locate(failure: Failure, source: Source, frames: tuple[Frame, ...]) -> Failure:
     if found := source.deepest(frames):
         source_file, frame = found
-        return replace(failure, file=source_file.file, line=frame.line, source=source_file.line(frame.line))
+        return replace(
+            failure, file=source_file.file, line=frame.line, source=source_file.line(frame.line)
+        )
     return failure
 
 
@@ -243,10 +291,10 @@ def at_return(failure: Failure, source: Source, call: Call) -> Failure:
         return at_definition(failure, source, call.name)
     if failure.cause == RETURNED_NONE:
         why = "this return has no value after it. Write the answer after the word return."
-        if found := re.search(r"return .*\.(append|extend|insert|remove|reverse|sort)\(.*\)$", located.source):
-            why = (
-                f"{found[1]} changes its list and returns nothing. Call it on a line of its own, then return the list."
-            )
+        if found := re.search(
+            r"return .*\.(append|extend|insert|remove|reverse|sort)\(.*\)$", located.source
+        ):
+            why = f"{found[1]} changes its list and returns nothing. Call it on a line of its own, then return the list."
         elif re.search(r"return\s+[^\s#]", located.source):
             why = "what it returns here has no value. Check that it has a return on every path."
         return replace(located, cause=f"Your function returned None: {why}")
@@ -258,7 +306,12 @@ def at_definition(failure: Failure, source: Source, name: str) -> Failure:
     for source_file in source.own:
         for node in reversed(source_file.tree.body):
             if isinstance(node, Definition) and node.name == name:
-                return replace(failure, file=source_file.file, line=node.lineno, source=source_file.line(node.lineno))
+                return replace(
+                    failure,
+                    file=source_file.file,
+                    line=node.lineno,
+                    source=source_file.line(node.lineno),
+                )
     return failure
 
 

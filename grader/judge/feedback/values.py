@@ -12,7 +12,9 @@ from grader.sandbox.protocol.handles import is_remote
 
 from .display import show
 
-RETURNED_NONE = "Your function returned None: for this input, it reaches its end without meeting a return."
+RETURNED_NONE = (
+    "Your function returned None: for this input, it reaches its end without meeting a return."
+)
 _NOUNS = {
     "int": "a whole number", "float": "a float", "str": "a string", "bool": "True or False", "dict": "a dictionary",
     "NoneType": "None", "Record": "a tuple",
@@ -22,7 +24,9 @@ _NOUNS = {
 def same(expected: Any, actual: Any, tolerance: float) -> bool:
     """Python's ==, but for floats at any depth, which may differ by the tolerance."""
     if "ndarray" in (type(expected).__name__, type(actual).__name__) and not is_remote(actual):
-        return type(expected) is type(actual) and same(expected.tolist(), actual.tolist(), tolerance)
+        return type(expected) is type(actual) and same(
+            expected.tolist(), actual.tolist(), tolerance
+        )
     kind = type(expected)
     if kind in (float, complex) or (kind is int and type(actual) is float):
         return _close(expected, actual, tolerance)
@@ -31,11 +35,19 @@ def same(expected: Any, actual: Any, tolerance: float) -> bool:
             same(e, a, tolerance) for e, a in zip(expected, actual, strict=True)
         )
     if kind is dict and type(actual) is dict:
-        return expected.keys() == actual.keys() and all(same(expected[key], actual[key], tolerance) for key in expected)
-    if kind in (set, frozenset) and type(actual) in (set, frozenset) and len(expected) == len(actual):
+        return expected.keys() == actual.keys() and all(
+            same(expected[key], actual[key], tolerance) for key in expected
+        )
+    if (
+        kind in (set, frozenset)
+        and type(actual) in (set, frozenset)
+        and len(expected) == len(actual)
+    ):
         lacking, spare = expected - actual, list(actual - expected)
         for item in lacking:
-            position = next((n for n, other in enumerate(spare) if same(item, other, tolerance)), None)
+            position = next(
+                (n for n, other in enumerate(spare) if same(item, other, tolerance)), None
+            )
             if position is None:
                 return False
             del spare[position]
@@ -71,7 +83,10 @@ def first_differing_line(expected: str, actual: str) -> tuple[int, str | None, s
 
 def noun(value: Any) -> str:
     name = type(value).__name__
-    return _NOUNS.get(name) or f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}{' object' * is_remote(value)}"
+    return (
+        _NOUNS.get(name)
+        or f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}{' object' * is_remote(value)}"
+    )
 
 
 def likely_cause(expected: Any, actual: Any, output: str = "") -> str:
@@ -131,7 +146,9 @@ def _about_items(expected: Any, actual: Any) -> str:
             return f"The {word}s are right, but their order isn't."
     if extra and not lacking and wanted.keys() == got.keys():
         return f"The result has {_some(list(dict.fromkeys(extra)))} too often."
-    sentences = [f"lacks {_some(lacking)}"] * bool(lacking) + [f"should not have {_some(extra)}"] * bool(extra)
+    sentences = [f"lacks {_some(lacking)}"] * bool(lacking) + [
+        f"should not have {_some(extra)}"
+    ] * bool(extra)
     return f"The result {', and '.join(sentences) or 'differs from the expected one'}."
 
 

@@ -32,17 +32,23 @@ class Doctests(Kind):
     def names_used(self, check: Check, reference: LoadedSubmission) -> set[str]:
         return {name for _, text in _docstrings_for(check, reference) for name in _names_in(text)}
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
         for check in checks:
             for name, text in _docstrings_for(check, reference):
-                test = Test(f"doctest:{name}", f"The examples of {name}", check.id, hidden=check.hidden)
+                test = Test(
+                    f"doctest:{name}", f"The examples of {name}", check.id, hidden=check.hidden
+                )
                 entry = KeyEntry(test, node=_examples_only(text))
                 outcome, entry.seconds = run_snippet(reference, _sources(entry.node), _timed, entry)
                 if outcome.failure:
                     raise reference_fails(check, f"the examples of {name}", outcome)
                 yield entry
 
-    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
         for entry in entries:
             yield entry, run_snippet(submission, _sources(entry.node), judged, entry, _run, True)
 
@@ -56,12 +62,20 @@ def _timed(reference: LoadedSubmission, entry: KeyEntry) -> tuple[Outcome, float
 
 def _docstrings_for(check: Check, reference: LoadedSubmission) -> list[tuple[str, str]]:
     try:
-        found = [(name, text) for name, text in _docstrings(reference.source, check.text) if _names_in(text)]
+        found = [
+            (name, text)
+            for name, text in _docstrings(reference.source, check.text)
+            if _names_in(text)
+        ]
     except (ValueError, SyntaxError) as error:
         raise BrokenCheck(check, f"an example in {check.text} can't be read: {error}") from None
     if not found:
-        advice = suggestion(check.text, [*defined_in(reference.source), *reference.bench.bundle.files])
-        raise BrokenCheck(check, f"the reference has no docstring with >>> examples in '{check.text}'. {advice}")
+        advice = suggestion(
+            check.text, [*defined_in(reference.source), *reference.bench.bundle.files]
+        )
+        raise BrokenCheck(
+            check, f"the reference has no docstring with >>> examples in '{check.text}'. {advice}"
+        )
     return found
 
 
@@ -118,7 +132,9 @@ def _run(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
         vars(builtins).pop("_", None)  # Where Python's prompt keeps the last value that it showed.
 
 
-def _run_example(example: doctest.Example, namespace: dict[str, object], submission: LoadedSubmission) -> Outcome:
+def _run_example(
+    example: doctest.Example, namespace: dict[str, object], submission: LoadedSubmission
+) -> Outcome:
     sandbox, record = submission.sandbox, submission.sandbox.record
     flags = sum(flag for flag, is_on in example.options.items() if is_on)
     if flags & doctest.SKIP:
@@ -153,7 +169,9 @@ def _as_exceptions(expected: str, error: BaseException, flags: int) -> tuple[str
     return kind + colon + message, f"{type(error).__name__}: {error}".rstrip(": ") + "\n"
 
 
-def _execute(code: str, namespace: dict[str, object], sandbox: Sandbox) -> tuple[str, BaseException | None]:
+def _execute(
+    code: str, namespace: dict[str, object], sandbox: Sandbox
+) -> tuple[str, BaseException | None]:
     with redirect_stdout(io.StringIO()) as output:
         try:
             exec(compile(code, "<doctest>", "single", dont_inherit=True), namespace)

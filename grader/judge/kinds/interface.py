@@ -39,14 +39,18 @@ class Kind:
     def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:
         """Look at the source before it is compiled, and plant probes in it."""
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
         """Run the checks on the reference, and give their tests. Raises BrokenCheck."""
         raise NotImplementedError
 
     def finish(self, entries: Sequence[KeyEntry], reference: LoadedSubmission) -> None:
         """Settle what depends on all of its entries together."""
 
-    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
         raise NotImplementedError
 
 

@@ -23,7 +23,11 @@ from grader.model import Check, Failure, Outcome, Test
 
 from .interface import BrokenCheck, Kind, reference_fails
 
-_WHOLE = {"recursion": "use recursion", "header": "start with a comment or docstring", "docstring": "have a docstring"}
+_WHOLE = {
+    "recursion": "use recursion",
+    "header": "start with a comment or docstring",
+    "docstring": "have a docstring",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,9 @@ class _Pattern:
 
     def find(self, reach: Reach) -> Iterator[Step]:
         for step in reach.steps:
-            repeated = self.inside is None or any(self.inside(loop.node, loop.source_file.names) for loop in step.loops)
+            repeated = self.inside is None or any(
+                self.inside(loop.node, loop.source_file.names) for loop in step.loops
+            )
             if repeated and self.recognise(step.node, step.source_file.names):
                 yield step
 
@@ -45,8 +51,12 @@ class Rule:
         self.check = check
         self._patterns: list[_Pattern] = []
         if check.text not in _WHOLE:
-            self._patterns = [_pattern(text, check.forbidden, helpers) for text in check.text.split(" after ", 1)]
-        phrase = _WHOLE.get(check.text) or ", after you ".join(pattern.phrase for pattern in self._patterns)
+            self._patterns = [
+                _pattern(text, check.forbidden, helpers) for text in check.text.split(" after ", 1)
+            ]
+        phrase = _WHOLE.get(check.text) or ", after you ".join(
+            pattern.phrase for pattern in self._patterns
+        )
         self.name = f"{check.subject} must {'not ' * check.forbidden}{phrase}"
 
     def find(self, reach: Reach) -> list[list[Step]]:
@@ -60,16 +70,23 @@ class Rule:
 def _pattern(text: str, forbidden: bool, helpers: Collection[str] | None) -> _Pattern:
     word, _, loop = text.partition(" in ")
     if loop and loop not in LOOPS:
-        raise ValueError(f"'in' must be followed by a kind of loop, not '{loop}'. {suggestion(loop, LOOPS)}")
+        raise ValueError(
+            f"'in' must be followed by a kind of loop, not '{loop}'. {suggestion(loop, LOOPS)}"
+        )
     if word in WORDS:
         phrase, recognise = WORDS[word]
     elif found := re.fullmatch(r"import(?: ([\w.]+))?", word):
-        phrase, recognise = f"use the {found[1]} module" if found[1] else "import anything", importing(found[1] or "")
+        phrase, recognise = (
+            f"use the {found[1]} module" if found[1] else "import anything",
+            importing(found[1] or ""),
+        )
     elif _is_known_name(word, helpers):
         phrase, recognise = f"use {word}", naming(word, forbidden=forbidden)
     else:
         choices = [*_WHOLE, *WORDS, *(helpers or ()), *dir(builtins)]
-        raise ValueError(f"'{word}' is no rule word, built-in, method or helper. {suggestion(word, choices)}")
+        raise ValueError(
+            f"'{word}' is no rule word, built-in, method or helper. {suggestion(word, choices)}"
+        )
     return (
         _Pattern(f"{phrase} inside {LOOPS[loop][0]}", recognise, LOOPS[loop][1])
         if loop
@@ -92,10 +109,14 @@ def _is_known_name(word: str, helpers: Collection[str] | None) -> bool:
 class Inspection:
     """The rules applied to one submission. Making it plants the probes, so it comes before compiling."""
 
-    def __init__(self, rules: Collection[Rule], source: Source, staff_files: Mapping[str, bytes]) -> None:
+    def __init__(
+        self, rules: Collection[Rule], source: Source, staff_files: Mapping[str, bytes]
+    ) -> None:
         self._source = source
         self._staff_files = staff_files
-        self._reaches = {subject: Reach(source, subject) for subject in {rule.check.subject for rule in rules}}
+        self._reaches = {
+            subject: Reach(source, subject) for subject in {rule.check.subject for rule in rules}
+        }
         self._found: dict[Rule, list[list[Step]]] = {}
         for rule in rules:
             reach = self._reaches[rule.check.subject]
@@ -127,7 +148,11 @@ class Inspection:
         if has_one != rule.check.forbidden:
             return Outcome()
         cause = f"{rule.name}."
-        if is_header and not has_one and _own_text(source_file).lstrip().startswith(("#", '"', "'")):
+        if (
+            is_header
+            and not has_one
+            and _own_text(source_file).lstrip().startswith(("#", '"', "'"))
+        ):
             cause += " The one there has no word of your own yet."
         return failed("rule", Failure(cause))
 
@@ -139,26 +164,39 @@ class Inspection:
         if _evidence(rule, reach, [list(filter(did_run, steps)) for steps in self._found[rule]]):
             return Outcome()
         if written := _evidence(rule, reach, self._found[rule]):
-            return _at(written[0], f"{rule.name}. This line would do, but it never ran during the tests.")
+            return _at(
+                written[0], f"{rule.name}. This line would do, but it never ran during the tests."
+            )
         source_file, root = reach.roots[0]
-        return _at(Step(root, source_file, 0, ()), f"{rule.name}, itself or through a helper, and it doesn't.")
+        return _at(
+            Step(root, source_file, 0, ()),
+            f"{rule.name}, itself or through a helper, and it doesn't.",
+        )
 
     def _judge_ban(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
         """A method that the subject only might call counts if it was seen to."""
         found = self._found[rule]
         if any(found) and reach.doubtful:
             under = reach.function_names()
-            seen = {method for method in reach.doubtful if self._was_reached(_opening(method), ran, under)}
+            seen = {
+                method
+                for method in reach.doubtful
+                if self._was_reached(_opening(method), ran, under)
+            }
             reach = Reach(self._source, rule.check.subject, seen.__contains__)
             found = rule.find(reach)
         written = _evidence(rule, reach, found)
         return _at(written[0], f"{rule.name}, and this line does.") if written else Outcome()
 
-    def _was_reached(self, node: ast.AST, ran: Collection[int], under: tuple[str, ...] = ()) -> bool:
+    def _was_reached(
+        self, node: ast.AST, ran: Collection[int], under: tuple[str, ...] = ()
+    ) -> bool:
         return self._source.probes.get(node, {}).get(under) in ran
 
     def _has_header(self, source_file: SourceFile) -> bool:
-        starter = SourceFile(source_file.file, self._staff_files.get(f"starter/{source_file.file}", b""))
+        starter = SourceFile(
+            source_file.file, self._staff_files.get(f"starter/{source_file.file}", b"")
+        )
         return bool(_header_words(source_file) - _header_words(starter))
 
 
@@ -167,11 +205,15 @@ class Rules(Kind):
 
     def validate(self, check: Check, reference: LoadedSubmission) -> None:
         files = reference.bench.bundle.files
-        nodes = (node for source_file in reference.source.own for node in ast.walk(source_file.tree))
+        nodes = (
+            node for source_file in reference.source.own for node in ast.walk(source_file.tree)
+        )
         helpers = [node.name for node in nodes if isinstance(node, Definition)]
         if check.subject not in files and check.subject.rpartition(".")[2] not in helpers:
             advice = suggestion(check.subject, [*helpers, *files])
-            raise BrokenCheck(check, f"'{check.subject}' is no function or file of the reference. {advice}")
+            raise BrokenCheck(
+                check, f"'{check.subject}' is no function or file of the reference. {advice}"
+            )
         try:
             Rule(check, helpers)
         except ValueError as error:
@@ -179,9 +221,13 @@ class Rules(Kind):
 
     def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:
         rules = [_rule_for(check) for check in checks]
-        submission.inspections["rules"] = Inspection(rules, submission.source, submission.bench.bundle.staff_files)
+        submission.inspections["rules"] = Inspection(
+            rules, submission.source, submission.bench.bundle.staff_files
+        )
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
         for check in checks:
             name = _rule_for(check).name
             outcome = _judge(check, reference)
@@ -190,7 +236,9 @@ class Rules(Kind):
             elif hidden:  # Until then, a hidden test may yet run the code that meets it.
                 raise reference_fails(check, "this rule", outcome)
 
-    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
         for entry in entries:
             yield entry, _judge(submission.bench.checks[entry.test.check], submission)
 
@@ -225,8 +273,12 @@ def _own_text(source_file: SourceFile) -> str:
     """Without the comments that mark a notebook's cells."""
     if not source_file.cells:
         return source_file.text
-    inside = {line for cell in source_file.cells for line in range(cell.first_line, cell.last_line + 1)}
-    return "\n".join(line if number in inside else "" for number, line in enumerate(source_file.lines, 1))
+    inside = {
+        line for cell in source_file.cells for line in range(cell.first_line, cell.last_line + 1)
+    }
+    return "\n".join(
+        line if number in inside else "" for number, line in enumerate(source_file.lines, 1)
+    )
 
 
 def _witness(step: Step) -> ast.AST | None:
@@ -234,11 +286,18 @@ def _witness(step: Step) -> ast.AST | None:
     node = step.node
     if isinstance(node, Loop):
         return (
-            node.body[0] if isinstance(node, ast.stmt) else node.value if isinstance(node, ast.DictComp) else node.elt
+            node.body[0]
+            if isinstance(node, ast.stmt)
+            else node.value
+            if isinstance(node, ast.DictComp)
+            else node.elt
         )
     is_declaration = isinstance(node, ast.Global) or getattr(node, "module", "") == "__future__"
     holder = step.source_file.names.parent.get(node)
-    in_pattern = any(isinstance(n, ast.pattern) for n in (holder, step.source_file.names.parent.get(holder or node)))
+    in_pattern = any(
+        isinstance(n, ast.pattern)
+        for n in (holder, step.source_file.names.parent.get(holder or node))
+    )
     return None if is_declaration or in_pattern else node
 
 
@@ -246,7 +305,12 @@ def _at(step: Step, cause: str) -> Outcome:
     line = getattr(step.node, "lineno", 0)
     return failed(
         "rule",
-        Failure(cause, file=step.source_file.file if line else "", line=line, source=step.source_file.line(line)),
+        Failure(
+            cause,
+            file=step.source_file.file if line else "",
+            line=line,
+            source=step.source_file.line(line),
+        ),
         sameness=cause,
     )
 
@@ -261,12 +325,22 @@ def _has_docstring(root: ast.AST) -> bool:
 def _header_words(source_file: SourceFile) -> set[str]:
     """The words in comments and strings above the first real code."""
     imports: set[int] = set()
-    end = min([len(source_file.lines), *(syntax_problem.line - 1 for syntax_problem in source_file.syntax_problems)])
+    end = min(
+        [
+            len(source_file.lines),
+            *(syntax_problem.line - 1 for syntax_problem in source_file.syntax_problems),
+        ]
+    )
     for statement in source_file.tree.body:
         is_string = isinstance(getattr(getattr(statement, "value", None), "value", None), str)
         if isinstance(statement, ast.Import | ast.ImportFrom):
             imports.update(range(statement.lineno - 1, statement.end_lineno or 0))
-        elif not (is_string and (isinstance(statement, ast.Expr) or "__author" in source_file.line(statement.lineno))):
+        elif not (
+            is_string
+            and (
+                isinstance(statement, ast.Expr) or "__author" in source_file.line(statement.lineno)
+            )
+        ):
             end = min(end, statement.lineno - 1)
             break
     lines = [

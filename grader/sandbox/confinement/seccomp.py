@@ -42,8 +42,16 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
 }  # fmt: skip
 # Calls that do nothing, and the error with which they say so. Callers take these in their stride.
 IGNORED: dict[str, tuple[int, int, int]] = {
-    "flock": (73, 32, 0),  # It could lock a file that is only readable, and there is nobody to keep out.
-    "fallocate": (285, 47, errno.EOPNOTSUPP),  # It can reserve space beyond the limit on a file's size.
+    "flock": (
+        73,
+        32,
+        0,
+    ),  # It could lock a file that is only readable, and there is nobody to keep out.
+    "fallocate": (
+        285,
+        47,
+        errno.EOPNOTSUPP,
+    ),  # It can reserve space beyond the limit on a file's size.
     "listxattr": (194, 11, errno.EOPNOTSUPP),
     "llistxattr": (195, 12, errno.EOPNOTSUPP),
     "flistxattr": (196, 13, errno.EOPNOTSUPP),
@@ -64,7 +72,9 @@ _IOCTLS = (0x5421, 0x5450, 0x5451)  # FIONBIO, FIONCLEX, FIOCLEX
 Instruction = tuple[int, int, int, int]
 
 
-def _by_argument(argument: int, mask: int, values: tuple[int, ...], then: int, otherwise: int) -> list[Instruction]:
+def _by_argument(
+    argument: int, mask: int, values: tuple[int, ...], then: int, otherwise: int
+) -> list[Instruction]:
     tests = [(_EQUAL, len(values) - position, 0, value) for position, value in enumerate(values)]
     load = [(_LOAD, 0, 0, 16 + 8 * argument), (_AND, 0, 0, mask)]
     return [*load, *tests, (_RETURN, 0, 0, otherwise), (_RETURN, 0, 0, then)]
@@ -75,22 +85,37 @@ def build(machine: str) -> bytes:
     deny, every_bit = _ERRNO | errno.EPERM, 0xFFFFFFFF
     checks = {
         # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
-        "open": _by_argument(1, _O_TRUNC | _O_ACCMODE, (_O_TRUNC, _O_TRUNC | _O_ACCMODE), deny, _ALLOW),
-        "openat": _by_argument(2, _O_TRUNC | _O_ACCMODE, (_O_TRUNC, _O_TRUNC | _O_ACCMODE), deny, _ALLOW),
+        "open": _by_argument(
+            1, _O_TRUNC | _O_ACCMODE, (_O_TRUNC, _O_TRUNC | _O_ACCMODE), deny, _ALLOW
+        ),
+        "openat": _by_argument(
+            2, _O_TRUNC | _O_ACCMODE, (_O_TRUNC, _O_TRUNC | _O_ACCMODE), deny, _ALLOW
+        ),
         "clone": _by_argument(0, _CLONE_THREAD, (_CLONE_THREAD,), _ALLOW, deny),
-        "clone3": [(_RETURN, 0, 0, _ERRNO | errno.ENOSYS)],  # Its flags can't be inspected; libc falls back to clone.
+        "clone3": [
+            (_RETURN, 0, 0, _ERRNO | errno.ENOSYS)
+        ],  # Its flags can't be inspected; libc falls back to clone.
         "fcntl": _by_argument(1, every_bit, _FCNTLS, _ALLOW, deny),
         "ioctl": _by_argument(1, every_bit, _IOCTLS, _ALLOW, _ERRNO | errno.ENOTTY),
         "prlimit64": _by_argument(0, every_bit, (0,), _ALLOW, deny),
-        "socketpair": _by_argument(1, 0xF, (_SOCK_STREAM,), _ALLOW, deny),  # A datagram pair could send elsewhere.
+        "socketpair": _by_argument(
+            1, 0xF, (_SOCK_STREAM,), _ALLOW, deny
+        ),  # A datagram pair could send elsewhere.
     }
-    program = [(_LOAD, 0, 0, 4), (_EQUAL, 1, 0, audit_arch), (_RETURN, 0, 0, deny), (_LOAD, 0, 0, 0)]
+    program = [
+        (_LOAD, 0, 0, 4),
+        (_EQUAL, 1, 0, audit_arch),
+        (_RETURN, 0, 0, deny),
+        (_LOAD, 0, 0, 0),
+    ]
     for name, check in checks.items():
         if (number := CONDITIONAL[name][column]) is not None:
             program += [(_EQUAL, 0, len(check), number), *check]
     for *numbers, error in IGNORED.values():
         program += [(_EQUAL, 0, 1, numbers[column]), (_RETURN, 0, 0, _ERRNO | error)]
-    spans = _spans(sorted(number for pair in ALLOWED.values() if (number := pair[column]) is not None))
+    spans = _spans(
+        sorted(number for pair in ALLOWED.values() if (number := pair[column]) is not None)
+    )
     for position, (first, last) in enumerate(spans):
         to_deny = 2 * (len(spans) - position) - 1
         program += [(_AT_LEAST, 0, to_deny, first), (_ABOVE, 0, to_deny, last)]
@@ -102,5 +127,7 @@ def _spans(numbers: list[int]) -> list[tuple[int, int]]:
     """Runs of consecutive numbers. A short filter is quicker to install, and that happens for every process."""
     spans: list[tuple[int, int]] = []
     for number in numbers:
-        spans.append((spans.pop()[0], number) if spans and spans[-1][1] == number - 1 else (number, number))
+        spans.append(
+            (spans.pop()[0], number) if spans and spans[-1][1] == number - 1 else (number, number)
+        )
     return spans

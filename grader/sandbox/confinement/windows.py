@@ -33,8 +33,12 @@ class Job:
             kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = ctypes.c_void_p
             self._handle = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
             flags = _ACTIVE_PROCESS | _PROCESS_MEMORY | _DIE_ON_EXCEPTION | _KILL_ON_CLOSE
-            limits = _Limits(flags=flags, active_processes=1, process_memory=(memory_mb + 48) * 2**20)
-            kernel.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
+            limits = _Limits(
+                flags=flags, active_processes=1, process_memory=(memory_mb + 48) * 2**20
+            )
+            kernel.SetInformationJobObject(
+                self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)
+            )
             process = ctypes.c_void_p(kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid))
             kernel.AssignProcessToJobObject(self._handle, process)
             kernel.CloseHandle(process)

@@ -85,7 +85,11 @@ class Child(Peer):
         program = {"modules": modules, "reuses_process": True, "is_notebook": False}
         call = ["tuple", ["yours", "rehearsal:f"], ["tuple", ["list", 1, "a"]], ["tuple"]]
         for _ in range(_REHEARSALS):
-            for op, args in (("names", ["tuple", "rehearsal"]), ("plain_call", call), ("call", call)):
+            for op, args in (
+                ("names", ["tuple", "rehearsal"]),
+                ("plain_call", call),
+                ("call", call),
+            ):
                 message = {"program": program, "fresh": True, "op": op, "args": args}
                 to_json(self.answer(json.loads(to_json(message))))
         self._start_afresh()
@@ -238,7 +242,9 @@ class Child(Peer):
         sys.argv[:] = [f"{name}.py" for name in program["modules"]][:1]
         if program["is_notebook"]:
             vars(builtins).update(notebook_builtins())
-        if not self._reuses_process:  # Tidy code can reach no descriptor, so it is spared their cost.
+        if (
+            not self._reuses_process
+        ):  # Tidy code can reach no descriptor, so it is spared their cost.
             self._attempts.start_watching()
 
     def _connect_streams(self) -> None:
@@ -287,8 +293,14 @@ class Child(Peer):
 
     def do_names(self, module: str) -> tuple[list[str], dict[str, Any]]:
         """Every name that the module defines, and its functions and classes as handles."""
-        found = {name: value for name, value in vars(self._module(module)).items() if not name.startswith("__")}
-        callables = {name: value for name, value in found.items() if isinstance(value, FunctionType | type)}
+        found = {
+            name: value
+            for name, value in vars(self._module(module)).items()
+            if not name.startswith("__")
+        }
+        callables = {
+            name: value for name, value in found.items() if isinstance(value, FunctionType | type)
+        }
         return list(found), callables
 
     def do_module(self, module: str) -> ModuleType:
@@ -336,7 +348,9 @@ class Child(Peer):
         described = []
         for parameter in __import__("inspect").signature(target).parameters.values():
             optional = {"default": parameter.default, "annotation": parameter.annotation}
-            given = {name: value for name, value in optional.items() if value is not parameter.empty}
+            given = {
+                name: value for name, value in optional.items() if value is not parameter.empty
+            }
             described.append((parameter.name, int(parameter.kind), given))
         return described
 
@@ -360,10 +374,14 @@ class Child(Peer):
 
         setattr(module, name, counted)
 
-    def do_run(self, module: str, args: list[str], files: dict[str, bytes]) -> tuple[int, dict[str, bytes]]:
+    def do_run(
+        self, module: str, args: list[str], files: dict[str, bytes]
+    ) -> tuple[int, dict[str, bytes]]:
         self._keyboard.is_for_a_program = True
         return run_as_main(self._importer.codes[f"{module}:main"], args, files)
 
 
 def _parent() -> int:
-    return 0 if sys.platform == "win32" else os.getppid()  # There, the job object ends this process.
+    return (
+        0 if sys.platform == "win32" else os.getppid()
+    )  # There, the job object ends this process.

@@ -26,7 +26,9 @@ def main(settings_json: str) -> None:
     sys.path[:], sys.dont_write_bytecode = settings["path"], True
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]  # A student's own grader.py must be theirs to import.
-    confinement = Confinement(settings["folder"], settings["secrets"], settings["readable"], settings["without"])
+    confinement = Confinement(
+        settings["folder"], settings["secrets"], settings["readable"], settings["without"]
+    )
     behave_ordinarily(filtered="seccomp" in confinement.protections)
     remove_entropy()
     child = Child(filtered="seccomp" in confinement.protections)
@@ -37,7 +39,9 @@ def main(settings_json: str) -> None:
         _become(child, confinement, os.dup(0), os.dup(1), settings)
 
 
-def _become(child: Child, confinement: Confinement, reading: int, writing: int, settings: dict[str, Any]) -> NoReturn:
+def _become(
+    child: Child, confinement: Confinement, reading: int, writing: int, settings: dict[str, Any]
+) -> NoReturn:
     try:
         null = os.open(os.devnull, os.O_RDWR)
         for standard in (0, 1, 2):

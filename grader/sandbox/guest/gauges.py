@@ -64,7 +64,9 @@ def _contents(item: object) -> list[object] | None:
         return list(item) if len(item) <= _MOST_ITEMS else None  # type: ignore[call-overload, arg-type]
     if type(item) is dict:
         return [*item, *item.values()] if len(item) <= _MOST_ITEMS else None
-    is_plain_object = type(kind) is type and kind.__base__ is object and kind.__module__ != "builtins"
+    is_plain_object = (
+        type(kind) is type and kind.__base__ is object and kind.__module__ != "builtins"
+    )
     if not is_plain_object or "__dict__" not in vars(kind):
         return None
     return [object.__getattribute__(item, "__dict__")]

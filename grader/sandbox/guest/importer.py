@@ -81,7 +81,11 @@ class Importer:
 
     def places(self, lines: Iterable[tuple[CodeType, int]]) -> list[Place]:
         """Those that are in the submission's code; of a deep stack, both ends."""
-        own = [(code.co_filename, line or 0, code.co_name) for code, line in lines if code.co_filename in self.files]
+        own = [
+            (code.co_filename, line or 0, code.co_name)
+            for code, line in lines
+            if code.co_filename in self.files
+        ]
         if len(own) <= 2 * _KEPT_FRAMES:
             return own
         return own[:_KEPT_FRAMES] + own[-_KEPT_FRAMES:]

@@ -12,7 +12,9 @@ from types import CodeType, ModuleType
 from .importer import execute
 
 
-def run_as_main(code: CodeType, args: list[str], files: dict[str, bytes]) -> tuple[int, dict[str, bytes]]:
+def run_as_main(
+    code: CodeType, args: list[str], files: dict[str, bytes]
+) -> tuple[int, dict[str, bytes]]:
     """Gives its exit code, and the files that it wrote."""
     folder = os.getcwd()
     for name, content in files.items():

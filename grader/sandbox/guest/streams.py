@@ -36,7 +36,9 @@ class Screen:
         self._size = 0
         self._lock = _thread.RLock()
         self._pipes: dict[int, str] = {}
-        self._decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in _DESCRIPTORS}
+        self._decoders = {
+            stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in _DESCRIPTORS
+        }
 
     def connect(self, *, descriptors: bool) -> None:
         """Become `sys.stdout` and `sys.stderr`, and with `descriptors` also 1 and 2."""

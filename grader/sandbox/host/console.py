@@ -69,7 +69,10 @@ class Console:
 
     def transcript(self, since: int = 0) -> str:
         """As a terminal would show it, with what was typed between « and »."""
-        return "".join(f"«{text.rstrip()}»\n" if kind == "typed" else text for kind, text in self.events[since:])
+        return "".join(
+            f"«{text.rstrip()}»\n" if kind == "typed" else text
+            for kind, text in self.events[since:]
+        )
 
 
 def _split_off_last_line(prompt: str) -> tuple[str, str]:

@@ -63,7 +63,13 @@ class Launcher:
     """Starts one process at a time, all confined to the same folder."""
 
     def __init__(
-        self, scratch: Path, name: str, *, secrets: Iterable[str], readable: Iterable[str], memory_mb: int
+        self,
+        scratch: Path,
+        name: str,
+        *,
+        secrets: Iterable[str],
+        readable: Iterable[str],
+        memory_mb: int,
     ) -> None:
         self.folder = scratch / name
         self.folder.mkdir(mode=0o700)
@@ -90,7 +96,10 @@ class Launcher:
     def start(self) -> Process:
         try:
             if not self.forks:
-                return _Spawned(self._start_interpreter(subprocess.PIPE, subprocess.PIPE), self._settings["memory_mb"])
+                return _Spawned(
+                    self._start_interpreter(subprocess.PIPE, subprocess.PIPE),
+                    self._settings["memory_mb"],
+                )
             self.warm_up()
             ours, theirs = socket.socketpair()
             with theirs:
@@ -122,17 +131,49 @@ class Launcher:
 
     def _start_interpreter(self, stdin: Any, stdout: Any) -> subprocess.Popen[bytes]:
         # On Windows, a virtual environment's python.exe only starts the real one, whose use of time it wouldn't show.
-        python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
-        command = [python, "-S", "-X", "utf8", "-c", BOOT, str(_PACKAGE.parent), json.dumps(self._settings)]
-        environment = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
-        environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(self.folder))
-        environment |= dict.fromkeys(("MALLOC_ARENA_MAX", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+        python = (
+            getattr(sys, "_base_executable", sys.executable)
+            if sys.platform == "win32"
+            else sys.executable
+        )
+        command = [
+            python,
+            "-S",
+            "-X",
+            "utf8",
+            "-c",
+            BOOT,
+            str(_PACKAGE.parent),
+            json.dumps(self._settings),
+        ]
+        environment = {
+            name: os.environ[name]
+            for name in ("SYSTEMROOT", "LD_LIBRARY_PATH")
+            if name in os.environ
+        }
+        environment |= dict.fromkeys(
+            ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(self.folder)
+        )
+        environment |= dict.fromkeys(
+            ("MALLOC_ARENA_MAX", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"
+        )
         environment |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "student")
-        environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "SDL_VIDEODRIVER": "dummy", "TZ": "UTC"}
-        if sys.platform == "win32":  # Conda keeps the libraries that Python's own modules need here.
-            environment["PATH"] = os.pathsep.join([sys.base_prefix, os.path.join(sys.base_prefix, "Library", "bin")])
+        environment |= {
+            "PYTHONHASHSEED": "0",
+            "MPLBACKEND": "Agg",
+            "SDL_VIDEODRIVER": "dummy",
+            "TZ": "UTC",
+        }
+        if (
+            sys.platform == "win32"
+        ):  # Conda keeps the libraries that Python's own modules need here.
+            environment["PATH"] = os.pathsep.join(
+                [sys.base_prefix, os.path.join(sys.base_prefix, "Library", "bin")]
+            )
         before = _personality(0xFFFFFFFF)
-        _personality(before | _ADDR_NO_RANDOMIZE)  # Before Python 3.12, the hash of None is its address.
+        _personality(
+            before | _ADDR_NO_RANDOMIZE
+        )  # Before Python 3.12, the hash of None is its address.
         try:
             return subprocess.Popen(
                 command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL, env=environment, cwd=self.folder,
@@ -150,7 +191,9 @@ def confinement_gaps() -> str:
     gaps = [] if "seccomp" in there else ["use the network"]
     if "landlock" not in there:
         is_root = sys.platform == "linux" and os.geteuid() == 0
-        gaps.insert(0, "use any file that is open to all users" if is_root else "read and change your files")
+        gaps.insert(
+            0, "use any file that is open to all users" if is_root else "read and change your files"
+        )
     return ", and ".join(gaps)
 
 
@@ -165,7 +208,10 @@ def _personality(flags: int) -> int:
 def _library_path() -> list[str]:
     """The standard library and the installed packages, but not what a .pth file or PYTHONPATH adds."""
     standard = Path(sysconfig.get_path("stdlib"))
-    installed = {*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])}
+    installed = {
+        *site.getsitepackages(),
+        *([site.getusersitepackages()] if site.ENABLE_USER_SITE else []),
+    }
     return [
         entry
         for entry in sys.path
@@ -280,7 +326,9 @@ class _Forked:
         return _linux_is_over(self._pid)
 
     def kill(self) -> None:
-        if self._channel.fileno() >= 0:  # The server reaps only when asked, so the id is still this child's.
+        if (
+            self._channel.fileno() >= 0
+        ):  # The server reaps only when asked, so the id is still this child's.
             with suppress(ProcessLookupError):
                 os.kill(self._pid, 9)
             self._channel.close()
@@ -296,7 +344,9 @@ class _Spawned:
 
     def __init__(self, process: subprocess.Popen[bytes], memory_mb: Any) -> None:
         self._process = process
-        if sys.platform != "linux":  # There, psutil would read /proc with an `open` that a test may have patched.
+        if (
+            sys.platform != "linux"
+        ):  # There, psutil would read /proc with an `open` that a test may have patched.
             import psutil
 
             self._gone, self._facts = psutil.Error, psutil.Process(process.pid)

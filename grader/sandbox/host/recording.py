@@ -123,5 +123,7 @@ class RecordedChannel:
                 reply = self.live.exchange(step)
         reply.pop("returned", None)
         if "raised" in reply:
-            reply["raised"]["frames"] = []  # Nothing about the reference's source belongs on a tape.
+            reply["raised"][
+                "frames"
+            ] = []  # Nothing about the reference's source belongs on a tape.
         return {**reply, "output": output}

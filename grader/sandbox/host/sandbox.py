@@ -22,7 +22,15 @@ from .record import Call, Origin, TestRecord, frames_of, origin_of, set_origin
 from .supervisor import Channel
 from .terms import Budget, Halted, HaltKind, Program, read_frames
 
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, ImportError)
+_MALFORMED = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    ImportError,
+)
 _PATCHABLE = {"print": print, "open": open}
 _MAX_UNANSWERED = 20
 _KEPT_BORROWED = 8

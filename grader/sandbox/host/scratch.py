@@ -16,13 +16,17 @@ _PREFIX = "grader-scratch-"
 def sweep() -> None:
     """Remove the scratch folders of processes that have gone."""
     for leftover in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        if (owner := re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)) and not _alive(int(owner[1])):
+        if (owner := re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)) and not _alive(
+            int(owner[1])
+        ):
             remove(leftover)
 
 
 def remove(scratch: Path) -> None:
     with suppress(OSError):
-        if not scratch.is_symlink() and (sys.platform == "win32" or os.geteuid() == scratch.stat().st_uid):
+        if not scratch.is_symlink() and (
+            sys.platform == "win32" or os.geteuid() == scratch.stat().st_uid
+        ):
             empty(scratch)
             scratch.rmdir()
 
@@ -38,7 +42,9 @@ def remove_entry(path: str) -> None:
 def make_scratch() -> Path:
     sweep()
     scratch = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
-    scratch.chmod(0o711)  # A separate user may pass through to its own folder, and see nothing else.
+    scratch.chmod(
+        0o711
+    )  # A separate user may pass through to its own folder, and see nothing else.
     return scratch
 
 

@@ -54,7 +54,9 @@ def examine() -> tuple[str, list[tuple[bool, str]]]:
                 ("use the network", "connect", (listener.getsockname()[1],)),
                 ("start other programs", "start", ()),
             ):
-                sandbox.begin(Budget(cpu_seconds=0.5 if name == "spin" else 10, wall_seconds=20, memory_mb=64))
+                sandbox.begin(
+                    Budget(cpu_seconds=0.5 if name == "spin" else 10, wall_seconds=20, memory_mb=64)
+                )
                 try:
                     sandbox.lookup("probes", name)(*args)
                 except (OSError, Halted):

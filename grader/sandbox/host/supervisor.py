@@ -219,7 +219,10 @@ class Supervisor:
         """What the process must be told before it reads the next request."""
         preamble: Message = {}
         if self._process is None:
-            modules = {**self._program.modules, **(self._program.scripts() if self._is_script else {})}
+            modules = {
+                **self._program.modules,
+                **(self._program.scripts() if self._is_script else {}),
+            }
             preamble["program"] = {
                 "modules": {name: b2a_base64(code).decode() for name, code in modules.items()},
                 "reuses_process": self._reuses_process,

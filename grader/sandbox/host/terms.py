@@ -91,8 +91,13 @@ def read_frames(data: Any) -> tuple[Frame, ...]:
 
 
 def read_gauges(data: Any) -> tuple[dict[str, Reading], ...]:
-    return tuple({name: _reading(*pair) for name, pair in frame.items()} for frame in data[:_MOST_FRAMES])
+    return tuple(
+        {name: _reading(*pair) for name, pair in frame.items()} for frame in data[:_MOST_FRAMES]
+    )
 
 
 def _reading(size: Any, fingerprint: Any) -> Reading:
-    return (None if size is None else float(size), None if fingerprint is None else int(fingerprint))
+    return (
+        None if size is None else float(size),
+        None if fingerprint is None else int(fingerprint),
+    )

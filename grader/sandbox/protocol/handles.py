@@ -16,7 +16,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .peer import Peer
 
-_BINARY = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"]
+_BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "or",
+    "xor",
+]
 COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 
 
@@ -44,9 +58,32 @@ SPECIAL: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 _ALWAYS = ("__copy__", "__deepcopy__")
 _DESCRIPTIVE = frozenset(
-    {"__name__", "__qualname__", "__dict__", "__annotations__", "__defaults__", "__members__", "__signature__"}
+    {
+        "__name__",
+        "__qualname__",
+        "__dict__",
+        "__annotations__",
+        "__defaults__",
+        "__members__",
+        "__signature__",
+    }
 )
-_DATA_TYPES = (object, bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset, range, bytearray)
+_DATA_TYPES = (
+    object,
+    bool,
+    int,
+    float,
+    complex,
+    str,
+    bytes,
+    list,
+    tuple,
+    dict,
+    set,
+    frozenset,
+    range,
+    bytearray,
+)
 _NAMED_TYPES: dict[str, type] = {kind.__name__: kind for kind in (*_DATA_TYPES, type(None))}
 
 
@@ -59,7 +96,11 @@ def specials_of(kind: type) -> int:
     found: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
         found.update(vars(base))
-    return sum(1 << bit for bit, name in enumerate(SPECIAL) if found.get(name) is not None or name in _ALWAYS)
+    return sum(
+        1 << bit
+        for bit, name in enumerate(SPECIAL)
+        if found.get(name) is not None or name in _ALWAYS
+    )
 
 
 def shared_class(module: str, name: str) -> type | None:
@@ -77,7 +118,9 @@ def shared_class(module: str, name: str) -> type | None:
 
 def is_forwarded(name: str) -> bool:
     """Tools probe every object for markers; those are no question for the other side."""
-    return name in _DESCRIPTIVE or not (name.startswith(("__", "_pytest", "_grader_")) or name == "pytestmark")
+    return name in _DESCRIPTIVE or not (
+        name.startswith(("__", "_pytest", "_grader_")) or name == "pytestmark"
+    )
 
 
 class _Remote:
@@ -97,7 +140,9 @@ class Mirror(_Remote, type):
 
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> Mirror:
         if "_grader_peer" not in body:
-            raise CannotCross(f"class {name} inherits from a class that lives on the other side of the sandbox")
+            raise CannotCross(
+                f"class {name} inherits from a class that lives on the other side of the sandbox"
+            )
         return type.__new__(cls, name, bases, body)
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
@@ -154,15 +199,22 @@ def _bind(function: Any, instance: Any, owner: Any = None) -> Any:
     return function if instance is None else MethodType(function, instance)
 
 
-def mirror(peer: Peer, module: str, name: str, bases: tuple[type, ...], specials: int, flavour: str) -> Mirror:
+def mirror(
+    peer: Peer, module: str, name: str, bases: tuple[type, ...], specials: int, flavour: str
+) -> Mirror:
     body: dict[str, Any] = {"_grader_peer": peer, "__module__": module}
     if flavour == "error":
         bases = tuple(base for base in bases if issubclass(base, BaseException)) or (Exception,)
-        body |= {"__str__": lambda self: vars(self).get("_grader_text", ""), "__getattr__": _Remote.__getattr__}
+        body |= {
+            "__str__": lambda self: vars(self).get("_grader_text", ""),
+            "__getattr__": _Remote.__getattr__,
+        }
     else:
         bases = tuple(base for base in bases if issubclass(base, Handle)) or (Handle,)
         body |= {"__slots__": (), "__hash__": None, "__doc__": _DOC}
-        body |= {special: _METHODS[special] for bit, special in enumerate(SPECIAL) if specials >> bit & 1}
+        body |= {
+            special: _METHODS[special] for bit, special in enumerate(SPECIAL) if specials >> bit & 1
+        }
         if (module, name) == ("builtins", "function"):
             body["__get__"] = _bind
     return (EnumMirror if flavour == "enum" else Mirror)(name, bases, body)

@@ -31,7 +31,9 @@ class Peer:
 
     def forget_objects(self) -> None:
         self._exports, self._export_refs, self._specials = [], {}, {}
-        self._imports = {ref: handle for ref, handle in self._imports.items() if isinstance(ref, str)}
+        self._imports = {
+            ref: handle for ref, handle in self._imports.items() if isinstance(ref, str)
+        }
         self._import_refs = {id(handle): ref for ref, handle in self._imports.items()}
 
     # Asking
@@ -53,7 +55,11 @@ class Peer:
 
     def read_request(self, message: Message) -> tuple[str, tuple[Any, ...], list[Any]]:
         decoder = Decoder(self.decode_foreign)
-        return str(message["op"]), tuple(self.vet(decoder.decode(message["args"]), decoder)), decoder.shared
+        return (
+            str(message["op"]),
+            tuple(self.vet(decoder.decode(message["args"]), decoder)),
+            decoder.shared,
+        )
 
     def vet(self, value: Any, decoder: Decoder) -> Any:
         return value
@@ -85,7 +91,9 @@ class Peer:
             reply["raised"] = self.locate(error)
             return self._reply(reply, error, "raise", shared, before)
 
-    def _reply(self, reply: Message, value: Any, op: str, shared: list[Any], before: list[list[Any]]) -> Message:
+    def _reply(
+        self, reply: Message, value: Any, op: str, shared: list[Any], before: list[list[Any]]
+    ) -> Message:
         encoder = self.encoder(shared, read_out=op == "plain_call")
         return reply | {"changed": encoder.changes(before), "value": encoder.encode(value)}
 
@@ -93,7 +101,9 @@ class Peer:
         """What the other side may know of where an error arose. Raises it instead, if it must not cross."""
         raise NotImplementedError
 
-    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> Any:
+    def do_call(
+        self, target: Any, args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]
+    ) -> Any:
         return target(*args, **dict(kwargs))
 
     def do_getattr(self, target: Any, name: str) -> Any:
@@ -106,7 +116,15 @@ class Peer:
         delattr(target, name)
 
     def do_special(self, target: Any, name: str, *args: Any) -> Any:
-        if args and name.strip("_") not in ("contains", "getitem", "setitem", "delitem", "exit", "format", "round"):
+        if args and name.strip("_") not in (
+            "contains",
+            "getitem",
+            "setitem",
+            "delitem",
+            "exit",
+            "format",
+            "round",
+        ):
             # One half of an operator. The asking side tries the reflected half itself, or the two would never stop.
             method = getattr(type(target), name, None) if name in SPECIAL else None
             return NotImplemented if method is None else method(target, *args)
@@ -139,13 +157,23 @@ class Peer:
             return ["yours", self._import_refs[id(value)]]
         if issubclass(kind, Handle | Mirror):
             if value._grader_peer is self:
-                raise CannotCross("an object from an earlier test was used after its module was imported afresh")
-            raise CannotCross("an object of the reference's was given to the student's code, or the reverse")
+                raise CannotCross(
+                    "an object from an earlier test was used after its module was imported afresh"
+                )
+            raise CannotCross(
+                "an object of the reference's was given to the student's code, or the reverse"
+            )
         if issubclass(kind, type):
             return self._describe(value, self.export(value))
         described = self._describe(kind, self.class_ref(kind))
         if issubclass(kind, BaseException):
-            return ["error", self.export(value), described, encoder.encode(value.args), _text(value)]
+            return [
+                "error",
+                self.export(value),
+                described,
+                encoder.encode(value.args),
+                _text(value),
+            ]
         return ["object", self.export(value), described]
 
     def _describe(self, kind: type, ref: Ref | None) -> list[Any]:
@@ -156,8 +184,14 @@ class Peer:
             return ["shared", module, kind.__name__]
         if kind not in self._specials:
             self._specials[kind] = specials_of(kind)
-        flavour = "error" if issubclass(kind, BaseException) else "enum" if issubclass(kind, Enum) else ""
-        bases = [self._describe(base, self.class_ref(base)) for base in kind.__bases__ if base is not object]
+        flavour = (
+            "error" if issubclass(kind, BaseException) else "enum" if issubclass(kind, Enum) else ""
+        )
+        bases = [
+            self._describe(base, self.class_ref(base))
+            for base in kind.__bases__
+            if base is not object
+        ]
         return ["class", ref, module, kind.__name__, bases, self._specials[kind], flavour]
 
     def decode_foreign(self, data: list[Any], decoder: Decoder) -> Any:
@@ -172,14 +206,22 @@ class Peer:
             return self._imports[data[1]]
         kind = self._class(data[2])
         if tag == "error":
-            return self._adopt(data[1], _rebuild(kind, tuple(decoder.decode(data[3])), str(data[4])))
-        if not issubclass(kind, Handle):  # A bare object(), or an instance of a class that is this side's own.
-            kind = self._class(["class", None, kind.__module__, kind.__name__, [], specials_of(kind), ""])
+            return self._adopt(
+                data[1], _rebuild(kind, tuple(decoder.decode(data[3])), str(data[4]))
+            )
+        if not issubclass(
+            kind, Handle
+        ):  # A bare object(), or an instance of a class that is this side's own.
+            kind = self._class(
+                ["class", None, kind.__module__, kind.__name__, [], specials_of(kind), ""]
+            )
         return self._adopt(data[1], object.__new__(kind))
 
     def _class(self, data: list[Any]) -> type:
         if data[0] == "shared":
-            return shared_class(data[1], data[2]) or self._class(["class", None, data[1], data[2], [], 0, "error"])
+            return shared_class(data[1], data[2]) or self._class(
+                ["class", None, data[1], data[2], [], 0, "error"]
+            )
         if data[0] == "yours":
             return self._own_class(self.resolve(data[1]))
         _, ref, module, name, base_data, specials, flavour = data

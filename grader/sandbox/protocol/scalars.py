@@ -82,7 +82,9 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "range": _range,
     "Ellipsis": lambda: Ellipsis,
     "NotImplemented": lambda: NotImplemented,
-    "Fraction": lambda top, bottom: import_module("fractions").Fraction(_short(top), _short(bottom)),
+    "Fraction": lambda top, bottom: import_module("fractions").Fraction(
+        _short(top), _short(bottom)
+    ),
     "Decimal": _decimal,
     "timedelta": lambda *parts: import_module("datetime").timedelta(*parts),
     "Path": lambda text: import_module("pathlib").Path(text),
@@ -95,7 +97,12 @@ def array(dtype: str, shape: list[int], items: list[Any]) -> Any:
     numpy = import_module("numpy")
     kind = numpy.dtype(str.__str__(dtype))
     flat = all(type(item) in (bool, int, float, complex, str) for item in items)
-    if kind.kind not in "biufcU" or not flat or kind.itemsize * len(items) > 2**26 or not kind.itemsize:
+    if (
+        kind.kind not in "biufcU"
+        or not flat
+        or kind.itemsize * len(items) > 2**26
+        or not kind.itemsize
+    ):
         raise ValueError("unsupported array")
     if not items and max(shape) > _MAX_RANGE:
         raise ValueError("array too large")

@@ -22,7 +22,13 @@ _MAX_COLLISIONS = 1000
 _WORD = 2**63
 
 _SIMPLE = frozenset({str, bool, float, type(None)})
-_MUTABLE: dict[str, type] = {"list": list, "dict": dict, "set": set, "deque": deque, "bytearray": bytearray}
+_MUTABLE: dict[str, type] = {
+    "list": list,
+    "dict": dict,
+    "set": set,
+    "deque": deque,
+    "bytearray": bytearray,
+}
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque, bytearray)
 _TAGS = {kind: kind.__name__ for kind in _CONTAINERS}
 
@@ -85,14 +91,20 @@ class Encoder:
         if self._read_out or not self._kept(value):
             for base in _CONTAINERS:
                 if issubclass(kind, base):
-                    fields = getattr(value, "_fields", None) if base is tuple and not self._read_out else None
+                    fields = (
+                        getattr(value, "_fields", None)
+                        if base is tuple and not self._read_out
+                        else None
+                    )
                     body = self._container(value, base.__name__, depth)
                     return ["record", list(fields), body] if fields else body
             if (plain := scalars.as_base_type(value)) is not value:
                 return self.encode(plain, depth)
             if (parts := scalars.split(value)) is not None:
                 return [parts[0], *self._items(parts[1:], depth)]
-            if (numpy := sys.modules.get("numpy")) and (array := self._numpy(numpy, value, depth)) is not None:
+            if (numpy := sys.modules.get("numpy")) and (
+                array := self._numpy(numpy, value, depth)
+            ) is not None:
                 return array
         if self._read_out and isinstance(value, Iterator):
             return self.encode(list(value), depth)
@@ -121,7 +133,12 @@ class Encoder:
         if isinstance(value, numpy.ndarray) and value.dtype.kind in "biufcU":
             if self._seen(value):
                 return ["ref", self._numbers[id(value)]]
-            return ["array", value.dtype.str, list(value.shape), *self._items(value.ravel().tolist(), depth)]
+            return [
+                "array",
+                value.dtype.str,
+                list(value.shape),
+                *self._items(value.ravel().tolist(), depth),
+            ]
         return None
 
     def _seen(self, value: Any) -> bool:
@@ -140,7 +157,9 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, foreign: Callable[[list[Any], Decoder], Any], shared: Iterable[Any] = ()) -> None:
+    def __init__(
+        self, foreign: Callable[[list[Any], Decoder], Any], shared: Iterable[Any] = ()
+    ) -> None:
         self.shared = list(shared)
         self.has_references = False
         self._foreign = foreign
@@ -170,7 +189,9 @@ class Decoder:
             record._fields = tuple(name for name in data[1] if type(name) is str)
             return record
         if tag == "array":
-            self.shared.append(array := scalars.array(data[1], data[2], self._items(data[3:], depth)))
+            self.shared.append(
+                array := scalars.array(data[1], data[2], self._items(data[3:], depth))
+            )
             return array
         if tag in scalars.BUILDERS:
             return scalars.BUILDERS[tag](*self._items(data[1:], depth))
@@ -181,7 +202,10 @@ class Decoder:
             _fill(self.shared[number], self._items(items, 0))
 
     def _items(self, items: list[Any], depth: int) -> list[Any]:
-        return [item if type(item) not in (list, dict) else self.decode(item, depth + 1) for item in items]
+        return [
+            item if type(item) not in (list, dict) else self.decode(item, depth + 1)
+            for item in items
+        ]
 
 
 def _fill(container: Any, items: list[Any]) -> None:

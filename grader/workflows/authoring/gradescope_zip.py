@@ -43,14 +43,19 @@ exec grader-env/bin/grader gradescope "$PWD"
 def autograder_zip(lab: Lab) -> bytes:
     """Raises LabError if the reference fails the lab."""
     if lab.kit:
-        raise UserError(f"{lab.course.root} is a student kit. Release from the course that it came from.")
+        raise UserError(
+            f"{lab.course.root} is a student kit. Release from the course that it came from."
+        )
     make_key(lab, bundle := read_bundle(lab))
     keep_draws(lab, bundle)
     files = {"setup.sh": _SETUP.encode(), "run_autograder": _RUN.encode(), **_own_wheel()}
     for folder in (lab.folder, lab.reference_folder):
         prefix = folder.relative_to(lab.course.root).as_posix()
         files |= {f"course/{prefix}/{name}": content for name, content in read_tree(folder)}
-    for name, target in (("config.yaml", "course/config.yaml"), ("requirements.txt", "requirements.txt")):
+    for name, target in (
+        ("config.yaml", "course/config.yaml"),
+        ("requirements.txt", "requirements.txt"),
+    ):
         if (lab.course.root / name).exists():
             files[target] = (lab.course.root / name).read_bytes()
     return _zipped(files)
@@ -75,7 +80,8 @@ def _own_wheel() -> dict[str, bytes]:
     files = {
         f"grader/{path.relative_to(package).as_posix()}": path.read_bytes()
         for path in sorted(package.rglob("*"))
-        if path.is_file() and {"bundled", "samples", "__pycache__"}.isdisjoint(path.relative_to(package).parts)
+        if path.is_file()
+        and {"bundled", "samples", "__pycache__"}.isdisjoint(path.relative_to(package).parts)
     }
     stem = f"lab_grader-{installed.version}"
     for name in ("METADATA", "entry_points.txt"):

@@ -32,31 +32,47 @@ def with_short_limits(bundle: LabBundle) -> LabBundle:
     return replace(bundle, limits=replace(bundle.limits, cpu_seconds=seconds, wall_seconds=None))
 
 
-def answerable(bundle: LabBundle, calls: Iterable[str], secrets: Sequence[str] = ()) -> tuple[list[Answer], AnswerKey]:
+def answerable(
+    bundle: LabBundle, calls: Iterable[str], secrets: Sequence[str] = ()
+) -> tuple[list[Answer], AnswerKey]:
     """What the reference answers to those of the calls that it can, and a key that knows their names."""
     bundle = replace(with_short_limits(bundle), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)})
     with closing(Bench(bundle, {}, secrets)) as bench, loaded_reference(bench, {}) as reference:
         return answer_what_it_can(reference, _PROBE, budget_for(bundle.limits)), reference.key
 
 
-def exposing_calls(job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int) -> dict[str, str]:
+def exposing_calls(
+    job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int
+) -> dict[str, str]:
     """For each survivor that one can be found for, a call on which it differs from the reference."""
     if not survivors:
         return {}
     answers, key = answerable(job.bundle, _candidates(job), job.secrets)
-    compare = {expression(e.answers[0].call).function: e.compare for e in job.key.entries if e.answers}
+    compare = {
+        expression(e.answers[0].call).function: e.compare for e in job.key.entries if e.answers
+    }
     groups: dict[str, list[Answer]] = {}
     for answer in answers:
         groups.setdefault(expression(answer.call).function, []).append(answer)
     for function, group in groups.items():
-        usual = ("result",) if any(answer.result != "null" for answer in group) else ("arguments", "output", "result")
-        key.entries.append(KeyEntry(Test(function, function, _PROBE.id), 0.1, group, compare.get(function, usual)))
+        usual = (
+            ("result",)
+            if any(answer.result != "null" for answer in group)
+            else ("arguments", "output", "result")
+        )
+        key.entries.append(
+            KeyEntry(Test(function, function, _PROBE.id), 0.1, group, compare.get(function, usual))
+        )
     bundle = replace(with_short_limits(job.bundle), checks=(_PROBE,))
     found = {}
-    for name, run in judge_each(Job(bundle, key, job.secrets, fail_fast=True), survivors, jobs).items():
+    for name, run in judge_each(
+        Job(bundle, key, job.secrets, fail_fast=True), survivors, jobs
+    ).items():
         for outcome in run.outcomes.values():
             if failure := outcome.failure:
-                difference = f" gives {failure.actual}, not {failure.expected}" if failure.actual else ""
+                difference = (
+                    f" gives {failure.actual}, not {failure.expected}" if failure.actual else ""
+                )
                 found[name] = failure.call + (difference or f": {failure.cause}")
     return found
 
@@ -96,9 +112,20 @@ def _neighbours(value: Any) -> Iterator[Any]:
     elif isinstance(value, int | float):
         yield from (value + 1, value - 1, 0, 1, -1, 2, -value, value * 2, 3, 10)
     elif isinstance(value, list) and value and all(isinstance(row, list) for row in value):
-        yield from (value[::-1], [row[::-1] for row in value])  # A grid of another shape is seldom a fair input.
+        yield from (
+            value[::-1],
+            [row[::-1] for row in value],
+        )  # A grid of another shape is seldom a fair input.
     elif type(value) in (str, list, tuple):
-        yield from (value[:0], value[:1], value[1:], value[:-1], value[::-1], value + value[-1:], value + value)
+        yield from (
+            value[:0],
+            value[:1],
+            value[1:],
+            value[:-1],
+            value[::-1],
+            value + value[-1:],
+            value + value,
+        )
         if isinstance(value, str):
             yield from (value.swapcase(), f" {value} ")
         else:

@@ -40,14 +40,22 @@ class Released:
 
 def release(lab: Lab, out: Path) -> Released:
     if lab.kit:
-        raise UserError(f"{lab.course.root} is a student kit already. Release from the course that it came from.")
+        raise UserError(
+            f"{lab.course.root} is a student kit already. Release from the course that it came from."
+        )
     _check_destination(out)
     bundle = read_bundle(lab)
     key, everything = make_key(lab, bundle), dict(read_tree(lab.folder))
     public = [entry for entry in key.entries if not entry.test.hidden]
     blank = starter(bundle.files, everything)
-    mistakes = [Example(f"mistakes/{e.name}", e.files, e.hint) for e in examples(bundle, "mistakes")]
-    provers = [Example("the reference", solution_files(bundle)), *examples(bundle, "solutions"), *mistakes]
+    mistakes = [
+        Example(f"mistakes/{e.name}", e.files, e.hint) for e in examples(bundle, "mistakes")
+    ]
+    provers = [
+        Example("the reference", solution_files(bundle)),
+        *examples(bundle, "solutions"),
+        *mistakes,
+    ]
     provers += filter(None, [blank])
     ids = {entry.test.id for entry in public}
     with Judge(bundle, replace(key, tape={}), secrets_of(lab)) as judge:
@@ -56,11 +64,16 @@ def release(lab: Lab, out: Path) -> Released:
         at_grading = {example.name: judge.grade(example.files, ids) for example in provers}
     calls = [answer.call for entry in public for answer in entry.answers]
     used = {name for call in calls for name in expression(call).free}
-    used |= {name for name in key.imports if any(name in entry.node for entry in public)}  # By doctests.
+    used |= {
+        name for name in key.imports if any(name in entry.node for entry in public)
+    }  # By doctests.
     shown = {entry.test.check for entry in public}
     kit = Kit(
         KIT_FORMAT,
-        tuple(replace(part, checks=tuple(c for c in part.checks if c.id in shown)) for part in lab.parts),
+        tuple(
+            replace(part, checks=tuple(c for c in part.checks if c.id in shown))
+            for part in lab.parts
+        ),
         _needed_setup(lab.setup, used),
         len(key.entries) - len(public),
         (),
@@ -78,13 +91,21 @@ def release(lab: Lab, out: Path) -> Released:
         ),
     )
     allowed = _allow_list(lab, bundle, key, everything)
-    files = {f"assignments/{lab.name}/{name}": everything[name] for name in allowed} | _settings(lab)
+    files = {f"assignments/{lab.name}/{name}": everything[name] for name in allowed} | _settings(
+        lab
+    )
     kit_path = f"assignments/{lab.name}/{KIT_FILE}"
     at_home = _prove(lab, files | {kit_path: to_json(kit)}, provers, at_grading, key)
     known = [replace(e.as_mistake(at_home[e.name]), name="") for e in mistakes if e.hint]
-    files[kit_path] = to_json(replace(kit, mistakes=tuple(mistake for mistake in known if mistake.signatures)))
+    files[kit_path] = to_json(
+        replace(kit, mistakes=tuple(mistake for mistake in known if mistake.signatures))
+    )
     # The copy to work on. One that is there already may be somebody's work.
-    files |= {name: content for name, content in (blank.files if blank else {}).items() if not (out / name).exists()}
+    files |= {
+        name: content
+        for name, content in (blank.files if blank else {}).items()
+        if not (out / name).exists()
+    }
     keep_draws(lab, bundle)
     shutil.rmtree(out / "assignments" / lab.name, ignore_errors=True)
     out.mkdir(parents=True, exist_ok=True)
@@ -95,41 +116,67 @@ def release(lab: Lab, out: Path) -> Released:
 def _check_destination(out: Path) -> None:
     labs = [folder for folder in out.glob("assignments/*") if folder.is_dir()]
     is_kit = bool(labs) and all((folder / KIT_FILE).exists() for folder in labs)
-    if out.is_file() or (out / "reference").exists() or ((labs or (out / "config.yaml").exists()) and not is_kit):
-        raise UserError(f"{out} holds something other than a kit. Give --out a new folder, or an earlier kit.")
+    if (
+        out.is_file()
+        or (out / "reference").exists()
+        or ((labs or (out / "config.yaml").exists()) and not is_kit)
+    ):
+        raise UserError(
+            f"{out} holds something other than a kit. Give --out a new folder, or an earlier kit."
+        )
 
 
-def _allow_list(lab: Lab, bundle: LabBundle, key: AnswerKey, everything: dict[str, bytes]) -> list[str]:
+def _allow_list(
+    lab: Lab, bundle: LabBundle, key: AnswerKey, everything: dict[str, bytes]
+) -> list[str]:
     """The handout with the pictures in it, the starter, provided files, and public tests with what they import."""
     by_file: dict[bool, set[str]] = {False: set(), True: set()}
     for entry in key.entries:
         if entry.test.check in {check.id for check in bundle.checks if check.kind == "pytest"}:
             by_file[entry.test.hidden].add(entry.node.partition("::")[0])
-    hidden = by_file[True] | {c.text.partition("::")[0] for c in bundle.checks if c.kind == "pytest" and c.hidden}
+    hidden = by_file[True] | {
+        c.text.partition("::")[0] for c in bundle.checks if c.kind == "pytest" and c.hidden
+    }
     handout = decode_text(everything.get("README.md", b""))
-    pending = [*by_file[False], *lab.kit_files, *re.findall(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))", handout)]
+    pending = [
+        *by_file[False],
+        *lab.kit_files,
+        *re.findall(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))", handout),
+    ]
     pending += [
-        name for name in everything if name == "README.md" or name.startswith("starter/") or is_provided(lab, name)
+        name
+        for name in everything
+        if name == "README.md" or name.startswith("starter/") or is_provided(lab, name)
     ]
     folders = {parent for name in by_file[False] for parent in Path(name).parents}
-    pending += [(folder / name).as_posix() for folder in folders for name in ("conftest.py", "__init__.py")]
+    pending += [
+        (folder / name).as_posix() for folder in folders for name in ("conftest.py", "__init__.py")
+    ]
     allowed: list[str] = []
     while pending:
         if (name := pending.pop()) in everything and name not in allowed:
             allowed.append(name)
             if name.endswith(".py") and not name.startswith("starter/"):
-                pending += [file for file in _imported_files(name, everything[name]) if file not in lab.files]
+                pending += [
+                    file
+                    for file in _imported_files(name, everything[name])
+                    if file not in lab.files
+                ]
     for name in allowed:
         if name in hidden:
             raise LabError(
                 f"{lab.folder / name} has hidden tests, and public ones are in it or import it. Separate them."
             )
-        if everything[name].strip() in (bundle.reference[file].strip() for file in lab.files if file.endswith(".py")):
+        if everything[name].strip() in (
+            bundle.reference[file].strip() for file in lab.files if file.endswith(".py")
+        ):
             raise LabError(
                 f"{lab.folder / name} is a copy of the reference, and would go to students. Empty its bodies."
             )
         if unlisted := [test for test in key.unlisted if test.startswith(f"{name}::")]:
-            raise LabError(f"{unlisted[0]} is in no part, and would go to students with its file. Add it, or move it.")
+            raise LabError(
+                f"{unlisted[0]} is in no part, and would go to students with its file. Add it, or move it."
+            )
     return allowed
 
 
@@ -143,7 +190,11 @@ def _imported_files(name: str, content: bytes) -> list[str]:
                 modules += [base, *(f"{base}.{alias.name}".lstrip(".") for alias in node.names)]
     except SyntaxError:
         return []
-    paths = [folder / module.replace(".", "/") for module in filter(None, modules) for folder in Path(name).parents]
+    paths = [
+        folder / module.replace(".", "/")
+        for module in filter(None, modules)
+        for folder in Path(name).parents
+    ]
     return [f"{path.as_posix()}{ending}" for path in paths for ending in (".py", "/__init__.py")]
 
 
@@ -171,13 +222,19 @@ def _settings(lab: Lab) -> dict[str, bytes]:
         f"assignments/{lab.name}/assignment.yaml": keys,
     }
     return {
-        name: yaml.safe_dump({k: v for k, v in document.items() if v}, sort_keys=False, allow_unicode=True).encode()
+        name: yaml.safe_dump(
+            {k: v for k, v in document.items() if v}, sort_keys=False, allow_unicode=True
+        ).encode()
         for name, document in documents.items()
     }
 
 
 def _prove(
-    lab: Lab, files: dict[str, bytes], provers: list[Example], at_grading: dict[str, Run], key: AnswerKey
+    lab: Lab,
+    files: dict[str, bytes],
+    provers: list[Example],
+    at_grading: dict[str, Run],
+    key: AnswerKey,
 ) -> dict[str, Run]:
     """Check each example in the kit alone, and see that it fares as it does at grading."""
     with tempfile.TemporaryDirectory() as folder:
@@ -187,7 +244,9 @@ def _prove(
     for name, run in at_home.items():
         lifted = any(outcome.stood_in for outcome in at_grading[name].outcomes.values())
         for test in key.tests:
-            if not (here := run.outcomes.get(test.id)) or not (there := at_grading[name].outcomes.get(test.id)):
+            if not (here := run.outcomes.get(test.id)) or not (
+                there := at_grading[name].outcomes.get(test.id)
+            ):
                 continue
             if here.word == "not_checked":
                 raise LabError(

@@ -49,7 +49,9 @@ class Verification:
 def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verification:
     """Raises LabError if the lab can't be run at all."""
     if lab.kit:
-        raise UserError(f"{lab.course.root} is a student kit, which has no reference. Use 'grader check' here.")
+        raise UserError(
+            f"{lab.course.root} is a student kit, which has no reference. Use 'grader check' here."
+        )
     bundle = read_bundle(lab)
     key, result = make_key(lab, bundle), Verification(bundle)
     job = Job(bundle, key, secrets_of(lab))
@@ -64,7 +66,11 @@ def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verific
         results = [result for part in parts if bonus or not part.bonus for result in part.tests]
         return [f"{r.test.name} ({r.outcome.failure.cause})" for r in results if r.outcome.failure]
 
-    result.findings += [(False, f"{name} could not be graded. {run.error}") for name, run in runs.items() if run.error]
+    result.findings += [
+        (False, f"{name} could not be graded. {run.error}")
+        for name, run in runs.items()
+        if run.error
+    ]
     result.note(
         f"The reference and {plural(len(right) - 1, 'other right solution')} get full marks.",
         [
@@ -73,11 +79,20 @@ def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verific
             if (lost := losses(example, bonus=False))
         ],
     )
-    problems = [f"{e.name} gets full marks. Add a test that catches it." for e in wrong if not losses(e, bonus=True)]
-    problems += [f"{e.name} has no hint. Start it with a line '# hint: ...'." for e in wrong if not e.hint]
+    problems = [
+        f"{e.name} gets full marks. Add a test that catches it."
+        for e in wrong
+        if not losses(e, bonus=True)
+    ]
+    problems += [
+        f"{e.name} has no hint. Start it with a line '# hint: ...'." for e in wrong if not e.hint
+    ]
     if blank and not losses(blank, bonus=False):
         problems.append("The starter gets full marks. Take the solution out of it, or add tests.")
-    result.note(f"{'The starter and ' if blank else ''}{plural(len(wrong), 'known mistake')} lose marks.", problems)
+    result.note(
+        f"{'The starter and ' if blank else ''}{plural(len(wrong), 'known mistake')} lose marks.",
+        problems,
+    )
     result.note("Two runs agree.", _disagreements(lab, job, everyone, runs, jobs))
     result.note("Every test is in the rubric.", _unlisted(bundle, key))
     _mutate(lab, job, result, jobs, progress)
@@ -93,12 +108,19 @@ def _disagreements(
 ) -> list[str]:
     again = make_key(lab, job.bundle)
     answers = {entry.test.id: entry.answers for entry in again.entries}
-    varying = {entry.test.name for entry in job.key.entries if answers.get(entry.test.id) != entry.answers}
+    varying = {
+        entry.test.name for entry in job.key.entries if answers.get(entry.test.id) != entry.answers
+    }
     names = {test.id: test.name for test in job.key.tests}
     for name, run in judge_each(job, dict(reversed(everyone.items())), jobs).items():
         first = runs[name].outcomes
-        varying |= {names[t] for t, o in run.outcomes.items() if t in first and o.credit != first[t].credit}
-    return [f"Two runs disagree on {name}. Does it depend on the clock, or on chance?" for name in sorted(varying)]
+        varying |= {
+            names[t] for t, o in run.outcomes.items() if t in first and o.credit != first[t].credit
+        }
+    return [
+        f"Two runs disagree on {name}. Does it depend on the clock, or on chance?"
+        for name in sorted(varying)
+    ]
 
 
 def _unlisted(bundle: LabBundle, key: AnswerKey) -> list[str]:
@@ -106,22 +128,39 @@ def _unlisted(bundle: LabBundle, key: AnswerKey) -> list[str]:
     files = [
         name
         for name, content in bundle.staff_files.items()
-        if re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", name) and re.search(rb"(?m)^\s*def test", content)
+        if re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", name)
+        and re.search(rb"(?m)^\s*def test", content)
     ]
     left_out = [*key.unlisted, *(name for name in files if name not in named)]
-    return [f"The rubric leaves out {listed(left_out)}. Add each to a part, or delete it."] if left_out else []
+    return (
+        [f"The rubric leaves out {listed(left_out)}. Add each to a part, or delete it."]
+        if left_out
+        else []
+    )
 
 
-def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Callable[[int, int], None]) -> None:
+def _mutate(
+    lab: Lab, job: Job, result: Verification, jobs: int, progress: Callable[[int, int], None]
+) -> None:
     reference = solution_files(job.bundle)
-    made = [m for name in lab.files if name.endswith(".py") for m in mutants(name, reference[name].decode())]
+    made = [
+        m
+        for name in lab.files
+        if name.endswith(".py")
+        for m in mutants(name, reference[name].decode())
+    ]
     if len(made) > MOST_MUTANTS:
         made = [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
-    works = {str(n): {**reference, mutant.file: mutant.text.encode()} for n, mutant in enumerate(made)}
+    works = {
+        str(n): {**reference, mutant.file: mutant.text.encode()} for n, mutant in enumerate(made)
+    }
     trial = _controlled(job, reference)
     if trial is None:
         result.findings.append(
-            (False, "No mutant was tried: one that changes nothing fails too, so a kill would prove nothing.")
+            (
+                False,
+                "No mutant was tried: one that changes nothing fails too, so a kill would prove nothing.",
+            )
         )
         return
     runs = judge_each(trial, works, jobs, progress)
@@ -134,7 +173,9 @@ def _mutate(lab: Lab, job: Job, result: Verification, jobs: int, progress: Calla
             reference[mutant.file].decode().split("\n"), mutant.text.split("\n"), n=0, lineterm=""
         )
         diff = [line for line in list(lines)[2:] if not line.startswith("@@")]
-        result.survivors.append(Survivor(f"{mutant.file}, line {mutant.line}", diff, exposed.get(number, "")))
+        result.survivors.append(
+            Survivor(f"{mutant.file}, line {mutant.line}", diff, exposed.get(number, ""))
+        )
     killed = len(made) - len(alive) - len(erred)
     share = Fraction(100 * killed, len(made)) if made else Fraction(100)
     summary = (

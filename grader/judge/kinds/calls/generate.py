@@ -49,7 +49,9 @@ def _draw(text: str, setup: str, count: int) -> list[str]:
             namespace.setdefault("st", strategies)
             template = _Template(text, namespace, strategies.SearchStrategy)
             if not template.slots:
-                raise ValueError("no argument is a strategy, such as integers(0, 9). Add one, or use 'calls'")
+                raise ValueError(
+                    "no argument is a strategy, such as integers(0, 9). Add one, or use 'calls'"
+                )
 
             @hypothesis.seed(0)
             @hypothesis.settings(
@@ -70,7 +72,9 @@ def _draw(text: str, setup: str, count: int) -> list[str]:
         finally:
             set_hypothesis_home_dir(None)
     if not drawn:
-        raise ValueError(f"every input is longer than {_MAX_CALL:,} characters. Ask for smaller ones")
+        raise ValueError(
+            f"every input is longer than {_MAX_CALL:,} characters. Ask for smaller ones"
+        )
     return sorted(drawn, key=lambda call: (len(call), call))
 
 
@@ -83,7 +87,9 @@ class _Template:
         tree = ast.parse(text)
         for statement in tree.body:
             for child in ast.iter_child_nodes(statement):
-                self._punch(child)  # The outermost call is never a strategy, even if it is named like one.
+                self._punch(
+                    child
+                )  # The outermost call is never a strategy, even if it is named like one.
         self._text = "; ".join(map(ast.unparse, tree.body))
 
     def _punch(self, node: ast.AST) -> None:
@@ -111,7 +117,9 @@ class _Template:
         bound = {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
         names = [n for n in ast.walk(node) if isinstance(n, ast.Name)]
         bound |= {n.id for n in names if isinstance(n.ctx, ast.Store)}
-        return all(n.id in bound or n.id in self._namespace or hasattr(builtins, n.id) for n in names)
+        return all(
+            n.id in bound or n.id in self._namespace or hasattr(builtins, n.id) for n in names
+        )
 
     def fill(self, values: tuple[Any, ...]) -> str:
         text = self._text

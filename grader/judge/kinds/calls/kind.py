@@ -37,9 +37,13 @@ class Calls(Kind):
     sees_setup = True
 
     def names_used(self, check: Check, reference: LoadedSubmission) -> set[str]:
-        return {name for call in _calls(check, reference.bench.bundle) for name in expression(call).free}
+        return {
+            name for call in _calls(check, reference.bench.bundle) for name in expression(call).free
+        }
 
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
         bundle = reference.bench.bundle
         for check in checks:
             yield run_snippet(reference, (bundle.setup, *_calls(check, bundle)), _record, check)
@@ -55,7 +59,9 @@ class Calls(Kind):
             unused = {field: "" for field in ("output", "arguments") if field not in entry.compare}
             entry.answers = [replace(answer, **unused) for answer in entry.answers]
 
-    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
         setup = submission.bench.bundle.setup
         for entry in entries:
             texts = (setup, *(answer.call for answer in entry.answers))
@@ -73,9 +79,13 @@ def _run(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
         if number:
             submission.start_over()
         seen = perform(answer.call, sandbox, bench.bundle.setup, submission.key)
-        outcome = verdict(seen, Standard(answer, entry.compare, tolerance), sandbox.record, submission.source)
+        outcome = verdict(
+            seen, Standard(answer, entry.compare, tolerance), sandbox.record, submission.source
+        )
         if outcome.failure:
-            return replace(outcome, signature=f"{outcome.signature}.{number}") if number else outcome
+            return (
+                replace(outcome, signature=f"{outcome.signature}.{number}") if number else outcome
+            )
     return Outcome()
 
 
@@ -92,7 +102,9 @@ def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
     calls = _calls(check, reference.bench.bundle)
     name = check.text
     if check.kind == "generate":
-        name = f"{expression(check.text).function.rpartition('.')[2]} on {len(calls)} generated inputs"
+        name = (
+            f"{expression(check.text).function.rpartition('.')[2]} on {len(calls)} generated inputs"
+        )
     entry = KeyEntry(Test(check.text, name, check.id, hidden=check.hidden))
     advice = "can't be compared. Reduce it to plain data, or use a pytest test."
     reference.begin_test()
@@ -111,7 +123,9 @@ def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
 def answer_what_it_can(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
     """The reference's answers to a check's calls, passing over those that it fails or is slow on."""
     bundle = reference.bench.bundle
-    return run_snippet(reference, (bundle.setup, *_calls(check, bundle)), _answer_the_quick, check, budget)
+    return run_snippet(
+        reference, (bundle.setup, *_calls(check, bundle)), _answer_the_quick, check, budget
+    )
 
 
 def _answer_the_quick(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
@@ -134,11 +148,15 @@ def _answer(reference: LoadedSubmission, check: Check, call: str) -> Answer:
     for name in expression(call).free:
         if name not in known and not hasattr(builtins, name):
             advice = suggestion(name, key.names)
-            raise BrokenCheck(check, f"{call} uses '{name}', which the reference doesn't define. {advice}")
+            raise BrokenCheck(
+                check, f"{call} uses '{name}', which the reference doesn't define. {advice}"
+            )
     requests_before = sandbox.requests
     seen = perform(call, sandbox, setup, key)
     if sandbox.requests == requests_before:
-        raise BrokenCheck(check, f"{call} uses nothing from the student's file, so it tests nothing.")
+        raise BrokenCheck(
+            check, f"{call} uses nothing from the student's file, so it tests nothing."
+        )
     if seen.error is not None:
         _refuse_an_accident(seen.error, reference, check, call)
         return Answer(call, raised=type(seen.error).__name__, raised_at=seen.steps)
@@ -151,15 +169,21 @@ def _answer(reference: LoadedSubmission, check: Check, call: str) -> Answer:
     )
 
 
-def _refuse_an_accident(error: BaseException, reference: LoadedSubmission, check: Check, call: str) -> None:
+def _refuse_an_accident(
+    error: BaseException, reference: LoadedSubmission, check: Check, call: str
+) -> None:
     """An exception is the expected answer only if a `raise` statement in the reference threw it."""
     frames = frames_of(error)
     if frames is None:
-        raise BrokenCheck(check, f"{call} fails with {type(error).__name__}: {error}. Correct the call.")
+        raise BrokenCheck(
+            check, f"{call} fails with {type(error).__name__}: {error}. Correct the call."
+        )
     place = reference.source.deepest(frames)
     is_assertion = place is not None and place[0].line(place[1].line).startswith("assert")
     if is_assertion or not was_thrown(error):
-        raise reference_fails(check, call, explain(error, reference.source, reference.sandbox.record))
+        raise reference_fails(
+            check, call, explain(error, reference.source, reference.sandbox.record)
+        )
 
 
 def _picture(reference: LoadedSubmission, check: Check, call: str) -> str:

@@ -10,7 +10,15 @@ from msgspec.structs import replace
 from grader.analysis.source import Source
 from grader.formats.text import plural, shorten
 from grader.judge.answer_key import Answer
-from grader.judge.feedback.display import WIDTH, Verbatim, draw, excerpt, is_grid, show, side_by_side
+from grader.judge.feedback.display import (
+    WIDTH,
+    Verbatim,
+    draw,
+    excerpt,
+    is_grid,
+    show,
+    side_by_side,
+)
 from grader.judge.feedback.errors import at_definition, at_return, explain, failed
 from grader.judge.feedback.values import first_differing_line, likely_cause, same, visible_lines
 from grader.judge.frozen import freeze, thaw
@@ -50,14 +58,18 @@ def verdict(seen: Observed, standard: Standard, record: TestRecord, source: Sour
     return replace(outcome, failure=failure)
 
 
-def _bare_verdict(seen: Observed, standard: Standard, record: TestRecord, source: Source) -> Outcome:
+def _bare_verdict(
+    seen: Observed, standard: Standard, record: TestRecord, source: Source
+) -> Outcome:
     answer, compare = standard.answer, standard.compare
     output = record.console.output()
     if seen.error is not None:
         return _for_an_error(seen.error, seen.steps, answer, record, source)
     if answer.raised:
         cause = f"For this input your code should raise {answer.raised}, and it returned a value."
-        return failed("failed", Failure(cause, expected=f"raises {answer.raised}", actual=show(seen.result)))
+        return failed(
+            "failed", Failure(cause, expected=f"raises {answer.raised}", actual=show(seen.result))
+        )
     expected = thaw(answer.result)
     if "output" in compare and (difference := first_differing_line(answer.output, output)):
         return _wrong_output(difference, answer.output, output, seen.result)
@@ -65,7 +77,9 @@ def _bare_verdict(seen: Observed, standard: Standard, record: TestRecord, source
         cause = likely_cause(expected, seen.result, output)
         return _wrong_value(cause, expected, seen.result, output, seen.arguments)
     if "arguments" in compare:
-        pairs = zip(thaw(answer.arguments), thaw(freeze(seen.arguments, lenient=True)), strict=False)
+        pairs = zip(
+            thaw(answer.arguments), thaw(freeze(seen.arguments, lenient=True)), strict=False
+        )
         for position, (wanted, value) in enumerate(pairs, 1):
             if not same(wanted, value, standard.tolerance):
                 cause = (
@@ -77,7 +91,9 @@ def _bare_verdict(seen: Observed, standard: Standard, record: TestRecord, source
     return Outcome()
 
 
-def _for_an_error(error: BaseException, steps: int, answer: Answer, record: TestRecord, source: Source) -> Outcome:
+def _for_an_error(
+    error: BaseException, steps: int, answer: Answer, record: TestRecord, source: Source
+) -> Outcome:
     name = type(error).__name__
     if frames_of(error) is None:
         cause = f"What your code returned can't be used as this test needs: {name}: {error}."
@@ -98,7 +114,9 @@ def _for_an_error(error: BaseException, steps: int, answer: Answer, record: Test
 
 
 def _is_the_expected_error(error: BaseException, answer: Answer) -> bool:
-    if isinstance(error, Halted) or answer.raised not in [kind.__name__ for kind in type(error).__mro__]:
+    if isinstance(error, Halted) or answer.raised not in [
+        kind.__name__ for kind in type(error).__mro__
+    ]:
         return False
     # Any accident is an Exception, and a wrong def line or a missing method raises before code runs.
     is_before_any_code = not frames_of(error) and answer.raised in ("TypeError", "AttributeError")
@@ -106,11 +124,18 @@ def _is_the_expected_error(error: BaseException, answer: Answer) -> bool:
     return was_thrown(error) or not may_be_an_accident
 
 
-def _wrong_value(cause: str, expected: Any, actual: Any, output: str, arguments: list[Any]) -> Outcome:
+def _wrong_value(
+    cause: str, expected: Any, actual: Any, output: str, arguments: list[Any]
+) -> Outcome:
     left, right, column = side_by_side(expected, actual)
     picture = ""
     if is_grid(expected) and is_grid(actual) and len(expected) == len(actual):
-        wrong = [(r, c) for r, row in enumerate(actual) for c, cell in enumerate(row) if cell != expected[r][c]]
+        wrong = [
+            (r, c)
+            for r, row in enumerate(actual)
+            for c, cell in enumerate(row)
+            if cell != expected[r][c]
+        ]
         picture = draw(actual, blame=wrong, caption="Yours; the marked cells differ.")
     elif grid := next(filter(is_grid, arguments), None):
         picture = draw(grid, caption="The board, after the call.")
@@ -125,17 +150,25 @@ def _wrong_value(cause: str, expected: Any, actual: Any, output: str, arguments:
     return failed("failed", failure)
 
 
-def _wrong_output(difference: tuple[int, str | None, str | None], expected: str, actual: str, result: Any) -> Outcome:
+def _wrong_output(
+    difference: tuple[int, str | None, str | None], expected: str, actual: str, result: Any
+) -> Outcome:
     number, want, got = difference
     count = len(visible_lines(actual))
     if not count:
-        advice = " It returns a value, but this function should print." if result is not None else ""
+        advice = (
+            " It returns a value, but this function should print." if result is not None else ""
+        )
         cause = f"Your code printed nothing.{advice}"
     elif want is None or got is None:
         cause = f"Your code printed {plural(count, 'line')}, and should print {len(visible_lines(expected))}."
     else:
         cause = f"Line {number} of what your code printed differs."
     absent = Verbatim("(no such line)")
-    left, right, column = side_by_side(absent if want is None else want, absent if got is None else got)
+    left, right, column = side_by_side(
+        absent if want is None else want, absent if got is None else got
+    )
     output = excerpt(actual) if count > 1 else ""
-    return failed("failed", Failure(cause, expected=left, actual=right, differs_at=column, output=output))
+    return failed(
+        "failed", Failure(cause, expected=left, actual=right, differs_at=column, output=output)
+    )

@@ -18,7 +18,9 @@ FixtureState = dict[str, Any]
 def watch_comparisons(patch: pytest.MonkeyPatch, note: Callable[[str, Any, Any], str]) -> None:
     """The public hook for this is connected only by pytest's own loop over the tests."""
     patch.setattr(util, "_reprcompare", note)
-    patch.setattr(rewrite, "_saferepr", lambda value: "")  # It would call into the sandbox, for nothing.
+    patch.setattr(
+        rewrite, "_saferepr", lambda value: ""
+    )  # It would call into the sandbox, for nothing.
 
 
 def configure(config: pytest.Config) -> None:
@@ -31,7 +33,9 @@ def unconfigure(config: pytest.Config) -> None:
 
 def conftests(config: pytest.Config) -> list[ModuleType]:
     """Outermost first."""
-    return sorted(config.pluginmanager._conftest_plugins, key=lambda module: len(module.__file__ or ""))
+    return sorted(
+        config.pluginmanager._conftest_plugins, key=lambda module: len(module.__file__ or "")
+    )
 
 
 def fixture_state(session: pytest.Session) -> FixtureState:
@@ -49,7 +53,10 @@ def _copied(state: FixtureState) -> FixtureState:
         if isinstance(value, set):
             copies[name] = set(value)
         elif isinstance(value, dict):
-            copies[name] = {key: copy.copy(inner) if isinstance(inner, list) else inner for key, inner in value.items()}
+            copies[name] = {
+                key: copy.copy(inner) if isinstance(inner, list) else inner
+                for key, inner in value.items()
+            }
     return copies
 
 

@@ -27,7 +27,9 @@ class PlainFile:
         self._parameters = copy.deepcopy([parameters_of(item) for item in items])
 
     def afresh(self) -> list[pytest.Item]:
-        if (module := sys.modules.get(self._spec.name)) is None:  # Another test file may have imported it.
+        if (
+            module := sys.modules.get(self._spec.name)
+        ) is None:  # Another test file may have imported it.
             module = sys.modules[self._spec.name] = module_from_spec(self._spec)
             self._spec.loader.exec_module(module)
         for item, parameters in zip(self.items, copy.deepcopy(self._parameters), strict=True):
@@ -47,20 +49,33 @@ def as_plain_file(items: list[pytest.Item], *, looked_at_student: bool) -> Plain
     if looked_at_student:
         for statement in ast.parse(items[0].path.read_bytes()).body:
             is_bare = isinstance(statement, ast.FunctionDef) and not statement.decorator_list
-            imports = isinstance(statement, ast.Import | ast.ImportFrom) and statement.names[0].name != "*"
-            if not (is_bare or imports or isinstance(getattr(statement, "value", None), ast.Constant)):
+            imports = (
+                isinstance(statement, ast.Import | ast.ImportFrom)
+                and statement.names[0].name != "*"
+            )
+            if not (
+                is_bare or imports or isinstance(getattr(statement, "value", None), ast.Constant)
+            ):
                 return None
     return PlainFile(items)
 
 
 def _is_plain(item: Any) -> bool:
-    if type(item) is not pytest.Function or type(item.parent) is not pytest.Module or not inspect.isfunction(item.obj):
+    if (
+        type(item) is not pytest.Function
+        or type(item.parent) is not pytest.Module
+        or not inspect.isfunction(item.obj)
+    ):
         return False
     own, code = parameters_of(item), item.obj.__code__
     arguments = set(code.co_varnames[: code.co_argcount])
-    if not set(item.fixturenames) == arguments <= _FIXTURES | own.keys() or inspect.iscoroutinefunction(item.obj):
+    if not set(
+        item.fixturenames
+    ) == arguments <= _FIXTURES | own.keys() or inspect.iscoroutinefunction(item.obj):
         return False
-    if any(mark.name != "parametrize" or mark.kwargs.get("indirect") for mark in item.iter_markers()):
+    if any(
+        mark.name != "parametrize" or mark.kwargs.get("indirect") for mark in item.iter_markers()
+    ):
         return False
     homes = {compat.fixture_function(item, name).__module__.partition(".")[0] for name in arguments}
     if not homes <= {"grader", "_pytest"}:

@@ -31,7 +31,9 @@ def examine_file(file: str, staff_files: Mapping[str, bytes], graded: Collection
     own = {name for path in trees for name in import_names(path)}
     return FileFacts(
         is_harmless=tests_keep_to_themselves(trees.values(), own, graded),
-        names_in_functions=frozenset(name for tree in trees.values() for name in _names_in_functions(tree)),
+        names_in_functions=frozenset(
+            name for tree in trees.values() for name in _names_in_functions(tree)
+        ),
         libraries=tuple(_leading_imports(trees[file], {*own, *graded})),
         uses_gradescope_utils="gradescope_utils" in imported_by(trees[file], file),
     )
@@ -44,7 +46,9 @@ def import_names(file: str) -> list[str]:
 
 
 def _with_what_it_imports(file: str, staff_files: Mapping[str, bytes]) -> dict[str, ast.Module]:
-    python = [path for path in staff_files if path.endswith(".py") and not path.startswith("starter/")]
+    python = [
+        path for path in staff_files if path.endswith(".py") and not path.startswith("starter/")
+    ]
     always = [path for path in python if PurePosixPath(path).name in ("conftest.py", "__init__.py")]
     trees: dict[str, ast.Module] = {}
     pending = [file, *always]

@@ -26,7 +26,9 @@ class NotCopyable(Exception):
 class FreshData:
     """Holds the originals, which no test ever gets."""
 
-    def __init__(self, modules: Collection[ModuleType], names: Collection[str], parameters: Iterable[Any]) -> None:
+    def __init__(
+        self, modules: Collection[ModuleType], names: Collection[str], parameters: Iterable[Any]
+    ) -> None:
         """`names` are those that the modules' functions mention. Raises NotCopyable."""
         self._own = {module.__name__ for module in modules}
         self._vetted: set[int] = set()
@@ -61,7 +63,9 @@ class FreshData:
 
     def _copy_anew(self, value: Any, copies: dict[int, Any]) -> Any:
         kind = type(value)
-        if kind in (dict, set, frozenset) and any(type(key) not in (*_UNCHANGING, tuple, frozenset) for key in value):
+        if kind in (dict, set, frozenset) and any(
+            type(key) not in (*_UNCHANGING, tuple, frozenset) for key in value
+        ):
             raise NotCopyable  # Hashing it might call into the sandbox.
         if kind is dict:
             return {key: self._copy(item, copies) for key, item in value.items()}
@@ -77,7 +81,9 @@ class FreshData:
             return value
         if kind is FunctionType or issubclass(kind, type):
             self._vet(value)
-        elif kind.__module__.partition(".")[0] not in _UNCHANGING_LIBRARIES and not _is_pytests(value):
+        elif kind.__module__.partition(".")[0] not in _UNCHANGING_LIBRARIES and not _is_pytests(
+            value
+        ):
             raise NotCopyable
         return value
 
@@ -100,9 +106,12 @@ def _held_by(definition: FunctionType | type) -> list[Any]:
         return [
             member.__func__ if isinstance(member, _METHOD_WRAPPERS) else member
             for name, member in vars(definition).items()
-            if not name.startswith(("__", "_class", "pytestmark")) and not isinstance(member, property)
+            if not name.startswith(("__", "_class", "pytestmark"))
+            and not isinstance(member, property)
         ]
-    if wrapped := getattr(definition, "__wrapped__", None):  # The decorator is one known to be harmless.
+    if wrapped := getattr(
+        definition, "__wrapped__", None
+    ):  # The decorator is one known to be harmless.
         return [wrapped]
     held = [*(definition.__defaults__ or ()), *(definition.__kwdefaults__ or {}).values()]
     for cell in definition.__closure__ or ():

@@ -16,17 +16,26 @@ RAN_OUTSIDE = (
     "the test runs the student's file itself, where it wouldn't be confined. Import the module by name, "
     "or use grader.run_program."
 )
-_STARTERS = [name for name in ("system", "fork", "posix_spawn", "execv", "execve", "spawnv") if hasattr(os, name)]
+_STARTERS = [
+    name
+    for name in ("system", "fork", "posix_spawn", "execv", "execve", "spawnv")
+    if hasattr(os, name)
+]
 
 
 def with_tripwire(files: Mapping[str, bytes], names: tuple[str, ...]) -> dict[str, bytes]:
     """The reference's files for the working folder. A test that runs one by its path fails, and so shows itself."""
     tail = f"\n{TRIPWIRE}\n".encode()
-    return {name: content + tail * (name in names and name.endswith(".py")) for name, content in files.items()}
+    return {
+        name: content + tail * (name in names and name.endswith(".py"))
+        for name, content in files.items()
+    }
 
 
 def _refuse(*_: object, **__: object) -> NoReturn:
-    raise CannotCross("the test starts a process, which wouldn't be confined. Use grader.run_program, or leave it out.")
+    raise CannotCross(
+        "the test starts a process, which wouldn't be confined. Use grader.run_program, or leave it out."
+    )
 
 
 @contextmanager

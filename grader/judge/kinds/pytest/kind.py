@@ -51,7 +51,9 @@ class Tried:
 
 
 class Pytests(Kind):
-    def record(self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool) -> Iterator[KeyEntry]:
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
         entries = _entries_for(checks, reference)
         distinct = _distinct(entries)
         alone = _run_each_alone(distinct, reference, _tried)
@@ -65,13 +67,17 @@ class Pytests(Kind):
                 tried = in_order[entry.key]
             check = reference.bench.checks[entry.test.check]
             if tried.lab_error:
-                raise BrokenCheck(check, f"{entry.test.id} fails on the reference. {tried.lab_error}")
+                raise BrokenCheck(
+                    check, f"{entry.test.id} fails on the reference. {tried.lab_error}"
+                )
             if tried.failure:
                 raise reference_fails(check, entry.test.id, tried.failure)
             if not tried.is_skipped:
                 yield replace(entry, seconds=tried.seconds, sample=tried.sample)
 
-    def run(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Iterator[tuple[KeyEntry, Outcome]]:
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
         by_key: dict[str, list[KeyEntry]] = {}
         for entry in entries:
             by_key.setdefault(entry.key, []).append(entry)
@@ -89,7 +95,9 @@ KIND = Pytests()
 
 
 def _judged(submission: LoadedSubmission, entry: KeyEntry, result: PytestResult) -> Outcome:
-    outcome = judge_result(result, submission.sandbox, submission.source, submission.bench.lab_folder)
+    outcome = judge_result(
+        result, submission.sandbox, submission.source, submission.bench.lab_folder
+    )
     return submission.end_test(entry, outcome)
 
 
@@ -108,7 +116,9 @@ def _by_file(entries: Sequence[KeyEntry]) -> dict[str, list[KeyEntry]]:
     return files
 
 
-def _run_each_alone(entries: Sequence[KeyEntry], submission: LoadedSubmission, read: Reader[T]) -> dict[str, T]:
+def _run_each_alone(
+    entries: Sequence[KeyEntry], submission: LoadedSubmission, read: Reader[T]
+) -> dict[str, T]:
     found: dict[str, T] = {}
     for file, own in _by_file(entries).items():
         found |= run_alone(submission, file, own, read)
@@ -147,17 +157,27 @@ def _entries_for(checks: Sequence[Check], reference: LoadedSubmission) -> list[K
             selected.add(listed.key)
             test = replace(listed.test, check=check.id, hidden=check.hidden or listed.test.hidden)
             # Under gradescope-utils, a test with no weight among others that have one is worth nothing.
-            if some_have_weights and not listed.has_weight and suite.facts(file).uses_gradescope_utils:
+            if (
+                some_have_weights
+                and not listed.has_weight
+                and suite.facts(file).uses_gradescope_utils
+            ):
                 test = replace(test, weight=Fraction(0))
             if not listed.expects_failure:
                 entries.append(KeyEntry(test, node=listed.key))
-    reference.key.unlisted += [listed.test.id for listed in everything if listed.key not in selected]
+    reference.key.unlisted += [
+        listed.test.id for listed in everything if listed.key not in selected
+    ]
     return entries
 
 
 def _selected_by(check: Check, listing: list[Listed]) -> list[Listed]:
     inside = (f"{check.text}::", f"{check.text}[")
-    chosen = [listed for listed in listing if listed.test.id == check.text or listed.test.id.startswith(inside)]
+    chosen = [
+        listed
+        for listed in listing
+        if listed.test.id == check.text or listed.test.id.startswith(inside)
+    ]
     if not chosen:
         known = dict.fromkeys(listed.test.id.partition("[")[0] for listed in listing)
         raise BrokenCheck(check, f"there is no test {check.text}. {suggestion(check.text, known)}")
@@ -186,7 +206,9 @@ def _expects_failure(item: pytest.Item, check: Check) -> bool:
     try:
         return compat.expects_failure(item)
     except pytest.fail.Exception as error:
-        raise BrokenCheck(check, f"{item.nodeid} has an xfail mark that pytest refuses: {error}") from None
+        raise BrokenCheck(
+            check, f"{item.nodeid} has an xfail mark that pytest refuses: {error}"
+        ) from None
 
 
 def _title(item: pytest.Item) -> str:

@@ -82,7 +82,9 @@ class Plugin:
         elif error is not None and self.result.error is None:
             self.result.error = error
             self.result.calls = tuple(self._student.record.calls)
-        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, "failed" if error else "passed", None, call.when)
+        return pytest.TestReport(
+            item.nodeid, ("", 0, ""), {}, "failed" if error else "passed", None, call.when
+        )
 
     def note_comparison(self, op: str, left: Any, right: Any) -> str:
         if self.result.error is None:

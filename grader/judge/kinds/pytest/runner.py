@@ -78,7 +78,9 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
     return Collected(cases, problems, start, seconds)
 
 
-def run_alone(submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
+def run_alone(
+    submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]
+) -> dict[str, T]:
     """Run these tests of one file. Gives what `read` makes of each, by its key."""
     suite = submission.bench.tool(Suite)
     found: dict[str, T] = {}
@@ -90,7 +92,9 @@ def run_alone(submission: LoadedSubmission, file: str, entries: Sequence[KeyEntr
     return found
 
 
-def run_in_order(submission: LoadedSubmission, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
+def run_in_order(
+    submission: LoadedSubmission, entries: Sequence[KeyEntry], read: Reader[T]
+) -> dict[str, T]:
     """For tests that build on each other: they share a process, and fixtures of wide scope."""
     suite = submission.bench.tool(Suite)
     if all(_is_harmless(suite, file_of(entry.key)) for entry in entries):
@@ -107,7 +111,9 @@ def _should_stop(submission: LoadedSubmission, found: dict[str, Any]) -> bool:
     return submission.conditions.fail_fast and isinstance(last, Outcome) and last.word != "passed"
 
 
-def _run_file(submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
+def _run_file(
+    submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]
+) -> dict[str, T]:
     """Gives nothing if each test needs a process, and none can be forked."""
     suite = submission.bench.tool(Suite)
     found: dict[str, T] = {}
@@ -132,7 +138,9 @@ def _fresh_data(submission: LoadedSubmission, file: str, collected: Collected) -
     has_lent_state = any(type(lent) is not FunctionType for lent in submission.sandbox.lent_objects)
     if has_lent_state or not _is_harmless(suite, file):
         return None
-    parameters = (value for item in collected.cases.values() for value in parameters_of(item).values())
+    parameters = (
+        value for item in collected.cases.values() for value in parameters_of(item).values()
+    )
     try:
         return FreshData(suite.own_modules(), suite.facts(file).names_in_functions, parameters)
     except NotCopyable:
@@ -140,7 +148,11 @@ def _fresh_data(submission: LoadedSubmission, file: str, collected: Collected) -
 
 
 def _run_one(
-    submission: LoadedSubmission, entry: KeyEntry, collected: Collected, read: Reader[T], data: FreshData | None
+    submission: LoadedSubmission,
+    entry: KeyEntry,
+    collected: Collected,
+    read: Reader[T],
+    data: FreshData | None,
 ) -> T:
     _begin(submission, entry, collected, fresh=True)
     if data and entry.key in collected.cases:
@@ -148,28 +160,42 @@ def _run_one(
     return read(submission, entry, _result(submission, entry, collected, None))
 
 
-def _run_together(submission: LoadedSubmission, entries: Sequence[KeyEntry], read: Reader[T]) -> dict[str, T]:
+def _run_together(
+    submission: LoadedSubmission, entries: Sequence[KeyEntry], read: Reader[T]
+) -> dict[str, T]:
     suite = submission.bench.tool(Suite)
     found: dict[str, T] = {}
     with suite.active():
-        collected = collect(submission, list(dict.fromkeys(file_of(entry.key) for entry in entries)))
+        collected = collect(
+            submission, list(dict.fromkeys(file_of(entry.key) for entry in entries))
+        )
         positions = {key: position for position, key in enumerate(collected.cases)}
         ordered = sorted(entries, key=lambda entry: positions.get(entry.key, -1))
         items = [collected.cases.get(entry.key) for entry in ordered]
         try:
             for entry, item, following in zip(ordered, items, [*items[1:], None], strict=True):
-                shares = item is not None and suite.shares_objects(item) and not submission.sandbox.record.halted
+                shares = (
+                    item is not None
+                    and suite.shares_objects(item)
+                    and not submission.sandbox.record.halted
+                )
                 if not shares and (suite.plugin.pinned or collected.start):
                     suite.tear_down()
                 _begin(submission, entry, collected, fresh=not shares)
-                found[entry.key] = read(submission, entry, _result(submission, entry, collected, following))
+                found[entry.key] = read(
+                    submission, entry, _result(submission, entry, collected, following)
+                )
         finally:
             suite.tear_down()
     return found
 
 
-def _begin(submission: LoadedSubmission, entry: KeyEntry, collected: Collected, *, fresh: bool) -> None:
-    submission.begin_test(entry, fresh=fresh, echo=True, start=collected.start, setup_seconds=collected.seconds)
+def _begin(
+    submission: LoadedSubmission, entry: KeyEntry, collected: Collected, *, fresh: bool
+) -> None:
+    submission.begin_test(
+        entry, fresh=fresh, echo=True, start=collected.start, setup_seconds=collected.seconds
+    )
     if fresh and not collected.start:
         _install_stand_ins(submission)
 
@@ -182,7 +208,10 @@ def _install_stand_ins(submission: LoadedSubmission) -> None:
 
 
 def _result(
-    submission: LoadedSubmission, entry: KeyEntry, collected: Collected, following: pytest.Item | None
+    submission: LoadedSubmission,
+    entry: KeyEntry,
+    collected: Collected,
+    following: pytest.Item | None,
 ) -> PytestResult:
     suite = submission.bench.tool(Suite)
     item = collected.cases.get(entry.key)
@@ -201,7 +230,9 @@ def _result(
 
 def _without_running(problem: BaseException | None, submission: LoadedSubmission) -> PytestResult:
     submission.sandbox.record.halted = problem if isinstance(problem, Halted) else None
-    return PytestResult(problem or AssertionError("This test could not be set up from the values in your file."))
+    return PytestResult(
+        problem or AssertionError("This test could not be set up from the values in your file.")
+    )
 
 
 def _undefined_name(item: pytest.Item) -> str:

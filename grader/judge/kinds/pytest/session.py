@@ -53,7 +53,9 @@ class Suite:
         self._plain: dict[str, PlainFile | None] = {}
         self._direct: set[pytest.Item] = set()
         self._null = open(os.devnull, "w", encoding="utf-8", errors="replace")
-        self._files = [path.relative_to(self.folder).as_posix() for path in sorted(self.folder.rglob("*.py"))]
+        self._files = [
+            path.relative_to(self.folder).as_posix() for path in sorted(self.folder.rglob("*.py"))
+        ]
         self._own_names = {name for file in self._files for name in import_names(file)}
 
     def close(self) -> None:
@@ -68,7 +70,11 @@ class Suite:
 
     def own_modules(self) -> list[ModuleType]:
         """Those of the lab's that are imported now."""
-        return [sys.modules[name] for name in self._own_names - self._student.modules.keys() if name in sys.modules]
+        return [
+            sys.modules[name]
+            for name in self._own_names - self._student.modules.keys()
+            if name in sys.modules
+        ]
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -105,7 +111,9 @@ class Suite:
             for library in self.facts(file).libraries:
                 with suppress(Exception):  # The test file's own import will say what is wrong.
                     import_module(library)
-            if self._session is None and not any(name.endswith("conftest.py") for name in self._files):
+            if self._session is None and not any(
+                name.endswith("conftest.py") for name in self._files
+            ):
                 self._start()
 
     # Collecting
@@ -120,12 +128,16 @@ class Suite:
             if plain := self._plain.get(file):
                 return _by_key(plain.afresh())
             items = list(_items_under(self._module_node(session, file)))
-            session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
+            session.config.hook.pytest_collection_modifyitems(
+                session=session, config=session.config, items=items
+            )
         except BaseException as error:
             self._student.record.halted = None
             return _underlying(error)
         if file not in self._plain and not self._conftests and is_on("direct-calls"):
-            plain = as_plain_file(items, looked_at_student=self._student.names.lookups > lookups_before)
+            plain = as_plain_file(
+                items, looked_at_student=self._student.names.lookups > lookups_before
+            )
             self._plain[file] = plain
             self._direct.update(plain.items if plain else ())
         return _by_key(items)
@@ -150,7 +162,9 @@ class Suite:
         compat.configure(config)
         session = pytest.Session.from_config(config)
         config.hook.pytest_sessionstart(session=session)
-        paths = [str(self.folder / file) for file in self._files if not Path(file).name.startswith("__")]
+        paths = [
+            str(self.folder / file) for file in self._files if not Path(file).name.startswith("__")
+        ]
         for node in session.perform_collect(paths, genitems=False):
             if isinstance(node, pytest.Module):
                 self._nodes[node.path.relative_to(self.folder).as_posix()] = node
