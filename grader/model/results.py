@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from fractions import Fraction
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,11 @@ from .lab import Part
 
 ENGINE_REVISION = 2
 """Part of every outcome's key. Raise it when a change could alter an outcome."""
+
+OutcomeWord = Literal[
+    "passed", "failed", "partial", "error", "timeout", "memory", "flood",
+    "input", "crashed", "syntax", "missing", "rule", "not_checked",
+]  # fmt: skip
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
