@@ -19,7 +19,8 @@ from opcode import opmap
 from types import FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
-from grader.sandbox.protocol.peer import Message, Peer, Ref
+from grader.sandbox.protocol.messages import Message, ProgramMessage
+from grader.sandbox.protocol.peer import Peer, Ref
 from grader.sandbox.protocol.wire import MAX_MESSAGE_BYTES, WireError, to_json
 from grader.sandbox.shared import chance
 
@@ -235,7 +236,7 @@ class Child(Peer):
         self._returned = []
         return super().answer(message) | {"returned": self._returned}
 
-    def _load(self, program: Message) -> None:
+    def _load(self, program: ProgramMessage) -> None:
         codes = program["modules"].items()
         self._importer.load({name: marshal.loads(a2b_base64(code)) for name, code in codes})
         self._reuses_process = program["reuses_process"]

@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 from json import dumps, loads
+from typing import cast
 
-from grader.sandbox.protocol.peer import Message
+from grader.sandbox.protocol.messages import Message
 
 from .launcher import Launcher
 from .supervisor import Supervisor
@@ -97,7 +98,7 @@ class RecordedChannel:
 
     def _replay(self) -> Message | None:
         if self._replays and self._digest in self.tape:
-            return dict(loads(self.tape[self._digest]))
+            return cast(Message, dict(loads(self.tape[self._digest])))
         return None
 
     def _record(self, reply: Message) -> Message:

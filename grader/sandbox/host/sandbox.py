@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from grader.sandbox.protocol.handles import CannotCross, is_remote
-from grader.sandbox.protocol.peer import Message, Peer
+from grader.sandbox.protocol.messages import Message
+from grader.sandbox.protocol.peer import Peer
 from grader.sandbox.protocol.wire import Decoder, Encoder, WireError, check_expansion
 
 from .console import Console

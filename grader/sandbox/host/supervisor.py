@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from json import loads  # Bound now, like the clock, since a test may patch either.
 from time import monotonic
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, cast
 
 from grader.sandbox.confinement.linux import PYTHONS_OWN_MB
-from grader.sandbox.protocol.peer import Message
+from grader.sandbox.protocol.messages import Message
 from grader.sandbox.protocol.wire import MAX_MESSAGE_BYTES, to_json
 
 from .folder import MAX_FOLDER_BYTES, WorkingFolder
@@ -242,7 +242,7 @@ class Supervisor:
         while True:
             data = self._receive(process)
             try:
-                message = dict(loads(data))
+                message = cast(Message, dict(loads(data)))
                 self._take_note(message, on_output)
             except _MALFORMED:
                 self._fail("garbled")

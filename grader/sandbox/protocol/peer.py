@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import Any
 
 from .handles import SPECIAL, CannotCross, Handle, Mirror, mirror, shared_class, specials_of
+from .messages import Message
 from .wire import Decoder, Encoder, WireError, contents
 
-Message = dict[str, Any]
 Ref = int | str
 """A number, good until the module is next imported, or "module:name", good for as long as the submission."""
 
@@ -95,7 +95,7 @@ class Peer:
         self, reply: Message, value: Any, op: str, shared: list[Any], before: list[list[Any]]
     ) -> Message:
         encoder = self.encoder(shared, read_out=op == "plain_call")
-        return reply | {"changed": encoder.changes(before), "value": encoder.encode(value)}
+        return {**reply, "changed": encoder.changes(before), "value": encoder.encode(value)}
 
     def locate(self, error: BaseException) -> Any:
         """What the other side may know of where an error arose. Raises it instead, if it must not cross."""

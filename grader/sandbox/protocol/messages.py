@@ -1,0 +1,95 @@
+"""Every key that a message between the host and the guest can have.
+
+A message is a JSON object, sent after four bytes that give its length, big-endian. It is one of:
+
+    a greeting   `protections` or `error`     the guest's first message
+    a request    `op` and `args`              from either end
+    a reply      `changed` and `value`        to the latest request that has none yet
+    a note       `note`                       from the guest; nothing is said in return
+    a halt       `halt` and `detail`          the guest's last message
+
+The other keys ride along with one of those. An "encoded" value is in the form that wire.py gives.
+
+The types say what an honest end sends. Once the guest has run a submission it may send anything,
+so the host checks whatever it reads. Kits hold digests of requests, so a change to a request's
+keys, or to their order, makes every existing kit useless.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+
+class ProgramMessage(TypedDict):
+    """The code that a new process is to serve."""
+
+    modules: dict[str, str]
+    """Each module's code object, marshalled and then in base64."""
+    reuses_process: bool
+    """Whether the code is tidy enough for one process to serve several tests."""
+    is_notebook: bool
+
+
+class Raised(TypedDict, total=False):
+    """Where an error arose. The host says nothing of its own errors, and sends this empty."""
+
+    frames: Sequence[Any]
+    """The submission's part of the traceback, in the form of `Message.frames`."""
+    thrown: bool
+    """Whether it came from a `raise` statement of the submission's."""
+    forbidden: str
+    """For an OSError, what the code had tried that the sandbox doesn't allow."""
+
+
+class Message(TypedDict, total=False):
+    # A greeting, sent before any untrusted code has run.
+    protections: list[str]
+    """The names of the kinds of confinement that are in force."""
+    error: str
+    """Why the process could not be confined."""
+
+    # A request.
+    op: str
+    """What is asked. The other end answers with its method `do_<op>`."""
+    args: Any
+    """That method's arguments, as an encoded tuple."""
+
+    # With a request of the host's, and acted on before it.
+    program: ProgramMessage
+    """Sent once, with a process's first request."""
+    fresh: bool
+    """If present, every object is forgotten and the modules are imported anew."""
+    gauged: bool
+    """Whether "at" notes are to have `gauges` from now on."""
+
+    # A reply.
+    changed: list[Any]
+    """The encoded new contents of those of the request's containers that were changed."""
+    value: Any
+    """The encoded result or, with `raised`, the encoded error."""
+    raised: Raised
+    """Present if the request ended in an error."""
+    returned: Sequence[Any]
+    """From the guest: the line at which the called function returned, in the form of `frames`."""
+
+    # A note.
+    note: str
+    """Either "at", to say where long-running code is, or "output", to pass on what it printed."""
+    gauges: Sequence[Any]
+    """With "at": a reading of the variables of each of `frames`, to tell if a loop is stuck."""
+
+    # A halt.
+    halt: str
+    """Why the test can't go on: "input", "memory", "syntax" or "value"."""
+    detail: Any
+    """What more there is to say of it, to be shown as text."""
+
+    # With any message of the guest's.
+    frames: Sequence[Any]
+    """Where the submission's code is: a [file, line, function] for each call, innermost last."""
+    output: Sequence[Sequence[Any]]
+    """What was printed since the last message, as ["out", text] and ["err", text]. What an import
+    prints is only counted: ["ignored", number of characters]."""
+    ran: list[int]
+    """The probes that the code has reached since the last message."""
