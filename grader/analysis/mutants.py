@@ -6,20 +6,40 @@ import ast
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from .scopes import is_main_guard
 
 _SWAPS: dict[type, tuple[type, ...]] = {
-    ast.Lt: (ast.LtE, ast.GtE), ast.LtE: (ast.Lt, ast.Gt), ast.Gt: (ast.GtE, ast.LtE), ast.GtE: (ast.Gt, ast.Lt),
-    ast.Eq: (ast.NotEq,), ast.NotEq: (ast.Eq,), ast.In: (ast.NotIn,), ast.NotIn: (ast.In,),
-    ast.Is: (ast.IsNot,), ast.IsNot: (ast.Is,), ast.And: (ast.Or,), ast.Or: (ast.And,),
-    ast.Add: (ast.Sub,), ast.Sub: (ast.Add,), ast.Mult: (ast.Add,), ast.Div: (ast.FloorDiv, ast.Mult),
-    ast.FloorDiv: (ast.Mult,), ast.Mod: (ast.FloorDiv,), ast.Pow: (ast.Mult,), ast.BitAnd: (ast.BitOr,),
-    ast.BitOr: (ast.BitAnd,), ast.LShift: (ast.RShift,), ast.RShift: (ast.LShift,),
-}  # fmt: skip
+    ast.Lt: (ast.LtE, ast.GtE),
+    ast.LtE: (ast.Lt, ast.Gt),
+    ast.Gt: (ast.GtE, ast.LtE),
+    ast.GtE: (ast.Gt, ast.Lt),
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
+    ast.In: (ast.NotIn,),
+    ast.NotIn: (ast.In,),
+    ast.Is: (ast.IsNot,),
+    ast.IsNot: (ast.Is,),
+    ast.And: (ast.Or,),
+    ast.Or: (ast.And,),
+    ast.Add: (ast.Sub,),
+    ast.Sub: (ast.Add,),
+    ast.Mult: (ast.Add,),
+    ast.Div: (ast.FloorDiv, ast.Mult),
+    ast.FloorDiv: (ast.Mult,),
+    ast.Mod: (ast.FloorDiv,),
+    ast.Pow: (ast.Mult,),
+    ast.BitAnd: (ast.BitOr,),
+    ast.BitOr: (ast.BitAnd,),
+    ast.LShift: (ast.RShift,),
+    ast.RShift: (ast.LShift,),
+}
 _OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 _DROPPABLE_CALLS = ("abs", "sorted", "reversed")
+_DroppableStatement = (
+    ast.Expr | ast.Assign | ast.AugAssign | ast.Raise | ast.Break | ast.Continue | ast.Delete
+)
+_NEWLINE = ord("\n")
 
 
 @dataclass(frozen=True)
@@ -31,92 +51,114 @@ class Mutant:
 
 def mutants(file: str, text: str) -> list[Mutant]:
     """Changes are made in the text, so comments survive and a diff shows only the change."""
-    data = text.encode()
-    starts = [0, *(position + 1 for position, byte in enumerate(data) if byte == 10)]
-    found: dict[str, Mutant] = {ast.dump(tree := ast.parse(text)): Mutant(file, 0, text)}
-    for node, wording in _nodes(tree, False):
-        first, last = (
-            starts[node.lineno - 1] + node.col_offset,
-            starts[node.end_lineno - 1] + node.end_col_offset,
-        )
-        for changed in _changes(node, wording):
+    tree = ast.parse(text)
+    data = text.encode()  # A node's columns count bytes.
+    line_starts = [0, *(position + 1 for position, byte in enumerate(data) if byte == _NEWLINE)]
+    seen_shapes = {ast.dump(tree)}
+    found = []
+    for node, is_wording in _nodes(tree, is_wording=False):
+        before, after = _text_around(node, data, line_starts)
+        for changed in _changes(node, is_wording):
             piece = ast.unparse(changed)
-            # Brackets are always right around an expression, and are left off where they make no difference.
-            options = [f"({piece})", piece] if isinstance(node, ast.expr) else [piece]
-            texts = [(data[:first] + option.encode() + data[last:]).decode() for option in options]
-            if shape := _shape(texts[0]):
-                found.setdefault(
-                    shape,
-                    Mutant(
-                        file, node.lineno, texts[-1] if _shape(texts[-1]) == shape else texts[0]
-                    ),
-                )
-    return sorted(list(found.values())[1:], key=lambda mutant: mutant.line)
+            bare = before + piece + after
+            # Brackets are always right around an expression. They stay only where they matter.
+            safe = f"{before}({piece}){after}" if isinstance(node, ast.expr) else bare
+            shape = _shape(safe)
+            if shape and shape not in seen_shapes:
+                seen_shapes.add(shape)
+                found.append(Mutant(file, node.lineno, bare if _shape(bare) == shape else safe))
+    return sorted(found, key=lambda mutant: mutant.line)
+
+
+def _text_around(node: ast.stmt | ast.expr, data: bytes, line_starts: list[int]) -> tuple[str, str]:
+    assert node.end_lineno is not None and node.end_col_offset is not None  # It was parsed.
+    start = line_starts[node.lineno - 1] + node.col_offset
+    end = line_starts[node.end_lineno - 1] + node.end_col_offset
+    return data[:start].decode(), data[end:].decode()
 
 
 def _shape(text: str) -> str:
+    """The same for two texts that differ only in layout. Empty if the text doesn't parse."""
     try:
         return ast.dump(ast.parse(text))
     except SyntaxError:
         return ""
 
 
-def _nodes(node: ast.AST, wording: bool) -> Iterator[tuple[Any, bool]]:
-    """Each statement and expression that does something, and whether it is part of a prompt or an error's message."""
+def _nodes(node: ast.AST, is_wording: bool) -> Iterator[tuple[ast.stmt | ast.expr, bool]]:
+    """Each statement and expression that does something, and whether it is only wording.
+
+    Prompts and errors' messages are wording: a lab needn't notice a change in their text.
+    """
+    for child in _children_that_matter(node):
+        if isinstance(child, ast.stmt | ast.expr):
+            yield child, is_wording
+        prompts = isinstance(child, ast.Call) and getattr(child.func, "id", "") == "input"
+        yield from _nodes(child, is_wording or prompts or isinstance(child, ast.Raise))
+
+
+def _children_that_matter(node: ast.AST) -> Iterator[ast.AST]:
     for field, value in ast.iter_fields(node):
-        for child in value if isinstance(value, list) else [value]:
-            if (
-                not isinstance(child, ast.AST)
-                or field in ("annotation", "returns")
-                or isinstance(child, ast.JoinedStr)
-            ):
+        if field in ("annotation", "returns"):
+            continue
+        children = value if isinstance(value, list) else [value]
+        for child in children:
+            if not isinstance(child, ast.AST) or isinstance(child, ast.JoinedStr):
                 continue
             is_docstring = isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
-            if is_docstring or is_main_guard(child):
-                continue
-            if isinstance(child, ast.stmt | ast.expr):
-                yield child, wording
-            prompts = isinstance(child, ast.Call) and getattr(child.func, "id", "") == "input"
-            yield from _nodes(child, wording or prompts or isinstance(child, ast.Raise))
+            if not is_docstring and not is_main_guard(child):
+                yield child
 
 
-def _with(node: ast.AST, **fields: Any) -> ast.AST:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed
-
-
-def _changes(node: ast.AST, wording: bool) -> Iterator[ast.AST]:
+def _changes(node: ast.AST, is_wording: bool) -> Iterator[ast.AST]:
+    """What might stand in the node's place."""
     if isinstance(node, ast.Compare):
-        for position, op in enumerate(node.ops):
-            for other in _SWAPS.get(type(op), ()):
-                yield _with(node, ops=[*node.ops[:position], other(), *node.ops[position + 1 :]])
+        yield from _other_comparisons(node)
     elif isinstance(node, ast.BinOp | ast.BoolOp | ast.AugAssign):
-        yield from (_with(node, op=other()) for other in _SWAPS.get(type(node.op), ()))
-        yield from node.values if isinstance(node, ast.BoolOp) else ()
+        for other in _SWAPS.get(type(node.op), ()):
+            yield _copy_with(node, op=other())
+        if isinstance(node, ast.BoolOp):
+            yield from node.values
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
     elif isinstance(node, ast.IfExp):
-        yield from (node.body, node.orelse)
-    elif isinstance(node, ast.Constant) and isinstance(node.value, bool):
-        yield ast.Constant(not node.value)
-    elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-        yield from (ast.Constant(node.value + step) for step in (1, -1))
-    elif isinstance(node, ast.Constant) and isinstance(node.value, str) and not wording:
-        yield ast.Constant("" if node.value else "?")
+        yield node.body
+        yield node.orelse
+    elif isinstance(node, ast.Constant):
+        yield from _other_constants(node.value, is_wording)
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
         if node.func.id in _OPPOSITES:
-            yield _with(node, func=ast.Name(_OPPOSITES[node.func.id]))
+            yield _copy_with(node, func=ast.Name(_OPPOSITES[node.func.id]))
         elif node.func.id in _DROPPABLE_CALLS and node.args:
             yield node.args[0]
-    elif (
-        isinstance(node, ast.Return)
-        and node.value
-        and getattr(node.value, "value", True) is not False
-    ):
-        yield ast.Return(ast.Constant(None))
-    if isinstance(
-        node,
-        ast.Expr | ast.Assign | ast.AugAssign | ast.Raise | ast.Break | ast.Continue | ast.Delete,
-    ):
+    elif isinstance(node, ast.Return) and node.value:
+        # None would pass for False wherever only the result's truth is tested.
+        returns_false = isinstance(node.value, ast.Constant) and node.value.value is False
+        if not returns_false:
+            yield ast.Return(ast.Constant(None))
+    if isinstance(node, _DroppableStatement):
         yield ast.Pass()
+
+
+def _other_comparisons(node: ast.Compare) -> Iterator[ast.AST]:
+    for position, op in enumerate(node.ops):
+        for other in _SWAPS.get(type(op), ()):
+            ops = list(node.ops)
+            ops[position] = other()
+            yield _copy_with(node, ops=ops)
+
+
+def _other_constants(value: object, is_wording: bool) -> Iterator[ast.AST]:
+    if isinstance(value, bool):
+        yield ast.Constant(not value)
+    elif isinstance(value, int | float):
+        yield ast.Constant(value + 1)
+        yield ast.Constant(value - 1)
+    elif isinstance(value, str) and not is_wording:
+        yield ast.Constant("" if value else "?")
+
+
+def _copy_with(node: ast.AST, **fields: object) -> ast.AST:
+    changed = copy.copy(node)
+    vars(changed).update(fields)
+    return changed

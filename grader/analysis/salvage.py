@@ -1,71 +1,26 @@
-"""Salvages the definitions that compile from a file that doesn't, and says what is wrong in a beginner's words."""
+"""Salvages the definitions that compile from a file that doesn't."""
 
 from __future__ import annotations
 
 import ast
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from .syntax_advice import cause_of
+
 MAX_SYNTAX_ERRORS = 30
+"""A file with more than this is hardly Python, and nothing is salvaged from it."""
+
 _MAX_SPAN = 200
+"""How many apparent statements one string or bracket is allowed to run over."""
+
 _CONTINUES = re.compile(r"(else|elif|except|finally)\b|[)\]}#]|$")
 _HEADER = re.compile(r"\s*(?:async\s+)?(?:def|class|Def|Class|DEF)\s+([^\W\d]\w*)")
-_BY_MESSAGE = (
-    (r"expected ':'", "A colon (:) is missing at the end of this line."),
-    (
-        r"expected an indented block",
-        "The line before this one ends with a colon, so this one must be indented.",
-    ),
-    (
-        r"unexpected indent",
-        "This line is indented further than the one before it, with no reason to be.",
-    ),
-    (r"unindent does not match", "This line's indentation doesn't line up with any line above it."),
-    (r"'(.)' was never closed", "The {0} opened on this line is never closed."),
-    (r"unmatched '(.)'", "The {0} on this line closes nothing."),
-    (
-        r"closing parenthesis '(.)' does not match .*'(.)'",
-        "The {0} on this line doesn't match the {1} before it.",
-    ),
-    (r"unterminated .*string", "A string starts on this line and has no closing quote."),
-    (r"Maybe you meant '=='", "To compare two values, write ==. A single = assigns."),
-    (
-        r"'(return|yield)' outside function",
-        "This {0} is outside any function. Indent it to put it in one.",
-    ),
-    (r"'(break|continue)'.* loop", "This {0} is not inside a loop."),
-    (r"forgot a comma", "A comma or an operator seems to be missing."),
-)
-_BY_LINE = (
-    (
-        r"[“”‘’]",
-        "This line has curly quotes, which word processors put in. Retype them as straight quotes.",
-    ),
-    (
-        r"[\xa0\u2007\u202f]",
-        "This line has a no-break space, which comes from pasting. Retype its spaces.",
-    ),
-    (
-        r"[\u200b-\u200f\ufeff]",
-        "This line has an invisible character, which comes from pasting. Retype the line.",
-    ),
-    (
-        r"[–—−]",
-        "This line has a long dash, which word processors put in. Retype it as a minus sign.",
-    ),
-    (
-        r"(^|:)\s*print\s+[^\s(=]",
-        "This is Python 2. In Python 3, print needs brackets: print(...).",
-    ),
-    (
-        r"^\s*(except\s+[\w.]+\s*,\s*\w+\s*:|raise\s+\w+\s*,)|<>|`",
-        "This is Python 2, and the lab runs on Python 3.",
-    ),
-    (r"^\s*else\s+if\b", "Python spells 'else if' as elif."),
-    (r"^\s*>>>", "The >>> comes from Python's interactive prompt, and doesn't belong in a file."),
-)
+_CLASS_HEADER = re.compile(r"class\b.*:\s*(#.*)?$")
+_LEFT_OPEN = re.compile("never closed|unterminated triple|EOF")
+_BLANK_OR_ONE_SPACE_IN = re.compile(r"\s*$| (?!return\b)\S")
 
 
 @dataclass(frozen=True)
@@ -78,43 +33,47 @@ class SyntaxProblem:
 
 
 def parse(text: str, file: str, *, may_await: bool = False) -> ast.Module:
-    """Raises SyntaxError for whatever Python would refuse, including what only the compiler notices."""
+    """Raises SyntaxError for all that Python would refuse, even what only the compiler notices."""
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if may_await else 0
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(text, file)
-            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if may_await else 0
             compile(tree, file, "exec", flags=flags, dont_inherit=True)
             return tree
     except (RecursionError, MemoryError):
         raise SyntaxError("this is nested too deeply for Python") from None
     except ValueError:
         line = text[: text.find("\0")].count("\n") + 1
-        raise SyntaxError(
-            "this holds a character that can't be in a Python file", (file, line, 1, "")
-        ) from None
+        message = "this holds a character that can't be in a Python file"
+        raise SyntaxError(message, (file, line, 1, "")) from None
 
 
 def salvage(
     text: str, file: str, *, may_await: bool = False
 ) -> tuple[ast.Module, list[SyntaxProblem]]:
-    """The file's tree with line numbers kept. A definition that doesn't compile is there, and halts when used."""
+    """The file's tree, with line numbers kept, and what was wrong with it.
+
+    A definition that doesn't compile is replaced by a stub, which halts when it is used.
+    """
     try:
         return parse(text, file, may_await=may_await), []
     except SyntaxError as error:
-        whole = _syntax_problem(error, text.split("\n"), file, 0)
-    lines, syntax_problems = text.split("\n"), list[SyntaxProblem]()
-    _mend(lines, 0, len(lines), "", file, syntax_problems)
+        draft = _Draft(file, text.split("\n"))
+        first_problem = draft.problem_from(error, offset=0)
+    draft.mend(0, len(draft.lines), indent="")
     try:
-        if len(syntax_problems) <= MAX_SYNTAX_ERRORS:
-            return parse("\n".join(lines), file), syntax_problems or [whole]
+        if not draft.is_hopeless:
+            return parse("\n".join(draft.lines), file), draft.problems or [first_problem]
     except SyntaxError:
         pass
-    return parse(halt_call(whole), file), [whole]
+    return parse(halt_call(first_problem), file), [first_problem]
 
 
 def halt_call(syntax_problem: SyntaxProblem) -> str:
-    return f"__halt__('syntax', {f'{syntax_problem.file}:{syntax_problem.line}'!r})"
+    """Code that stops the sandbox, and names the problem by its place."""
+    place = f"{syntax_problem.file}:{syntax_problem.line}"
+    return f"__halt__('syntax', {place!r})"
 
 
 def is_stub(node: ast.AST) -> bool:
@@ -125,137 +84,128 @@ def is_stub(node: ast.AST) -> bool:
     return isinstance(call, ast.Call) and getattr(call.func, "id", "") == "__halt__"
 
 
-def _mend(
-    lines: list[str],
-    first: int,
-    last: int,
-    indent: str,
-    file: str,
-    syntax_problems: list[SyntaxProblem],
-) -> None:
-    """Blank out each statement at this indentation that doesn't compile."""
-    starts, decorated = [first], False
-    for number in range(first, last):
-        rest = lines[number].removeprefix(indent)
-        if (
-            lines[number].startswith(indent)
-            and not rest[:1].isspace()
-            and not _CONTINUES.match(rest)
-        ):
-            if number > first and not decorated:
+class _Draft:
+    """A file's lines, while they are mended.
+
+    `mend` cuts them into statements by their indentation alone, compiles each by itself, blanks
+    out those that fail, and notes why in `problems`. No line is added or removed. A `start` and an
+    `end` are positions in `lines`, as in a slice.
+    """
+
+    def __init__(self, file: str, lines: list[str]) -> None:
+        self.file = file
+        self.lines = lines
+        self.problems: list[SyntaxProblem] = []
+
+    @property
+    def is_hopeless(self) -> bool:
+        return len(self.problems) > MAX_SYNTAX_ERRORS
+
+    def mend(self, first: int, last: int, indent: str) -> None:
+        """Blank out each statement at this indentation that doesn't compile."""
+        bounds = [*self._statement_starts(first, last, indent), last]
+        resume_at = first
+        for position, (start, end) in enumerate(pairwise(bounds)):
+            if start < resume_at or self.is_hopeless:
+                continue
+            error = _error_in(self.lines[start:end], indent)
+            if error is None:
+                continue
+            # A string or a bracket may rightly run on over lines that aren't indented.
+            if _LEFT_OPEN.search(error.msg):
+                later_ends = bounds[position + 2 : position + _MAX_SPAN]
+                if true_end := self._first_end_that_compiles(start, later_ends, indent):
+                    resume_at = true_end
+                    continue
+            if indent or not self._drop_stray_demo(error, start, end):
+                self._leave_out(error, start, end, indent)
+
+    def problem_from(self, error: SyntaxError, offset: int) -> SyntaxProblem:
+        """`offset` turns the error's line number into the file's."""
+        number = (error.lineno or 1) + offset
+        number = max(1, min(number, len(self.lines)))
+        return SyntaxProblem(self.file, number, cause_of(error, self.lines, number))
+
+    def _statement_starts(self, first: int, last: int, indent: str) -> list[int]:
+        starts = [first]
+        follows_decorator = False
+        for number in range(first, last):
+            line = self.lines[number]
+            rest = line.removeprefix(indent)
+            if not line.startswith(indent) or rest[:1].isspace() or _CONTINUES.match(rest):
+                continue
+            if number > first and not follows_decorator:
                 starts.append(number)
-            decorated = rest.startswith("@")
-    starts.append(last)
-    resume = first
-    for position, (start, end) in enumerate(pairwise(starts)):
-        if start < resume or len(syntax_problems) > MAX_SYNTAX_ERRORS:
-            continue
-        error = _error_in(lines, start, end, indent)
-        # A string or a bracket may rightly run on over lines that aren't indented.
-        if error and re.search("never closed|unterminated triple|EOF", error.msg):
-            ends = starts[position + 2 : position + _MAX_SPAN]
-            resume = next(
-                (later for later in ends if not _error_in(lines, start, later, indent)), start
-            )
-        if error and resume <= start and _is_stray_demo(error, lines, start, end, indent):
-            stray = start + (error.lineno or 1) - 1
-            syntax_problems.append(_syntax_problem(error, lines, file, start))
-            lines[stray:end] = [""] * (end - stray)
-        elif error and resume <= start:
-            _leave_out(
-                lines,
-                start,
-                end,
-                indent,
-                _syntax_problem(error, lines, file, start - bool(indent)),
-                syntax_problems,
-            )
+            follows_decorator = rest.startswith("@")
+        return starts
+
+    def _first_end_that_compiles(self, start: int, ends: list[int], indent: str) -> int | None:
+        for end in ends:
+            if not _error_in(self.lines[start:end], indent):
+                return end
+        return None
+
+    def _drop_stray_demo(self, error: SyntaxError, start: int, end: int) -> bool:
+        """Drop lines after a whole definition that missed the margin by a space, if that is all."""
+        if "unindent" not in error.msg:
+            return False
+        stray = start + (error.lineno or 1) - 1
+        if not all(_BLANK_OR_ONE_SPACE_IN.match(line) for line in self.lines[stray:end]):
+            return False
+        if _error_in(self.lines[start:stray], indent=""):
+            return False
+        self.problems.append(self.problem_from(error, offset=start))
+        self._blank_out(stray, end)
+        return True
+
+    def _leave_out(self, error: SyntaxError, start: int, end: int, indent: str) -> None:
+        # An indented statement was compiled under one more line: see `_error_in`.
+        problem = self.problem_from(error, offset=start - 1 if indent else start)
+        code = [number for number in range(start, end) if _is_code(self.lines[number])]
+        header = _HEADER.match(self.lines[code[0]]) if code else None
+        if header and not indent and self._mend_class(start, end, code):
+            return
+        self._blank_out(start, end)
+        if header:
+            problem = replace(problem, name=header[1])
+            stub = f"{indent}def {problem.name}(*args, **kwargs): {halt_call(problem)}"
+            if not _error_in([stub], indent):  # The name may be a keyword.
+                self.lines[code[0]] = stub
+        self.problems.append(problem)
+
+    def _mend_class(self, start: int, end: int, code: list[int]) -> bool:
+        """Leave out only the broken members, if this is a class and that is enough."""
+        if len(code) < 2 or not _CLASS_HEADER.match(self.lines[code[0]]):
+            return False
+        first_member = self.lines[code[1]]
+        indent = first_member.removesuffix(first_member.lstrip())
+        if not indent:
+            return False
+        trial = _Draft(self.file, self.lines[:end])
+        trial.mend(code[0] + 1, end, indent)
+        if not trial.problems or _error_in(trial.lines[start:end], indent=""):
+            return False
+        self.lines[:end] = trial.lines
+        self.problems += trial.problems
+        return True
+
+    def _blank_out(self, start: int, end: int) -> None:
+        self.lines[start:end] = [""] * (end - start)
 
 
-def _is_stray_demo(error: SyntaxError, lines: list[str], start: int, end: int, indent: str) -> bool:
-    """Lines after a whole definition that were meant for the margin, and missed it by a space."""
-    stray = start + (error.lineno or 1) - 1
-    missed = all(re.match(r"\s*$| (?!return\b)\S", line) for line in lines[stray:end])
-    return (
-        "unindent" in error.msg
-        and not indent
-        and missed
-        and not _error_in(lines, start, stray, indent)
-    )
+def _is_code(line: str) -> bool:
+    """Not blank, a comment or a decorator."""
+    return bool(line.strip()) and not line.lstrip().startswith(("#", "@"))
 
 
-def _error_in(lines: list[str], start: int, end: int, indent: str) -> SyntaxError | None:
+def _error_in(statement: list[str], indent: str) -> SyntaxError | None:
+    """Why these lines don't compile by themselves. Indented ones are tried as a class's body."""
+    opening = ["class _:"] if indent else []
     try:
-        parse("\n".join(["class _:"] * bool(indent) + lines[start:end] + [f"{indent}pass"]), "")
+        parse("\n".join([*opening, *statement, f"{indent}pass"]), "")
     except SyntaxError as error:
-        error.lineno = min(
-            error.lineno or 1, len("\n".join(lines[start:end]).rstrip().split("\n")) + bool(indent)
-        )
+        # Never blame the added `pass`, or the blank lines before it.
+        last_line = len(opening) + "\n".join(statement).rstrip().count("\n") + 1
+        error.lineno = min(error.lineno or 1, last_line)
         return error
     return None
-
-
-def _leave_out(
-    lines: list[str],
-    start: int,
-    end: int,
-    indent: str,
-    syntax_problem: SyntaxProblem,
-    syntax_problems: list[SyntaxProblem],
-) -> None:
-    code = [
-        n
-        for n in range(start, end)
-        if lines[n].strip() and not lines[n].lstrip().startswith(("#", "@"))
-    ]
-    header = _HEADER.match(lines[code[0]]) if code else None
-    if (
-        header
-        and not indent
-        and len(code) > 1
-        and re.match(r"class\b.*:\s*(#.*)?$", lines[code[0]])
-    ):
-        trial, found = lines[:end], list[SyntaxProblem]()
-        inner = lines[code[1]][: -len(lines[code[1]].lstrip())]
-        if inner:
-            _mend(trial, code[0] + 1, end, inner, syntax_problem.file, found)
-            if found and not _error_in(trial, start, end, ""):
-                lines[:end] = trial
-                syntax_problems += found
-                return
-    lines[start:end] = [""] * (end - start)
-    if header:
-        stub = f"{indent}def {header[1]}(*args, **kwargs): {halt_call(syntax_problem)}"
-        lines[code[0]] = stub if not _error_in([stub], 0, 1, indent) else ""
-    syntax_problems.append(
-        SyntaxProblem(
-            syntax_problem.file,
-            syntax_problem.line,
-            syntax_problem.cause,
-            header[1] if header else "",
-        )
-    )
-
-
-def _syntax_problem(error: SyntaxError, lines: list[str], file: str, offset: int) -> SyntaxProblem:
-    number = max(1, min((error.lineno or 1) + offset, len(lines)))
-    return SyntaxProblem(file, number, _cause(error, lines, number))
-
-
-def _cause(error: SyntaxError, lines: list[str], number: int) -> str:
-    line = lines[number - 1][:500]
-    nearby = [text[:1] for text in lines[max(0, number - 4) : number]]
-    if isinstance(error, TabError) or (
-        isinstance(error, IndentationError) and {"\t", " "} <= set(nearby)
-    ):
-        return "The indentation here mixes tabs and spaces. Use only spaces."
-    code = re.sub(r"\"[^\"]*\"|'[^']*'|#.*", "0", line)
-    for pattern, sentence in _BY_LINE:
-        if re.search(pattern, code):
-            return sentence
-    if "expected an indented block" in error.msg and line.rstrip().endswith(":"):
-        return "This line ends with a colon, so an indented line must follow it."
-    for pattern, sentence in _BY_MESSAGE:
-        if found := re.search(pattern, error.msg):
-            return sentence.format(*found.groups())
-    return f"Python says: {re.sub(r' [(]?(detected at|on) line .*', '', error.msg).rstrip('.')}."

@@ -10,6 +10,8 @@ from functools import cached_property
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_OpensScope = Function | ast.ClassDef | Comprehension
+
 MUTATORS = frozenset(
     {
         "append",
@@ -24,105 +26,126 @@ MUTATORS = frozenset(
         "pop",
     }
 )
+"""Methods that are taken to change their object in place."""
 
 
 @dataclass(eq=False)
 class Scope:
+    """A module, function, class or comprehension, and the names that belong to it."""
+
     node: ast.AST
     parent: Scope | None
     bindings: dict[str, list[ast.AST]] = field(default_factory=dict)
-    """For each name, what it is bound to: a definition, an import's alias, an assigned value, or the bare target."""
-    elsewhere: dict[str, bool] = field(default_factory=dict)
-    """Names declared global (true) or nonlocal (false)."""
+    """What each name is bound to: a definition, an import's alias, an assigned value or, failing
+    those, the target itself."""
+    declared_global: set[str] = field(default_factory=set)
+    declared_nonlocal: set[str] = field(default_factory=set)
 
 
 class Names:
+    """An index of one file's names.
+
+    It is built whole when it is made: first every node is given its scope, then every name is
+    bound. After that it only answers questions, about nodes that were in the tree at the time.
+    """
+
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
         self.module = Scope(tree, None)
         self.scope_of: dict[ast.AST, Scope] = {}
         self.parent: dict[ast.AST, ast.AST] = {}
-        pending: list[tuple[ast.AST, Scope]] = [(tree, self.module)]
-        while pending:
-            node, scope = pending.pop()
-            self.scope_of[node] = scope
-            inner = (
-                Scope(node, scope)
-                if isinstance(node, Function | ast.ClassDef | Comprehension)
-                else scope
-            )
-            if isinstance(node, ast.Global | ast.Nonlocal):
-                scope.elsewhere.update(dict.fromkeys(node.names, isinstance(node, ast.Global)))
-            for child in ast.iter_child_nodes(node):
-                self.parent[child] = node
-                outside = isinstance(node, Definition) and isinstance(
-                    child, ast.expr
-                )  # Decorators and bases.
-                is_default = isinstance(node, ast.arguments) and isinstance(child, ast.expr)
-                pending.append(
-                    (child, scope if outside else (scope.parent or scope) if is_default else inner)
-                )
+        self._find_scopes()
+        # A second pass, since where a name is bound depends on every `global` in its scope.
         for node, scope in self.scope_of.items():
             self._bind(node, scope)
 
+    def _find_scopes(self) -> None:
+        # Not recursive: a student's expression may be nested deeper than the stack allows.
+        pending: list[tuple[ast.AST, Scope]] = [(self.tree, self.module)]
+        while pending:
+            node, scope = pending.pop()
+            self.scope_of[node] = scope
+            if isinstance(node, ast.Global):
+                scope.declared_global.update(node.names)
+            elif isinstance(node, ast.Nonlocal):
+                scope.declared_nonlocal.update(node.names)
+            inner = Scope(node, scope) if isinstance(node, _OpensScope) else scope
+            for child in ast.iter_child_nodes(node):
+                self.parent[child] = node
+                # Decorators, bases and default arguments are evaluated outside their definition.
+                if isinstance(node, Definition) and isinstance(child, ast.expr):
+                    pending.append((child, scope))
+                elif isinstance(node, ast.arguments) and isinstance(child, ast.expr):
+                    pending.append((child, scope.parent or scope))
+                else:
+                    pending.append((child, inner))
+
     def _bind(self, node: ast.AST, scope: Scope) -> None:
-        name, value = None, node
+        name = None
+        value = node
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            name, holder = node.id, self.parent[node]
+            name = node.id
+            holder = self.parent[node]
             if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr) and holder.value:
                 value = holder.value
         elif isinstance(node, ast.alias):
-            name = node.asname or node.name.partition(".")[0]
+            name = _name_bound_by(node)
         elif isinstance(node, ast.arg):
             name = node.arg
         elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
             name = node.name
-        if name:
-            if name in scope.elsewhere:
-                scope = self.module if scope.elsewhere[name] else scope.parent or scope
-            scope.bindings.setdefault(name, []).append(value)
+        if not name:
+            return
+        if name in scope.declared_global:
+            scope = self.module
+        elif name in scope.declared_nonlocal:
+            scope = scope.parent or scope
+        scope.bindings.setdefault(name, []).append(value)
 
     def home(self, name: ast.Name) -> Scope | None:
-        """The scope that the name belongs to. None for a built-in, or for a name that is defined nowhere."""
+        """The scope that the name belongs to. None if it is built in, or defined nowhere."""
         first = scope = self.scope_of[name]
         while True:
-            if scope.elsewhere.get(name.id):
+            if name.id in scope.declared_global:
                 scope = self.module
-            if name.id in scope.bindings and (
-                scope is first or not isinstance(scope.node, ast.ClassDef)
-            ):
+            # A class's names can't be seen from inside its methods.
+            is_visible = scope is first or not isinstance(scope.node, ast.ClassDef)
+            if is_visible and name.id in scope.bindings:
                 return scope
             if scope.parent is None:
                 return None
             scope = scope.parent
 
     def values(self, name: ast.Name) -> list[ast.AST]:
-        return home.bindings[name.id] if (home := self.home(name)) else []
+        """All that the name is ever bound to."""
+        home = self.home(name)
+        return home.bindings[name.id] if home else []
 
     def imported(self, alias: ast.alias) -> str:
         """The dotted name that an import binds."""
-        if isinstance(statement := self.parent[alias], ast.ImportFrom):
+        statement = self.parent[alias]
+        if isinstance(statement, ast.ImportFrom):
             return f"{statement.module or ''}.{alias.name}".lstrip(".")
-        return alias.name if alias.asname else alias.name.partition(".")[0]
+        return alias.name if alias.asname else _top_package(alias.name)
 
     @cached_property
     def star_imports(self) -> list[str]:
+        """The modules named in `from MODULE import *`."""
         return [
-            self.imported(a).removesuffix(".*")
-            for a in self.module.bindings.get("*", [])
-            if isinstance(a, ast.alias)
+            self.imported(alias).removesuffix(".*")
+            for alias in self.module.bindings.get("*", [])
+            if isinstance(alias, ast.alias)
         ]
 
     def globals_read(self, node: ast.AST) -> set[str]:
         return {
             name.id
             for name in ast.walk(node)
-            if isinstance(name, ast.Name)
-            and (
-                not isinstance(name.ctx, ast.Store) or isinstance(self.parent[name], ast.AugAssign)
-            )
-            and self.home(name) is self.module
+            if isinstance(name, ast.Name) and self._is_read(name) and self.home(name) is self.module
         }
+
+    def _is_read(self, name: ast.Name) -> bool:
+        return not isinstance(name.ctx, ast.Store) or isinstance(self.parent[name], ast.AugAssign)
 
     def globals_written(self, node: ast.AST) -> set[str]:
         """The module's names that the text binds, or whose values it changes in place."""
@@ -130,27 +153,36 @@ class Names:
         for inner in ast.walk(node):
             if isinstance(inner, Definition) and self.scope_of[inner] is self.module:
                 written.add(inner.name)
-            target = inner if isinstance(getattr(inner, "ctx", None), ast.Store | ast.Del) else None
-            if (
-                isinstance(inner, ast.Call)
-                and isinstance(inner.func, ast.Attribute)
-                and inner.func.attr in MUTATORS
-            ):
-                target = inner.func
-            if (
-                target
-                and isinstance(root := root_of(target), ast.Name)
-                and self.home(root) is self.module
-            ):
-                written.add(root.id)
+            changed = _name_changed_by(inner)
+            if changed and self.home(changed) is self.module:
+                written.add(changed.id)
         return written
 
     def bound_by(self, statement: ast.AST) -> set[str]:
         """What it writes, and what it imports."""
         aliases = [node for node in ast.walk(statement) if isinstance(node, ast.alias)]
-        return self.globals_written(statement) | {
-            alias.asname or alias.name.partition(".")[0] for alias in aliases
-        }
+        return self.globals_written(statement) | {_name_bound_by(alias) for alias in aliases}
+
+
+def _top_package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _name_bound_by(alias: ast.alias) -> str:
+    return alias.asname or _top_package(alias.name)
+
+
+def _name_changed_by(node: ast.AST) -> ast.Name | None:
+    """`board` in `board = []`, `del board[0]` and `board[0].append(1)`."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        if node.func.attr not in MUTATORS:
+            return None
+        root = root_of(node.func)
+    elif isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+        root = root_of(node)
+    else:
+        return None
+    return root if isinstance(root, ast.Name) else None
 
 
 def root_of(node: ast.AST) -> ast.AST:
@@ -161,21 +193,20 @@ def root_of(node: ast.AST) -> ast.AST:
 
 
 def imports_in(tree: ast.AST) -> Iterator[str]:
+    """The top-level package of each import, wherever it stands."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
+            yield from (_top_package(alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield (node.module or "").partition(".")[0]
+            yield _top_package(node.module or "")
 
 
 def is_main_guard(statement: ast.AST) -> bool:
     """`if __name__ == "__main__":`, with no `else`."""
-    if (
-        not isinstance(statement, ast.If)
-        or statement.orelse
-        or not isinstance(statement.test, ast.Compare)
-    ):
+    if not isinstance(statement, ast.If) or statement.orelse:
         return False
     test = statement.test
+    if not isinstance(test, ast.Compare):
+        return False
     sides = {ast.unparse(side) for side in (test.left, *test.comparators)}
     return sides == {"__name__", "'__main__'"} and isinstance(test.ops[0], ast.Eq | ast.Is | ast.In)
