@@ -13,67 +13,114 @@ from grader.formats.text import shorten
 from grader.sandbox.protocol.handles import is_remote
 
 WIDTH = 300
-_WINDOW = 56
+"""The most characters that one value is shown with."""
+
+_MAX_DEPTH = 60
+_SMALL_INT_BITS = 64
+_HUGE_INT_BITS = 12_000  # Not far beyond this, Python refuses to write a number out.
+
+_SEARCHED_WIDTH = 200_000  # How far into two values their first difference is looked for.
+_WINDOW = 56  # A difference that is further in than this is brought to the middle of it.
+_SEEN_AT_A_GLANCE = 8  # In values no longer than this, a difference needs no mark.
+_ELLIPSIS = "..."
+
+_MAX_LINES_SPLIT = 10_000
+_MESSAGE_LINES = 6
+
+_MIN_GRID = 3
+_MAX_GRID = 24
+_DRAWN_CELL_WIDTH = 8
+_BOARD_CELL_WIDTH = 4  # A list with longer items than this is not taken for a board.
+
 _BRACKETS: dict[type, tuple[str, str]] = {
-    list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), dict: ("{", "}"),
-    frozenset: ("frozenset({", "})"), deque: ("deque([", "])"),
-}  # fmt: skip
+    list: ("[", "]"),
+    tuple: ("(", ")"),
+    set: ("{", "}"),
+    dict: ("{", "}"),
+    frozenset: ("frozenset({", "})"),
+    deque: ("deque([", "])"),
+}
 
 
 class Verbatim(str):
     """Text that is shown as it is, without quotes."""
 
 
-def show(value: Any, limit: int = WIDTH) -> str:
+def show(value: object, limit: int = WIDTH) -> str:
     """Like `repr`, with sets in order, and with no call into a sandbox."""
-    if type(value) not in _BRACKETS and not issubclass(type(value), tuple):
+    if _container_type(value) is None:
         return shorten(_atom(value, limit), limit)
-    pieces, size = [], 0
-    for piece in _pieces(value, limit, 0):
+    # Piece by piece, so that a huge value costs no more than the part of it that is shown.
+    pieces = []
+    size = 0
+    for piece in _pieces(value, limit, depth=0):
         pieces.append(piece)
-        if (size := size + len(piece)) > limit:
+        size += len(piece)
+        if size > limit:
             break
     return shorten("".join(pieces), limit)
 
 
-def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
+def _container_type(value: object) -> type | None:
+    """The type whose brackets it is shown in. A named tuple is shown as a plain one."""
     kind = type(value)
-    base = kind if kind in _BRACKETS else tuple if issubclass(kind, tuple) else None
-    if base is None:
+    if kind in _BRACKETS:
+        return kind
+    return tuple if issubclass(kind, tuple) else None
+
+
+def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
+    kind = _container_type(value)
+    if kind is None:
         yield _atom(value, limit)
-    elif not value or depth > 60:
-        yield "..." if value else repr(base())
-    else:
-        yield _BRACKETS[base][0]
-        values = iter(
-            value.values() if base is dict else ()
-        )  # Looking a key up could call into a sandbox.
-        for position, item in enumerate(_ordered(value) if base in (set, frozenset) else value):
-            yield ", " if position else ""
+        return
+    if not value:
+        yield repr(kind())
+        return
+    if depth > _MAX_DEPTH:
+        yield _ELLIPSIS
+        return
+    opening, closing = _BRACKETS[kind]
+    yield opening
+    if kind is dict:
+        # Through `items`, since looking a key up could call into a sandbox.
+        for position, (key, item) in enumerate(value.items()):
+            if position:
+                yield ", "
+            yield from _pieces(key, limit, depth + 1)
+            yield ": "
             yield from _pieces(item, limit, depth + 1)
-            if base is dict:
-                yield ": "
-                yield from _pieces(next(values), limit, depth + 1)
-        yield "," * (base is tuple and len(value) == 1) + _BRACKETS[base][1]
+    else:
+        items = _ordered(value) if kind in (set, frozenset) else value
+        for position, item in enumerate(items):
+            if position:
+                yield ", "
+            yield from _pieces(item, limit, depth + 1)
+    if kind is tuple and len(value) == 1:
+        closing = ",)"
+    yield closing
 
 
 def _ordered(items: Collection[Any]) -> list[Any]:
     kinds = set(map(type, items))
-    return sorted(items) if kinds in ({int}, {str}) else sorted(items, key=show)
+    if kinds in ({int}, {str}):
+        return sorted(items)
+    return sorted(items, key=show)
 
 
 def _atom(value: Any, limit: int) -> str:
     kind = type(value)
-    if kind is Verbatim or (kind is int and value.bit_length() < 64):
+    if kind is Verbatim or (kind is int and value.bit_length() < _SMALL_INT_BITS):
         return str(value)
     if is_remote(value):
-        return (
-            f"<class {value.__name__}>" if isinstance(value, type) else f"<{kind.__name__} object>"
-        )
+        if isinstance(value, type):
+            return f"<class {value.__name__}>"
+        return f"<{kind.__name__} object>"
     if kind in (str, bytes):
         return repr(value[:limit])
-    if kind is int and value.bit_length() > 12_000:
-        return f"<a number of about {round(value.bit_length() * math.log10(2)):,} digits>"
+    if kind is int and value.bit_length() > _HUGE_INT_BITS:
+        digits = round(value.bit_length() * math.log10(2))
+        return f"<a number of about {digits:,} digits>"
     if kind is float and not math.isfinite(value):
         return f"float('{value}')"
     try:
@@ -89,34 +136,42 @@ def without_addresses(text: str) -> str:
 def show_call(
     name: str, args: Sequence[Any], kwargs: dict[str, Any], limit: int = 2 * WIDTH
 ) -> str:
-    shown = [
-        *(show(arg, limit) for arg in args),
-        *(f"{key}={show(arg, limit)}" for key, arg in kwargs.items()),
-    ]
+    shown = [show(argument, limit) for argument in args]
+    shown += [f"{keyword}={show(argument, limit)}" for keyword, argument in kwargs.items()]
     return shorten(f"{name}({', '.join(shown)})", limit)
 
 
-def side_by_side(expected: Any, actual: Any) -> tuple[str, str, int | None]:
-    """Both as text, cut to the neighbourhood of their first difference, and its column if it is worth marking."""
-    left, right = show(expected, 200_000), show(actual, 200_000)
+def side_by_side(expected: object, actual: object) -> tuple[str, str, int | None]:
+    """Both as text, cut to the neighbourhood of their first difference.
+
+    The third item is that difference's column, if it is worth marking.
+    """
+    left = show(expected, _SEARCHED_WIDTH)
+    right = show(actual, _SEARCHED_WIDTH)
     column = len(commonprefix([left, right]))
     if column > _WINDOW:
         start = column - _WINDOW // 2
-        left, right, column = "..." + left[start:], "..." + right[start:], column - start + 3
-    worth_marking = (
-        left != right and type(expected) is type(actual) and max(len(left), len(right)) > 8
-    )
+        left = _ELLIPSIS + left[start:]
+        right = _ELLIPSIS + right[start:]
+        column += len(_ELLIPSIS) - start
+    is_long = max(len(left), len(right)) > _SEEN_AT_A_GLANCE
+    worth_marking = is_long and left != right and type(expected) is type(actual)
     return shorten(left, WIDTH), shorten(right, WIDTH), column if worth_marking else None
 
 
 def excerpt(output: str, lines: int = 8, width: int = 120) -> str:
-    all_lines = output.rstrip().split("\n", 10_000) if output.strip() else []
-    more = ["... and more"] if len(all_lines) > lines else []
-    return "\n".join([*(shorten(line, width) for line in all_lines[:lines]), *more])
+    """The first lines, each cut to the width."""
+    if not output.strip():
+        return ""
+    all_lines = output.rstrip().split("\n", _MAX_LINES_SPLIT)
+    shown = [shorten(line, width) for line in all_lines[:lines]]
+    if len(all_lines) > lines:
+        shown.append("... and more")
+    return "\n".join(shown)
 
 
 def shorten_lines(text: str) -> str:
-    return excerpt(without_addresses(text), 6, WIDTH)
+    return excerpt(without_addresses(text), _MESSAGE_LINES, WIDTH)
 
 
 def draw(
@@ -128,33 +183,38 @@ def draw(
 ) -> str:
     """A grid as text, to pass as a failure's `picture`. Empty cells (0, None, "") are dots.
 
-    `blame` and `focus` hold (row, column) pairs. A blamed cell is drawn as [Q], in red where there is colour, and one
-    in focus as (Q).
+    `blame` and `focus` hold (row, column) pairs. A blamed cell is drawn as [Q], in red where there
+    is colour, and one in focus as (Q).
 
         draw(board, blame=[(0, 0)], focus=[(2, 2)], caption="[Q] attacks the square")
     """
     marks = {tuple(cell): "()" for cell in focus} | {tuple(cell): "[]" for cell in blame}
-    cells = [[shorten(str(cell or "."), 8) for cell in row[:24]] for row in rows[:24]]
+    cells = [
+        [shorten(str(cell or "."), _DRAWN_CELL_WIDTH) for cell in row[:_MAX_GRID]]
+        for row in rows[:_MAX_GRID]
+    ]
     columns = max(map(len, cells), default=0)
-    width = max([len(str(columns - 1)), *(len(cell) for row in cells for cell in row)])
-    lines = ["   " + "".join(f" {number:>{width}} " for number in range(columns))]
-    for r, row in enumerate(cells):
-        lines.append(
-            f"{r:>2} "
-            + "".join(cell.rjust(width).join(marks.get((r, c), "  ")) for c, cell in enumerate(row))
-        )
+    widest_cell = max((len(cell) for row in cells for cell in row), default=0)
+    width = max(widest_cell, len(str(columns - 1)))
+    lines = ["   " + "".join(f" {column:>{width}} " for column in range(columns))]
+    for row_number, row in enumerate(cells):
+        line = f"{row_number:>2} "
+        for column, cell in enumerate(row):
+            opening, closing = tuple(marks.get((row_number, column), "  "))
+            line += f"{opening}{cell:>{width}}{closing}"
+        lines.append(line)
     return "\n".join(line.rstrip() for line in [*lines, caption]).rstrip()
 
 
-def is_grid(value: Any) -> bool:
-    """Whether a value is easier to read as a board."""
-    if (
-        type(value) is not list
-        or not 3 <= len(value) <= 24
-        or any(type(row) is not list for row in value)
-    ):
+def is_grid(value: object) -> bool:
+    """Whether a value is easier to read as a board: a square list of lists of short items."""
+    if type(value) is not list or not _MIN_GRID <= len(value) <= _MAX_GRID:
         return False
-    is_square = all(len(row) == len(value) for row in value)
-    return is_square and all(
-        cell is None or len(show(cell, 9)) < 5 for row in value for cell in row
-    )
+    if any(type(row) is not list or len(row) != len(value) for row in value):
+        return False
+    return all(_fits_a_board(cell) for row in value for cell in row)
+
+
+def _fits_a_board(cell: object) -> bool:
+    # The limit leaves room, so that nothing fits merely by being cut.
+    return cell is None or len(show(cell, 2 * _BOARD_CELL_WIDTH + 1)) <= _BOARD_CELL_WIDTH
