@@ -15,9 +15,13 @@ from grader.sandbox.host.record import Call, frames_of
 from grader.sandbox.host.sandbox import Sandbox
 
 _UNSET: Any = object()
+_COLOUR_CODE = r"\x1b\[[\d;]*m"
+_HANDLE_WIDTH = 40
 
 
 class Verdict(AssertionError):
+    """What `fail` raises: a failure that is already in words for the student."""
+
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.cause)
         self.failure = failure
@@ -30,14 +34,16 @@ def fail(
 
     fail("These two queens attack each other.", picture=draw(board, blame=[(0, 0), (2, 2)]))
     """
-    left, right, column = side_by_side(expected, actual)
-    if expected is _UNSET or actual is _UNSET:
-        left, right, column = (
-            "" if expected is _UNSET else left,
-            "" if actual is _UNSET else right,
-            None,
-        )
-    raise Verdict(Failure(cause, expected=left, actual=right, differs_at=column, picture=picture))
+    shown_expected, shown_actual, column = side_by_side(expected, actual)
+    has_both = expected is not _UNSET and actual is not _UNSET
+    failure = Failure(
+        cause=cause,
+        expected="" if expected is _UNSET else shown_expected,
+        actual="" if actual is _UNSET else shown_actual,
+        differs_at=column if has_both else None,
+        picture=picture,
+    )
+    raise Verdict(failure)
 
 
 @dataclass(frozen=True)
@@ -56,53 +62,59 @@ class Observation:
 
     @property
     def lines(self) -> list[str]:
-        """The output's lines, without colour codes, spaces at their ends, or blank lines at the end."""
-        return visible_lines(re.sub(r"\x1b\[[\d;]*m", "", self.output))
+        """The output's lines, without colour codes, trailing spaces or final blank lines."""
+        return visible_lines(re.sub(_COLOUR_CODE, "", self.output))
 
 
-def _sandbox_of(handle: Any, user: str) -> Sandbox:
+def _sandbox_of(handle: object, tool: str) -> Sandbox:
     sandbox = getattr(handle, "_grader_peer", None)
     if not isinstance(sandbox, Sandbox):
+        shown = show(handle, _HANDLE_WIDTH)
         raise TypeError(
-            f"{user} takes `student`, `reference` or one of their functions, not {show(handle, 40)}"
+            f"{tool} takes `student`, `reference` or one of their functions, not {shown}"
         )
     return sandbox
 
 
+def _start_observing(sandbox: Sandbox, typed: Iterable[object]) -> int:
+    """Set what will be typed. Returns the position of the console's next event."""
+    console = sandbox.record.console
+    lines = typed.splitlines() if isinstance(typed, str) else map(str, typed)
+    console.typed.clear()
+    console.typed.extend(lines)
+    # Keeps earlier output from being taken for this call's prompt.
+    console.events.append(("start", ""))
+    return len(console.events)
+
+
 def _observation(sandbox: Sandbox, since: int, **facts: Any) -> Observation:
     console = sandbox.record.console
-    prompts = [text for kind, text in console.events[since:] if kind == "prompt"]
-    return Observation(console.output(since), prompts, console.transcript(since), **facts)
-
-
-def _type(sandbox: Sandbox, typed: Iterable[object]) -> int:
-    sandbox.record.console.typed.clear()
-    sandbox.record.console.typed.extend(
-        typed.splitlines() if isinstance(typed, str) else map(str, typed)
+    return Observation(
+        output=console.output(since),
+        prompts=[text for kind, text in console.events[since:] if kind == "prompt"],
+        transcript=console.transcript(since),
+        **facts,
     )
-    sandbox.record.console.events.append(
-        ("start", "")
-    )  # Keeps earlier output from being taken for this call's prompt.
-    return len(sandbox.record.console.events)
 
 
 def observe(
     function: Callable[..., Any], /, *args: Any, typed: Iterable[object] = (), **kwargs: Any
 ) -> Observation:
-    """Call a function, and see what it prints as well as what it returns. An exit() only ends the call.
+    """Call a function, and see what it prints as well as what it returns.
+
+    An exit() only ends the call.
 
     assert observe(student.greet, typed=["Ada"]).lines == ["Hello, Ada"]
     """
     sandbox = _sandbox_of(function, "observe")
-    since = _type(sandbox, typed)
+    since = _start_observing(sandbox, typed)
     try:
         result = function(*args, **kwargs)
     except SystemExit as stop:
-        if frames_of(stop) is None:
+        if frames_of(stop) is None:  # The test's own, and not the observed code's.
             raise
-        return _observation(
-            sandbox, since, exit_code=stop.args[0] if stop.args and stop.args[0] is not None else 0
-        )
+        code = stop.args[0] if stop.args else None
+        return _observation(sandbox, since, exit_code=0 if code is None else code)
     return _observation(sandbox, since, result=result)
 
 
@@ -114,26 +126,25 @@ def run_program(
     args: Sequence[str] = (),
     files: Mapping[str, str | bytes] | None = None,
 ) -> Observation:
-    """Run the whole file, unmodified, as `python FILE ARGS` would. `files` are put in its folder first.
+    """Run the whole file, unmodified, as `python FILE ARGS` would.
+
+    `files` are put in its folder first.
 
     run = run_program(student, typed=["in.txt"], files={"in.txt": "3 4"})
     assert run.files["out.txt"].strip() == "7"
     """
     sandbox = _sandbox_of(module, "run_program")
-    laid = {
+    given = {
         name: content.encode() if isinstance(content, str) else content
         for name, content in (files or {}).items()
     }
     sandbox.restart_as_program()
-    since = _type(sandbox, typed)
-    sandbox.record.calls.append(Call(" ".join([f"python {module.__name__}.py", *args])))
-    code, written = sandbox.request("run", module.__name__, list(args), laid)
-    return _observation(
-        sandbox,
-        since,
-        exit_code=code,
-        files={name: decode_text(data) for name, data in written.items()},
-    )
+    since = _start_observing(sandbox, typed)
+    command = " ".join([f"python {module.__name__}.py", *args])
+    sandbox.record.calls.append(Call(command))
+    exit_code, written = sandbox.request("run", module.__name__, list(args), given)
+    texts = {name: decode_text(data) for name, data in written.items()}
+    return _observation(sandbox, since, exit_code=exit_code, files=texts)
 
 
 @dataclass
@@ -155,15 +166,16 @@ class Item:
     """Compares as its value does. The student's code can't read the value."""
 
     def __init__(self, value: Any, tally: Tally) -> None:
-        self._value, self._tally = value, tally
+        self._value = value
+        self._tally = tally
 
     def __lt__(self, other: object) -> Any:
         self._tally.count += 1
-        return self._value < (other._value if isinstance(other, Item) else other)
+        return self._value < _value_of(other)
 
     def __gt__(self, other: object) -> Any:
         self._tally.count += 1
-        return self._value > (other._value if isinstance(other, Item) else other)
+        return self._value > _value_of(other)
 
     def __le__(self, other: object) -> Any:
         return not self > other
@@ -173,7 +185,7 @@ class Item:
 
     def __eq__(self, other: object) -> Any:
         self._tally.count += 1
-        return self._value == (other._value if isinstance(other, Item) else other)
+        return self._value == _value_of(other)
 
     def __hash__(self) -> int:
         return hash(self._value)
@@ -182,18 +194,23 @@ class Item:
         return repr(self._value)
 
 
+def _value_of(other: object) -> object:
+    return other._value if isinstance(other, Item) else other
+
+
 def count_calls(module: Any, name: str, /) -> Tally:
-    """Count the calls to one of the module's functions for the rest of the test, recursive ones included.
+    """Count the calls to a function for the rest of the test, recursive ones included.
 
     calls = count_calls(student, "fib")
     student.fib(20)
     assert calls.count < 50
     """
-    sandbox, tally = _sandbox_of(module, "count_calls"), Tally()
+    sandbox = _sandbox_of(module, "count_calls")
+    tally = Tally()
 
     def notify() -> None:
         tally.count += 1
 
-    sandbox.lookup(module.__name__, name)
+    sandbox.lookup(module.__name__, name)  # Fails in the usual way if it is missing.
     sandbox.change("spy", module, name, notify)
     return tally

@@ -6,17 +6,27 @@ import ast
 import builtins
 import tempfile
 import warnings
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from grader.judge.apart import run_apart
 from grader.judge.feedback.display import show
 from grader.judge.lab_setup import is_harmless, run_setup
 
+# Hypothesis is slow to import, so each function that needs it imports it.
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
 _MAX_CALL = 20_000
+"""A call is kept only if it has fewer characters than this."""
 
 
 def draw_calls(text: str, setup: str, count: int) -> list[str]:
-    """Up to `count` different calls, shortest first. Raises ValueError, with what is wrong with the line."""
+    """Up to `count` different calls, shortest first.
+
+    Raises ValueError, with what is wrong with the line.
+    """
     if is_harmless(f"{setup}\n{text}"):
         drawn = _draw_or_explain(text, setup, count)
     else:
@@ -27,6 +37,7 @@ def draw_calls(text: str, setup: str, count: int) -> list[str]:
 
 
 def _draw_or_explain(text: str, setup: str, count: int) -> list[str] | str:
+    """The calls, or what is wrong: as plain data, either can come back from another process."""
     try:
         return _draw(text, setup, count)
     except ValueError as error:
@@ -34,99 +45,127 @@ def _draw_or_explain(text: str, setup: str, count: int) -> list[str] | str:
 
 
 def _draw(text: str, setup: str, count: int) -> list[str]:
-    import hypothesis
-    from hypothesis import strategies
+    with _hypothesis_leaving_no_trace():
+        try:
+            template = _Template(text, run_setup(setup))
+            calls = _fill_repeatedly(template, count)
+        except Exception as error:
+            first_line = str(error).partition("\n")[0]
+            raise ValueError(first_line or type(error).__name__) from None
+    if not calls:
+        raise ValueError(
+            f"every input is longer than {_MAX_CALL:,} characters. Ask for smaller ones"
+        )
+    return sorted(calls, key=lambda call: (len(call), call))
+
+
+@contextmanager
+def _hypothesis_leaving_no_trace() -> Iterator[None]:
+    """It would otherwise print warnings, and keep caches in the working folder."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    drawn: set[str] = set()
     with tempfile.TemporaryDirectory() as home, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         set_hypothesis_home_dir(home)
         try:
-            namespace = run_setup(setup)
-            for name in strategies.__all__:
-                namespace.setdefault(name, getattr(strategies, name))
-            namespace.setdefault("st", strategies)
-            template = _Template(text, namespace, strategies.SearchStrategy)
-            if not template.slots:
-                raise ValueError(
-                    "no argument is a strategy, such as integers(0, 9). Add one, or use 'calls'"
-                )
-
-            @hypothesis.seed(0)
-            @hypothesis.settings(
-                max_examples=2 * count,  # Mapped strategies repeat themselves.
-                database=None,
-                deadline=None,
-                phases=[hypothesis.Phase.generate],
-                suppress_health_check=list(hypothesis.HealthCheck),
-            )
-            @hypothesis.given(strategies.tuples(*template.slots))
-            def gather(values: tuple[Any, ...]) -> None:
-                if len(drawn) < count and len(call := template.fill(values)) < _MAX_CALL:
-                    drawn.add(call)
-
-            gather()
-        except Exception as error:
-            raise ValueError(str(error).partition("\n")[0] or type(error).__name__) from None
+            yield
         finally:
             set_hypothesis_home_dir(None)
-    if not drawn:
+
+
+def _fill_repeatedly(template: _Template, count: int) -> set[str]:
+    import hypothesis
+
+    if not template.strategies:
         raise ValueError(
-            f"every input is longer than {_MAX_CALL:,} characters. Ask for smaller ones"
+            "no argument is a strategy, such as integers(0, 9). Add one, or use 'calls'"
         )
-    return sorted(drawn, key=lambda call: (len(call), call))
+    calls: set[str] = set()
+
+    @hypothesis.seed(0)
+    @hypothesis.settings(
+        max_examples=2 * count,  # Mapped strategies repeat themselves.
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(hypothesis.strategies.tuples(*template.strategies))
+    def gather(values: tuple[object, ...]) -> None:
+        if len(calls) >= count:
+            return
+        call = template.fill(values)
+        if len(call) < _MAX_CALL:
+            calls.add(call)
+
+    gather()
+    return calls
 
 
 class _Template:
-    """The line with a numbered hole for each strategy in it."""
+    """The line with a numbered hole for each strategy in it.
 
-    def __init__(self, text: str, namespace: dict[str, Any], strategy_type: type) -> None:
-        self.slots: list[Any] = []
-        self._namespace, self._strategy_type = namespace, strategy_type
+    Making it evaluates the strategies, in the namespace of the lab's setup. Then `fill` turns one
+    value from each of `strategies` into the text of a call.
+    """
+
+    def __init__(self, text: str, namespace: dict[str, Any]) -> None:
+        from hypothesis import strategies
+
+        for name in strategies.__all__:
+            namespace.setdefault(name, getattr(strategies, name))
+        namespace.setdefault("st", strategies)
+        self.strategies: list[SearchStrategy[object]] = []
+        self._namespace = namespace
+        self._strategy_type = strategies.SearchStrategy
         tree = ast.parse(text)
         for statement in tree.body:
+            # The outermost call is never a strategy, even if it is named like one.
             for child in ast.iter_child_nodes(statement):
-                self._punch(
-                    child
-                )  # The outermost call is never a strategy, even if it is named like one.
+                self._make_holes_in(child)
         self._text = "; ".join(map(ast.unparse, tree.body))
 
-    def _punch(self, node: ast.AST) -> None:
+    def _make_holes_in(self, node: ast.AST) -> None:
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
-                value[:] = map(self._hole_for, value)
+                value[:] = map(self._with_holes, value)
             elif isinstance(value, ast.AST):
-                setattr(node, field, self._hole_for(value))
+                setattr(node, field, self._with_holes(value))
 
-    def _hole_for(self, node: Any) -> Any:
-        if isinstance(node, ast.Call | ast.BinOp | ast.Name) and self._is_ours(node):
+    def _with_holes(self, node: object) -> object:
+        """A hole if the node is a strategy; otherwise the node, with holes for those inside it."""
+        if isinstance(node, ast.Call | ast.BinOp | ast.Name) and self._can_evaluate(node):
             try:
                 value = eval(compile(ast.Expression(node), "<generate>", "eval"), self._namespace)
             except (TypeError, AttributeError):
                 value = None  # A helper of the setup's, applied to a strategy further in.
             if isinstance(value, self._strategy_type):
-                self.slots.append(value)
-                return ast.Name(f"__hole{len(self.slots) - 1}__")
+                hole = ast.Name(_hole(len(self.strategies)))
+                self.strategies.append(value)
+                return hole
         if isinstance(node, ast.AST):
-            self._punch(node)
+            self._make_holes_in(node)
         return node
 
-    def _is_ours(self, node: ast.AST) -> bool:
-        """Whether it can be evaluated without the student's module."""
-        bound = {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
-        names = [n for n in ast.walk(node) if isinstance(n, ast.Name)]
-        bound |= {n.id for n in names if isinstance(n.ctx, ast.Store)}
-        return all(
-            n.id in bound or n.id in self._namespace or hasattr(builtins, n.id) for n in names
-        )
+    def _can_evaluate(self, node: ast.AST) -> bool:
+        """Whether it needs nothing from the student's module."""
+        parts = list(ast.walk(node))
+        names = [part for part in parts if isinstance(part, ast.Name)]
+        bound = {part.arg for part in parts if isinstance(part, ast.arg)}
+        bound |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        free = {name.id for name in names} - bound
+        return all(name in self._namespace or hasattr(builtins, name) for name in free)
 
-    def fill(self, values: tuple[Any, ...]) -> str:
+    def fill(self, values: tuple[object, ...]) -> str:
         text = self._text
         for number, value in enumerate(values):
             shown = show(value, _MAX_CALL)
-            if type(value) is tuple and value:
-                text = text.replace(f"*__hole{number}__", shown[1:-1].removesuffix(","))
-            text = text.replace(f"__hole{number}__", shown)
-        ast.parse(text)
+            if type(value) is tuple and value:  # `f(*(1, 2))` reads better as `f(1, 2)`.
+                text = text.replace(f"*{_hole(number)}", shown[1:-1].removesuffix(","))
+            text = text.replace(_hole(number), shown)
+        ast.parse(text)  # Raises if a value can't be written as Python.
         return text
+
+
+def _hole(number: int) -> str:
+    return f"__hole{number}__"

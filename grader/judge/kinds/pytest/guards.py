@@ -12,9 +12,11 @@ from grader.sandbox.host.launcher import BOOT
 from grader.sandbox.protocol.handles import CannotCross
 
 TRIPWIRE = "_this_file_ran_outside_the_sandbox"
+"""A name that is defined nowhere, so that a file that ends with it raises a telltale NameError."""
+
 RAN_OUTSIDE = (
-    "the test runs the student's file itself, where it wouldn't be confined. Import the module by name, "
-    "or use grader.run_program."
+    "the test runs the student's file itself, where it wouldn't be confined. "
+    "Import the module by name, or use grader.run_program."
 )
 _STARTERS = [
     name
@@ -24,32 +26,41 @@ _STARTERS = [
 
 
 def with_tripwire(files: Mapping[str, bytes], names: tuple[str, ...]) -> dict[str, bytes]:
-    """The reference's files for the working folder. A test that runs one by its path fails, and so shows itself."""
-    tail = f"\n{TRIPWIRE}\n".encode()
-    return {
-        name: content + tail * (name in names and name.endswith(".py"))
-        for name, content in files.items()
-    }
+    """The reference's files for the working folder, with the tripwire in each of `names`.
+
+    A test that runs one by its path fails, and so shows itself.
+    """
+    wired = dict(files)
+    for name in files:
+        if name in names and name.endswith(".py"):
+            wired[name] += f"\n{TRIPWIRE}\n".encode()
+    return wired
 
 
 def _refuse(*_: object, **__: object) -> NoReturn:
     raise CannotCross(
-        "the test starts a process, which wouldn't be confined. Use grader.run_program, or leave it out."
+        "the test starts a process, which wouldn't be confined. "
+        "Use grader.run_program, or leave it out."
     )
 
 
 @contextmanager
 def no_processes() -> Iterator[None]:
+    """While it is active, the only process that can be started is a sandbox."""
     popen: Any = subprocess.Popen
-    originals, start = {name: getattr(os, name) for name in _STARTERS}, popen._execute_child
+    # The method is replaced, and not the class, which a test may have imported already.
+    execute_child = popen._execute_child
+    starters = {name: getattr(os, name) for name in _STARTERS}
 
-    def only_sandboxes(self: object, args: Any, *rest: object) -> object:
-        return start(self, args, *rest) if isinstance(args, list) and BOOT in args else _refuse()
+    def only_sandboxes(self: object, args: object, *rest: object) -> object:
+        if not isinstance(args, list) or BOOT not in args:
+            _refuse()
+        return execute_child(self, args, *rest)
 
     popen._execute_child = only_sandboxes
     vars(os).update(dict.fromkeys(_STARTERS, _refuse))
     try:
         yield
     finally:
-        popen._execute_child = start
-        vars(os).update(originals)
+        popen._execute_child = execute_child
+        vars(os).update(starters)

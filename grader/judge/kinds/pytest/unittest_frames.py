@@ -1,0 +1,54 @@
+"""What a failed unittest assertion compared, read from the local variables in its traceback.
+
+unittest keeps only a formatted message, and has no hook that gives the values. So this relies on
+how `unittest.case` is written: its methods are named assertSomething, take the values first, and
+call the author's message `msg`. Nothing else in the package does.
+"""
+
+from __future__ import annotations
+
+import re
+import traceback
+from types import FrameType
+from typing import Any
+
+Comparison = tuple[str, Any, Any]
+"""An operator, and the values to its left and right."""
+
+_IMPLIED_VALUES = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
+_ASSERTS_EQUALITY = re.compile(r"(?<!Less)(?<!Greater)Equal$|^assertIs$")
+
+
+def read_assertion(error: BaseException) -> tuple[Comparison | None, str]:
+    """The two sides of the outermost assertEqual or its kin, and the author's message.
+
+    For any other error, there is no comparison, and the message is the error's own.
+    """
+    frame = _outermost_assertion(error)
+    if frame is None or not _expects_one_value(frame.f_code.co_name):
+        return None, str(getattr(error, "msg", None) or error)
+    method = frame.f_code.co_name
+    variables = frame.f_locals
+    _self, first, second = frame.f_code.co_varnames[:3]
+    other = _IMPLIED_VALUES[method] if method in _IMPLIED_VALUES else variables[second]
+    comparison = ("==", variables[first], other)
+    if method in ("assertTrue", "assertFalse"):
+        return comparison, ""  # These two have overwritten `msg` with words of their own.
+    return comparison, str(variables.get("msg") or "")
+
+
+def _outermost_assertion(error: BaseException) -> FrameType | None:
+    """The method that the test called, and not one that it passed the work on to."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        is_unittest = frame.f_globals.get("__name__") == "unittest.case"
+        if is_unittest and frame.f_code.co_name.startswith("assert"):
+            return frame
+    return None
+
+
+def _expects_one_value(method: str) -> bool:
+    if method in _IMPLIED_VALUES:
+        return True
+    if "Not" in method or "Count" in method:
+        return False
+    return bool(_ASSERTS_EQUALITY.search(method))
