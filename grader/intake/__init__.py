@@ -1,8 +1,9 @@
 """A download or folder to Submissions, and a class list to a Roster. Runs no code."""
 
 from .download import open_download
-from .locate import ExpectedFiles, Undecided, find_files
+from .locate import find_files
 from .own_work import read_own_work, settled_work
+from .picking import ExpectedFiles, Undecided
 from .roster import read_roster
 
 __all__ = [

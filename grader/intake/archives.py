@@ -1,4 +1,7 @@
-"""Folders and archives, read within limits. Nothing is written to a path that an archive names, and no link is followed."""
+"""What a folder or an archive holds, listed within limits.
+
+Nothing is written to a path that an archive names, and no link is followed.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,12 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from grader.formats.text import decode_text, listed
 
@@ -30,26 +33,59 @@ MAX_UNPACKED_BYTES = 1024 * MB
 MAX_KEPT_FILES = 5_000
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 5
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError, OSError, OverflowError,
-          NotImplementedError, RecursionError, IndexError)  # fmt: skip
+
+DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    ValueError,
+    OSError,
+    OverflowError,
+    NotImplementedError,
+    RecursionError,
+    IndexError,
+)
+"""All that the standard library raises on reading a damaged archive."""
+
+# Browsers and Canvas number a second copy in mid-ending: lab.tar (1).gz, lab.tar-1.gz.
 ARCHIVE_ENDING = re.compile(r"(?i)(\.tar(-[\w-]+| \(\d+\))?)?\.(zip|tar|tgz|gz|bz2|tbz2?|xz|txz)$")
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+_TAR_ENDING = re.compile(r"(?i)\.t(ar|gz|bz|xz)")
 _CLUTTER = re.compile(
     r"(?i)(^|/)(\.[^/]*|__MACOSX|__pycache__|node_modules|site-packages|[^/]*\.egg-info)/"
     r"|(^|/)(\._[^/]*|\.DS_Store|\.git\w*|\.#[^/]*|~\$[^/]*|Thumbs\.db|desktop\.ini|[^/]*\.sw[op])$"
 )
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZ": bz2.open,
     b"\xfd7": lzma.open,
 }
+_ZIP_ENCRYPTED_FLAG = 0x1
+_ZIP_UTF8_FLAG = 0x800
+_MAX_ZIP_INDEX_BYTES = 16 * MB
+_MAX_TAR_HEADER_BYTES = 2 * MB
+_SPOOLED_IN_MEMORY = 4 * MB
 
 
 class Refused(Exception):
-    """Why a submission, or a download, can't be read."""
+    """Why a submission, or a download, can't be read. The words follow a file's name."""
+
+
+class DiskTrouble(Exception):
+    """Our disk failed, which must not be taken for damage in a student's archive."""
+
+    def __init__(self, error: OSError) -> None:
+        super().__init__(error)
+        self.error = error
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A file or folder that has been listed, and not yet read."""
+
     name: str
     size: int
     open: Callable[[], IO[bytes]] | None
@@ -57,28 +93,49 @@ class Entry:
     is_folder: bool = False
 
     def renamed(self, name: str) -> Entry:
-        return Entry(name, self.size, self.open, self.is_folder)
+        return Entry(name=name, size=self.size, open=self.open, is_folder=self.is_folder)
 
 
 def is_clutter(name: str) -> bool:
+    """Whether tools leave this behind. A folder's name must end in a slash."""
     return bool(_CLUTTER.search(name))
 
 
 def clean_name(name: str) -> str:
+    """A relative path with forward slashes, in valid and composed Unicode."""
     if not name.isascii():
         with suppress(UnicodeError):
             name = decode_text(name.encode("utf-8", "surrogateescape"), keep_line_ends=True)
         name = unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())
-    return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+    parts = name.replace("\\", "/").split("/")
+    return "/".join(part for part in parts if part not in ("", "."))
+
+
+def some(names: list[str]) -> str:
+    """The names for a message: all of a few, or the first of many."""
+    if len(names) < 5:
+        return listed(names)
+    return listed([*names[:3], f"{len(names) - 3} more"])
 
 
 def _entry(
-    name: str, size: int, opener: Callable[[], Any] | None, is_folder: bool = False
+    name: str, size: int, opener: Callable[[], Any] | None, *, is_folder: bool = False
 ) -> Entry:
     name = clean_name(name)
-    if ".." in name.split("/"):
-        return Entry("/".join(part for part in name.split("/") if part != ".."), 0, None)
-    return Entry(name, size, opener, is_folder)
+    parts = name.split("/")
+    if ".." in parts:
+        return Entry("/".join(part for part in parts if part != ".."), 0, None)
+    return Entry(name=name, size=size, open=opener, is_folder=is_folder)
+
+
+def file_entry(path: Path) -> Entry:
+    return Entry(clean_name(path.name), path.stat().st_size, lambda: path.open("rb"))
+
+
+def is_real_folder(child: os.DirEntry[str]) -> bool:
+    """A folder that is neither a link nor a Windows junction."""
+    is_junction = getattr(child, "is_junction", None)  # New in Python 3.12.
+    return child.is_dir(follow_symlinks=False) and not (is_junction and is_junction())
 
 
 def list_folder(root: Path, *, depth: int = 100) -> Iterator[Entry]:
@@ -90,18 +147,18 @@ def list_folder(root: Path, *, depth: int = 100) -> Iterator[Entry]:
         except OSError:
             if not prefix:
                 raise
+            # Opening this fails in turn, so the trouble stays with the one student.
             yield _entry(f"{prefix}(unreadable)", 0, partial(open, folder, "rb"))
             continue
-        if prefix.count("/") > 1 and any(
-            child.name in ("pyvenv.cfg", "conda-meta") for child in children
-        ):
+        level = prefix.count("/")
+        # Level 1 is a student's own folder, which is read even if it is an environment too.
+        if level > 1 and any(child.name in ENVIRONMENT_MARKS for child in children):
             continue
         for child in children:
             name = prefix + child.name
-            is_junction = getattr(child, "is_junction", bool)()
-            if child.is_dir(follow_symlinks=False) and not is_junction:
+            if is_real_folder(child):
                 yield _entry(name, 0, None, is_folder=True)
-                if not is_clutter(f"{name}/") and prefix.count("/") < depth:
+                if not is_clutter(f"{name}/") and level < depth:
                     pending.append((child.path, f"{name}/"))
             elif child.is_file(follow_symlinks=False):
                 yield _entry(name, child.stat().st_size, partial(open, child.path, "rb"))
@@ -109,11 +166,85 @@ def list_folder(root: Path, *, depth: int = 100) -> Iterator[Entry]:
                 yield _entry(name, 0, None)
 
 
-class _Sipping:
-    """A file that refuses a huge read. That is how an archive's index or header would fill memory."""
+def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1) -> list[Entry]:
+    """The entries can be opened until `stack` closes.
+
+    `scale` widens the limits, for a whole class.
+    """
+    head = file.read(4)
+    file.seek(0)
+    if decompress := _DECOMPRESSORS.get(head[:2]):
+        file = spool(decompress(file), stack, scale * MAX_UNPACKED_BYTES, check_headers=True)
+        if not tarfile.is_tarfile(_with_small_reads(file, MB)) and not _TAR_ENDING.search(name):
+            return [_decompressed_entry(file, name)]
+        file.seek(0)
+
+    if head.startswith(b"PK"):
+        entries = _zip_entries(_with_small_reads(file, scale * _MAX_ZIP_INDEX_BYTES), stack)
+    else:
+        entries = _tar_entries(_with_small_reads(file, _MAX_TAR_HEADER_BYTES), stack)
+    found = []
+    for entry in entries:
+        found.append(entry)
+        if len(found) > scale * MAX_ENTRIES:
+            raise Refused(f"holds more than {scale * MAX_ENTRIES:,} files")
+    return [entry for entry in found if entry.name]
+
+
+def _decompressed_entry(file: IO[bytes], name: str) -> Entry:
+    """The one file in the likes of lab.py.gz."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    base_name = name.rpartition("/")[2]
+    return _entry(base_name.rpartition(".")[0], size, lambda: file)
+
+
+def _tar_entries(file: IO[bytes], stack: ExitStack) -> Iterator[Entry]:
+    archive = stack.enter_context(tarfile.open(fileobj=file, mode="r:", encoding="utf-8"))
+    for member in archive:
+        opener = partial(archive.extractfile, member) if member.isreg() else None
+        yield _entry(member.name, member.size, opener, is_folder=member.isdir())
+
+
+def _zip_entries(file: IO[bytes], stack: ExitStack) -> Iterator[Entry]:
+    archive = stack.enter_context(zipfile.ZipFile(file))
+    for member in archive.infolist():
+        name = _zip_member_name(member)
+        unix_mode = member.external_attr >> 16
+        opener = None if stat.S_ISLNK(unix_mode) else partial(_open_zip_member, archive, member)
+        yield _entry(name, member.file_size, opener, is_folder=name.endswith(("/", "\\")))
+
+
+def _zip_member_name(member: zipfile.ZipInfo) -> str:
+    """zipfile reads a name as DOS text unless it is marked as UTF-8, and many tools don't mark."""
+    name = member.filename
+    if member.flag_bits & _ZIP_UTF8_FLAG or name.isascii():
+        return name
+    with suppress(UnicodeError):
+        raw = name.encode("cp437")
+        with suppress(UnicodeDecodeError):
+            return raw.decode()
+        # Real DOS text gives accented letters. Another encoding gives box drawing and Greek.
+        if not all(letter.isascii() or "\xc0" <= letter <= "\xff" for letter in name):
+            return decode_text(raw)
+    return name
+
+
+def _open_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.flag_bits & _ZIP_ENCRYPTED_FLAG:
+        raise Refused("is protected by a password")
+    # With any other method, zipfile puts no bound on what one read expands to.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Refused("is compressed in an unusual way")
+    return archive.open(member)
+
+
+class _SmallReads:
+    """A file that refuses a huge read, by which an archive's index or header would fill memory."""
 
     def __init__(self, file: IO[bytes], most: int) -> None:
-        self._file, self._most = file, most
+        self._file = file
+        self._most = most
 
     def read(self, size: int = -1) -> bytes:
         if size > self._most:
@@ -124,209 +255,31 @@ class _Sipping:
         return getattr(self._file, name)
 
 
-def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1) -> list[Entry]:
-    """The entries can be opened until `stack` closes. `scale` widens the limits, for a whole class."""
-    head = file.read(4)
-    file.seek(0)
-    if head[:2] in _DECOMPRESSORS:
-        file = _spool(
-            _DECOMPRESSORS[head[:2]](file), stack, scale * MAX_UNPACKED_BYTES, check_headers=True
-        )
-        if not tarfile.is_tarfile(_guard(file, 1)) and not re.search(r"(?i)\.t(ar|gz|bz|xz)", name):
-            size = file.seek(0, os.SEEK_END)
-            file.seek(0)
-            return [_entry(name.rpartition("/")[2].rpartition(".")[0], size, lambda: file)]
-        file.seek(0)
-        head = b""
-    if head.startswith(b"PK"):
-        archive = stack.enter_context(zipfile.ZipFile(_guard(file, 16 * scale)))
-        entries: Iterable[Entry] = (_zip_entry(archive, member) for member in archive.infolist())
-    else:
-        tar = stack.enter_context(
-            tarfile.open(fileobj=_guard(file, 2), mode="r:", encoding="utf-8")
-        )
-        entries = (
-            _entry(m.name, m.size, partial(tar.extractfile, m) if m.isreg() else None, m.isdir())
-            for m in tar
-        )
-    found = []
-    for entry in entries:
-        found.append(entry)
-        if len(found) > scale * MAX_ENTRIES:
-            raise Refused(f"holds more than {scale * MAX_ENTRIES:,} files")
-    return [entry for entry in found if entry.name]
+def _with_small_reads(file: IO[bytes], most: int) -> IO[bytes]:
+    return cast("IO[bytes]", _SmallReads(file, most))
 
 
-def _guard(file: IO[bytes], megabytes: int) -> Any:
-    return _Sipping(file, megabytes * MB)
-
-
-def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
-    name = member.filename
-    if (
-        not member.flag_bits & 0x800 and not name.isascii()
-    ):  # Not marked as UTF-8, so it was read as DOS text.
-        with suppress(UnicodeError):
-            raw = name.encode("cp437")
-            looks_like_dos = all(
-                character.isascii() or "\xc0" <= character <= "\xff" for character in name
-            )
-            name = (
-                raw.decode()
-                if raw.decode(errors="ignore").encode() == raw
-                else name
-                if looks_like_dos
-                else decode_text(raw)
-            )
-
-    def opener() -> IO[bytes]:
-        if member.flag_bits & 1:
-            raise Refused("is protected by a password")
-        if member.compress_type not in (
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        ):  # Others can't be read in sips.
-            raise Refused("is compressed in an unusual way")
-        return archive.open(member)
-
-    is_link = stat.S_ISLNK(member.external_attr >> 16)
-    return _entry(name, member.file_size, None if is_link else opener, name.endswith(("/", "\\")))
-
-
-def _spool(
+def spool(
     source: IO[bytes], stack: ExitStack, most: int, *, check_headers: bool = False
 ) -> IO[bytes]:
-    spooled = stack.enter_context(tempfile.SpooledTemporaryFile(4 * MB))
+    """A seekable copy of a stream of up to `most` bytes, which lasts until `stack` closes."""
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOLED_IN_MEMORY))
     while chunk := source.read(MB):
-        if (
-            check_headers and not spooled.tell()
-        ):  # The usual bomb is one vast file, and says so at the start.
-            with suppress(tarfile.TarError):
-                most = (
-                    0
-                    if tarfile.TarInfo.frombuf(chunk[:512], "utf-8", "replace").size > most
-                    else most
-                )
-        if spooled.tell() + len(chunk) > most:
+        # The usual bomb is one vast file, and says so at the start.
+        is_bomb = check_headers and not copy.tell() and _size_in_tar_header(chunk) > most
+        if is_bomb or copy.tell() + len(chunk) > most:
             raise Refused(f"unpacks to more than {MAX_UNPACKED_BYTES // MB:,} MB")
         try:
-            spooled.write(chunk)
+            copy.write(chunk)
         except OSError as error:
             raise DiskTrouble(error) from None
-    spooled.seek(0)
-    return spooled._file  # The wrapper isn't seekable enough for zipfile before Python 3.11.
+    copy.seek(0)
+    return copy._file  # The wrapper isn't seekable enough for zipfile before Python 3.11.
 
 
-class DiskTrouble(Exception):
-    """Our disk failed, which must not be taken for damage in a student's archive."""
-
-
-@dataclass
-class Unpacked:
-    """One submission's files, with archives opened."""
-
-    files: dict[str, bytes] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    refusal: str = ""
-    _entries: int = 0
-    _bytes: int = 0
-    _kept: int = 0
-
-
-def unpack(entries: Iterable[Entry]) -> Unpacked:
-    result, links, large = Unpacked(), list[str](), list[str]()
+def _size_in_tar_header(data: bytes) -> int:
+    """Zero if the data doesn't start with such a header."""
     try:
-        _take(list(entries), "", 0, result, links, large)
-    except Refused as refusal:
-        result.refusal = str(refusal)
-    except DiskTrouble as trouble:
-        raise trouble.args[0] from None
-    if links:
-        result.notes.append(
-            f"Did not follow {some(links)}: a link, or a path that leads outside the submission."
-        )
-    if large:
-        result.notes.append(f"Left out {some(large)}: larger than {MAX_FILE_BYTES // MB} MB.")
-    return result
-
-
-def some(names: list[str]) -> str:
-    return listed(names if len(names) < 5 else [*names[:3], f"{len(names) - 3} more"])
-
-
-def _take(
-    entries: list[Entry],
-    prefix: str,
-    depth: int,
-    into: Unpacked,
-    links: list[str],
-    large: list[str],
-) -> None:
-    environments = tuple(
-        e.name.removesuffix("pyvenv.cfg") for e in entries if e.name.endswith("/pyvenv.cfg")
-    )
-    into._entries += len(entries)
-    for entry in entries:
-        name = prefix + entry.name
-        if entry.is_folder or is_clutter(entry.name) or entry.name.startswith(environments):
-            continue
-        if entry.open is None:
-            links.append(name)
-            continue
-        try:
-            if into._entries > MAX_ENTRIES or len(into.files) >= MAX_KEPT_FILES:
-                raise Refused(
-                    f"is among more than {min(into._entries - 1, MAX_KEPT_FILES):,} files"
-                )
-            if name.lower().endswith(".py") and entry.size > MAX_CODE_BYTES:
-                raise Refused(
-                    f"is {entry.size / MB:,.0f} MB, and a Python file may be up to {MAX_CODE_BYTES // MB} MB"
-                )
-            into._bytes += entry.size
-            if into._bytes > MAX_UNPACKED_BYTES:
-                raise Refused(f"takes the submission past {MAX_UNPACKED_BYTES // MB:,} MB")
-            if ARCHIVE_ENDING.search(name):
-                _open_nested(entry, name, depth, into, links, large)
-            elif entry.size > MAX_FILE_BYTES:
-                large.append(name)
-            else:
-                _keep(entry, name, into)
-        except Refused as refusal:
-            raise Refused(
-                str(refusal) if str(refusal).endswith(".") else f"{name} {refusal}."
-            ) from None
-        except DAMAGE as error:
-            reason = (
-                "can't be read without permission"
-                if isinstance(error, PermissionError)
-                else "is damaged or cut off"
-            )
-            raise Refused(f"{name} {reason}.") from None
-
-
-def _keep(entry: Entry, name: str, into: Unpacked) -> None:
-    assert entry.open
-    with entry.open() as file:
-        content = (
-            b"".join(iter(partial(file.read, MB), b"")) if entry.size > MB else file.read(MB + 1)
-        )
-    into._kept += len(content)
-    if into._kept > MAX_KEPT_BYTES:
-        raise Refused(f"takes the submission past {MAX_KEPT_BYTES // MB} MB")
-    if (
-        into.files.get(name, content) != content
-    ):  # Two entries of one name are two candidates, on an equal footing.
-        into.files[f"{len(into.files)}a/{name}"] = into.files.pop(name)
-        name = f"{len(into.files)}b/{name}"
-    into.files[name] = content
-
-
-def _open_nested(
-    entry: Entry, name: str, depth: int, into: Unpacked, links: list[str], large: list[str]
-) -> None:
-    assert entry.open
-    if depth >= MAX_DEPTH:
-        raise Refused(f"lies more than {MAX_DEPTH} archives deep")
-    with ExitStack() as stack:
-        file = _spool(stack.enter_context(entry.open()), stack, MAX_UNPACKED_BYTES)
-        _take(list_archive(file, name, stack), f"{name}/", depth + 1, into, links, large)
+        return tarfile.TarInfo.frombuf(data[: tarfile.BLOCKSIZE], "utf-8", "replace").size
+    except tarfile.TarError:
+        return 0

@@ -7,11 +7,19 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_FILE_BYTES, Entry, clean_name, is_clutter
+from .archives import (
+    ARCHIVE_ENDING,
+    ENVIRONMENT_MARKS,
+    MAX_CODE_BYTES,
+    MAX_FILE_BYTES,
+    Entry,
+    clean_name,
+    is_clutter,
+    is_real_folder,
+)
 from .needs import MOST_LEVELS_UP, Listing, is_within
 
 _STAFF_ONLY = ("assignments", "reference", "config.yaml")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 def _is_course(folder: Path) -> bool:
@@ -69,7 +77,7 @@ class Disk:
         except OSError:
             return Listing()
         names = {child.name for child in children}
-        if not leads_home and names.intersection(_ENVIRONMENT_MARKS):
+        if not leads_home and names.intersection(ENVIRONMENT_MARKS):
             return Listing()
         is_away = not leads_home and not is_within(folder, self._home)
         if is_away and names.intersection(self._lab_files):
@@ -81,10 +89,8 @@ class Disk:
         for child in children:
             name = clean_name(child.name)
             self._real[posixpath.join(folder, name)] = child.path
-            is_junction = getattr(child, "is_junction", bool)()
             is_unwanted = is_clutter(name) or ARCHIVE_ENDING.search(name)
-            is_folder = child.is_dir(follow_symlinks=False) and not is_junction
-            if is_folder and not is_clutter(f"{name}/"):
+            if is_real_folder(child) and not is_clutter(f"{name}/"):
                 folders[name] = None
             elif child.is_file(follow_symlinks=False) and not is_unwanted:
                 files[name] = None
@@ -93,7 +99,9 @@ class Disk:
     def walk(self, depth: int, folder: str = "") -> Iterator[str]:
         listing = self.listing(folder)
         yield from (posixpath.join(folder, name) for name in listing.files)
-        for name in listing.folders if depth else ():
+        if not depth:
+            return
+        for name in listing.folders:
             yield from self.walk(depth - 1, posixpath.join(folder, name))
 
     def entry(self, path: str) -> Entry:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from grader.errors import UserError
 from grader.model import Student, Submission
@@ -14,34 +15,45 @@ from grader.model import Student, Submission
 from .archives import (
     ARCHIVE_ENDING,
     DAMAGE,
+    MB,
     DiskTrouble,
     Entry,
     Refused,
-    clean_name,
+    file_entry,
     is_clutter,
     list_archive,
     list_folder,
     some,
-    unpack,
 )
-from .locate import ExpectedFiles, Undecided, find_files
+from .handins import Groups, Handin, is_top_file
+from .locate import Found, find_files
 from .names import resembles
-from .platforms import Groups, Handin, plain_handins, read_handins, recognise
+from .picking import ExpectedFiles, Undecided, main_file
+from .platforms import plain_handins, read_handins, recognise
+from .unpacking import unpack
 
 _CLASS_SCALE = 20
+"""How many times a student's limits a whole class's archive may reach."""
+_MOST_WRAPPERS = 3
+_MAX_WRAPPER_BYTES = 1024 * MB
 _NOBODYS = re.compile(r"(?i)index\.html|readme(\.(md|txt))?|.*\.(csv|tsv|xlsx?|ya?ml)|\..*")
+_NAMES_A_CLASS = re.compile(r"(?i)submissions|_export")
 
 
 @dataclass
 class Download:
+    """Made by `open_download` from names alone, so who handed in is known at once.
+
+    The work is read only by `submissions`, which must be used before that `with` block ends.
+    """
+
     platform: str
     handins: list[Handin]
     warnings: list[str]
 
     def students(self) -> list[Student]:
-        return list(
-            {student.id: student for handin in self.handins for student in handin.students}.values()
-        )
+        by_id = {student.id: student for handin in self.handins for student in handin.students}
+        return list(by_id.values())
 
     def submissions(self, sought: ExpectedFiles) -> Iterator[Submission]:
         """Opens one at a time."""
@@ -56,8 +68,10 @@ def open_download(
     """`known_ids` helps to split names that could be read in two ways."""
     with ExitStack() as stack:
         groups, wrapper = _top_level(path, lab_files, stack)
-        platform, warnings = recognise(groups), []
+        platform = recognise(groups)
         handins = read_handins(platform, groups, known_ids) if platform else []
+
+        warnings = []
         strays = [
             top
             for top, entries in groups.items()
@@ -65,26 +79,90 @@ def open_download(
         ]
         if mentioned := [top for top in strays if top != "index.html" and top[0] != "."]:
             warnings.append(f"Passed over {some(mentioned)}, as nobody's work.")
+
+        # GitHub Classroom clones into lab-submissions/lab-ada.
         slug = wrapper.removesuffix("submissions") if wrapper.endswith("-submissions") else ""
-        rest = plain_handins(
-            {top: entries for top, entries in groups.items() if top not in strays}, slug
-        )
-        if platform and rest:
-            warnings.append(
-                f"Not named as {platform.title()} names its files: {some([h.students[0].id for h in rest])}."
-            )
-        if not handins and len(rest) == 1 and path.is_dir() and groups.keys() & set(lab_files):
+        remaining = {top: entries for top, entries in groups.items() if top not in strays}
+        plain = plain_handins(remaining, slug)
+        if platform and plain:
+            names = some([handin.students[0].id for handin in plain])
+            warnings.append(f"Not named as {platform.title()} names its files: {names}.")
+        if not handins and len(plain) == 1 and path.is_dir() and groups.keys() & set(lab_files):
             raise UserError(
-                f"{path} is one student's work. Give the folder that has a subfolder or file for each student."
+                f"{path} is one student's work. "
+                "Give the folder that has a subfolder or file for each student."
             )
-        yield Download(platform, handins + rest, warnings)
+        yield Download(platform, handins + plain, warnings)
+
+
+def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tuple[Groups, str]:
+    """The entries by student, below whatever wraps them all; and the name of what holds them."""
+    is_archive = path.is_file() and bool(ARCHIVE_ENDING.search(path.name))
+    if is_archive:
+        groups = _grouped(_list_download(path, stack))
+        if _is_one_students(groups, lab_files):
+            return _grouped([file_entry(path)]), ""
+    elif path.is_file():
+        return _grouped([file_entry(path)]), ""
+    else:
+        groups = _grouped(list(list_folder(path)))
+
+    wrapper = path.resolve().name
+    for _ in range(_MOST_WRAPPERS):
+        tops = [top for top in groups if not _NOBODYS.fullmatch(top)]
+        if len(tops) != 1 or recognise(groups):
+            break
+        inner = _class_inside(tops[0], groups[tops[0]], lab_files, stack, in_archive=is_archive)
+        if not inner:
+            break
+        groups = inner
+        wrapper = tops[0]
+    return groups, wrapper
+
+
+def _list_download(path: Path, stack: ExitStack) -> list[Entry]:
+    try:
+        file = stack.enter_context(path.open("rb"))
+        return list_archive(file, path.name, stack, scale=_CLASS_SCALE)
+    except DiskTrouble as trouble:
+        raise trouble.error from None
+    except Refused as refusal:
+        reason = str(refusal)
+    except DAMAGE:
+        reason = "is damaged or cut off"
+    raise UserError(f"{path} {reason}. Download it again, or unpack it and give the folder.")
+
+
+def _class_inside(
+    name: str,
+    entries: list[Entry],
+    lab_files: Collection[str],
+    stack: ExitStack,
+    *,
+    in_archive: bool,
+) -> Groups:
+    """What a download's only folder or archive holds, if that is a class and not one student."""
+    inner = _grouped(entries)
+    if in_archive and len(inner) > 1 and not _is_one_students(inner, lab_files):
+        return inner
+    entry = entries[0]
+    if not inner and entry.open and ARCHIVE_ENDING.search(name) and entry.size < _MAX_WRAPPER_BYTES:
+        scale = 1 if in_archive else _CLASS_SCALE
+        try:
+            file = stack.enter_context(entry.open())
+            inner = _grouped(list_archive(file, name, stack, scale=scale))
+        except (Refused, *DAMAGE):
+            return {}  # It is taken as a student's, whose row then gives the reason.
+    is_named_so = _NAMES_A_CLASS.search(name) and not inner.keys() & set(lab_files)
+    return inner if recognise(inner) or is_named_so else {}
 
 
 def _grouped(entries: list[Entry]) -> Groups:
     groups: Groups = {}
     for entry in entries:
         top, _, rest = entry.name.partition("/")
-        if top and not is_clutter(f"{top}/" if rest or entry.is_folder else top):
+        is_folder = bool(rest) or entry.is_folder
+        if top and not is_clutter(f"{top}/" if is_folder else top):
             groups.setdefault(top, []).append(entry.renamed(rest))
     return groups
 
@@ -95,102 +173,69 @@ def _is_one_students(groups: Groups, lab_files: Collection[str]) -> bool:
     def is_wanted(name: str) -> bool:
         return any(resembles(name, wanted) for wanted in lab_files)
 
-    folders = sum(
+    folders_with_work = sum(
         any(entry.name and is_wanted(entry.name) for entry in entries)
         for entries in groups.values()
     )
-    return folders < 2 and any(
-        is_wanted(top) and not entries[0].name and not entries[0].is_folder
-        for top, entries in groups.items()
-    )
-
-
-def _top_level(path: Path, lab_files: Collection[str], stack: ExitStack) -> tuple[Groups, str]:
-    """The entries by student, below any folder or archive that wraps them all; and the name of what holds them."""
-    is_archive, wrapper = (
-        bool(ARCHIVE_ENDING.search(path.name)) and path.is_file(),
-        path.resolve().name,
-    )
-    if path.is_dir():
-        groups = _grouped(list(list_folder(path)))
-    elif is_archive:
-        try:
-            groups = _grouped(
-                list_archive(
-                    stack.enter_context(path.open("rb")), path.name, stack, scale=_CLASS_SCALE
-                )
-            )
-        except DiskTrouble as trouble:
-            raise trouble.args[0] from None
-        except (Refused, *DAMAGE) as error:
-            reason = error if isinstance(error, Refused) else "is damaged or cut off"
-            raise UserError(
-                f"{path} {reason}. Download it again, or unpack it and give the folder."
-            ) from None
-    if path.is_file() and (not is_archive or _is_one_students(groups, lab_files)):
-        return _grouped([file_entry(path)]), ""
-    for _ in range(3):
-        tops = [top for top in groups if not _NOBODYS.fullmatch(top)]
-        if len(tops) != 1 or recognise(groups):
-            break
-        inner = _grouped(entries := groups[tops[0]])
-        if (
-            not inner
-            and entries[0].open
-            and ARCHIVE_ENDING.search(tops[0])
-            and entries[0].size < 2**30
-        ):
-            with suppress(Refused, *DAMAGE):
-                file = stack.enter_context(entries[0].open())
-                inner = _grouped(
-                    list_archive(file, tops[0], stack, scale=_CLASS_SCALE if path.is_dir() else 1)
-                )
-        elif is_archive and len(inner) > 1 and not _is_one_students(inner, lab_files):
-            groups, wrapper = inner, tops[0]
-            continue
-        names_a_class = re.search(r"(?i)submissions|_export", tops[0]) and not inner.keys() & set(
-            lab_files
-        )
-        if not inner or not (recognise(inner) or names_a_class):
-            break
-        groups, wrapper = inner, tops[0]
-    return groups, wrapper
-
-
-def file_entry(path: Path) -> Entry:
-    return Entry(clean_name(path.name), path.stat().st_size, lambda: path.open("rb"))
+    if folders_with_work >= 2:
+        return False
+    return any(is_wanted(top) and is_top_file(entries) for top, entries in groups.items())
 
 
 def open_handin(
     handin: Handin, sought: ExpectedFiles, chosen: Mapping[str, str] | None = None
 ) -> Iterator[Submission]:
-    """`chosen` says which of its files is which of the lab's, where that is known."""
+    """A submission for each of its students.
+
+    `chosen` says which of its files is which of the lab's, where that is known.
+    """
     unpacked = unpack(handin.entries)
-    originals, notes, files = unpacked.files, [*handin.notes, *unpacked.notes], {}
-    first, main = next(name for name in sought if name.endswith(".py")), next(iter(originals), "")
-    if handin.is_lone_file and main.lower().endswith((".py", ".ipynb")):
-        chosen = {first: main}
     if unpacked.refusal:
-        notes.append(unpacked.refusal)
-    elif originals:
-        try:
-            found = find_files(
-                originals,
-                sought,
-                {new: old for new, old in (chosen or {}).items() if old in originals},
-            )
-        except Undecided as reason:
-            notes.append(str(reason))
-        else:
-            files = found.files
-            notes += [
-                note
-                for note in found.notes
-                if not (handin.is_lone_file and note == f"Read {main} as {first}.")
-            ]
+        found = Found(notes=[unpacked.refusal])
+    else:
+        found = _find_work(handin, unpacked.files, sought, chosen or {})
+    notes = (*handin.notes, *unpacked.notes, *found.notes)
+
+    problem: Literal["missing", "needs_review"] | None
+    if found.files:
+        problem = None
+    elif notes:
+        problem = "needs_review"
+    else:
+        problem = "missing"
+        notes = ("Nothing was handed in.",)
+
     for student in handin.students:
         yield Submission(
-            student, files, originals, tuple(notes) or (() if files else ("Nothing was handed in.",)),
-            None if files else "needs_review" if notes else "missing",
-            handin.submitted, handin.marked_late, handin.group, handin.source, bool(unpacked.refusal), handin.sequence,
-        )  # fmt: skip
+            student=student,
+            files=found.files,
+            originals=unpacked.files,
+            notes=notes,
+            problem=problem,
+            submitted=handin.submitted,
+            marked_late=handin.marked_late,
+            group=handin.group,
+            source=handin.source,
+            refused=bool(unpacked.refusal),
+            sequence=handin.sequence,
+        )
+
+
+def _find_work(
+    handin: Handin, originals: dict[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str]
+) -> Found:
+    """Where a person must decide, there are no files, and the note says why."""
+    if not originals:
+        return Found()
+    wanted = main_file(sought)
+    first = next(iter(originals))
+    if handin.is_lone_file and first.lower().endswith((".py", ".ipynb")):
+        chosen = {wanted: first}
+    chosen = {lab_file: name for lab_file, name in chosen.items() if name in originals}
+    try:
+        found = find_files(originals, sought, chosen)
+    except Undecided as reason:
+        return Found(notes=[str(reason)])
+    if handin.is_lone_file:  # It is meant to have another name, so that is no news.
+        found.notes = [note for note in found.notes if note != f"Read {first} as {wanted}."]
+    return found

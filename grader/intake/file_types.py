@@ -17,6 +17,7 @@ _DISGUISES = (
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html)", "a web page"),
     (rb"\x89PNG|\xff\xd8\xff", "a picture"),
 )
+_SNIFFED_BYTES = 4096
 _NOTEBOOK_START = re.compile(r'\s*\{\s*"(cells|nbformat|metadata|worksheets)"')
 
 
@@ -33,9 +34,8 @@ def read_code(
             raise NotPython(
                 f"{kind}, not plain text. Save it from a code editor, as a plain .py file."
             )
-    if b"\0" in content[:4096].rstrip(b"\0") and not encoding_of(content).startswith(
-        ("utf-16", "utf-32")
-    ):
+    has_zeros = b"\0" in content[:_SNIFFED_BYTES].rstrip(b"\0")
+    if has_zeros and not encoding_of(content).startswith(("utf-16", "utf-32")):
         raise NotPython("not a text file. Hand in the .py file that your editor saves.")
     text = decode_text(content).rstrip("\0")
     if _is_notebook(name, text):

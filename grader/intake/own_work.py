@@ -1,4 +1,4 @@
-"""One person's work, given by hand: a student's own for a check, or a copy that staff have chosen or repaired."""
+"""One person's work, given by hand: a student's own for a check, or a copy from staff."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ from msgspec.structs import replace
 from grader.errors import UserError, suggestion
 from grader.model import Student, Submission
 
-from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, unpack
+from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, file_entry
 from .disk import Disk, highest_folder
-from .download import file_entry, open_handin
-from .locate import ExpectedFiles, Undecided, find_files, pick_files
+from .download import open_handin
+from .handins import Handin
+from .locate import find_files
 from .names import resembles
 from .needs import Needs, is_code
-from .platforms import Handin
+from .picking import ExpectedFiles, Undecided, main_file, pick_files
+from .unpacking import unpack
 
 _MOST_FILES = 60
 _DEEPEST = 3
@@ -53,7 +55,7 @@ def read_own_work(path: Path, sought: ExpectedFiles, *, looks_above: bool = True
 
 
 def _wanted(name: str, sought: ExpectedFiles) -> str:
-    return name if name in sought else next(wanted for wanted in sought if wanted.endswith(".py"))
+    return name if name in sought else main_file(sought)
 
 
 def _candidates(path: Path, sought: ExpectedFiles) -> tuple[list[Entry], dict[str, str]]:
@@ -139,27 +141,30 @@ def settled_work(
     choice: str | None,
     copy: Path | None,
 ) -> Mapping[str, bytes]:
-    """The files to grade, once a person has chosen one of the originals or supplied a repaired copy."""
+    """The files to grade, once a person has chosen an original or supplied a repaired copy."""
     sought = dict.fromkeys(lab_files, frozenset[str]())
     if copy and (copy.is_dir() or ARCHIVE_ENDING.search(copy.name)):
         return read_own_work(copy, sought, looks_above=False).files
     if copy:  # Only that file: whatever lies beside it may be other students' work.
         wanted = _wanted(copy.name, sought)
-        name = next(
-            (n for n in originals if posixpath.basename(n) in (wanted, copy.name)),
-            clean_name(copy.name),
-        )
+        namesakes = (old for old in originals if posixpath.basename(old) in (wanted, copy.name))
+        name = next(namesakes, clean_name(copy.name))
         originals = {**originals, name: copy.read_bytes()}
     else:
-        matches = [n for n in originals if n == choice] or [
-            n for n in originals if n.endswith(f"/{choice}")
-        ]
-        if len(matches) != 1:
-            raise UserError(
-                f"'{choice}' is not one file of this submission. {suggestion(choice or '', matches or originals)}"
-            )
-        name, wanted = matches[0], _wanted(posixpath.basename(matches[0]), sought)
+        name = _original_named(choice, originals)
+        wanted = _wanted(posixpath.basename(name), sought)
     try:
         return find_files(originals, sought, {wanted: name}).files
     except Undecided as reason:
         raise UserError(f"{reason} Supply a repaired copy with --with.") from None
+
+
+def _original_named(choice: str | None, originals: Mapping[str, bytes]) -> str:
+    """`choice` is its whole path, or enough of the end of it."""
+    if choice is not None and choice in originals:
+        return choice
+    matches = [name for name in originals if name.endswith(f"/{choice}")]
+    if len(matches) != 1:
+        advice = suggestion(choice or "", matches or originals)
+        raise UserError(f"'{choice}' is not one file of this submission. {advice}")
+    return matches[0]

@@ -25,8 +25,9 @@ from helpers import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.intake.archives import Entry, unpack
-from grader.intake.platforms import parse_blackboard, parse_brightspace, parse_canvas, parse_moodle
+from grader.intake.archives import Entry
+from grader.intake.labels import parse_blackboard, parse_brightspace, parse_canvas, parse_moodle
+from grader.intake.unpacking import unpack
 
 ACCENTED = RIGHT.replace("'!'", "'é!'[1]")
 CELLS = [

@@ -1,0 +1,42 @@
+"""The names that a student's file defines, which tell the work from a starter or a scratch file."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from grader.formats.cells import find_cells
+
+from .archives import MAX_CODE_BYTES
+from .notebook.lexing import parse
+
+# A pattern and not the parser, so that a file with a syntax error still counts.
+_DEFINITION = re.compile(r"(?m)^(?:(?:async +)?def|class) +(\w+)|^(\w+) *=")
+
+
+def defined_names(text: str) -> set[str]:
+    """Those at the top level, but for stubs."""
+    names = {declared or assigned for declared, assigned in _DEFINITION.findall(text)}
+    return names - _stubs(text)
+
+
+def _stubs(text: str) -> set[str]:
+    """The definitions that hold no work yet, as in a starter."""
+    if len(text) >= MAX_CODE_BYTES:
+        return set()
+    lines = text.split("\n")
+    cells = ["\n".join(lines[cell.first_line - 1 : cell.last_line]) for cell in find_cells(text)]
+    latest: dict[str, ast.stmt] = {}
+    for code in cells or [text]:
+        for node in parse(code) or ():
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                latest[node.name] = node
+    return {name for name, node in latest.items() if _is_filler(node)}
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return all(map(_is_filler, node.body))
+    if isinstance(node, ast.Expr | ast.Return):
+        return node.value is None or isinstance(node.value, ast.Constant)
+    return isinstance(node, ast.Pass | ast.Raise)

@@ -1,0 +1,50 @@
+"""A download's entries, sorted by whose they are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from grader.formats.text import decode_text
+from grader.model import Student
+
+from .archives import MB, Entry, Refused
+
+Groups = dict[str, list[Entry]]
+"""A download's entries by their first path part, named by the rest.
+
+A file at the top has an empty name.
+"""
+
+
+@dataclass
+class Handin:
+    """One attempt by one student or group, not yet opened.
+
+    It is filled in while the download's names are read. `open_handin` then makes it a Submission
+    for each of its students, which must happen before the download is closed.
+    """
+
+    students: tuple[Student, ...]
+    entries: list[Entry] = field(default_factory=list)
+    submitted: datetime | None = None
+    marked_late: bool = False
+    group: str = ""
+    source: str = ""
+    notes: list[str] = field(default_factory=list)
+    sequence: int = 0
+    is_lone_file: bool = False
+    """Its one file is named after the student, so the name says nothing of what it is."""
+
+
+def is_top_file(group: list[Entry]) -> bool:
+    """Whether one of a download's groups is a file, and not a folder."""
+    return not group[0].name and not group[0].is_folder
+
+
+def read_text(entry: Entry, most: int) -> str:
+    """For a file of the platform's own, of up to `most` bytes."""
+    if entry.open is None or entry.size > most:
+        raise Refused(f"is a link, or larger than {most // MB} MB")
+    with entry.open() as file:
+        return decode_text(b"".join(iter(lambda: file.read(MB), b"")))

@@ -1,0 +1,130 @@
+"""The names that each platform gives to the files and folders in its downloads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from grader.formats.dates import parse_moment
+
+_CANVAS_ANONYMOUS = re.compile(
+    r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z\d]+)_(?:\d+_(?P<file>.+)|(?P<text>text|link)\.html)"
+)
+_MOODLE = re.compile(
+    r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S
+)
+_BLACKBOARD = re.compile(
+    r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.S
+)
+_BRIGHTSPACE = re.compile(
+    r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<date>[^-]{3,20}? \d{4}),? "
+    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)(?:\s?(?P<half>[AaPp][Mm]))?"
+    r"(?: - (?P<file>.+))?",
+    re.S,
+)
+_DATE = re.compile(r"_(19|20)\d\d_\d\d_\d\d(\D|$)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Label:
+    """What a name at the top of a download says."""
+
+    id: str
+    file: str = ""
+    name: str | None = None
+    submitted: datetime | None = None
+    late: bool = False
+    source: str = ""
+    """What the platform needs a file of feedback to be named after."""
+    sequence: int = 0
+
+
+def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
+    """Such as quillada_LATE_4101_902_lab.py: student, lateness, user id, file number, file."""
+    if found := _CANVAS_ANONYMOUS.fullmatch(name):
+        file = found["file"] or f"{found['text']}.html"
+        return Label(id=found["id"], file=file, late=bool(found["late"]))
+
+    fields = name.split("_")
+    positions = [at for at in range(1, len(fields) - 1) if _may_be_canvas_id(fields, at)]
+    if not positions:
+        return None
+    first = positions[0]
+    # In ada_2027_03_19.py, the year and the month would pass for an id and a file number.
+    if _DATE.search(name) and len(positions) < 3 and len(fields[first + 1]) == 2:
+        return None
+    if not re.fullmatch(r"\w*", "".join(fields[:first])):
+        return None
+
+    # A name may end in a number, as "team_2" does, and a file's name may start with one.
+    def doubts(at: int) -> tuple[bool, bool, bool]:
+        return fields[at - 1] != "LATE", fields[at] not in known_ids, len(fields[at]) < 3
+
+    at = min(positions, key=doubts)
+    late = fields[at - 1] == "LATE"
+    student = fields[: at - 1] if late else fields[:at]
+    number = fields[at + 1]
+    return Label(
+        id=fields[at],
+        file="_".join(fields[at + 2 :]) or fields[-1],
+        name="_".join(student) or None,
+        late=late,
+        sequence=int(number) if number.isdecimal() else 0,
+    )
+
+
+def _may_be_canvas_id(fields: list[str], at: int) -> bool:
+    if not (fields[at].isascii() and fields[at].isdigit()):
+        return False
+    is_before_a_file = fields[at + 1].isdigit() and any(fields[at + 2 :])
+    return is_before_a_file or fields[at + 1 :] in (["text.html"], ["link.html"])
+
+
+def parse_moodle(name: str) -> Label | None:
+    """Such as Ada Quill_55_assignsubmission_file_lab.py."""
+    if not (found := _MOODLE.fullmatch(name)):
+        return None
+    source = name[: found.start("plugin")] + "file"
+    if found["file"] == "":  # Some versions end a folder's name with an underscore.
+        source += "_"
+    return Label(
+        id=found["id"] or found["name"],
+        file=found["file"] or "",
+        name=found["name"],
+        source=source,
+    )
+
+
+def parse_brightspace(name: str) -> Label | None:
+    """Such as 31-88 - Ada Quill - Sep 14, 2026 905 PM - lab.py."""
+    if not (found := _BRIGHTSPACE.fullmatch(name)):
+        return None
+    submitted = None
+    with suppress(ValueError):
+        clock = f"{found['hour']}:{found['minute']} {found['half'] or ''}"
+        submitted = parse_moment(f"{found['date']} {clock}")
+    file = found["file"] or ""
+    return Label(
+        id=found["id"],
+        file=file,
+        name=found["name"],
+        submitted=submitted,
+        source=name.removesuffix(file),
+    )
+
+
+def parse_blackboard(name: str) -> Label | None:
+    """Such as Lab 1_aquill_attempt_2026-09-14-21-05-09_lab.py.
+
+    The id still has the assignment's title in front of it.
+    """
+    if not (found := _BLACKBOARD.fullmatch(name)):
+        return None
+    try:
+        submitted = datetime.strptime(found["time"], "%Y-%m-%d-%H-%M-%S")
+    except ValueError:
+        return None
+    return Label(id=found["head"], file=found["file"] or "", submitted=submitted)

@@ -1,0 +1,184 @@
+"""Which of a student's files are the ones that the lab asks for.
+
+Every guess is a note, and a toss-up is refused.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping
+
+from grader.formats.text import listed
+
+from .archives import some
+from .definitions import defined_names
+from .file_types import read_code
+from .mentions import read_mentions
+from .names import MAY_BE_CODE, resembles
+from .notebook.reader import NotPython
+
+ExpectedFiles = Mapping[str, frozenset[str]]
+"""Each file that a lab asks for, with the names that its tests take from it."""
+
+_MOST_IMPORTS = 200
+_MOST_NAMES_SHOWN = 5
+_NUMBERED_COPY = re.compile(r"(\(\d+\)|-\d+)\.\w+$")
+_TYPED_INTO_PLATFORM = re.compile(r"(.*/)?(text|link|onlinetext)\.html")
+
+
+class Undecided(Exception):
+    """A person must look."""
+
+
+def main_file(expected: ExpectedFiles) -> str:
+    """The first Python file. Every lab has one."""
+    return next(name for name in expected if name.endswith(".py"))
+
+
+def pick_files(
+    originals: Mapping[str, bytes],
+    expected: ExpectedFiles,
+    chosen: Mapping[str, str],
+    notes: list[str],
+) -> dict[str, str]:
+    """Which original is which of the lab's files, with the main one first.
+
+    `chosen` holds the picks that are known already. Adds to `notes`. Raises Undecided.
+    """
+    picks = dict(chosen)
+    # Names are the better evidence, so every file is tried by name before any is by content.
+    for wanted in expected:
+        if wanted not in picks:
+            free = _free_files(wanted, expected, originals, picks)
+            if pick := _pick_by_name(wanted, expected[wanted], free, notes):
+                picks[wanted] = pick
+    for wanted in expected:
+        if wanted not in picks and wanted.endswith(".py"):
+            free = _free_files(wanted, expected, originals, picks)
+            if pick := _pick_by_content(wanted, expected[wanted], free):
+                picks[wanted] = pick
+
+    code = [wanted for wanted in expected if wanted.endswith(".py") and wanted in picks]
+    if not code:
+        raise Undecided(_why_nothing(main_file(expected), originals))
+    return {wanted: picks[wanted] for wanted in [*code, *expected] if wanted in picks}
+
+
+def _free_files(
+    wanted: str, expected: ExpectedFiles, originals: Mapping[str, bytes], picks: Mapping[str, str]
+) -> dict[str, bytes]:
+    """The originals that are neither picked nor named as another of the lab's files."""
+    others = [name for name in expected if name != wanted]
+    return {
+        name: content
+        for name, content in originals.items()
+        if name not in picks.values() and posixpath.basename(name) not in others
+    }
+
+
+def _pick_by_name(
+    wanted: str, tested: frozenset[str], files: dict[str, bytes], notes: list[str]
+) -> str | None:
+    exact = [name for name in files if posixpath.basename(name) == wanted]
+    if len(files) == 1 and exact:  # The usual case, in which nothing need be parsed.
+        return exact[0]
+
+    definers = list(_definers(wanted, tested, files))
+    similar = [name for name in files if name not in exact and resembles(name, wanted)]
+    if wanted.endswith(".py"):
+        # The likes of lab.txt may be prose.
+        similar = [
+            name
+            for name in similar
+            if ".py" in name.lower() or name in definers or name.endswith(".ipynb")
+        ]
+    candidates = _best_named(exact, similar)
+    if not candidates:
+        return None
+
+    pick = candidates[0]
+    if not set(candidates) & set(definers):
+        # The file of the right name is an empty shell, unless it imports the work.
+        imported = _imported_files(pick, files[pick])
+        if not any(resembles(name, module) for name in definers for module in imported):
+            candidates = candidates + definers
+    _require_alike(wanted, candidates, files)
+    if passed_over := [name for name in exact + similar if files[name] != files[pick]]:
+        notes.append(f"Graded {pick}, and not {some(passed_over)}.")
+    return pick
+
+
+def _best_named(exact: list[str], similar: list[str]) -> list[str]:
+    """The files whose names make the strongest claim, and an equal one."""
+    scripts = [name for name in similar if not name.lower().endswith(".ipynb")]
+    if not exact:
+        return scripts or similar
+    least_depth = min(name.count("/") for name in exact)
+    shallowest = [name for name in exact if name.count("/") == least_depth]
+    # A numbered copy beside it, such as lab (1).py, is as likely the later one.
+    folder = posixpath.dirname(shallowest[0])
+    beside = [name for name in scripts if posixpath.dirname(name) == folder]
+    return shallowest + [name for name in beside if _NUMBERED_COPY.search(name)]
+
+
+def _pick_by_content(wanted: str, tested: frozenset[str], files: dict[str, bytes]) -> str | None:
+    if tested:
+        counts = _definers(wanted, tested, files)
+        most = max(counts.values(), default=0)
+        candidates = [name for name, count in counts.items() if count == most]
+    else:
+        candidates = [name for name in files if name.lower().endswith((".py", ".ipynb"))]
+    candidates = [name for name in candidates if name.lower().endswith(".py")] or candidates
+    _require_alike(wanted, candidates, files)
+    return candidates[0] if candidates else None
+
+
+def _require_alike(wanted: str, candidates: list[str], files: dict[str, bytes]) -> None:
+    if len({files[name].strip() for name in candidates}) > 1:
+        raise Undecided(f"More than one file could be {wanted}: {some(sorted(candidates))}.")
+
+
+def _definers(wanted: str, tested: frozenset[str], files: dict[str, bytes]) -> dict[str, int]:
+    """The files that define any of the tested names, and how many."""
+    if not tested:
+        return {}
+    counts = {}
+    for name, content in files.items():
+        if not MAY_BE_CODE.search(name):
+            continue
+        try:
+            code = read_code(name, content)
+        except NotPython:
+            continue
+        written = code.written.get(wanted, b"").decode(errors="replace")
+        if defined := tested & (defined_names(code.text) | defined_names(written)):
+            counts[name] = len(defined)
+    return counts
+
+
+def _imported_files(name: str, content: bytes) -> set[str]:
+    """The file names that this file's imports could stand for."""
+    try:
+        code = read_code(name, content)
+    except NotPython:
+        return set()
+    imports = read_mentions(code.text).imports[:_MOST_IMPORTS]
+    return {f"{part}.py" for found in imports for part in found.parts}
+
+
+def _why_nothing(wanted: str, originals: Mapping[str, bytes]) -> str:
+    for name, content in originals.items():
+        if name.lower().endswith((".rar", ".7z")):
+            return f"{name} is a kind of archive that can't be opened here. Use zip or tgz."
+        if _TYPED_INTO_PLATFORM.fullmatch(name):
+            return "Text or a link was typed into the platform, and no Python file was attached."
+        if MAY_BE_CODE.search(name) or name.lower().endswith((".rtf", ".doc", ".docx")):
+            try:
+                read_code(name, content)
+            except NotPython as problem:
+                return f"{name} is {problem}"
+    reason = f"There is no {wanted}, and no other file defines what the lab asks for."
+    if originals:
+        reason += f" What came in: {listed(sorted(originals)[:_MOST_NAMES_SHOWN])}."
+    return reason

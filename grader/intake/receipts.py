@@ -1,0 +1,94 @@
+"""Blackboard's receipts: a text file for each attempt, with what its files' names leave unclear.
+
+Those names start with a head, in which the assignment's title and the username run together.
+Both may hold underscores.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+
+from grader.model import Student
+
+from .archives import DAMAGE, MB, Refused
+from .handins import Handin, read_text
+from .labels import parse_blackboard
+
+_MAX_RECEIPT_BYTES = 4 * MB
+_NAME_LINE = re.compile(r"\s*[^:\n]+:\s*(?P<name>.*)\((?P<username>[^()\n]+)\)[ \t]*$", re.M)
+_FILE_LINES = re.compile(r"Original filename: *(.+)\n\s*Filename: *(.+)")
+_TYPED_TEXT = re.compile(r"Submission Field:\s*\n(?!\s*There (is|are) no|\s*Comments:)\s*\S")
+_USUAL_TITLE = re.compile(r"^[^_]*_(\d\d?_)*(?=.)")
+
+
+def apply_receipts(handins: list[Handin], known_ids: Collection[str]) -> None:
+    """Gives each handin its real student and file names. Until then, a student's id is a head."""
+    by_head: dict[str, Student] = {}
+    for handin in handins:
+        receipt = _take_receipt(handin)
+        head = handin.students[0].id
+        found = _NAME_LINE.match(receipt)
+        if found and head.endswith(f"_{found['username']}"):
+            by_head[head] = _student(found["username"], found["name"].strip())
+        _restore_file_names(handin, receipt)
+        if not handin.entries and _TYPED_TEXT.search(receipt):
+            handin.notes.append("Text was typed into the platform, and no file was attached.")
+
+    titles = {head.removesuffix(student.id) for head, student in by_head.items()}
+    shared = _shared_title({handin.students[0].id for handin in handins})
+    for handin in handins:
+        head = handin.students[0].id
+        student = by_head.get(head) or _student(_guess_username(head, titles, shared, known_ids))
+        handin.students = (student,)
+
+
+def _student(username: str, name: str | None = None) -> Student:
+    return Student(id=username, name=name, platform_id=username, platform="blackboard")
+
+
+def _take_receipt(handin: Handin) -> str:
+    """Removes it from the entries. Empty if there is none that can be read."""
+    text = ""
+    for receipt in [entry for entry in handin.entries if not entry.name]:
+        handin.entries.remove(receipt)
+        with suppress(Refused, *DAMAGE):
+            text = read_text(receipt, _MAX_RECEIPT_BYTES)
+    return text
+
+
+def _restore_file_names(handin: Handin, receipt: str) -> None:
+    listing = receipt.rpartition("\nFiles:")[2]  # What comes before it, the student wrote.
+    originals = {
+        label.file: original.strip()
+        for original, name in _FILE_LINES.findall(listing)
+        if (label := parse_blackboard(name.strip()))
+    }
+    for position, entry in enumerate(handin.entries):
+        if "/" not in entry.name:
+            path = originals.get(entry.name, entry.name).replace("\\", "/")
+            handin.entries[position] = entry.renamed(path.rpartition("/")[2])
+
+
+def _shared_title(heads: set[str]) -> str:
+    """What all of several heads start with, through its last underscore."""
+    if len(heads) < 2:
+        return ""
+    title = os.path.commonprefix(list(heads)).rpartition("_")[0]
+    return f"{title}_" if title else ""
+
+
+def _guess_username(head: str, titles: set[str], shared: str, known_ids: Collection[str]) -> str:
+    """For an attempt with no receipt. `titles` come from other students' receipts."""
+    for title in titles:
+        if head.startswith(title):
+            return head.removeprefix(title)
+    for underscore in re.finditer("_", head):
+        tail = head[underscore.end() :]
+        if tail.casefold() in known_ids:
+            return tail
+    if shared:
+        return head.removeprefix(shared)
+    return _USUAL_TITLE.sub("", head)

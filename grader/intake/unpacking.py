@@ -1,0 +1,149 @@
+"""One submission's entries, read into memory within limits, with every archive opened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+
+from .archives import (
+    ARCHIVE_ENDING,
+    DAMAGE,
+    MAX_CODE_BYTES,
+    MAX_DEPTH,
+    MAX_ENTRIES,
+    MAX_FILE_BYTES,
+    MAX_KEPT_BYTES,
+    MAX_KEPT_FILES,
+    MAX_UNPACKED_BYTES,
+    MB,
+    DiskTrouble,
+    Entry,
+    Refused,
+    is_clutter,
+    list_archive,
+    some,
+    spool,
+)
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    files: dict[str, bytes]
+    """An archive counts as a folder, as in work.zip/lab.py."""
+    notes: list[str]
+    refusal: str
+    """Why unpacking stopped early, if it did. `files` is then only what came before."""
+
+
+def unpack(entries: Iterable[Entry]) -> Unpacked:
+    unpacker = _Unpacker()
+    refusal = ""
+    try:
+        unpacker.take_all(list(entries), prefix="", depth=0)
+    except Refused as reason:
+        refusal = str(reason)
+    except DiskTrouble as trouble:
+        raise trouble.error from None
+    return Unpacked(unpacker.files, unpacker.notes(), refusal)
+
+
+class _Unpacker:
+    """Made for one submission. Its totals run across nested archives, which so share the limits."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self._links: list[str] = []
+        self._too_large: list[str] = []
+        self._entries_listed = 0
+        self._bytes_listed = 0
+        self._bytes_kept = 0
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._links:
+            notes.append(
+                f"Did not follow {some(self._links)}: "
+                "a link, or a path that leads outside the submission."
+            )
+        if self._too_large:
+            names = some(self._too_large)
+            notes.append(f"Left out {names}: larger than {MAX_FILE_BYTES // MB} MB.")
+        return notes
+
+    def take_all(self, entries: list[Entry], prefix: str, depth: int) -> None:
+        """Raises Refused, with a whole sentence that names the file."""
+        environments = tuple(
+            entry.name.removesuffix("pyvenv.cfg")
+            for entry in entries
+            if entry.name.endswith("/pyvenv.cfg")
+        )
+        self._entries_listed += len(entries)
+        for entry in entries:
+            if entry.is_folder or is_clutter(entry.name) or entry.name.startswith(environments):
+                continue
+            name = prefix + entry.name
+            try:
+                self._take(entry, name, depth)
+            except Refused as refusal:
+                if str(refusal).endswith("."):  # From a nested archive, and whole already.
+                    raise
+                raise Refused(f"{name} {refusal}.") from None
+            except PermissionError:
+                raise Refused(f"{name} can't be read without permission.") from None
+            except DAMAGE:
+                raise Refused(f"{name} is damaged or cut off.") from None
+
+    def _take(self, entry: Entry, name: str, depth: int) -> None:
+        if entry.open is None:
+            self._links.append(name)
+            return
+        self._count(entry, name)
+        if ARCHIVE_ENDING.search(name):
+            self._take_archive(entry, name, depth)
+        elif entry.size > MAX_FILE_BYTES:
+            self._too_large.append(name)
+        else:
+            self._keep(name, _read(entry))
+
+    def _count(self, entry: Entry, name: str) -> None:
+        """Applies the limits that need nothing to be read."""
+        if self._entries_listed > MAX_ENTRIES or len(self.files) >= MAX_KEPT_FILES:
+            count = min(self._entries_listed - 1, MAX_KEPT_FILES)
+            raise Refused(f"is among more than {count:,} files")
+        if name.lower().endswith(".py") and entry.size > MAX_CODE_BYTES:
+            raise Refused(
+                f"is {entry.size / MB:,.0f} MB, "
+                f"and a Python file may be up to {MAX_CODE_BYTES // MB} MB"
+            )
+        self._bytes_listed += entry.size
+        if self._bytes_listed > MAX_UNPACKED_BYTES:
+            raise Refused(f"takes the submission past {MAX_UNPACKED_BYTES // MB:,} MB")
+
+    def _take_archive(self, entry: Entry, name: str, depth: int) -> None:
+        assert entry.open
+        if depth >= MAX_DEPTH:
+            raise Refused(f"lies more than {MAX_DEPTH} archives deep")
+        with ExitStack() as stack:
+            file = spool(stack.enter_context(entry.open()), stack, MAX_UNPACKED_BYTES)
+            self.take_all(list_archive(file, name, stack), f"{name}/", depth + 1)
+
+    def _keep(self, name: str, content: bytes) -> None:
+        self._bytes_kept += len(content)
+        if self._bytes_kept > MAX_KEPT_BYTES:
+            raise Refused(f"takes the submission past {MAX_KEPT_BYTES // MB} MB")
+        if self.files.get(name, content) != content:
+            # Two entries of one name are two candidates. A folder each puts them on one footing.
+            earlier = self.files.pop(name)
+            self.files[f"{len(self.files)}a/{name}"] = earlier
+            name = f"{len(self.files)}b/{name}"
+        self.files[name] = content
+
+
+def _read(entry: Entry) -> bytes:
+    assert entry.open
+    with entry.open() as file:
+        if entry.size <= MB:
+            return file.read(MB + 1)
+        return b"".join(iter(partial(file.read, MB), b""))
