@@ -9,7 +9,10 @@ from collections.abc import Mapping
 from typing import Any
 
 Probes = dict[tuple[str, ...], int]
-"""The numbers of one node's probes. A probe with names counts only while one of those functions runs."""
+"""The numbers of one node's probes.
+
+A probe with names counts only while one of those functions runs.
+"""
 
 
 def compile_statements(body: list[ast.stmt], file: str, probes: Mapping[ast.AST, Probes]) -> bytes:

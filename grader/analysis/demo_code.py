@@ -38,22 +38,24 @@ def demo_statements(source_file: SourceFile, graded: Collection[str]) -> list[as
     return demos[::-1]
 
 
-def may_build_state(
-    source_file: SourceFile, demos: list[ast.stmt], graded: Collection[str]
-) -> bool:
-    """Whether they might be more than demos, as `register(plugin)` is if `register` is graded."""
-    names = source_file.names
-    definitions = _definitions(source_file)
-    kept = [statement for statement in source_file.tree.body if statement not in demos]
-    variables = set().union(*(names.globals_written(s) for s in kept)) - definitions.keys()
-    variables &= set(graded).union(*map(names.globals_read, definitions.values()))
-    for demo in demos:
-        reached = [definitions[name] for name in _reached(demo, source_file, stop_at=())]
-        if any(names.globals_read(node) & variables for node in (demo, *reached)):
-            return True
-        if any(_keeps_state(definition, source_file) for definition in reached):
+def may_build_state(source_file: SourceFile, demos: list[ast.stmt]) -> bool:
+    """Whether they might be more than demos, as `register(plugin)` is if `register` is graded.
+
+    They can't be if the rest of the file has nowhere to keep anything.
+    """
+    for statement in source_file.tree.body:
+        if isinstance(statement, Definition):
+            if _keeps_state(statement, source_file):
+                return True
+        elif statement not in demos and not _is_inert(statement):
             return True
     return False
+
+
+def _is_inert(statement: ast.stmt) -> bool:
+    is_constant = isinstance(getattr(statement, "value", None), ast.Constant)
+    is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+    return is_constant or is_import or is_main_guard(statement)
 
 
 def _keeps_state(definition: Definition, source_file: SourceFile) -> bool:

@@ -21,6 +21,10 @@ def parse_cells(text: str, file: str, cells: list[Cell]) -> tuple[ast.Module, li
         tree, found = salvage(code, file, may_await=True)
         syntax_problems += found
         for statement in tree.body:
-            body += statement.body if is_main_guard(statement) else [statement]  # type: ignore[attr-defined]
+            if isinstance(statement, ast.If) and is_main_guard(statement):  # True in a notebook.
+                body += statement.body
+            else:
+                body.append(statement)
+    # Any cell may import from __future__, and a module only at its top.
     body.sort(key=lambda statement: getattr(statement, "module", None) != "__future__")
     return ast.Module(body, []), syntax_problems

@@ -20,41 +20,49 @@ EVERY_PUBLIC_NAME = None
 Library = Mapping[str, Collection[str] | None]
 """Modules whose import is harmless, each with the names in it whose use is."""
 
+_WHOLLY_PURE = (
+    "__future__", "abc", "array", "bisect", "cmath", "collections", "collections.abc", "copy",
+    "dataclasses", "datetime", "enum", "fractions", "functools", "heapq", "itertools", "json",
+    "math", "operator", "pprint", "random", "re", "statistics", "string", "textwrap", "typing",
+)  # fmt: skip
 _PURE: Library = {
-    **dict.fromkeys(
-        (
-            "__future__", "abc", "array", "bisect", "cmath", "collections", "collections.abc", "copy",
-            "dataclasses", "datetime", "enum", "fractions", "functools", "heapq", "itertools", "json",
-            "math", "operator", "pprint", "random", "re", "statistics", "string", "textwrap", "typing",
-        ),
-        EVERY_PUBLIC_NAME,
-    ),
+    **dict.fromkeys(_WHOLLY_PURE, EVERY_PUBLIC_NAME),
     "builtins": (),
     "io": ("StringIO", "BytesIO"),
     "os": ("linesep", "sep", "name"),
     "sys": ("maxsize", "float_info", "exit", "version_info", "platform"),
     "time": ("time", "perf_counter", "monotonic", "process_time", "sleep"),
-}  # fmt: skip
+}
 _FOR_TESTS: Library = {
     **_PURE,
-    "contextlib": ("contextmanager", "suppress", "redirect_stdout", "redirect_stderr", "nullcontext"),
+    "contextlib": (
+        "contextmanager", "suppress", "redirect_stdout", "redirect_stderr", "nullcontext",
+    ),
     "grader": ("Tally", "count_calls", "draw", "fail", "observe", "run_program"),
     "gradescope_utils.autograder_utils.decorators": (
         "weight", "number", "visibility", "hide_errors", "tags", "leaderboard", "partial_credit",
     ),
     "gradescope_utils.autograder_utils.files": ("check_submitted_files",),
     "inspect": ("signature", "isfunction", "isclass", "isgenerator", "getdoc"),
+    "numpy": EVERY_PUBLIC_NAME,
+    "numpy.linalg": EVERY_PUBLIC_NAME,
+    "numpy.testing": (
+        "assert_allclose", "assert_almost_equal", "assert_array_almost_equal", "assert_array_equal",
+        "assert_equal",
+    ),
     "pytest": ("approx", "fail", "fixture", "mark", "param", "raises", "skip", "xfail"),
     "unittest": ("TestCase", "SkipTest", "expectedFailure", "main", "skip", "skipIf", "skipUnless"),
     "unittest.mock": ("ANY", "MagicMock", "Mock", "call", "mock_open", "patch"),
 }  # fmt: skip
 _UNDONE_ON_EXIT = ("unittest.mock.patch", "contextlib.redirect_")
-_HARMLESS_BUILTINS = frozenset(
-    """abs all any ascii bin bool bytearray bytes callable chr classmethod complex dict dir divmod
-    enumerate exit filter float format frozenset getattr hasattr hash hex id input int isinstance
-    issubclass iter len list map max memoryview min next object oct ord pow print property quit range
-    repr reversed round set slice sorted staticmethod str sum super tuple type zip _""".split()  # noqa: SIM905
-)
+_HARMLESS_BUILTINS = frozenset({
+    "abs", "all", "any", "ascii", "bin", "bool", "bytearray", "bytes", "callable", "chr",
+    "classmethod", "complex", "dict", "dir", "divmod", "enumerate", "exit", "filter", "float",
+    "format", "frozenset", "getattr", "hasattr", "hash", "hex", "id", "input", "int", "isinstance",
+    "issubclass", "iter", "len", "list", "map", "max", "memoryview", "min", "next", "object", "oct",
+    "ord", "pow", "print", "property", "quit", "range", "repr", "reversed", "round", "set", "slice",
+    "sorted", "staticmethod", "str", "sum", "super", "tuple", "type", "zip",
+})  # fmt: skip
 _OTHER_BUILTINS = {name for name in dir(builtins) if name.islower()} - _HARMLESS_BUILTINS | {"help"}
 _HARMLESS_DUNDERS = frozenset(
     {
@@ -69,10 +77,11 @@ _HARMLESS_DUNDERS = frozenset(
     }
 )
 # The few names in those modules, and on Python's own objects, that lead to what others share.
-_WAYS_OUT = frozenset(
-    """attrgetter methodcaller Formatter get_type_hints global_enum register SystemRandom
-    gi_frame cr_frame ag_frame tb_frame enterContext __del__""".split()  # noqa: SIM905
-)
+_WAYS_OUT = frozenset({
+    "attrgetter", "methodcaller", "Formatter", "get_type_hints", "global_enum", "register",
+    "SystemRandom", "gi_frame", "cr_frame", "ag_frame", "tb_frame", "enterContext", "seterr",
+    "seterrcall", "setbufsize", "set_printoptions", "memmap", "tofile", "savetxt", "savez",
+})  # fmt: skip
 _NEED_A_SEED = ("seed", "Random")
 _FIXTURES_THAT_REACH_OUT = frozenset(
     {
@@ -269,6 +278,10 @@ def _is_scoped(use: ast.AST, code: _Code) -> bool:
 
 @cache
 def _public_names(module: str) -> frozenset[str]:
-    values = vars(import_module(module))
+    try:
+        values = vars(import_module(module))
+    except ImportError:
+        return frozenset()
     names = values.get("__all__") or [name for name in values if not name.startswith("_")]
-    return frozenset(name for name in names if not isinstance(values.get(name), ModuleType))
+    # One that is listed and not there yet is a module that would be loaded on demand.
+    return frozenset(name for name in names if not isinstance(values.get(name, ast), ModuleType))

@@ -1,9 +1,11 @@
-"""The code that a function can reach, in the order written, with its helpers laid in where they are used."""
+"""The code that a function can reach, in the order written, with its helpers laid in where they are
+used.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .scopes import Comprehension, Definition, Function, is_main_guard
@@ -12,6 +14,7 @@ from .source import Source, SourceFile
 Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
 Method = ast.FunctionDef | ast.AsyncFunctionDef
 _MAX_REPEATED_STEPS = 20_000
+_MAX_HOPS = 10  # From module to module, which may import each other in a circle.
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _BUILT_IN_METHODS = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
 
@@ -35,7 +38,14 @@ class Use:
     certain: bool
 
 
+Found = tuple[SourceFile, ast.AST]
+Loops = tuple[Step, ...]
+
+
 class Reach:
+    """Made for one subject, and complete once made: `steps` are all the nodes that the subject can
+    run, and `uses` say which function names which."""
+
     def __init__(
         self, source: Source, subject: str, admits: Callable[[Method], bool] = lambda method: True
     ) -> None:
@@ -44,92 +54,98 @@ class Reach:
         The text often can't show whether a method would be called: a `__repr__`, or one of several
         of the same name. Such a method is laid in only if `admits` says so.
         """
-        self.doubtful: dict[Method, None] = {}
-        self._admits = admits
         self.steps: list[Step] = []
         self.uses: list[Use] = []
+        self.doubtful: dict[Method, None] = {}
+        """The methods about which `admits` was asked, in order."""
+        self._admits = admits
         self._source = source
         self._seen: set[tuple[ast.AST, ast.AST | None]] = set()
-        self._methods: dict[str, list[tuple[SourceFile, ast.AST]]] = {}
-        for source_file in source.own:
-            for node in source_file.names.scope_of:
-                if isinstance(node, ast.FunctionDef) and isinstance(
-                    source_file.names.parent[node], ast.ClassDef
-                ):
-                    self._methods.setdefault(node.name, []).append((source_file, node))
+        self._methods = _methods_by_name(source)
         self.roots = self._find(subject)
         for source_file, root in self.roots:
-            for node in (
-                source.live_statements(source_file) if isinstance(root, ast.Module) else [root]
-            ):
+            is_file = isinstance(root, ast.Module)
+            nodes: Sequence[ast.AST] = source.live_statements(source_file) if is_file else [root]
+            for node in nodes:
                 self._enter(source_file, node, (), whole=True)
 
-    def _find(self, subject: str) -> list[tuple[SourceFile, ast.AST]]:
+    def function_names(self) -> tuple[str, ...]:
+        """As a running frame names the subject's own functions."""
+        nodes = [node for _, root in self.roots for node in ast.walk(root)]
+        names = {getattr(node, "name", "<lambda>") for node in nodes if isinstance(node, Function)}
+        return tuple(sorted(names)) or ("<module>",)
+
+    # What a name means
+
+    def _find(self, subject: str) -> list[Found]:
         if source_file := self._source.own_file(subject):
             return [(source_file, source_file.tree)]
         name, _, method = subject.partition(".")
-        found = [
-            pair for module in self._source.graded_modules for pair in self._global(module, name)
-        ]
-        if not method:
+        found = []
+        for module in self._source.graded_modules:
+            found += self._global(module, name)
+        if not (method and found):
             return found
-        owners = [node for _, node in found]
-        methods = self._methods.get(method, []) if owners else []
-        return [(u, node) for u, node in methods if u.names.parent[node] in owners] or methods
+        classes = [node for _, node in found]
+        namesakes = self._methods.get(method, [])
+        its_own = [(file, node) for file, node in namesakes if file.names.parent[node] in classes]
+        return its_own or namesakes  # It may be inherited.
 
-    def _global(self, module: str, name: str, hops: int = 0) -> list[tuple[SourceFile, ast.AST]]:
+    def _global(self, module: str, name: str, hops: int = 0) -> list[Found]:
         """The definition of a module's name, or the statements that build its value."""
-        source_file = self._source.own_file(f"{module}.py")
-        if source_file is None or hops > 10:
+        source_file = self._source.by_module.get(module)
+        if source_file is None or source_file not in self._source.own or hops > _MAX_HOPS:
             return []
-        values = source_file.names.module.bindings.get(name, [])
+        names = source_file.names
+        values = names.module.bindings.get(name, [])
+        found: list[Found] = []
         if not values:
-            return [
-                pair
-                for other in source_file.names.star_imports
-                for pair in self._global(other, name, hops + 1)
-            ]
-        found: list[tuple[SourceFile, ast.AST]] = []
-        for statement in source_file.kept():
-            if is_main_guard(statement):
-                continue
-            if isinstance(statement, Definition):
-                found = (
-                    [(source_file, statement)] if statement.name == name else found
-                )  # The last definition wins.
-            elif name in source_file.names.globals_written(statement):
-                found.append((source_file, statement))
+            for other in names.star_imports:
+                found += self._global(other, name, hops + 1)
+            return found
+        builders = _builders(name, source_file)
+        found += [(source_file, statement) for statement in builders]
         for value in values:
             if isinstance(value, ast.alias):
-                other, _, attribute = source_file.names.imported(value).rpartition(".")
+                other, _, attribute = names.imported(value).rpartition(".")
                 found += self._global(other, attribute, hops + 1)
+            elif isinstance(value, ast.Lambda) and _is_replaced(value, builders):
+                continue
             elif isinstance(value, Function | ast.ClassDef) and value not in source_file.tree.body:
                 found.append((source_file, value))
         return found
 
-    def _enter(
-        self,
-        source_file: SourceFile,
-        node: ast.AST,
-        loops: tuple[Step, ...],
-        *,
-        whole: bool = False,
-    ) -> None:
-        outermost = loops[0].node if loops and len(self.steps) < _MAX_REPEATED_STEPS else None
-        if (node, outermost) in self._seen:
+    def _targets(self, source_file: SourceFile, node: ast.AST) -> Iterator[tuple[Found, bool]]:
+        """What the node may name, and whether it certainly does."""
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            yield from ((found, True) for found in self._named(source_file, node))
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+            yield from ((found, True) for found in self._in_a_module(source_file, node))
+            yield from self._methods_named(node)
+
+    def _named(self, source_file: SourceFile, name: ast.Name) -> list[Found]:
+        names = source_file.names
+        if names.home(name) in (names.module, None):
+            return self._global(source_file.module, name.id)
+        values = names.values(name)
+        return [(source_file, v) for v in values if isinstance(v, Function | ast.ClassDef)]
+
+    def _in_a_module(self, source_file: SourceFile, node: ast.Attribute) -> Iterator[Found]:
+        """As in `helper.merge`."""
+        if isinstance(node.value, ast.Name):
+            for value in source_file.names.values(node.value):
+                if isinstance(value, ast.alias):
+                    yield from self._global(source_file.names.imported(value), node.attr)
+
+    def _methods_named(self, node: ast.Attribute) -> Iterator[tuple[Found, bool]]:
+        receiver = node.value
+        if isinstance(receiver, ast.Call) and getattr(receiver.func, "id", "") == "super":
             return
-        self._seen.add((node, outermost))
-        if isinstance(node, ast.ClassDef):
-            self.steps.append(Step(node, source_file, len(self.steps), loops))
-            for member in [*node.bases, *node.body]:
-                if (
-                    whole
-                    or not isinstance(member, Definition)
-                    or (member.name.startswith("__") and self._may_run(member))
-                ):
-                    self._enter(source_file, member, loops)
-        else:
-            self._walk(source_file, node, loops)
+        candidates = self._methods.get(node.attr, [])
+        certain = getattr(receiver, "id", "") == "self" or node.attr not in _BUILT_IN_METHODS
+        for source_file, method in candidates:
+            if (certain and len(candidates) == 1) or self._may_run(method):
+                yield (source_file, method), certain
 
     def _may_run(self, method: ast.AST) -> bool:
         if not isinstance(method, Method):
@@ -137,83 +153,99 @@ class Reach:
         self.doubtful[method] = None
         return self._admits(method)
 
-    def _construct(
-        self, source_file: SourceFile, kind: ast.ClassDef, loops: tuple[Step, ...]
+    # Laying the code out
+
+    def _enter(
+        self, source_file: SourceFile, node: ast.AST, loops: Loops, *, whole: bool = False
     ) -> None:
+        # A helper is laid in again under each loop that calls it, until that grows too large.
+        outermost = loops[0].node if loops and len(self.steps) < _MAX_REPEATED_STEPS else None
+        if (node, outermost) in self._seen:
+            return
+        self._seen.add((node, outermost))
+        if not isinstance(node, ast.ClassDef):
+            self._walk(source_file, node, loops)
+            return
+        self.steps.append(Step(node, source_file, len(self.steps), loops))
+        for member in [*node.bases, *node.body]:
+            if whole or self._runs_unnamed(member):
+                self._enter(source_file, member, loops)
+
+    def _runs_unnamed(self, member: ast.AST) -> bool:
+        """Of a class's members, its statements and its special methods do."""
+        if not isinstance(member, Definition):
+            return True
+        return member.name.startswith("__") and self._may_run(member)
+
+    def _construct(self, source_file: SourceFile, kind: ast.ClassDef, loops: Loops) -> None:
         for member in kind.body:
             if isinstance(member, Method) and member.name in _CONSTRUCTORS:
                 self._enter(source_file, member, loops)
 
-    def _walk(self, source_file: SourceFile, owner: ast.AST, outer: tuple[Step, ...]) -> None:
+    def _walk(self, source_file: SourceFile, owner: ast.AST, outer: Loops) -> None:
         pending = [(owner, outer)]
         while pending:
             node, loops = pending.pop()
             if isinstance(node, Definition) and node is not owner:
                 continue  # Laid in where it is named.
-            self.steps.append(step := Step(node, source_file, len(self.steps), loops))
-            for other_file, target, certain in self._targets(source_file, node):
-                self.uses.append(Use(owner, target, step, certain))
+            step = Step(node, source_file, len(self.steps), loops)
+            self.steps.append(step)
+            is_called = getattr(source_file.names.parent.get(node), "func", None) is node
+            for (other_file, target), certain in self._targets(source_file, node):
+                self.uses.append(Use(user=owner, used=target, step=step, certain=certain))
                 self._enter(other_file, target, loops)
-                if (
-                    isinstance(target, ast.ClassDef)
-                    and getattr(source_file.names.parent[node], "func", None) is node
-                ):
+                if is_called and isinstance(target, ast.ClassDef):
                     self._construct(other_file, target, loops)
-            inside = (*loops, step) if isinstance(node, Loop) else loops
-            once = (
-                [getattr(node, "iter", None), *getattr(node, "orelse", [])]
-                if isinstance(node, ast.stmt)
-                else []
-            )
-            hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
-            children = [child for child in ast.iter_child_nodes(node) if child not in hints]
-            pending += [(child, loops if child in once else inside) for child in reversed(children)]
+            pending += reversed(_children(step))
 
-    def _targets(
-        self, source_file: SourceFile, node: ast.AST
-    ) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
+
+def _children(step: Step) -> list[tuple[ast.AST, Loops]]:
+    """Each with the loops that repeat it. Type hints are left out, since they do nothing."""
+    node = step.node
+    inside = (*step.loops, step) if isinstance(node, Loop) else step.loops
+    runs_once = []
+    if isinstance(node, ast.stmt):
+        runs_once = [getattr(node, "iter", None), *getattr(node, "orelse", [])]
+    hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
+    return [
+        (child, step.loops if child in runs_once else inside)
+        for child in ast.iter_child_nodes(node)
+        if child not in hints
+    ]
+
+
+def _builders(name: str, source_file: SourceFile) -> list[ast.stmt]:
+    """The last definition of a module's name, and the statements after it that write to it."""
+    builders: list[ast.stmt] = []
+    for statement in source_file.kept():
+        if _defines(statement, name):
+            builders = [statement]
+        elif isinstance(statement, Definition) or is_main_guard(statement):
+            continue
+        elif name in source_file.names.globals_written(statement):
+            builders.append(statement)
+    return builders
+
+
+def _defines(statement: ast.stmt, name: str) -> bool:
+    if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda):
+        return any(getattr(target, "id", "") == name for target in statement.targets)
+    return isinstance(statement, Definition) and statement.name == name
+
+
+def _is_replaced(value: ast.AST, builders: list[ast.stmt]) -> bool:
+    """As when a notebook's later cell gives the name another function."""
+    return bool(builders) and getattr(value, "lineno", 0) < builders[0].lineno
+
+
+def _methods_by_name(source: Source) -> dict[str, list[Found]]:
+    methods: dict[str, list[Found]] = {}
+    for source_file in source.own:
         names = source_file.names
-        if not isinstance(getattr(node, "ctx", None), ast.Load):
-            return
-        if isinstance(node, ast.Name):
-            if names.home(node) in (names.module, None):
-                yield from ((*pair, True) for pair in self._global(source_file.module, node.id))
-            else:
-                yield from (
-                    (source_file, v, True)
-                    for v in names.values(node)
-                    if isinstance(v, Function | ast.ClassDef)
-                )
-        elif isinstance(node, ast.Attribute):
-            receiver = node.value
-            aliases = (
-                [v for v in names.values(receiver) if isinstance(v, ast.alias)]
-                if isinstance(receiver, ast.Name)
-                else []
-            )
-            for alias in aliases:
-                yield from (
-                    (*pair, True) for pair in self._global(names.imported(alias), node.attr)
-                )
-            if getattr(getattr(receiver, "func", None), "id", "") != "super":
-                yield from self._methods_named(
-                    node.attr, is_on_self=getattr(receiver, "id", "") == "self"
-                )
-
-    def _methods_named(
-        self, name: str, *, is_on_self: bool
-    ) -> Iterator[tuple[SourceFile, ast.AST, bool]]:
-        candidates = self._methods.get(name, [])
-        certain = is_on_self or name not in _BUILT_IN_METHODS
-        for source_file, method in candidates:
-            if (certain and len(candidates) == 1) or self._may_run(method):
-                yield source_file, method, certain
-
-    def function_names(self) -> tuple[str, ...]:
-        """As a running frame names the subject's own functions."""
-        nodes = [node for _, root in self.roots for node in ast.walk(root)]
-        names = {getattr(node, "name", "<lambda>") for node in nodes if isinstance(node, Function)}
-        return tuple(sorted(names)) or ("<module>",)
+        for node in names.scope_of:
+            if isinstance(node, ast.FunctionDef) and isinstance(names.parent[node], ast.ClassDef):
+                methods.setdefault(node.name, []).append((source_file, node))
+    return methods
 
 
 def on_cycles(uses: list[Use]) -> list[Use]:
@@ -223,7 +255,8 @@ def on_cycles(uses: list[Use]) -> list[Use]:
         onward.setdefault(use.user, set()).add(use.used)
 
     def leads(start: ast.AST, goal: ast.AST) -> bool:
-        seen, pending = {start}, [start]
+        seen = {start}
+        pending = [start]
         while pending and goal not in seen:
             fresh = onward.get(pending.pop(), set()) - seen
             seen |= fresh

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from typing import Protocol, TypeVar
 
 from grader.formats.cells import find_cells, place_in_cell
 from grader.formats.text import shorten
 from grader.model import LabBundle
-from grader.model.shortcuts import is_on
-from grader.sandbox.host.terms import Frame, Program
 
 from .compiling import Probes, compile_statements
 from .notebooks import parse_cells
@@ -18,6 +17,14 @@ from .own_modules import alias_for, file_of, imported_by, is_installed, make_abs
 from .purity import keeps_to_itself
 from .salvage import SyntaxProblem, halt_call, salvage
 from .scopes import Names, is_main_guard
+
+
+class _InAFile(Protocol):
+    @property
+    def file(self) -> str: ...
+
+
+Located = TypeVar("Located", bound=_InAFile)
 
 
 class SourceFile:
@@ -93,8 +100,11 @@ def _one_import_each(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 class Source:
-    """Made from the files, with a SourceFile for each module that the graded ones import. Mending then adds
-    to each unit's `left_out`, and rules plant `probes`. After that, `program` compiles it."""
+    """Made from the files, with a SourceFile for each module that the graded ones import.
+
+    Mending then adds to each file's `left_out`, and rules plant `probes`. After that, it can be
+    compiled.
+    """
 
     def __init__(
         self,
@@ -179,46 +189,36 @@ class Source:
     def own_file(self, file: str) -> SourceFile | None:
         return next((source_file for source_file in self.own if source_file.file == file), None)
 
-    def deepest(self, frames: Collection[Frame]) -> tuple[SourceFile, Frame] | None:
+    def deepest(self, frames: Collection[Located]) -> tuple[SourceFile, Located] | None:
         """The innermost frame that is in the student's own code."""
         own = [
             (source_file, frame) for frame in frames if (source_file := self.own_file(frame.file))
         ]
         return own[-1] if own else None
 
-    def program(self) -> Program:
-        modules = {
-            name: compile_statements(source_file.kept(), source_file.file, self.probes)
-            for name, source_file in self.by_module.items()
-        }
+    def compile_modules(self) -> dict[str, bytes]:
+        """Marshalled code by module name, without what is left out."""
+        modules = {}
+        for name, source_file in self.by_module.items():
+            modules[name] = compile_statements(source_file.kept(), source_file.file, self.probes)
         for name, source_file in self._extras.items():
             modules[name] = compile_statements(source_file.tree.body, source_file.file, {})
-        return Program(
-            modules=modules,
-            files=self.files,
-            scripts=lambda: self._scripts,
-            reuses_process=self._reuses_process,
-            is_slow_to_start=self.imports_libraries,
-            is_notebook=any(source_file.cells for source_file in self.own),
-        )
+        return modules
 
     @cached_property
-    def _scripts(self) -> dict[str, bytes]:
+    def scripts(self) -> dict[str, bytes]:
         """The graded files as programs, with nothing left out."""
         scripts = {}
         for name in self.graded_modules:
             source_file = self.by_module[name]
-            body = (
-                ast.parse(halt_call(source_file.syntax_problems[0])).body
-                if source_file.syntax_problems
-                else source_file.tree.body
-            )
+            body = source_file.tree.body
+            if source_file.syntax_problems:  # Python would run none of it.
+                body = ast.parse(halt_call(source_file.syntax_problems[0])).body
             scripts[f"{name}:main"] = compile_statements(body, source_file.file, self.probes)
         return scripts
 
     @cached_property
-    def _reuses_process(self) -> bool:
-        trees = [
-            source_file.tree for source_file in [*self.by_module.values(), *self._extras.values()]
-        ]
-        return is_on("reused-process") and keeps_to_itself(trees, self.by_module.keys())
+    def keeps_to_itself(self) -> bool:
+        """Whether it is proved to change nothing outside its own modules."""
+        source_files = [*self.by_module.values(), *self._extras.values()]
+        return keeps_to_itself([each.tree for each in source_files], self.by_module.keys())

@@ -13,13 +13,15 @@ from itertools import pairwise
 from .scopes import Comprehension, Definition, root_of
 
 Readings = Mapping[str, tuple[float | None, int | None]]
-"""For each variable: its value or length if it has one, and a hash of all of it if that is known."""
+"""For each variable: its value or length if it has one, and a hash of all of it if that is known.
+"""
 
 _READ_ONLY_CALLS = frozenset(
-    {"abs", "all", "any", "bool", "float", "int", "isinstance", "len", "list", "max", "min", "print",
-     "range", "round", "set", "sorted", "str", "sum", "tuple", "type"}
+    {"abs", "all", "any", "bool", "float", "int", "isinstance", "len", "list", "max", "min",
+     "print", "range", "round", "set", "sorted", "str", "sum", "tuple", "type"}
 )  # fmt: skip
 _GROWTH = ("append", "insert", "extend")
+_MOST_CALLS_OF_A_QUICK_LOOP = 2
 _STEADY_STEPS = (ast.Add, ast.Sub)
 
 
@@ -32,8 +34,12 @@ class _Step:
     """What decides whether it runs."""
 
 
-def goes_nowhere(loop: ast.While, readings: Sequence[Readings], *, is_innermost: bool) -> bool:
-    """`is_innermost` says that at each reading, the loop's own function was the one running."""
+def goes_nowhere(
+    loop: ast.While | ast.For, readings: Sequence[Readings], *, has_brief_calls: bool
+) -> bool:
+    """`has_brief_calls` says that no call made from the loop lasted from one reading to another."""
+    if isinstance(loop, ast.For) or not all(readings):
+        return False
     inner = [node for statement in loop.body for node in ast.walk(statement)]
     if any(
         isinstance(node, ast.Try | ast.With | ast.Yield | ast.YieldFrom | Definition)
@@ -43,7 +49,10 @@ def goes_nowhere(loop: ast.While, readings: Sequence[Readings], *, is_innermost:
     steps = list(_steps(loop.body, ()))
     exits = [loop.test, *(guard for step in steps if _leaves(step) for guard in step.guards)]
     # Between two readings of a quick loop it has gone round many times. A slow one may not have.
-    is_quick = is_innermost and not any(_may_take_long(node, readings) for node in inner)
+    calls = [node for node in inner if isinstance(node, ast.Call) and not _is_built_in(node)]
+    is_short = len(calls) <= _MOST_CALLS_OF_A_QUICK_LOOP
+    may_take_long = any(_may_take_long(node, readings) for node in inner)
+    is_quick = has_brief_calls and is_short and not may_take_long
     if any(_leaves(step) and not step.guards for step in steps):
         return False
     if not all(_stands_still(risk, steps, readings, is_quick=is_quick) for risk in _risks(inner)):
@@ -99,8 +108,16 @@ def _may_take_long(node: ast.AST, readings: Sequence[Readings]) -> bool:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         return node.func.attr not in _GROWTH and not _is_known(root_of(node.func), readings)
     if isinstance(node, ast.Call):
-        return getattr(node.func, "id", "") not in _READ_ONLY_CALLS
+        calls_many_times = any(keyword.arg == "key" for keyword in node.keywords)
+        return calls_many_times or not (_is_built_in(node) or _is_known(node.func, readings))
     return isinstance(node, ast.For | ast.While | Comprehension)
+
+
+def _is_built_in(call: ast.Call) -> bool:
+    return (
+        getattr(call.func, "id", "") in _READ_ONLY_CALLS
+        or getattr(call.func, "attr", "") in _GROWTH
+    )
 
 
 def _is_known(node: ast.AST, readings: Sequence[Readings]) -> bool:

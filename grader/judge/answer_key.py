@@ -52,7 +52,8 @@ class AnswerKey(Struct):
     names: list[str] = field(default_factory=list)
     """What the tests take from the student's module."""
     imports: dict[str, str] = field(default_factory=dict)
-    """Names in calls that the reference imports from the standard library, which students need not."""
+    """Names in calls that the reference imports from the standard library, which students need not.
+    """
     tape: dict[str, str] = field(default_factory=dict)
     unlisted: list[str] = field(default_factory=list)
     """Tests in the rubric's files that no part names."""
@@ -86,7 +87,7 @@ def solution_files(bundle: LabBundle) -> dict[str, bytes]:
 
 
 def bundle_digest(bundle: LabBundle) -> str:
-    """Changes when, and only when, an outcome could."""
+    """Covers all of the lab that could change an outcome, and not the installed libraries."""
     reference = {**solution_files(bundle), CHECKS_FILE: bundle.reference.get(CHECKS_FILE, b"")}
     checks = sorted(check.id for check in bundle.checks)
     return digest(

@@ -31,7 +31,9 @@ T = TypeVar("T", bound=Tool)
 
 
 class Bench:
-    """Set up once in each process that judges, used for one submission after another, and closed."""
+    """Set up once in each process that judges, used for one submission after another, and
+    closed.
+    """
 
     def __init__(self, bundle: LabBundle, tape: Tape, secrets: Iterable[str] = ()) -> None:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
@@ -81,7 +83,9 @@ class Bench:
         remove(self.scratch)
 
     def tool(self, make: Callable[[Bench], T]) -> T:
-        """Something that a kind of check keeps for as long as the bench, such as a pytest session."""
+        """Something that a kind of check keeps for as long as the bench, such as a pytest
+        session.
+        """
         if make not in self._tools:
             self._tools[make] = make(self)
         return self._tools[make]  # type: ignore[no-any-return]

@@ -19,6 +19,8 @@ from .bench import Bench
 from .budget import Patience, Stuck, watchdog
 from .submission import Conditions, LoadedSubmission
 
+_WITNESSES = 4
+
 Results = Iterator[tuple[KeyEntry, Outcome]]
 
 
@@ -31,7 +33,9 @@ class _Request:
 
 
 class Judge:
-    """Made once in a process for one lab, asked to `grade` any number of submissions, and closed."""
+    """Made once in a process for one lab, asked to `grade` any number of submissions, and
+    closed.
+    """
 
     def __init__(self, bundle: LabBundle, key: AnswerKey, secrets: Iterable[str] = ()) -> None:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
@@ -121,7 +125,8 @@ class Judge:
                 sorted({name for check in self.bundle.checks for name in check.stand_ins})
             )
             notes.append(
-                f"To save time, not every failed test was tried again with the staff's {helpers}. At grading, all are."
+                f"To save time, not every failed test was tried again with the staff's "
+                f"{helpers}. At grading, all are."
             )
         return Run(
             outcomes=outcomes,
@@ -147,7 +152,9 @@ class Judge:
         return kind_named(self.bench.checks[entry.test.check].kind)
 
     def _with_retries(self, entries: list[KeyEntry], submission: LoadedSubmission) -> Results:
-        """A test that fails is tried again with the reference's helpers, if its part has stand-ins."""
+        """A test that fails is tried again with the reference's helpers, if its part has
+        stand-ins.
+        """
         pending = {entry.test.id: entry for entry in entries}
         while pending:
             retries: dict[tuple[str, ...], dict[str, tuple[KeyEntry, Outcome]]] = {}
@@ -200,9 +207,20 @@ class Judge:
 
 
 def _likeliest_to_end(entries: list[KeyEntry]) -> list[KeyEntry]:
-    """The one with the smallest input, and the last."""
-    smallest = min(entries, key=lambda entry: (len(entry.test.id), entry.test.id))
-    return [smallest] if smallest is entries[-1] else [smallest, entries[-1]]
+    """Those that get their full time, to put the suspicion to the test. Of only a few, all."""
+    likeliest = [
+        entries[0],
+        entries[-1],
+        min(entries, key=lambda entry: entry.seconds),
+        min(entries, key=_size_of_input),
+    ]
+    distinct = {entry.test.id: entry for entry in [*likeliest, *entries]}
+    return list(distinct.values())[:_WITNESSES]
+
+
+def _size_of_input(entry: KeyEntry) -> tuple[int, str]:
+    call = entry.sample or entry.test.id
+    return len(call), call
 
 
 def _better_of(without_demos: Run, with_demos: Run) -> Run:

@@ -14,9 +14,10 @@ from grader.analysis.source import Source, SourceFile
 from grader.formats.text import listed
 from grader.judge.feedback.errors import describe, explain, syntax_failure
 from grader.model import Outcome
+from grader.model.shortcuts import is_on
 from grader.sandbox.host.record import frames_of
 from grader.sandbox.host.sandbox import Sandbox
-from grader.sandbox.host.terms import Budget, Halted
+from grader.sandbox.host.terms import Budget, Halted, Program
 
 _MAX_TRIALS = 40
 _MAX_SLOW_TRIALS = 3
@@ -51,29 +52,39 @@ class Demos:
     """They might build something that the tests need."""
 
 
+def program_of(source: Source) -> Program:
+    return Program(
+        modules=source.compile_modules(),
+        files=source.files,
+        scripts=lambda: source.scripts,
+        reuses_process=is_on("reused-process") and source.keeps_to_itself,
+        is_slow_to_start=source.imports_libraries,
+        is_notebook=any(source_file.cells for source_file in source.own),
+    )
+
+
 def leave_out_demos(source: Source, graded: Iterable[str]) -> Demos:
     found, graded = Demos(), set(graded)
     for source_file in source.own:
         if demos := demo_statements(source_file, graded):
             source_file.left_out.update(demos)
-            found.may_matter |= may_build_state(source_file, demos, graded)
+            reaches_further = len(source.own) > 1 or not source.keeps_to_itself
+            found.may_matter |= reaches_further or may_build_state(source_file, demos)
             found.notes.append(
-                f"Left out {_lines(source_file, demos)}, where you try your own functions. That costs nothing."
+                f"Left out {_lines(source_file, demos)}, where you try your own functions. "
+                "That costs nothing."
             )
     return found
 
 
 def syntax_notes(source: Source, *, salvaged: bool) -> list[str]:
     rest = " The rest of the file was graded." if salvaged else ""
-    syntax_problems = [
-        (source_file, syntax_problem)
-        for source_file in source.own
-        for syntax_problem in source_file.syntax_problems
-    ]
-    return [
-        f"Python can't read {_place_and_file(source_file, syntax_problem.line)}. {syntax_problem.cause}{rest}"
-        for source_file, syntax_problem in syntax_problems[:_MOST_NOTES_OF_A_KIND]
-    ]
+    notes = []
+    for source_file in source.own:
+        for problem in source_file.syntax_problems:
+            place = _place_and_file(source_file, problem.line)
+            notes.append(f"Python can't read {place}. {problem.cause}{rest}")
+    return notes[:_MOST_NOTES_OF_A_KIND]
 
 
 def redefinition_notes(source: Source) -> list[str]:
@@ -87,14 +98,17 @@ def redefinition_notes(source: Source) -> list[str]:
         for name, (*earlier, last) in lines.items():
             if earlier and name in source.graded_names:
                 notes.append(
-                    f"{name} is defined at {source_file.place(earlier[-1])} and again at {source_file.place(last)}. "
+                    f"{name} is defined at {source_file.place(earlier[-1])} "
+                    f"and again at {source_file.place(last)}. "
                     "The later one replaces the earlier, so delete the one that you don't mean."
                 )
     return notes[:_MOST_NOTES_OF_A_KIND]
 
 
 class Loader:
-    """Imports the source in the sandbox, again and again, until it has found what must be left out."""
+    """Imports the source in the sandbox, again and again, until it has found what must be
+    left out.
+    """
 
     def __init__(self, source: Source, sandbox: Sandbox, budget: Budget) -> None:
         self._source = source
@@ -102,7 +116,7 @@ class Loader:
         self._budget = budget
 
     def try_import(self) -> BaseException | None:
-        self._sandbox.load(self._source.program())
+        self._sandbox.load(program_of(self._source))
         self._sandbox.begin(self._budget)
         try:
             for module in self._source.graded_modules:
@@ -124,7 +138,7 @@ class Loader:
         trials = slow_trials = 0
         for source_file in self._source.own:
             for syntax_problem in source_file.syntax_problems:
-                _keep_what_earlier_cells_made(source_file, syntax_problem.line, from_line=0)
+                _keep_what_jupyter_would(source_file, syntax_problem.line, from_line=0)
         while error := self.try_import():
             trials += 1
             culprit = self._blame(error) or self._search()
@@ -137,7 +151,7 @@ class Loader:
                 if not isinstance(
                     error, Halted | ImportError | OSError
                 ):  # Those may not fail at home.
-                    _keep_what_earlier_cells_made(
+                    _keep_what_jupyter_would(
                         source_file, statement.lineno, from_line=statement.lineno
                     )
             source_file.left_out.add(statement)
@@ -171,7 +185,9 @@ class Loader:
         return None
 
     def _search(self) -> Culprit | None:
-        """When the process died without saying where: bisect for the first statement that kills it."""
+        """When the process died without saying where: bisect for the first statement that
+        kills it.
+        """
         order = [
             (source_file, statement)
             for source_file in reversed(self._source.own)
@@ -192,7 +208,8 @@ class Loader:
         if isinstance(statement, ast.Import | ast.ImportFrom) and _shares_its_line(
             statement, source_file
         ):
-            where = f"Left out the import of {statement.names[0].name} on {_lines(source_file, [statement])}"
+            name = statement.names[0].name
+            where = f"Left out the import of {name} on {_lines(source_file, [statement])}"
         if isinstance(error, Halted) and error.kind == "syntax":
             return f"{where}: it uses code that Python can't read."
         if isinstance(error, Halted):
@@ -221,18 +238,18 @@ def _shares_its_line(statement: ast.stmt, source_file: SourceFile) -> bool:
     )
 
 
-def _keep_what_earlier_cells_made(source_file: SourceFile, line: int, *, from_line: int) -> None:
-    """Jupyter doesn't run the rest of a cell that fails. We do, except where it would undo something."""
+def _keep_what_jupyter_would(source_file: SourceFile, line: int, *, from_line: int) -> None:
+    """Jupyter doesn't run the rest of a cell that fails.
+
+    We do, except where it would undo something.
+    """
     for cell in source_file.cells:
         if cell.first_line <= line <= cell.last_line:
-            earlier = [
-                statement for statement in source_file.kept() if statement.lineno < cell.first_line
-            ]
+            first = max(from_line, cell.first_line)
+            earlier = [statement for statement in source_file.kept() if statement.lineno < first]
             made = set().union(*map(source_file.names.bound_by, earlier))
             for statement in source_file.kept():
-                is_in_the_rest = (
-                    max(from_line, cell.first_line) <= statement.lineno <= cell.last_line
-                )
+                is_in_the_rest = first <= statement.lineno <= cell.last_line
                 if is_in_the_rest and _binds(statement, source_file) & made:
                     source_file.left_out.add(statement)
 

@@ -1,4 +1,6 @@
-"""The run on the reference, which fixes the tests and their answers, or shows that the lab is broken."""
+"""The run on the reference, which fixes the tests and their answers, or shows that the lab is
+broken.
+"""
 
 from __future__ import annotations
 
@@ -110,7 +112,8 @@ def _check_syntax(reference: LoadedSubmission) -> None:
         for syntax_problem in source_file.syntax_problems:
             folder = "assignments" if source_file.file in bundle.staff_files else "reference"
             raise LabError(
-                f"{folder}/{bundle.lab}/{syntax_problem.file}, line {syntax_problem.line}: {syntax_problem.cause}"
+                f"{folder}/{bundle.lab}/{syntax_problem.file}, "
+                f"line {syntax_problem.line}: {syntax_problem.cause}"
             )
 
 

@@ -1,8 +1,8 @@
 """Keeps code that never ends from using up the limit in test after test.
 
-Once a test has run out of time, later ones get a short trial. It ends early in two cases: the code is
-in the same loop and is seen to go nowhere; or it is in the same place, and that call has never once
-come back. The second is only a suspicion, which the judge puts to the test afterwards.
+Once a test has run out of time, later ones get a short trial. It ends early in two cases: the code
+is in the same loop and is seen to go nowhere; or it is in the same place, and that call has never
+once come back. The second is only a suspicion, which the judge puts to the test afterwards.
 """
 
 from __future__ import annotations
@@ -12,9 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from grader.analysis.source import Source
-from grader.analysis.stalls import goes_nowhere
+from grader.analysis.stalls import Readings, goes_nowhere
 from grader.sandbox.host.record import TestRecord
 from grader.sandbox.host.terms import Frame, HaltKind, Sample
+from grader.sandbox.protocol.readings import WHICH_CALL
 
 _LIMITS_OF_A_RUNAWAY = ("cpu", "wall", "memory")
 _OVERRUNS_BEFORE_SUSPICION = 2
@@ -100,15 +101,20 @@ def _is_stalled_in(places: frozenset[Place], samples: Sequence[Sample], source: 
     for depth in range(min(len(sample.frames) for sample in samples)):
         frames = [sample.frames[depth] for sample in samples]
         readings = [sample.gauges[depth] for sample in samples]
-        is_innermost = all(len(sample.frames) == depth + 1 for sample in samples)
+        if not _are_of_one_call(readings):
+            return False
+        deeper = [sample.gauges[depth + 1] for sample in samples if len(sample.gauges) > depth + 1]
+        has_brief_calls = len({reading.get(WHICH_CALL) for reading in deeper}) == len(deeper)
         common = set.intersection(*(set(_loops_around(frame, source)) for frame in frames))
         for loop in sorted(common, key=lambda loop: loop.lineno):
-            is_suspect = isinstance(loop, ast.While) and (frames[0].file, loop.lineno) in places
-            if is_suspect and goes_nowhere(loop, readings, is_innermost=is_innermost):  # type: ignore[arg-type]
+            is_suspect = (frames[0].file, loop.lineno) in places
+            if is_suspect and goes_nowhere(loop, readings, has_brief_calls=has_brief_calls):
                 return True
-            # Further in, the samples may be of different runs of a loop, unless this one stands still.
             if any(reading != readings[0] for reading in readings):
-                return False
-        if any(reading != readings[0] for reading in readings):
-            return False
+                break  # A loop inside this one may have been started anew between two samples.
     return False
+
+
+def _are_of_one_call(readings: Sequence[Readings]) -> bool:
+    calls = {reading.get(WHICH_CALL) for reading in readings}
+    return len(calls) == 1 and None not in calls

@@ -31,7 +31,15 @@ from .budget import (
     watchdog,
     wind_watchdog,
 )
-from .loading import Demos, Loaded, Loader, leave_out_demos, redefinition_notes, syntax_notes
+from .loading import (
+    Demos,
+    Loaded,
+    Loader,
+    leave_out_demos,
+    program_of,
+    redefinition_notes,
+    syntax_notes,
+)
 from .runaways import Cut, Runaways, call_in
 
 T = TypeVar("T")
@@ -42,7 +50,8 @@ NOT_WAITED_FOR = Outcome(
     "not_checked",
     Fraction(0),
     Failure(
-        "Not waited for, since other tests took so long to fail. Mend those first. Grading gives it its full time."
+        "Not waited for, since other tests took so long to fail. Mend those first. "
+        "Grading gives it its full time."
     ),
 )
 
@@ -71,8 +80,11 @@ class Conditions:
 
 
 class LoadedSubmission:
-    """`load` mends it and imports it once. Each test is then run between `begin_test` and `end_test`:
-    in this process, or through `apart` in one of its own. It is good until the bench's next `load`."""
+    """`load` mends it and imports it once.
+
+    Each test is then run between `begin_test` and `end_test`: in this process, or through `apart`
+    in one of its own. It is good until the bench's next `load`.
+    """
 
     def __init__(
         self, bench: Bench, key: AnswerKey, source: Source, conditions: Conditions
@@ -115,7 +127,7 @@ class LoadedSubmission:
         if self.conditions.is_reference:
             self.loaded = load_reference(source, self.sandbox, bundle)
         elif not self.key.names:  # Its tests only run it as a program, or only read it.
-            self.sandbox.load(source.program())
+            self.sandbox.load(program_of(source))
         else:
             loader = Loader(source, self.sandbox, self._import_budget())
             self.loaded = loader.load_strictly() if bundle.strict else loader.load_mending()
@@ -275,7 +287,7 @@ class _Copy(LoadedSubmission):
         if key.names or conditions.is_reference:
             Loader(source, self.sandbox, reference_budget(bundle.limits)).try_import()
         else:
-            self.sandbox.load(source.program())
+            self.sandbox.load(program_of(source))
 
 
 def _run_and_report(

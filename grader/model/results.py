@@ -61,7 +61,10 @@ class Test(Struct, frozen=True, omit_defaults=True):
 
 
 class Run(Struct, frozen=True):
-    """What the judge found for one submission. A run with an `error` is the grader's failure, and has no outcomes."""
+    """What the judge found for one submission.
+
+    A run with an `error` is the grader's failure, and has no outcomes.
+    """
 
     outcomes: dict[str, Outcome] = {}
     notes: tuple[str, ...] = ()
@@ -88,7 +91,9 @@ class Plan(Struct, frozen=True):
 
 
 def storable(run: Run) -> Run:
-    """The run with any lone surrogate in a student's text spelled out, since UTF-8 can't hold one."""
+    """The run with any lone surrogate in a student's text spelled out, since UTF-8 can't
+    hold one.
+    """
     try:
         to_json(run)
     except UnicodeEncodeError:

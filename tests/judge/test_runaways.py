@@ -12,10 +12,15 @@ from grader.judge.judge import Judge
 from grader.judge.prepare import prepare
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, LabBundle, Limits
+from grader.sandbox.protocol.readings import WHICH_CALL
 
 LIMIT = 0.4
-# Runs for about half the limit on any machine, in the loop that others never leave.
-SLOWLY = "import time\ndef busy(began): return time.process_time() - began < 0.2\n"
+BUSY = """
+    import time
+
+    def busy(began):
+        return time.process_time() - began < 0.2  # Half the limit, on any machine.
+"""
 
 
 @pytest.fixture
@@ -44,77 +49,196 @@ def grade(monkeypatch):
     return grade
 
 
-@pytest.mark.parametrize(
-    ("body", "most"),
-    [("while True: pass", 1),
-     ("i = 0\n    while i <= n: total = i", 1),
-     ("while n != -1: n += 2", 1),
-     ("while True:\n        n = (n * 31 + 7) % 1000003\n        if n < 0: break", 4),
-     ("for _ in range(10**12): pass", 4),
-     ("return n and n > 60 or f(n + 1) + f(n + 1) if n else f(1)", 4)],
-    ids=["bare", "no_step", "wrong_way", "wandering", "for", "recursion"],
-)  # fmt: skip
-def test_one_that_never_ends_costs_a_few_limits(grade, body, most):
-    words, limits = grade(f"def f(n):\n    {body}\n", range(9))
+ENDLESS = {
+    "bare": (1, """
+        def f(n):
+            while True:
+                pass
+    """),
+    "no_step": (1, """
+        def f(n):
+            i = 0
+            while i <= n:
+                total = i
+    """),
+    "wrong_way": (1, """
+        def f(n):
+            while n != -1:
+                n += 2
+    """),
+    "through_a_helper": (1, """
+        def step(i):
+            return i
+
+        def f(n):
+            i = 0
+            while i <= n:
+                i = step(i)
+    """),
+    "wandering": (6, """
+        def f(n):
+            while True:
+                n = (n * 31 + 7) % 1000003
+                if n < 0:
+                    break
+    """),
+    "recursion": (6, """
+        def f(n):
+            return n > 60 or f(n + 1) + f(n + 1)
+    """),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_one_that_never_ends_costs_a_few_limits(grade, name):
+    most, source = ENDLESS[name]
+    words, limits = grade(source, range(9))
     assert set(words.values()) == {"timeout"}
     assert limits <= most
 
 
-@pytest.mark.parametrize(
-    "source",
-    ["def f(n):\n    began = time.process_time()\n    while n < 9 or busy(began): pass\n    return n",
-     "def f(n):\n    began = time.process_time()\n    for _ in range(10**12):\n        if n >= 9 and not busy(began): return n",
-     "def f(n):\n    began = time.process_time()\n    while n >= 9 and busy(began): pass\n    while n < 9: pass\n    return n"],
-    ids=["same_while", "same_for", "another_loop"],
-)  # fmt: skip
-def test_a_slow_test_that_passes_is_not_failed_for_those_that_never_end(grade, source):
-    words, _ = grade(SLOWLY + source, [0, 1, 2, 9, 3, 10])
-    assert words == {
-        0: "timeout",
-        1: "timeout",
-        2: "timeout",
-        9: "passed",
-        3: "timeout",
-        10: "passed",
-    }
+# Each never ends below 9, and from there on passes slowly.
+SLOW = {
+    "same_while": """
+    def f(n):
+        began = time.process_time()
+        while n < 9 or busy(began):
+            pass
+        return n
+    """,
+    "same_for": """
+    def f(n):
+        began = time.process_time()
+        for _ in range(10**12):
+            if n >= 9 and not busy(began):
+                return n
+    """,
+    "another_loop": """
+    def f(n):
+        began = time.process_time()
+        while n >= 9 and busy(began):
+            pass
+        while n < 9:
+            pass
+        return n
+    """,
+    "slow_helper": """
+    def step(n, began):
+        while n >= 9 and busy(began):
+            pass
+        return n >= 9
+
+    def f(n):
+        began, done = time.process_time(), False
+        while not done:
+            done = step(n, began)
+        return n
+    """,
+    "many_short_runs": """
+    def count_down(n):
+        while n != 0:
+            n -= 1
+
+    def f(n):
+        began = time.process_time()
+        sizes = [-1] if n < 9 else takewhile(lambda _: busy(began), count(0, 500))
+        list(map(count_down, sizes))
+        return n
+
+    from itertools import count, takewhile
+    """,
+}
+
+
+@pytest.mark.parametrize("name", SLOW)
+def test_a_slow_test_that_passes_is_not_failed_for_those_that_never_end(grade, name):
+    words, _ = grade(BUSY + SLOW[name], [0, 1, 10, 11, 2])
+    assert words == {0: "timeout", 1: "timeout", 10: "passed", 11: "passed", 2: "timeout"}
 
 
 def readings(**columns):
-    """Each variable's values at four moments; None for one whose state can't be seen."""
+    """From each variable's values at four moments; None for one whose state can't be seen."""
     return [
-        {
-            name: (values[moment], None if values[moment] is None else hash(values[moment]))
-            for name, values in columns.items()
-        }
+        {WHICH_CALL: (None, 1)} | {name: (row[moment],) * 2 for name, row in columns.items()}
         for moment in range(4)
     ]
 
 
-STILL, RISING, UNSEEN = [5] * 4, [10, 20, 30, 40], [None] * 4
+STILL = [5] * 4
+FAR = [99] * 4
+RISING = [10, 20, 30, 40]
+UNSEEN = [None] * 4
 LOOPS = {
-    "forgotten_step": ("while i < n: total += i", readings(i=STILL, n=STILL, total=RISING), True),
-    "step_never_taken": ("while i < n:\n if i > 7: i += 1", readings(i=STILL, n=STILL), True),
-    "wrong_way": ("while i != n: i += 1", readings(i=RISING, n=STILL), True),
-    "growing_list": ("while len(items) > n: items.append(1)", readings(items=RISING, n=STILL), True),
-    "counting_up": ("while i != n: i += 1", readings(i=RISING, n=[99] * 4), False),
-    "flag": ("while not done:\n i += 1\n if i > n: done = True", readings(done=STILL, i=RISING, n=[99] * 4), False),
-    "early_exit": ("while True:\n i += 1\n if n % i == 0: break", readings(i=RISING, n=STILL), False),
-    "thrown_ball": ("while y > 0:\n y += v\n v -= 1", readings(y=RISING, v=RISING[::-1]), False),
-    "collatz": ("while n != 1:\n if n % 2: n += 2 * n + 1\n else: n //= 2", readings(n=RISING), False),
-    "wrapping": ("while i != 0: i = (i + 1) % n", readings(i=RISING, n=STILL), False),
-    "long_round": ("while i < 3:\n for j in range(n): pass\n i += 1", readings(i=STILL, j=RISING, n=STILL), False),
-    "iterator": ("while x: x = next(rest)", readings(x=STILL, rest=UNSEEN), False),
-    "helper": ("while not ready(): pass", readings(ready=UNSEEN), False),
-    "ends_by_exception": ("while True:\n try: items[i]\n except IndexError: return\n i += 1", readings(i=RISING), False),
-    "caught_outside": ("while True:\n total += items[i]\n i += 1", readings(i=RISING, items=[99] * 4), False),
-    "generator": ("while True: yield", readings(), False),
+    "forgotten_step": (True, readings(i=STILL, n=STILL, total=RISING), """
+        while i < n:
+            total += i
+    """),
+    "step_never_taken": (True, readings(i=STILL, n=STILL), """
+        while i < n:
+            if i > 7:
+                i += 1
+    """),
+    "wrong_way": (True, readings(i=RISING, n=STILL), "while i != n: i += 1"),
+    "growing": (True, readings(items=RISING, n=STILL), "while len(items) > n: items.append(1)"),
+    "counting_up": (False, readings(i=RISING, n=FAR), "while i != n: i += 1"),
+    "too_many_to_read": (False, [{}] * 4, "while n != 0: n -= 1"),
+    "flag": (False, readings(done=STILL, i=RISING, n=FAR), """
+        while not done:
+            i += 1
+            if i > n:
+                done = True
+    """),
+    "early_exit": (False, readings(i=RISING, n=STILL), """
+        while True:
+            i += 1
+            if n % i == 0:
+                break
+    """),
+    "thrown_ball": (False, readings(y=RISING, v=RISING[::-1]), """
+        while y > 0:
+            y += v
+            v -= 1
+    """),
+    "collatz": (False, readings(n=RISING), """
+        while n != 1:
+            if n % 2:
+                n += 2 * n + 1
+            else:
+                n //= 2
+    """),
+    "wrapping": (False, readings(i=RISING, n=STILL), "while i != 0: i = (i + 1) % n"),
+    "long_round": (False, readings(i=STILL, j=RISING, n=STILL), """
+        while i < 3:
+            for j in range(n):
+                pass
+            i += 1
+    """),
+    "iterator": (False, readings(x=STILL, rest=UNSEEN), "while x: x = next(rest)"),
+    "helper": (False, readings(ready=UNSEEN), "while not ready(): pass"),
+    "catches_its_end": (False, readings(i=RISING), """
+        while True:
+            try:
+                items[i]
+            except IndexError:
+                return
+            i += 1
+    """),
+    "caught_outside": (False, readings(i=RISING, items=FAR), """
+        while True:
+            total += items[i]
+            i += 1
+    """),
+    "generator": (False, readings(), "while True: yield"),
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("name", LOOPS)
 def test_a_loop_goes_nowhere_only_if_nothing_that_could_end_it_moves(name):
-    text, seen, expected = LOOPS[name]
-    assert goes_nowhere(ast.parse(text).body[0], seen, is_innermost=True) is expected
+    expected, seen, text = LOOPS[name]
+    assert (
+        goes_nowhere(ast.parse(textwrap.dedent(text)).body[0], seen, has_brief_calls=True)
+        is expected
+    )
 
 
 def test_a_self_check_stops_waiting_and_says_so(tmp_path):

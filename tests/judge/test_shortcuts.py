@@ -16,7 +16,8 @@ from grader.workflows.prepare import make_key, read_bundle
 from grader.workflows.variants import examples
 
 COURSE = load_course(ROOT)
-# Without shortcuts, all of them take several minutes. CI asks for that.
+# Without shortcuts, all of them take many minutes. So unless asked, each lab gives one of each
+# kind.
 IS_THOROUGH = bool(os.environ.get("GRADER_TEST_EVERYTHING"))
 LIMITS = ("timeout", "memory", "flood")
 
@@ -39,6 +40,13 @@ def submissions(bundle, chance):
     }
 
 
+def recorded(lab, bundle):
+    key = make_key(lab, bundle)
+    if IS_THOROUGH:
+        return key
+    return replace(key, entries=[entry for entry in key.entries if not entry.test.hidden])
+
+
 def comparable(run):
     """Which limit endless code meets first is a race, so only its credit is compared."""
     assert not run.error
@@ -53,11 +61,11 @@ def test_outcomes_are_the_same_without_shortcuts_and_in_any_order(name, monkeypa
     lab, chance = COURSE.lab(name), random.Random(0)
     bundle = read_bundle(lab)
     works = submissions(bundle, chance)
-    key = make_key(lab, bundle)
+    key = recorded(lab, bundle)
     usual = judge_each(Job(bundle, key), works, 2)
 
     monkeypatch.setenv(SWITCH, "all")
-    slow_key = make_key(lab, bundle)
+    slow_key = recorded(lab, bundle)
     assert [(e.test, e.answers, e.runs_alone) for e in slow_key.entries] == [
         (e.test, e.answers, e.runs_alone) for e in key.entries
     ]

@@ -11,6 +11,8 @@ import pytest
 from helpers import ROOT, SHOUT, Course, failing, linux_only, one_part, said, write
 
 PROGRAMS = sorted((ROOT / "tests/programs/ordinary").glob("*.py"))
+if sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+    PROGRAMS.remove(ROOT / "tests/programs/ordinary/copying.py")  # Wine lacks what copy2 uses.
 TYPED = "31\n4\nfive\n"
 LIKE_PLAIN_PYTHON = f"""
 import json
@@ -117,9 +119,9 @@ def test_nothing_outside_the_folder_changes(course):
         def area(w, h):
             path, libc = {bytes(outside)!r}, ctypes.CDLL(None)
             libc.chmod(path, 0o777), libc.utime(path, None), libc.truncate(path, 0)
-            for change in (lambda: os.chmod(path, 0o777), lambda: os.utime(path), lambda: os.truncate(path, 0)):
+            for change, argument in ((os.chmod, 0o777), (os.utime, None), (os.truncate, 0)):
                 with contextlib.suppress(OSError):
-                    change()
+                    change(path, argument)
             return w * h
     """
     row = course.grade({"ada": source})["ada"]

@@ -1,4 +1,6 @@
-"""`doctests`: the examples in the reference's docstrings, run with the student's names as handles."""
+"""`doctests`: the examples in the reference's docstrings, run with the student's names as
+handles.
+"""
 
 from __future__ import annotations
 

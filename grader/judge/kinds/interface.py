@@ -33,7 +33,9 @@ class Kind:
         """Raises BrokenCheck for what is wrong with the check's text. Nothing is loaded yet."""
 
     def names_used(self, check: Check, reference: LoadedSubmission) -> set[str]:
-        """The free names in the check's text, which the module or the standard library must supply."""
+        """The free names in the check's text, which the module or the standard library must
+        supply.
+        """
         return set()
 
     def inspect(self, checks: Sequence[Check], submission: LoadedSubmission) -> None:

@@ -1,19 +1,20 @@
-"""Rules on how code is written. The evidence comes from the source; the trace can only withhold credit."""
+"""Rules on how code is written.
+
+The evidence comes from the source; the trace can only withhold credit.
+"""
 
 from __future__ import annotations
 
 import ast
-import builtins
-import re
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 
-from grader.analysis.constructs import LOOPS, TYPES, WORDS, Recogniser, importing, naming
-from grader.analysis.reach import Loop, Method, Reach, Step, on_cycles
+from grader.analysis.descriptions import has_docstring, header_words, own_text
+from grader.analysis.reach import Method, Reach, Step, on_cycles
+from grader.analysis.rule_words import Rule
 from grader.analysis.salvage import is_stub
-from grader.analysis.scopes import Definition, Function
+from grader.analysis.scopes import Definition
 from grader.analysis.source import Source, SourceFile
 from grader.errors import suggestion
 from grader.judge.answer_key import KeyEntry
@@ -23,91 +24,12 @@ from grader.model import Check, Failure, Outcome, Test
 
 from .interface import BrokenCheck, Kind, reference_fails
 
-_WHOLE = {
-    "recursion": "use recursion",
-    "header": "start with a comment or docstring",
-    "docstring": "have a docstring",
-}
-
-
-@dataclass(frozen=True)
-class _Pattern:
-    phrase: str
-    recognise: Recogniser
-    inside: Recogniser | None = None
-
-    def find(self, reach: Reach) -> Iterator[Step]:
-        for step in reach.steps:
-            repeated = self.inside is None or any(
-                self.inside(loop.node, loop.source_file.names) for loop in step.loops
-            )
-            if repeated and self.recognise(step.node, step.source_file.names):
-                yield step
-
-
-class Rule:
-    def __init__(self, check: Check, helpers: Collection[str] | None = None) -> None:
-        """Raises ValueError for words that mean nothing. Names are checked if the reference's `helpers` are given."""
-        self.check = check
-        self._patterns: list[_Pattern] = []
-        if check.text not in _WHOLE:
-            self._patterns = [
-                _pattern(text, check.forbidden, helpers) for text in check.text.split(" after ", 1)
-            ]
-        phrase = _WHOLE.get(check.text) or ", after you ".join(
-            pattern.phrase for pattern in self._patterns
-        )
-        self.name = f"{check.subject} must {'not ' * check.forbidden}{phrase}"
-
-    def find(self, reach: Reach) -> list[list[Step]]:
-        """Where each of its patterns occurs."""
-        if self.check.text == "recursion":
-            uses = [use for use in reach.uses if use.certain or not self.check.forbidden]
-            return [[use.step for use in on_cycles(uses)]]
-        return [list(pattern.find(reach)) for pattern in self._patterns]
-
-
-def _pattern(text: str, forbidden: bool, helpers: Collection[str] | None) -> _Pattern:
-    word, _, loop = text.partition(" in ")
-    if loop and loop not in LOOPS:
-        raise ValueError(
-            f"'in' must be followed by a kind of loop, not '{loop}'. {suggestion(loop, LOOPS)}"
-        )
-    if word in WORDS:
-        phrase, recognise = WORDS[word]
-    elif found := re.fullmatch(r"import(?: ([\w.]+))?", word):
-        phrase, recognise = (
-            f"use the {found[1]} module" if found[1] else "import anything",
-            importing(found[1] or ""),
-        )
-    elif _is_known_name(word, helpers):
-        phrase, recognise = f"use {word}", naming(word, forbidden=forbidden)
-    else:
-        choices = [*_WHOLE, *WORDS, *(helpers or ()), *dir(builtins)]
-        raise ValueError(
-            f"'{word}' is no rule word, built-in, method or helper. {suggestion(word, choices)}"
-        )
-    return (
-        _Pattern(f"{phrase} inside {LOOPS[loop][0]}", recognise, LOOPS[loop][1])
-        if loop
-        else _Pattern(phrase, recognise)
-    )
-
-
-def _is_known_name(word: str, helpers: Collection[str] | None) -> bool:
-    owner, _, name = word.rpartition(".")
-    if not all(part.isidentifier() for part in word.split(".")):
-        return False
-    if owner in TYPES:
-        return hasattr(TYPES[owner], name)
-    if owner in sys.stdlib_module_names and owner in sys.modules:
-        return hasattr(sys.modules[owner], name)
-    is_method = any(hasattr(kind, name) for kind in TYPES.values())
-    return bool(owner) or helpers is None or word in helpers or hasattr(builtins, word) or is_method
-
 
 class Inspection:
-    """The rules applied to one submission. Making it plants the probes, so it comes before compiling."""
+    """The rules applied to one submission.
+
+    Making it plants the probes, so it comes before compiling.
+    """
 
     def __init__(
         self, rules: Collection[Rule], source: Source, staff_files: Mapping[str, bytes]
@@ -144,15 +66,11 @@ class Inspection:
 
     def _judge_description(self, rule: Rule, source_file: SourceFile, root: ast.AST) -> Outcome:
         is_header = rule.check.text == "header"
-        has_one = self._has_header(source_file) if is_header else _has_docstring(root)
+        has_one = self._has_header(source_file) if is_header else has_docstring(root)
         if has_one != rule.check.forbidden:
             return Outcome()
         cause = f"{rule.name}."
-        if (
-            is_header
-            and not has_one
-            and _own_text(source_file).lstrip().startswith(("#", '"', "'"))
-        ):
+        if is_header and not has_one and own_text(source_file).lstrip().startswith(("#", '"', "'")):
             cause += " The one there has no word of your own yet."
         return failed("rule", Failure(cause))
 
@@ -197,7 +115,7 @@ class Inspection:
         starter = SourceFile(
             source_file.file, self._staff_files.get(f"starter/{source_file.file}", b"")
         )
-        return bool(_header_words(source_file) - _header_words(starter))
+        return bool(header_words(source_file) - header_words(starter))
 
 
 class Rules(Kind):
@@ -265,40 +183,29 @@ def _evidence(rule: Rule, reach: Reach, found: list[list[Step]]) -> list[Step]:
 
 def _opening(method: Method) -> ast.AST:
     """Where a probe can show that the method was entered, without displacing its docstring."""
-    has_docstring = ast.get_docstring(method) is not None
-    return method.body[1] if has_docstring and len(method.body) > 1 else method.body[0]
-
-
-def _own_text(source_file: SourceFile) -> str:
-    """Without the comments that mark a notebook's cells."""
-    if not source_file.cells:
-        return source_file.text
-    inside = {
-        line for cell in source_file.cells for line in range(cell.first_line, cell.last_line + 1)
-    }
-    return "\n".join(
-        line if number in inside else "" for number, line in enumerate(source_file.lines, 1)
-    )
+    is_documented = ast.get_docstring(method) is not None
+    return method.body[1] if is_documented and len(method.body) > 1 else method.body[0]
 
 
 def _witness(step: Step) -> ast.AST | None:
-    """The node whose running shows that this one did its work: for a loop, its body."""
+    """The node whose running shows that this one did its work: for a loop, its body.
+
+    None where no probe can stand.
+    """
     node = step.node
-    if isinstance(node, Loop):
-        return (
-            node.body[0]
-            if isinstance(node, ast.stmt)
-            else node.value
-            if isinstance(node, ast.DictComp)
-            else node.elt
-        )
-    is_declaration = isinstance(node, ast.Global) or getattr(node, "module", "") == "__future__"
-    holder = step.source_file.names.parent.get(node)
-    in_pattern = any(
-        isinstance(n, ast.pattern)
-        for n in (holder, step.source_file.names.parent.get(holder or node))
-    )
-    return None if is_declaration or in_pattern else node
+    if isinstance(node, ast.For | ast.AsyncFor | ast.While):
+        return node.body[0]
+    if isinstance(node, ast.DictComp):
+        return node.value
+    if isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp):
+        return node.elt
+    if isinstance(node, ast.Global) or getattr(node, "module", "") == "__future__":
+        return None
+    parents = step.source_file.names.parent
+    holder = parents.get(node, node)
+    if isinstance(holder, ast.pattern) or isinstance(parents.get(holder), ast.pattern):
+        return None
+    return node
 
 
 def _at(step: Step, cause: str) -> Outcome:
@@ -313,39 +220,3 @@ def _at(step: Step, cause: str) -> Outcome:
         ),
         sameness=cause,
     )
-
-
-def _has_docstring(root: ast.AST) -> bool:
-    if isinstance(root, ast.Module):
-        functions = [node for node in root.body if isinstance(node, Function)]
-        return bool(functions) and all(map(_has_docstring, functions))
-    return isinstance(root, Definition) and bool((ast.get_docstring(root) or "").strip())
-
-
-def _header_words(source_file: SourceFile) -> set[str]:
-    """The words in comments and strings above the first real code."""
-    imports: set[int] = set()
-    end = min(
-        [
-            len(source_file.lines),
-            *(syntax_problem.line - 1 for syntax_problem in source_file.syntax_problems),
-        ]
-    )
-    for statement in source_file.tree.body:
-        is_string = isinstance(getattr(getattr(statement, "value", None), "value", None), str)
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            imports.update(range(statement.lineno - 1, statement.end_lineno or 0))
-        elif not (
-            is_string
-            and (
-                isinstance(statement, ast.Expr) or "__author" in source_file.line(statement.lineno)
-            )
-        ):
-            end = min(end, statement.lineno - 1)
-            break
-    lines = [
-        line
-        for n, line in enumerate(_own_text(source_file).split("\n")[:end])
-        if n not in imports and not re.match(r"#!|#.*coding[:=]", line)
-    ]
-    return set(re.findall(r"[^\W\d_]{2,}", " ".join(lines).lower()))

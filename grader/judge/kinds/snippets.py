@@ -24,7 +24,9 @@ Test = Callable[[LoadedSubmission, KeyEntry], Outcome]
 def run_snippet(
     submission: LoadedSubmission, texts: tuple[str, ...], function: Callable[..., T], *args: Any
 ) -> T:
-    """Call `function(submission, *args)`: here, if the texts that it runs can leave nothing behind."""
+    """Call `function(submission, *args)`: here, if the texts that it runs can leave nothing
+    behind.
+    """
     imports = tuple(submission.key.imports.items())
     if is_on("shared-judge") and _are_harmless(texts, imports):
         return function(submission, *args)

@@ -80,7 +80,10 @@ class Child(Peer):
         self._connect_streams()
 
     def rehearse(self) -> None:
-        """Python tunes code as it first runs it. Done in the server, that isn't redone in each fork."""
+        """Python tunes code as it first runs it.
+
+        Done in the server, that isn't redone in each fork.
+        """
         code = marshal.dumps(compile("def f(x): return x", "rehearsal.py", "exec"))
         modules = {"rehearsal": b2a_base64(code).decode()}
         program = {"modules": modules, "reuses_process": True, "is_notebook": False}
@@ -165,7 +168,9 @@ class Child(Peer):
     # Where the code is
 
     def _watch(self, main_thread: int, parent: int) -> None:
-        """Say where long-running code is, so that a timeout has a line; never outlive the grader."""
+        """Say where long-running code is, so that a timeout has a line; never outlive the
+        grader.
+        """
         sleep, clock = time.sleep, time.thread_time  # The code may replace them.
         pause, seen = _HEARTBEAT_SECONDS, -1
         while True:
@@ -174,7 +179,7 @@ class Child(Peer):
                 os._exit(0)
             began = clock()
             # The code may change a list as it is read, or leave no memory to read it with.
-            with suppress(MemoryError, RuntimeError), self._writing:
+            with suppress(MemoryError, RuntimeError, ValueError), self._writing:
                 if not self._is_waiting and seen == self._sent:
                     self._send(self._sample(sys._current_frames()[main_thread]))
                 seen = self._sent

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from types import FrameType
+from itertools import count
+from types import CodeType, FrameType, FunctionType
 
-Reading = tuple[float | None, int | None]
-"""A number or a length, if the value has one; and a hash of all of it, if that can be taken."""
+from grader.sandbox.protocol.readings import WHICH_CALL, Reading
 
 _MOST_ITEMS = 2000
 _MOST_NAMES = 100
@@ -22,7 +22,27 @@ def read_variables(frame: FrameType) -> dict[str, Reading]:
     values.update(frame.f_locals)
     if len(values) > _MOST_NAMES:
         return {}
-    return {name: (_size(value), _fingerprint(value)) for name, value in values.items()}
+    readings = {name: (_size(value), _fingerprint(value)) for name, value in values.items()}
+    if frame.f_trace is None:
+        frame.f_trace = _Mark()
+    if isinstance(frame.f_trace, _Mark):
+        readings[WHICH_CALL] = (None, frame.f_trace.number)
+    return readings
+
+
+class _Mark:
+    """Left on a frame, to know it again.
+
+    Holding the frame would keep its files from being closed.
+    """
+
+    _numbers = count()
+
+    def __init__(self) -> None:
+        self.number = next(self._numbers)
+
+    def __call__(self, *_: object) -> None:
+        """Its slot is for a function that traces the frame, which this doesn't."""
 
 
 def _size(value: object) -> float | None:
@@ -58,15 +78,25 @@ def _fingerprint(value: object) -> int | None:
 
 
 def _contents(item: object) -> list[object] | None:
-    """None for what may keep state out of sight, such as an iterator, a function or a module."""
+    """None for what may keep state out of sight, such as an iterator or a module."""
     kind = type(item)
-    if kind in _SEQUENCES:
-        return list(item) if len(item) <= _MOST_ITEMS else None  # type: ignore[call-overload, arg-type]
+    if kind in _SEQUENCES and isinstance(item, _SEQUENCES):
+        return list(item) if len(item) <= _MOST_ITEMS else None
     if type(item) is dict:
         return [*item, *item.values()] if len(item) <= _MOST_ITEMS else None
+    if type(item) is FunctionType:  # All that it can remember from one call to the next.
+        closure = [cell.cell_contents for cell in item.__closure__ or ()]
+        names = _names_in(item.__code__) & item.__globals__.keys()
+        used = [item.__globals__[name] for name in sorted(names)]
+        return [item.__defaults__, item.__kwdefaults__, vars(item), *closure, *used]
     is_plain_object = (
         type(kind) is type and kind.__base__ is object and kind.__module__ != "builtins"
     )
     if not is_plain_object or "__dict__" not in vars(kind):
         return None
     return [object.__getattribute__(item, "__dict__")]
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (constant for constant in code.co_consts if type(constant) is CodeType)
+    return set(code.co_names).union(*map(_names_in, inner))

@@ -224,8 +224,13 @@ class Keyboard(io.RawIOBase):
 
 
 def _discards_the_result(caller: FrameType) -> bool:
-    following = (opname[op] for op in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
-    return next((name for name in following if name not in ("CACHE", "CALL")), "") == "POP_TOP"
+    """Whether the call that the frame is making is a whole statement, as a pause is."""
+    code = caller.f_code.co_code
+    names = (opname[op] for op in code[caller.f_lasti :: 2])
+    instructions = (name for name in names if name != "CACHE")
+    if next(instructions) == "PRECALL":  # Python 3.11 makes each call in two steps.
+        next(instructions)
+    return next(instructions, "") == "POP_TOP"
 
 
 def _nameless_file(folder: str) -> int:

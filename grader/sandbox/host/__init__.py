@@ -1,1 +1,3 @@
-"""The trusted side: starts a confined process, holds it to its limits, and distrusts what it says."""
+"""The trusted side: starts a confined process, holds it to its limits, and distrusts what
+it says.
+"""

@@ -30,7 +30,9 @@ class Lender:
         delattr(target, name)
 
     def undo(self) -> None:
-        """Functions and classes outlive the test that lent them, so changes to them are taken back."""
+        """Functions and classes outlive the test that lent them, so changes to them are
+        taken back.
+        """
         while self._changes:
             target, name, before = self._changes.pop()
             if before is not _ABSENT and _own_value(target, name) is not before:

@@ -1,4 +1,5 @@
-"""A channel that answers from a recording where it can, so the reference works out each answer once.
+"""A channel that answers from a recording where it can, so the reference works out each answer
+once.
 
 A reply is filed under a digest of all that was said so far in the test, so code with state is
 replayed faithfully.

@@ -50,8 +50,11 @@ class Checkpoint:
 
 
 class Sandbox(Peer):
-    """`load` gives it a program, and `learn` imports each module once. After that, `begin` starts a
-    test, which uses the proxies in `modules`; `record` holds what happened until the next `begin`."""
+    """`load` gives it a program, and `learn` imports each module once.
+
+    After that, `begin` starts a test, which uses the proxies in `modules`; `record` holds what
+    happened until the next `begin`.
+    """
 
     def __init__(self, channel: Channel, modules: Sequence[str]) -> None:
         """A name that one of `modules` lacks is looked for in the others."""
@@ -93,7 +96,10 @@ class Sandbox(Peer):
         echo: bool = False,
         start: Checkpoint | None = None,
     ) -> TestRecord:
-        """Unless `fresh`, the test shares the last one's objects. With `start`, it has that one's."""
+        """Unless `fresh`, the test shares the last one's objects.
+
+        With `start`, it has that one's.
+        """
         self.channel.begin(budget, fresh=fresh, opening=start.messages if start and fresh else ())
         self.record = TestRecord(Console(echo=echo))
         self.channel.on_output = lambda stream, text: self.record.console.write(stream, text)
@@ -119,7 +125,10 @@ class Sandbox(Peer):
             self.is_collecting = False
 
     def checkpoint(self) -> Checkpoint | None:
-        """Where `collecting` has left the conversation. None if a fresh import would lose nothing."""
+        """Where `collecting` has left the conversation.
+
+        None if a fresh import would lose nothing.
+        """
         if not self.holds_objects():
             return None
         state = {name: copy.copy(vars(self)[name]) for name in _CONVERSATION}
@@ -154,6 +163,11 @@ class Sandbox(Peer):
     @property
     def lent_objects(self) -> Sequence[object]:
         return self._exports
+
+    @property
+    def has_borrowed_data(self) -> bool:
+        """Whether the test holds a list of the module's, whose changes are passed on."""
+        return bool(self._borrowed)
 
     def holds_objects(self) -> bool:
         """Whether the test has anything that a fresh import would invalidate."""
@@ -230,7 +244,9 @@ class Sandbox(Peer):
             self._depth -= 1
 
     def _catch_up(self) -> None:
-        """Pass on what the test did here that the code would have seen, had they shared a process."""
+        """Pass on what the test did here that the code would have seen, had they shared a
+        process.
+        """
         for name, known in self._builtins.items():
             if (current := getattr(builtins, name)) is not known:
                 self._builtins[name] = current

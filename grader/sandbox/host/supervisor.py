@@ -37,7 +37,10 @@ class Channel(Protocol):
     def load(self, program: Program) -> None: ...
 
     def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
-        """Start a test's account. If `fresh`, the modules are imported anew, and `opening` is said."""
+        """Start a test's account.
+
+        If `fresh`, the modules are imported anew, and `opening` is said.
+        """
 
     def reimport(self, allowance: float) -> None:
         """Fresh modules within the same test, which gets that many more seconds for it."""
@@ -54,8 +57,11 @@ class Channel(Protocol):
 
 
 class Supervisor:
-    """`load` gives it a program, and `begin` starts each test. A process is started at a test's first
-    message, and killed on a breach, on `stop`, or when the next test can't safely have it."""
+    """`load` gives it a program, and `begin` starts each test.
+
+    A process is started at a test's first message, and killed on a breach, on `stop`, or when the
+    next test can't safely have it.
+    """
 
     def __init__(self, launcher: Launcher) -> None:
         self.folder = WorkingFolder(launcher.folder)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from grader.sandbox.guest.gauges import Reading
+from grader.sandbox.protocol.readings import Reading
 
 HaltKind = Literal[
     "cpu", "wall", "memory", "output", "disk", "deadline",

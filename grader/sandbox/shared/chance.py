@@ -16,6 +16,10 @@ from typing import Any
 
 from .after_import import after_import
 
+_CLOCKS = frozenset({
+    "time_ns", "now", "utcnow", "perf_counter", "perf_counter_ns", "monotonic", "monotonic_ns",
+    "process_time", "ctime", "getpid", "time",
+})  # fmt: skip
 _CLOCK_UNITS = (1, 10**3, 10**6, 10**9)
 _CLOCK_SLACK_SECONDS = 60
 
@@ -73,7 +77,7 @@ def remove_entropy() -> None:
 
 def _fixed(seed: Any) -> Any:
     """The seed itself, unless it is none or the time of day."""
-    if seed is None or _is_the_time(seed):
+    if seed is None or _is_the_time(seed) or _is_made_from_a_clock():
         return int.from_bytes(_seeds.read(4), "little")
     return seed
 
@@ -84,6 +88,23 @@ def _is_the_time(seed: Any) -> bool:
     now = time.time()
     earliest, latest = now - _CLOCK_SLACK_SECONDS, now + _CLOCK_SLACK_SECONDS
     return any(earliest * unit < seed < latest * unit for unit in _CLOCK_UNITS)
+
+
+def _is_made_from_a_clock() -> bool:
+    """Whether the line that gives the seed also reads a clock, as `seed(str(now()))` does."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__") in (__name__, "random"):
+        frame = frame.f_back
+    if _CLOCKS.isdisjoint(frame.f_code.co_names):
+        return False
+    import dis
+
+    spans = [range(a, b) for a, b, line in frame.f_code.co_lines() if line == frame.f_lineno]
+    return any(
+        step.opcode in dis.hasname and step.argval in _CLOCKS
+        for step in dis.get_instructions(frame.f_code)
+        if any(step.offset in span for span in spans)
+    )
 
 
 def _seed_numpy(module: ModuleType) -> None:

@@ -19,7 +19,9 @@ from grader.sandbox.host.sandbox import Sandbox
 
 
 class Expression:
-    """A line of `calls`, taken apart so that the last call's arguments can be looked at afterwards."""
+    """A line of `calls`, taken apart so that the last call's arguments can be looked at
+    afterwards.
+    """
 
     def __init__(self, text: str) -> None:
         tree = ast.parse(text)
@@ -47,7 +49,8 @@ class Observed:
     kwargs: dict[str, Any] = field(default_factory=dict)
     steps: int = 0
     shown: str = ""
-    """The call with its arguments written out, if its text names things that a student can't see."""
+    """The call with its arguments written out, if its text names things that a student can't see.
+    """
 
     @property
     def arguments(self) -> list[Any]:
@@ -67,7 +70,10 @@ def bind(names: Iterable[str], sandbox: Sandbox, key: AnswerKey) -> dict[str, An
 
 
 def perform(text: str, sandbox: Sandbox, setup: str, key: AnswerKey) -> Observed:
-    """Errors from the sandbox are part of the observation. So are errors in using what came from it."""
+    """Errors from the sandbox are part of the observation.
+
+    So are errors in using what came from it.
+    """
     line, seen = expression(text), Observed()
     shared = setup_names(setup)
     uses_setup = not shared.isdisjoint(line.free)

@@ -121,7 +121,9 @@ def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
 
 
 def answer_what_it_can(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
-    """The reference's answers to a check's calls, passing over those that it fails or is slow on."""
+    """The reference's answers to a check's calls, passing over those that it fails or is
+    slow on.
+    """
     bundle = reference.bench.bundle
     return run_snippet(
         reference, (bundle.setup, *_calls(check, bundle)), _answer_the_quick, check, budget

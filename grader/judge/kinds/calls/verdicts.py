@@ -83,9 +83,9 @@ def _bare_verdict(
         for position, (wanted, value) in enumerate(pairs, 1):
             if not same(wanted, value, standard.tolerance):
                 cause = (
-                    f"After the call, argument {position} should be as shown. Assigning to a parameter "
-                    "leaves the caller's value alone; methods such as append, and items[i] = ..., "
-                    "change it."
+                    f"After the call, argument {position} should be as shown. "
+                    "Assigning to a parameter leaves the caller's value alone; "
+                    "methods such as append, and items[i] = ..., change it."
                 )
                 return _wrong_value(cause, wanted, value, output, [])
     return Outcome()
@@ -118,7 +118,8 @@ def _is_the_expected_error(error: BaseException, answer: Answer) -> bool:
         kind.__name__ for kind in type(error).__mro__
     ]:
         return False
-    # Any accident is an Exception, and a wrong def line or a missing method raises before code runs.
+    # Any accident is an Exception, and a wrong def line or a missing method raises before code
+    # runs.
     is_before_any_code = not frames_of(error) and answer.raised in ("TypeError", "AttributeError")
     may_be_an_accident = answer.raised == "Exception" or is_before_any_code
     return was_thrown(error) or not may_be_an_accident
@@ -161,7 +162,8 @@ def _wrong_output(
         )
         cause = f"Your code printed nothing.{advice}"
     elif want is None or got is None:
-        cause = f"Your code printed {plural(count, 'line')}, and should print {len(visible_lines(expected))}."
+        wanted = len(visible_lines(expected))
+        cause = f"Your code printed {plural(count, 'line')}, and should print {wanted}."
     else:
         cause = f"Line {number} of what your code printed differs."
     absent = Verbatim("(no such line)")

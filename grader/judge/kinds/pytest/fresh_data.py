@@ -12,9 +12,7 @@ from typing import Any
 from grader.sandbox.host.proxy import Missing
 from grader.sandbox.protocol.handles import is_remote
 
-_UNCHANGING = (
-    type(None), bool, int, float, complex, str, bytes, range, re.Pattern, BuiltinFunctionType, Missing,
-)  # fmt: skip
+_UNCHANGING = (type(None), bool, int, float, complex, str, bytes, range, re.Pattern, Missing)
 _UNCHANGING_LIBRARIES = ("datetime", "decimal", "fractions", "pathlib", "typing", "__future__")
 _METHOD_WRAPPERS = (staticmethod, classmethod)
 
@@ -77,9 +75,13 @@ class FreshData:
             items = [self._copy(item, copies) for item in value]
             is_the_same = all(copy is item for copy, item in zip(items, value, strict=True))
             return value if is_the_same else kind(items)
+        if kind.__module__ == "numpy" and kind.__name__ == "ndarray" and not value.dtype.hasobject:
+            return value.copy(order="K")
         if is_remote(value) or issubclass(kind, ModuleType):
             return value
-        if kind is FunctionType or issubclass(kind, type):
+        if kind is BuiltinFunctionType:
+            self._vet_all([value.__self__])  # As in `record = seen.append`.
+        elif kind is FunctionType or issubclass(kind, type):
             self._vet(value)
         elif kind.__module__.partition(".")[0] not in _UNCHANGING_LIBRARIES and not _is_pytests(
             value
@@ -88,11 +90,16 @@ class FreshData:
         return value
 
     def _vet(self, definition: FunctionType | type) -> None:
-        """A function or class of the lab's can't be copied, so it may hold nothing that can change."""
+        """A function or class of the lab's can't be copied, so it may hold nothing that can
+        change.
+        """
         if definition.__module__ not in self._own or id(definition) in self._vetted:
             return
         self._vetted.add(id(definition))
-        if any(self._copy(held, {}) is not held for held in _held_by(definition)):
+        self._vet_all(_held_by(definition))
+
+    def _vet_all(self, values: list[Any]) -> None:
+        if any(self._copy(value, {}) is not value for value in values):
             raise NotCopyable
 
 
@@ -109,12 +116,22 @@ def _held_by(definition: FunctionType | type) -> list[Any]:
             if not name.startswith(("__", "_class", "pytestmark"))
             and not isinstance(member, property)
         ]
-    if wrapped := getattr(
-        definition, "__wrapped__", None
-    ):  # The decorator is one known to be harmless.
-        return [wrapped]
+    if definition.__globals__["__name__"] != definition.__module__:  # A library's wrapper.
+        return [getattr(definition, "__wrapped__", None), *_patched_in(definition)]
     held = [*(definition.__defaults__ or ()), *(definition.__kwdefaults__ or {}).values()]
     for cell in definition.__closure__ or ():
         with suppress(ValueError):
             held.append(cell.cell_contents)
     return held
+
+
+def _patched_in(function: FunctionType) -> list[Any]:
+    """What `@patch` puts in place for every case of the test."""
+    values = []
+    for patch in getattr(function, "patchings", ()):
+        if type(patch.new).__name__ != "_SentinelObject":  # That stands for a new mock each time.
+            values.append(patch.new)
+        for name, value in patch.kwargs.items():
+            is_only_read = name == "side_effect" and type(value) is list
+            values += value if is_only_read else [value]
+    return values

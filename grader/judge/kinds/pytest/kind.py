@@ -126,7 +126,10 @@ def _run_each_alone(
 
 
 def _with_their_fellows(dependent: list[KeyEntry], submission: LoadedSubmission) -> list[KeyEntry]:
-    """All that they might build on, whichever were asked for. Never hidden tests with public ones."""
+    """All that they might build on, whichever were asked for.
+
+    Never hidden tests with public ones.
+    """
     checks, hidden = submission.bench.checks, dependent[0].test.hidden
     return _distinct(
         [
@@ -156,7 +159,8 @@ def _entries_for(checks: Sequence[Check], reference: LoadedSubmission) -> list[K
         for listed in _selected_by(check, listings[file]):
             selected.add(listed.key)
             test = replace(listed.test, check=check.id, hidden=check.hidden or listed.test.hidden)
-            # Under gradescope-utils, a test with no weight among others that have one is worth nothing.
+            # Under gradescope-utils, a test with no weight among others that have one is worth
+            # nothing.
             if (
                 some_have_weights
                 and not listed.has_weight

@@ -75,7 +75,10 @@ class Plugin:
         return self._student.requests + self._reference.requests
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        """Keeps the exception itself. Formatting a traceback would take longer than the test did."""
+        """Keeps the exception itself.
+
+        Formatting a traceback would take longer than the test did.
+        """
         error = call.excinfo.value if call.excinfo else None
         if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             self.result.skipped = True

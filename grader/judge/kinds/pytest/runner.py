@@ -1,15 +1,19 @@
 """Runs pytest tests so that each comes out as it would alone, and leaves nothing for the next.
 
 Tests that are proved harmless run in this process, on copies of their file's data. Any other gets a
-process of its own: a fork of one that has imported its file, or where there is no fork, a new Python.
+process of its own: a fork of one that has imported its file, or where there is no fork, a new
+Python.
 """
 
 from __future__ import annotations
 
 import dis
 import inspect
+import os
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
@@ -114,13 +118,18 @@ def _should_stop(submission: LoadedSubmission, found: dict[str, Any]) -> bool:
 def _run_file(
     submission: LoadedSubmission, file: str, entries: Sequence[KeyEntry], read: Reader[T]
 ) -> dict[str, T]:
-    """Gives nothing if each test needs a process, and none can be forked."""
+    """Gives nothing if each test must import the file in a process of its own."""
     suite = submission.bench.tool(Suite)
+    is_harmless = _is_harmless(suite, file)
     found: dict[str, T] = {}
     with suite.active():
+        may_fork = can_fork()
+        held_before = _held_outside_memory() if may_fork and not is_harmless else None
         collected = collect(submission, [file])
-        data = _fresh_data(submission, file, collected)
-        if data is None and len(entries) > 1 and not can_fork():
+        data = _fresh_data(submission, file, collected) if is_harmless else None
+        if held_before is not None and _held_outside_memory() != held_before:
+            may_fork = False
+        if data is None and len(entries) > 1 and not may_fork:
             return found
         for entry in entries:
             # The last has nobody after it to spoil things for.
@@ -133,10 +142,17 @@ def _run_file(
     return found
 
 
+def _held_outside_memory() -> tuple[int, set[str]]:
+    """Threads, which a fork loses, and open files, whose positions all forks would share."""
+    paths = (os.path.realpath(entry) for entry in Path("/proc/self/fd").iterdir())
+    files = {path for path in paths if os.path.isfile(path) and not path.startswith("/proc/")}
+    return threading.active_count(), files
+
+
 def _fresh_data(submission: LoadedSubmission, file: str, collected: Collected) -> FreshData | None:
     suite = submission.bench.tool(Suite)
     has_lent_state = any(type(lent) is not FunctionType for lent in submission.sandbox.lent_objects)
-    if has_lent_state or not _is_harmless(suite, file):
+    if has_lent_state or (collected.start and submission.sandbox.has_borrowed_data):
         return None
     parameters = (
         value for item in collected.cases.values() for value in parameters_of(item).values()

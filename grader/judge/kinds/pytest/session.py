@@ -26,8 +26,9 @@ from .guards import no_processes
 from .plugin import Plugin, PytestResult
 
 _UNUSED_PLUGINS = (
-    "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise", "pastebin",
-    "doctest", "logging", "warnings", "threadexception", "unraisableexception", "setuponly", "setupplan",
+    "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise",
+    "pastebin", "doctest", "logging", "warnings", "threadexception", "unraisableexception",
+    "setuponly", "setupplan",
 )  # fmt: skip
 
 Cases = dict[str, pytest.Item]
@@ -35,8 +36,11 @@ Cases = dict[str, pytest.Item]
 
 
 class Suite:
-    """Within `active`, `collect` imports a test file afresh and `run` runs one of its tests. The
-    session starts at the first `collect`, or earlier if `warm_up` finds that no staff code would run."""
+    """Within `active`, `collect` imports a test file afresh and `run` runs one of its tests.
+
+    The session starts at the first `collect`, or earlier if `warm_up` finds that no staff code
+    would run.
+    """
 
     def __init__(self, bench: Bench) -> None:
         self.folder = bench.lab_folder
@@ -78,7 +82,9 @@ class Suite:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Lends this process to the tests: their imports, their folder, and streams that lead nowhere."""
+        """Lends this process to the tests: their imports, their folder, and streams that lead
+        nowhere.
+        """
         with ExitStack() as stack:
             patch = stack.enter_context(pytest.MonkeyPatch.context())
             patch.setattr(sys, "stdin", NO_KEYBOARD)
@@ -103,7 +109,9 @@ class Suite:
                 sys.modules.update(displaced)
 
     def warm_up(self, file: str) -> None:
-        """Do once what each fork for this file would otherwise repeat, and that is none of staff's code."""
+        """Do once what each fork for this file would otherwise repeat, and that is none of staff's
+        code.
+        """
         if file in self._warm or not is_on("shared-judge"):
             return
         self._warm.add(file)
@@ -119,7 +127,10 @@ class Suite:
     # Collecting
 
     def collect(self, file: str, *, afresh: bool = True) -> Cases | BaseException:
-        """The file's tests, or why it can't be imported. Unless `afresh`, it joins the files before it."""
+        """The file's tests, or why it can't be imported.
+
+        Unless `afresh`, it joins the files before it.
+        """
         os.chdir(self.folder)
         reseed()
         lookups_before = self._student.names.lookups
@@ -238,7 +249,10 @@ class Suite:
 
 
 def _by_key(items: list[pytest.Item]) -> Cases:
-    """By function and position. A case's id may be made from the student's values, so it can't serve."""
+    """By function and position.
+
+    A case's id may be made from the student's values, so it can't serve.
+    """
     seen: Counter[str] = Counter()
     cases = {}
     for item in items:

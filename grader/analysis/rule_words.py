@@ -1,0 +1,102 @@
+"""A rule as an author writes it, such as "list removal in for", and where it occurs in code."""
+
+from __future__ import annotations
+
+import builtins
+import re
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from grader.errors import suggestion
+from grader.model import Check
+
+from .constructs import LOOPS, TYPES, WORDS, Recogniser, importing, naming
+from .reach import Reach, Step, on_cycles
+
+_WHOLE = {
+    "recursion": "use recursion",
+    "header": "start with a comment or docstring",
+    "docstring": "have a docstring",
+}
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    phrase: str
+    recognise: Recogniser
+    inside: Recogniser | None = None
+
+    def find(self, reach: Reach) -> Iterator[Step]:
+        for step in reach.steps:
+            if self._is_repeated(step) and self.recognise(step.node, step.source_file.names):
+                yield step
+
+    def _is_repeated(self, step: Step) -> bool:
+        if self.inside is None:
+            return True
+        return any(self.inside(loop.node, loop.source_file.names) for loop in step.loops)
+
+
+class Rule:
+    def __init__(self, check: Check, helpers: Collection[str] | None = None) -> None:
+        """Raises ValueError for words that mean nothing.
+
+        Names are checked if the reference's `helpers` are given.
+        """
+        self.check = check
+        self._patterns: list[_Pattern] = []
+        if check.text in _WHOLE:
+            phrase = _WHOLE[check.text]
+        else:
+            for text in check.text.split(" after ", 1):
+                self._patterns.append(_pattern(text, check.forbidden, helpers))
+            phrase = ", after you ".join(pattern.phrase for pattern in self._patterns)
+        must = "must not" if check.forbidden else "must"
+        self.name = f"{check.subject} {must} {phrase}"
+
+    def find(self, reach: Reach) -> list[list[Step]]:
+        """Where each of its patterns occurs."""
+        if self.check.text == "recursion":
+            uses = [use for use in reach.uses if use.certain or not self.check.forbidden]
+            return [[use.step for use in on_cycles(uses)]]
+        return [list(pattern.find(reach)) for pattern in self._patterns]
+
+
+def _pattern(text: str, forbidden: bool, helpers: Collection[str] | None) -> _Pattern:
+    word, _, loop = text.partition(" in ")
+    if loop and loop not in LOOPS:
+        raise ValueError(
+            f"'in' must be followed by a kind of loop, not '{loop}'. {suggestion(loop, LOOPS)}"
+        )
+    phrase, recognise = _meaning(word, forbidden, helpers)
+    if not loop:
+        return _Pattern(phrase, recognise)
+    loop_phrase, recognise_loop = LOOPS[loop]
+    return _Pattern(f"{phrase} inside {loop_phrase}", recognise, recognise_loop)
+
+
+def _meaning(word: str, forbidden: bool, helpers: Collection[str] | None) -> tuple[str, Recogniser]:
+    if word in WORDS:
+        phrase, recognise = WORDS[word]
+        return phrase, recognise
+    if word == "import":
+        return "import anything", importing("")
+    if found := re.fullmatch(r"import ([\w.]+)", word):
+        return f"use the {found[1]} module", importing(found[1])
+    if _is_known_name(word, helpers):
+        return f"use {word}", naming(word, forbidden=forbidden)
+    advice = suggestion(word, [*_WHOLE, *WORDS, *(helpers or ()), *dir(builtins)])
+    raise ValueError(f"'{word}' is no rule word, built-in, method or helper. {advice}")
+
+
+def _is_known_name(word: str, helpers: Collection[str] | None) -> bool:
+    owner, _, name = word.rpartition(".")
+    if not all(part.isidentifier() for part in word.split(".")):
+        return False
+    if owner in TYPES:
+        return hasattr(TYPES[owner], name)
+    if owner in sys.stdlib_module_names and owner in sys.modules:
+        return hasattr(sys.modules[owner], name)
+    is_method = any(hasattr(kind, name) for kind in TYPES.values())
+    return bool(owner) or helpers is None or word in helpers or hasattr(builtins, word) or is_method

@@ -1,0 +1,97 @@
+"""Code shares a process only if its text proves that it leaves nothing behind."""
+
+import ast
+import textwrap
+
+import pytest
+
+from grader.analysis import purity
+
+HARMLESS = {
+    "plain": "def f(items): return sorted(items)[0]",
+    "own_attributes": "def link(node, other): node.next = other",
+    "pure_library": "import math, collections; print(math.pi, collections.Counter('a'))",
+    "part_of_a_library": "import sys; LARGEST = sys.maxsize",
+    "unused_import": "import os",
+    "seeded": "import random; random.seed(4)",
+    "generator": "def count(): yield 1",
+}
+LEAVES_SOMETHING = {
+    "file": "open('notes', 'w')",
+    "other_library": "import decimal",
+    "rest_of_a_library": "import sys; sys.setrecursionlimit(99)",
+    "private_name": "import random; random._inst",
+    "library_handed_on": "import math; alias = math",
+    "store_beside_a_library": "from collections import Counter; Counter.left = 1",
+    "star_import": "from sys import *; setrecursionlimit(99)",
+    "unseeded": "import random; random.Random()",
+    "dunder": "print.__self__",
+    "finalizer": """
+        class Loud:
+            def __del__(self):
+                print("freed")
+    """,
+    "generator_that_cleans_up": """
+        def lines():
+            try:
+                yield
+            finally:
+                print("freed")
+    """,
+}
+HARMLESS_TESTS = {
+    "scoped_patch": """
+        from unittest.mock import patch
+        @patch("builtins.print")
+        def test_it(_):
+            with patch("builtins.input"):
+                pass
+    """,
+    "monkeypatch": """
+        import io, sys
+        def test_it(monkeypatch):
+            monkeypatch.setattr(sys, "stdin", io.StringIO())
+    """,
+    "fixture": """
+        import pytest
+        @pytest.fixture(params=[1])
+        def number(request):
+            yield request.param
+    """,
+    "across_the_boundary": "import lab; lab.RATE = 3",
+}
+TESTS_THAT_LEAVE_SOMETHING = {
+    "started_patch": "from unittest import mock; mock.patch('math.pi', 3).start()",
+    "stream": "import io, sys; sys.stdout = io.StringIO()",
+    "environment": "import os; os.environ['A'] = '1'",
+    "hook": "def pytest_runtest_setup(item): pass",
+    "session": "def test_it(request): request.session.items.clear()",
+    "class_variable": "def test_it(): Test.count = 1",
+    "global": """
+        def test_it():
+            global count
+            count = 1
+    """,
+}
+
+
+def trees(text):
+    return [ast.parse(textwrap.dedent(text))]
+
+
+@pytest.mark.parametrize("name", HARMLESS | LEAVES_SOMETHING)
+def test_a_submission(name):
+    text = (HARMLESS | LEAVES_SOMETHING)[name]
+    assert purity.keeps_to_itself(trees(text)) is (name in HARMLESS)
+
+
+@pytest.mark.parametrize("name", HARMLESS_TESTS | TESTS_THAT_LEAVE_SOMETHING)
+def test_a_test_file(name):
+    text = (HARMLESS_TESTS | TESTS_THAT_LEAVE_SOMETHING)[name]
+    assert purity.tests_keep_to_themselves(trees(text), [], ["lab"]) is (name in HARMLESS_TESTS)
+
+
+def test_a_name_imported_on_a_calls_behalf_counts_only_where_it_is_used():
+    given = {"decimal": "decimal"}
+    assert purity.keeps_to_itself(trees("f(1)"), given=given)
+    assert not purity.keeps_to_itself(trees("decimal.getcontext()"), given=given)

@@ -1,0 +1,7 @@
+lines = []
+while True:
+    try:
+        lines.append(input())
+    except EOFError:
+        break
+print(lines)
