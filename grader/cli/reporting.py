@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,10 +20,9 @@ from .common import (
     terminal,
     warn,
 )
-from .insight import typical_members
+from .marking import standing
 
 if TYPE_CHECKING:
-    from grader.course import Course
     from grader.gradebook.book import Book
     from grader.model import Report
 
@@ -39,7 +38,6 @@ _FORMATS = [
     "gradescope",
     "junit",
 ]
-_ENDINGS = {"text": "txt", "gradescope": "json", "junit": "xml", "json": "json", "html": "html"}
 
 
 @click.command()
@@ -72,98 +70,73 @@ _ENDINGS = {"text": "txt", "gradescope": "json", "junit": "xml", "json": "json",
 @click.option("--errors-as-zero", is_flag=True, help="Export a 0 where the grader failed.")
 @course_option
 def report(
+    *,
     lab_name: str | None,
     student: str | None,
     form: str | None,
+    for_students: bool,
     out: Path | None,
+    template: Path | None,
+    column: str | None,
+    rescale: str | None,
+    missing_as_zero: bool,
+    errors_as_zero: bool,
     root: Path | None,
-    **options: Any,
 ) -> None:
     """Show or export stored results. Runs no code.
 
     Without LAB, writes one CSV for the whole course.
     """
-    from grader.reports.feedback import for_students
-    from grader.workflows.export import Request, export
+    from grader.workflows import export
     from grader.workflows.stored import open_book
 
     course = find_course(root)
-    zero = ["missing"] * options.pop("missing_as_zero") + ["grader_error"] * options.pop(
-        "errors_as_zero"
-    )
+    zero = export.statuses_as_zero(missing=missing_as_zero, errors=errors_as_zero)
     if lab_name is None:
         if form not in (None, "csv"):
             raise UserError("The whole course comes only as CSV. For other formats, name a lab.")
-        return deliver([("", _course_csv(course, zero))], out, "course.csv")
-    is_for_students = options.pop("for_students")
-    form = form or ("html" if is_for_students and out else "text")
+        deliver([("", export.export_course(course, zero, warn))], out, "course.csv")
+        return
+
+    default_form = "html" if for_students and out else "text"
+    request = export.Request(
+        form=form or default_form,
+        student=student,
+        for_students=for_students,
+        template=template,
+        column=column,
+        rescale=rescale,
+        zero=zero,
+    )
     with open_book(course.lab(lab_name)) as book:
-        found = book.report([book.find(student).id] if student else None)
-        _warn_if_stale(found)
-        found = for_students(found) if is_for_students else found
-        if form == "text" and out is None:
-            return _show(book, found, each=bool(student) or is_for_students)
-        if is_for_students and out and (out / "index.html").exists():
-            raise UserError(
-                f"{out} holds a class page, which shows hidden tests. Keep students' feedback in another folder."
-            )
-        is_zip = is_for_students and form in ("moodle", "brightspace") and not options["template"]
-        name = (
-            "results.json"
-            if form == "gradescope"
-            else f"{lab_name}.{'zip' if is_zip else _ENDINGS.get(form, 'csv')}"
-        )
-        if is_zip and out is None:
-            raise UserError("Say where the zip goes: --out feedback.zip")
-        if out and options["template"] and out.resolve() == options["template"].resolve():
-            raise UserError(
-                "--out would overwrite the template, which is your record of the old grades. Choose another name."
-            )
-        deliver(
-            export(book, found, Request(form, bool(student), zero=zero, **options), warn), out, name
-        )
+        selected = export.select_report(book, request, warn)
+        if request.form != "text" or out:
+            export.check_destination(request, out)
+            files = export.export(book, selected, request, warn)
+            deliver(files, out, request.default_name(lab_name))
+        elif student or for_students:
+            _show_each(selected)
+        else:
+            _show_class(book, selected)
 
 
-def _warn_if_stale(found: Report) -> None:
-    if stale := sum(card.stale for card in found.scorecards):
-        warn(
-            f"{stale} of these results are out of date: {found.lab} has changed since. Run: grader grade {found.lab}"
-        )
-
-
-def _course_csv(course: Course, zero: list[str]) -> bytes:
-    from grader.gradebook.store import open_store
-    from grader.reports.spreadsheets import course_csv, export_warnings
-    from grader.workflows.stored import stored_report
-
-    with open_store(course.root) as store:
-        names = store.labs()
-    if not names:
-        raise UserError("Nothing is stored yet. First run: grader grade LAB SUBMISSIONS")
-    for name in set(names) - set(course.lab_names()):
-        warn(f"Results are stored for {name}, which is no longer in the course. They are left out.")
-    reports = [stored_report(course.lab(name)) for name in names if name in course.lab_names()]
-    for found in reports:
-        _warn_if_stale(found)
-        for warning in export_warnings(found, zero):
-            warn(f"{found.lab}: {warning}")
-    return course_csv(reports, zero)
-
-
-def _show(book: Book, found: Report, *, each: bool) -> None:
-    from grader.insight.failures import failure_groups
-    from grader.reports.class_table import print_class
-    from grader.reports.insights import print_groups, print_rates
+def _show_each(selected: Report) -> None:
     from grader.reports.scorecard import print_scorecard
 
     console = terminal()
-    if not each:
-        print_class(console, found)
-        print_rates(console, found)
-        largest = [group for group in failure_groups(found) if len(group.members) > 1][:5]
-        return print_groups(console, largest, typical_members(book, largest))
-    for card in found.scorecards:
-        print_scorecard(console, card, found.title)
+    for card in selected.scorecards:
+        print_scorecard(console, card, selected.title)
+
+
+def _show_class(book: Book, selected: Report) -> None:
+    from grader.reports.class_table import print_class
+    from grader.reports.insights import print_groups, print_rates
+    from grader.workflows.groups import groups_for_summary
+
+    console = terminal()
+    print_class(console, selected)
+    print_rates(console, selected)
+    print_groups(console, groups_for_summary(book, selected))
 
 
 @click.command()
@@ -179,44 +152,22 @@ def history(
     lab_name: str, student: str, out: Path | None, number: int | None, form: str, root: Path | None
 ) -> None:
     """Show a student's every attempt, run and mark."""
-    import json
-
-    from grader.gradebook.decisions import Marker
-    from grader.gradebook.history import events
-    from grader.intake.locate import is_safe_name
-    from grader.reports.pages import file_names
+    from grader.reports.as_json import history_json
     from grader.reports.scorecard import labelled
+    from grader.workflows.history import attempt_folders, events
     from grader.workflows.stored import open_book
-
-    from .marking import standing
 
     with open_book(find_course(root).lab(lab_name)) as book:
         who = book.find(student).id
         if out:
             if out.exists() and any(out.iterdir()):
                 raise UserError(f"{out} is not empty. Choose a new folder.")
-            attempt = Marker(book, "").attempt(who, number)
-            for folder, work in (("graded", attempt.work), ("original", attempt.originals)):
-                files = book.store.files(work)
-                plain = file_names(files)
-                fits = len({name.casefold() for name in files}) == len(files)
-                deliver(
-                    [
-                        (n if fits and is_safe_name(n) else plain[n], data)
-                        for n, data in files.items()
-                    ],
-                    out / folder,
-                    "",
-                )
+            for folder, files in attempt_folders(book, who, number):
+                deliver(files, out / folder, "")
         found = events(book, who)
         if form == "json":
-            rows = [
-                {"at": event.at.isoformat(" "), "kind": event.kind, "text": event.text}
-                for event in found
-            ]
-            return click.echo(
-                json.dumps({"schema": 1, "lab": book.lab.name, "id": who, "events": rows})
-            )
+            click.echo(history_json(book.lab.name, who, found))
+            return
         console = terminal()
         for event in found:
             console.print(labelled(f"{event.at:%Y-%m-%d %H:%M} {event.kind:<9}", event.text, "dim"))

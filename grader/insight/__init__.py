@@ -1,1 +1,4 @@
-"""Looks at a class as a whole: what went wrong, for whom, and whose work is alike. Never changes a grade."""
+"""Looks at a class as a whole: what went wrong, for whom, and whose work is alike.
+
+Never changes a grade.
+"""

@@ -1,4 +1,8 @@
-"""What code is made of, once names, comments, layout and the order of its pieces are set aside."""
+"""What code is made of, once names, comments, layout and the order of its pieces are set aside.
+
+A feature is the hash of something small: an expression, a statement, or how two statements stand
+to each other.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ import ast
 import builtins
 import keyword
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from zlib import crc32
 
@@ -17,10 +21,19 @@ Place = tuple[str, int, int]
 """A file, and a first and last line."""
 Features = dict[int, list[Place]]
 
+_Sighting = tuple[int, int, int]
+"""A feature, and its first and last line."""
+_Variable = tuple[object, str]
+"""A scope, and a name in it."""
+
 _MOST_BYTES = 200_000
 _MOST_USES = 12
+_FEWEST_WORDS = 3
+_ANY_VARIABLE = 0
+_NO_PARENT = 0
+_COMMON_TYPES = (str, list, dict, set)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-_IGNORED = (
+_IGNORED_FIELDS = (
     "ctx",
     "annotation",
     "returns",
@@ -34,110 +47,146 @@ _IGNORED = (
 
 
 def _hash(*parts: object) -> int:
+    """Unlike `hash`, the same in every process."""
     return crc32(repr(parts).encode(errors="replace"))
 
 
 def features_of(files: Mapping[str, bytes]) -> Features:
     found: Features = {}
     for name, content in files.items():
-        if name.endswith(".py"):
-            text = content[:_MOST_BYTES].decode(errors="replace")
-            tree, syntax_problems = salvage(text, name)
-            try:
-                for feature, first, last in [
-                    *_Reader(tree).read(),
-                    *(_lines(text) if syntax_problems else ()),
-                ]:
-                    found.setdefault(feature, []).append((name, first, last))
-            except RecursionError:
-                continue
+        if not name.endswith(".py"):
+            continue
+        text = content[:_MOST_BYTES].decode(errors="replace")
+        tree, syntax_problems = salvage(text, name)
+        try:
+            sightings = _Reader(tree).read()
+        except RecursionError:
+            continue
+        if syntax_problems:
+            sightings.extend(_line_features(text))
+        for feature, first, last in sightings:
+            found.setdefault(feature, []).append((name, first, last))
     return found
 
 
-def _lines(text: str) -> Iterator[tuple[int, int, int]]:
+def _line_features(text: str) -> Iterator[_Sighting]:
     """For code that doesn't parse: each line without its names."""
     for number, line in enumerate(text.split("\n"), 1):
-        words = re.findall(r"\w+|[^\w\s]", line.partition("#")[0])
-        if len(words) > 2:
-            yield (
-                _hash([w if not w.isidentifier() or keyword.iskeyword(w) else "" for w in words]),
-                number,
-                number,
-            )
+        code = line.partition("#")[0]
+        words = re.findall(r"\w+|[^\w\s]", code)
+        if len(words) >= _FEWEST_WORDS:
+            nameless = ["" if _is_name(word) else word for word in words]
+            yield _hash(nameless), number, number
+
+
+def _is_name(word: str) -> bool:
+    return word.isidentifier() and not keyword.iskeyword(word)
+
+
+def _does_nothing(node: ast.AST) -> bool:
+    """Is it `pass`, a docstring or the like, which a copier can add freely?"""
+    if isinstance(node, ast.Expr):
+        return isinstance(node.value, ast.Constant)
+    return isinstance(node, ast.Pass)
 
 
 class _Reader:
-    def __init__(self, tree: ast.Module) -> None:
-        self._tree, self._names = tree, Names(tree)
-        self._found: list[tuple[int, int, int]] = []
-        self._uses: dict[tuple[object, str], list[tuple[int, int]]] = {}
-        self._mentions: list[tuple[object, str]] = []
+    """Made for one tree, and `read` once.
 
-    def read(self) -> list[tuple[int, int, int]]:
-        self._block(self._tree.body, 0, "")
-        # Which statements share a variable says much about code, and survives both renaming and reordering.
-        for uses in self._uses.values():
-            for (one, line), (other, other_line) in combinations(uses[:_MOST_USES], 2):
-                self._found += [
-                    (_hash("share", *sorted((one, other))), n, n) for n in (line, other_line)
-                ]
+    A statement's head is its shape without the blocks under it, and its whole is with them.
+    """
+
+    def __init__(self, tree: ast.Module) -> None:
+        self._tree = tree
+        self._names = Names(tree)
+        self._found: list[_Sighting] = []
+        self._uses: dict[_Variable, list[tuple[int, int]]] = {}
+        """For each variable: a hash of each place that it has in a head, and the line."""
+        self._mentions: list[_Variable] = []
+        """The variables in the head that is being read."""
+
+    def read(self) -> list[_Sighting]:
+        self._block(self._tree.body, _NO_PARENT, "")
+        self._note_shared_variables()
         return self._found
 
-    def _block(
-        self, statements: list[ast.AST] | list[ast.stmt], parent: int, role: str
-    ) -> list[int]:
-        wholes, heads = [], []
+    def _block(self, statements: Sequence[ast.AST], parent: int, role: str) -> list[int]:
+        """Gives each statement's whole. `role` says which of its parent's blocks this is."""
+        wholes = []
+        heads = []
         for node in statements:
-            if isinstance(node, ast.Pass) or (
-                isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-            ):
+            if _does_nothing(node):
                 continue
-            first = getattr(node, "lineno", 0)
             blocks = {name: getattr(node, name) for name in _BLOCKS if getattr(node, name, None)}
+            first = getattr(node, "lineno", 0)
             last = first if blocks else getattr(node, "end_lineno", first)
-            self._mentions = []
-            head = self._shape(node, first, skip=_BLOCKS)
-            for position, variable in enumerate(self._mentions):
-                self._uses.setdefault(variable, []).append((_hash(head, position), first))
+
+            head = self._head(node, first)
+            # Sorted, so that reordering a block changes nothing.
             inner = [
                 (name, sorted(self._block(block, head, name))) for name, block in blocks.items()
             ]
-            wholes.append(_hash(head, inner))
+            whole = _hash(head, inner)
+            head_in_parent = _hash(parent, role, head)
+            for feature in (head, head_in_parent, whole):
+                self._found.append((feature, first, last))
             heads.append((head, first, last))
-            self._found += [
-                (feature, first, last) for feature in (head, _hash(parent, role, head), wholes[-1])
-            ]
-        for (one, first, _), (other, line, last) in pairwise(heads) if parent else ():
-            self._found += [
-                (_hash("beside", *sorted((one, other))), *span)
-                for span in ((first, first), (line, last))
-            ]
+            wholes.append(whole)
+        # At the top of a file, what stands beside what is too easy to change.
+        if parent != _NO_PARENT:
+            self._note_neighbours(heads)
         return wholes
 
-    def _shape(self, node: object, line: int, skip: tuple[str, ...] = ()) -> int:
+    def _head(self, statement: ast.AST, line: int) -> int:
+        self._mentions = []
+        head = self._shape(statement, skip=_BLOCKS)
+        for position, variable in enumerate(self._mentions):
+            self._uses.setdefault(variable, []).append((_hash(head, position), line))
+        return head
+
+    def _note_neighbours(self, heads: list[_Sighting]) -> None:
+        for (one, line, _), (other, other_first, other_last) in pairwise(heads):
+            feature = _hash("beside", *sorted((one, other)))
+            self._found.append((feature, line, line))
+            self._found.append((feature, other_first, other_last))
+
+    def _note_shared_variables(self) -> None:
+        """Which statements share a variable says much, and survives renaming and reordering."""
+        for uses in self._uses.values():
+            for (one, line), (other, other_line) in combinations(uses[:_MOST_USES], 2):
+                feature = _hash("share", *sorted((one, other)))
+                self._found.append((feature, line, line))
+                self._found.append((feature, other_line, other_line))
+
+    def _shape(self, node: object, skip: tuple[str, ...] = ()) -> int:
+        """A hash that ignores the author's own names. Notes each expression on the way."""
         if isinstance(node, list):
-            return _hash([self._shape(item, line) for item in node])
+            return _hash([self._shape(item) for item in node])
         if not isinstance(node, ast.AST):
             return _hash(node)
-        if isinstance(node, ast.arg):
-            self._mentions.append((self._names.scope_of[node], node.arg))
         if isinstance(node, ast.Name):
-            if (home := self._names.home(node)) is None and hasattr(builtins, node.id):
+            home = self._names.home(node)
+            if home is None and hasattr(builtins, node.id):
                 return _hash(node.id)
             self._mentions.append((home, node.id))
-            return 0
-        if isinstance(node, ast.Attribute) and not any(
-            hasattr(kind, node.attr) for kind in (str, list, dict, set)
-        ):
-            return _hash("attribute", self._shape(node.value, line))
+            return _ANY_VARIABLE
+        if isinstance(node, ast.Attribute) and not _is_common_attribute(node.attr):
+            return _hash("attribute", self._shape(node.value))
         if isinstance(node, ast.Global | ast.Nonlocal):
             return _hash(type(node).__name__)
+        if isinstance(node, ast.arg):
+            self._mentions.append((self._names.scope_of[node], node.arg))
         parts = [
-            self._shape(value, line)
+            self._shape(value)
             for name, value in ast.iter_fields(node)
-            if name not in (*_IGNORED, *skip)
+            if name not in _IGNORED_FIELDS and name not in skip
         ]
         shape = _hash(type(node).__name__, parts)
         if isinstance(node, ast.expr) and not isinstance(node, ast.Constant):
             self._found.append((shape, node.lineno, node.lineno))
         return shape
+
+
+def _is_common_attribute(name: str) -> bool:
+    """Such as `append`, which a copier can't rename."""
+    return any(hasattr(kind, name) for kind in _COMMON_TYPES)

@@ -1,18 +1,25 @@
-"""Ranks pairs of submissions by how much uncommon code they share. It is evidence for a person, and no verdict."""
+"""Ranks pairs of submissions by how much uncommon code they share.
+
+It is evidence for a person, and no verdict.
+"""
 
 from __future__ import annotations
 
 import heapq
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import NamedTuple
 
-from .features import Features, features_of
+from .features import features_of
 
 _MOST_HOLDERS = 40
+"""A feature that more works have is not followed to find candidates."""
 _CANDIDATES = 10
+_ALWAYS_UNCOMMON = 4
+"""A feature that this few works have is uncommon, however small the class."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,7 @@ class Work:
     files: Mapping[str, bytes]
     group: str = ""
     earlier: bool = False
+    """From an earlier term. Two such works are never compared."""
 
 
 @dataclass(frozen=True)
@@ -37,70 +45,109 @@ def similar_pairs(
     works: Sequence[Work], starter: Mapping[str, bytes], top: int
 ) -> tuple[list[Pair], int]:
     """The closest pairs, and how many pairs were compared in full to find them."""
-    given = features_of(starter).keys()
-    sets = [features_of(work.files).keys() - given for work in works]
-    holders: dict[int, list[int]] = {}
-    for number, features in enumerate(sets):
-        for feature in features:
-            holders.setdefault(feature, []).append(number)
-    # How surprising it is that one other person has it too. What the whole class has weighs next to nothing.
-    weight = {
-        feature: math.log(len(works) / max(1, len(held) - 1)) ** 2
-        for feature, held in holders.items()
-    }
-    totals = [math.fsum(weight[feature] for feature in features) for features in sets]
-    # Two works that share less than a third of what is distinctive in a usual one are marked down, even if identical.
-    enough = median([total for total in totals if total] or [1]) / 3
-    scored = []
-    for one, other in _candidates(works, sets, holders, weight, totals):
-        shared = math.fsum(weight[feature] for feature in sets[one] & sets[other])
-        overlap = 2 * shared / (totals[one] + totals[other])
-        scored.append((overlap * min(1, shared / enough) ** 0.5, shared, overlap, -one, -other))
-    pairs = []
-    for score, _, overlap, one, other in heapq.nlargest(top, scored):
-        both = sets[-one] & sets[-other]
-        uncommon = [
-            feature for feature in both if len(holders[feature]) <= max(4, len(works) // 4)
-        ] or both
-        first, second = works[-one], works[-other]
-        lines = (
-            _lines(features_of(first.files), uncommon),
-            _lines(features_of(second.files), uncommon),
+    index = _Index(works, starter)
+    # In order, so that of two that tie, the earlier comes first.
+    matches = [index.compare(one, other) for one, other in sorted(index.candidates())]
+    closest = heapq.nlargest(top, matches, key=lambda match: match.closeness)
+    return [index.pair(match) for match in closest], len(matches)
+
+
+class _Match(NamedTuple):
+    one: int
+    other: int
+    score: float
+    shared: float
+    overlap: float
+
+    @property
+    def closeness(self) -> tuple[float, float, float]:
+        return self.score, self.shared, self.overlap
+
+
+class _Index:
+    """Who has which feature, and what each weighs. A work is known by its position.
+
+    Comparing every pair would be too slow. So `candidates` picks a few for each work, `compare`
+    scores those, and `pair` finds the matching lines of the best.
+    """
+
+    def __init__(self, works: Sequence[Work], starter: Mapping[str, bytes]) -> None:
+        self._works = works
+        given = features_of(starter).keys()
+        self._features = [features_of(work.files).keys() - given for work in works]
+        self._holders: dict[int, list[int]] = {}
+        for number, features in enumerate(self._features):
+            for feature in features:
+                self._holders.setdefault(feature, []).append(number)
+        # How surprising it is that one other person has it too. What the whole class has weighs
+        # next to nothing.
+        self._weights = {
+            feature: math.log(len(works) / max(1, len(holders) - 1)) ** 2
+            for feature, holders in self._holders.items()
+        }
+        self._totals = [self._weigh(features) for features in self._features]
+        # Two works that share less than a third of what is distinctive in a usual one are marked
+        # down, even if identical.
+        usual = median([total for total in self._totals if total] or [1])
+        self._enough = usual / 3
+
+    def _weigh(self, features: Iterable[int]) -> float:
+        return math.fsum(self._weights[feature] for feature in features)
+
+    def candidates(self) -> set[tuple[int, int]]:
+        found = set()
+        for number, work in enumerate(self._works):
+            if not work.earlier:
+                for other in self._nearest(number):
+                    found.add((min(number, other), max(number, other)))
+        return found
+
+    def _nearest(self, number: int) -> list[int]:
+        """The few others with which a work shares the most that is rare."""
+        shared: defaultdict[int, float] = defaultdict(float)
+        for feature in sorted(self._features[number]):
+            holders = self._holders[feature]
+            if len(holders) <= _MOST_HOLDERS:
+                weight = self._weights[feature]
+                for other in holders:
+                    shared[other] += weight
+
+        def overlap(other: int) -> float:
+            return shared[other] / (self._totals[number] + self._totals[other])
+
+        others = [other for other in shared if shared[other] and not self._may_share(number, other)]
+        return heapq.nlargest(_CANDIDATES, others, key=overlap)
+
+    def _may_share(self, one: int, other: int) -> bool:
+        group = self._works[one].group
+        return one == other or (group != "" and group == self._works[other].group)
+
+    def compare(self, one: int, other: int) -> _Match:
+        shared = self._weigh(self._features[one] & self._features[other])
+        overlap = 2 * shared / (self._totals[one] + self._totals[other])
+        score = overlap * min(1, shared / self._enough) ** 0.5
+        return _Match(one=one, other=other, score=score, shared=shared, overlap=overlap)
+
+    def pair(self, match: _Match) -> Pair:
+        both = self._features[match.one] & self._features[match.other]
+        most_holders = max(_ALWAYS_UNCOMMON, len(self._works) // 4)
+        uncommon = {feature for feature in both if len(self._holders[feature]) <= most_holders}
+        shown = uncommon or both
+        first = self._works[match.one]
+        second = self._works[match.other]
+        return Pair(
+            works=(first, second),
+            score=match.score,
+            overlap=match.overlap,
+            lines=(_lines_with(first, shown), _lines_with(second, shown)),
         )
-        pairs.append(Pair((first, second), score, overlap, lines))
-    return pairs, len(scored)
 
 
-def _candidates(
-    works: Sequence[Work],
-    sets: list[set[int]],
-    holders: dict[int, list[int]],
-    weight: dict[int, float],
-    totals: list[float],
-) -> set[tuple[int, int]]:
-    """For each work, the few others with which it shares the most that is rare."""
-    found = set()
-    for number, work in enumerate(works):
-        near: Counter[int] = Counter()
-        for feature in () if work.earlier else sorted(sets[number]):
-            for other in holders[feature] if len(holders[feature]) <= _MOST_HOLDERS else ():
-                near[other] += weight[feature]  # type: ignore[assignment]
-        others = [
-            n
-            for n in near
-            if n != number and near[n] and not (work.group and works[n].group == work.group)
-        ]
-        for other in heapq.nlargest(
-            _CANDIDATES, others, key=lambda n: near[n] / (totals[number] + totals[n])
-        ):
-            found.add((min(number, other), max(number, other)))
-    return found
-
-
-def _lines(features: Features, wanted: Iterable[int]) -> set[tuple[str, int]]:
-    return {
-        (file, line)
-        for f in wanted
-        for file, first, last in features[f]
-        for line in range(first, last + 1)
-    }
+def _lines_with(work: Work, wanted: Iterable[int]) -> set[tuple[str, int]]:
+    # Read again, since keeping every work's places would take much memory.
+    places = features_of(work.files)
+    lines: set[tuple[str, int]] = set()
+    for feature in wanted:
+        for file, first, last in places[feature]:
+            lines.update((file, line) for line in range(first, last + 1))
+    return lines

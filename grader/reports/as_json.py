@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from grader.formats.text import rounded
 from grader.model import PartResult, Report, Scorecard, TestResult
 
 from .feedback import hint_for, message
 
+if TYPE_CHECKING:  # `check` imports this module, and must start quickly.
+    from grader.gradebook.history import Event
+    from grader.insight.failures import GroupExample
+    from grader.insight.similarity import Pair
+
 SCHEMA = 1
+_Json = dict[str, object]
 
 
-def render_json(report: Report, **extra: Any) -> Iterator[str]:
+def render_json(report: Report, **extra: object) -> Iterator[str]:
     """In pieces, with a student to a line, so that a large class is never held as text."""
     head = {
         "schema": SCHEMA,
@@ -24,9 +30,11 @@ def render_json(report: Report, **extra: Any) -> Iterator[str]:
         "max_score": rounded(report.max_score),
         **extra,
     }
-    yield json.dumps(head)[:-1] + ', "students": ['
-    for position, card in enumerate(report.scorecards):
-        yield ("," if position else "") + "\n" + json.dumps(student_json(card))
+    yield json.dumps(head).removesuffix("}") + ', "students": ['
+    separator = "\n"
+    for card in report.scorecards:
+        yield separator + json.dumps(student_json(card))
+        separator = ",\n"
     yield "\n]}\n"
 
 
@@ -34,7 +42,7 @@ def number(value: Fraction | None) -> int | float | None:
     return None if value is None else rounded(value)
 
 
-def student_json(card: Scorecard) -> dict[str, Any]:
+def student_json(card: Scorecard) -> _Json:
     return {
         "id": card.student.id,
         "platform_id": card.student.platform_id,
@@ -44,8 +52,8 @@ def student_json(card: Scorecard) -> dict[str, Any]:
         "complete": card.complete,
         "stale": card.stale,
         "adjustments": [
-            {"kind": a.kind, "points": rounded(a.points), "reason": a.reason}
-            for a in card.adjustments
+            {"kind": each.kind, "points": rounded(each.points), "reason": each.reason}
+            for each in card.adjustments
         ],
         "notes": [*card.notes, *card.flags],
         "flags": card.flags,
@@ -57,8 +65,9 @@ def student_json(card: Scorecard) -> dict[str, Any]:
     }
 
 
-def _part(part: PartResult) -> dict[str, Any]:
-    hint, mark = hint_for(part), part.mark
+def _part(part: PartResult) -> _Json:
+    hint = hint_for(part)
+    mistake_name = part.mistake.name if part.mistake else ""
     return {
         "name": part.name,
         "score": number(part.score),
@@ -66,24 +75,73 @@ def _part(part: PartResult) -> dict[str, Any]:
         "bonus": part.bonus,
         "manual": part.manual,
         "hint": hint or None,
-        "mistake": (part.mistake.name or None) if part.mistake else None,
+        "mistake": mistake_name or None,
         "notes": part.notes,
-        "mark": mark
-        and {"reason": mark.reason, "author": mark.author, "at": mark.at and mark.at.isoformat()},
-        "tests": [_test(result, hint, matched=bool(part.mistake)) for result in part.tests],
+        "mark": _mark(part),
+        "tests": [_test(result, hint, known_mistake=bool(part.mistake)) for result in part.tests],
     }
 
 
-def _test(result: TestResult, hint: str, *, matched: bool) -> dict[str, Any]:
-    test, outcome = result.test, result.outcome
+def _mark(part: PartResult) -> _Json | None:
+    mark = part.mark
+    if mark is None:
+        return None
+    return {
+        "reason": mark.reason,
+        "author": mark.author,
+        "at": mark.at.isoformat() if mark.at else None,
+    }
+
+
+def _test(result: TestResult, hint: str, *, known_mistake: bool) -> _Json:
+    outcome = result.outcome
     text = message(result, hint)
     if outcome.stood_in:
         text = f"Tried again with the staff's {', '.join(outcome.stood_in)}.\n{text}".strip()
+    if known_mistake and outcome.failure:
+        text += f"\nHint: {hint}"
     return {
-        "id": test.id,
-        "name": test.name,
+        "id": result.test.id,
+        "name": result.test.name,
         "outcome": outcome.word,
         "credit": 1 if outcome.word == "passed" else rounded(outcome.credit),
-        "hidden": test.hidden,
-        "message": f"{text}\nHint: {hint}" if matched and outcome.failure else text,
+        "hidden": result.test.hidden,
+        "message": text,
     }
+
+
+def history_json(lab: str, who: str, events: Sequence[Event]) -> str:
+    rows = [
+        {"at": event.at.isoformat(" "), "kind": event.kind, "text": event.text} for event in events
+    ]
+    return json.dumps({"schema": SCHEMA, "lab": lab, "id": who, "events": rows})
+
+
+def groups_json(lab: str, examples: Sequence[GroupExample]) -> str:
+    rows = [
+        {
+            "id": group.id,
+            "part": group.part,
+            "size": len(group.members),
+            "typical": typical.student.id,
+            "students": [card.student.id for card in group.members],
+            "tests": [result.test.name for result in group.failed],
+            "message": message(group.failed[0]),
+            "mistake": group.mistake.name if group.mistake else None,
+        }
+        for group, typical in examples
+    ]
+    return json.dumps({"schema": SCHEMA, "lab": lab, "groups": rows})
+
+
+def pairs_json(lab: str, pairs: Sequence[Pair], compared: int) -> str:
+    rows = [
+        {
+            "students": [work.student for work in pair.works],
+            "score": round(pair.score, 3),
+            "overlap": round(pair.overlap, 3),
+            "lines": [sorted(lines) for lines in pair.lines],
+        }
+        for pair in pairs
+    ]
+    return json.dumps({"schema": SCHEMA, "lab": lab, "compared": compared, "pairs": rows})

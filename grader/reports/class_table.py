@@ -2,45 +2,46 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
 from statistics import mean, median
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.rule import Rule
 from rich.text import Text
 
 from grader.formats.text import inert, plural, points, shorten
-from grader.model import Report, Scorecard
+from grader.model import PartResult, Report, Scorecard
 
 from .feedback import STATUS_WORDS, distribution, unmarked, who_needs_a_person
-from .scorecard import labelled, plain, symbols
+from .scorecard import labelled, plain, symbols, title_rule
 
 _MOST_ROWS = 300
 _MOST_LISTED = 40
 
+_WIDEST_NAME = 28
+_NARROWEST_PART = 5
+_SCORE_WIDTH = 7
+
+_BANDS = 5
+_LONGEST_BAR = 50
+_MOST_BAR_PER_STUDENT = 4
+_ROOM_BESIDE_BAR = 20
+
 
 def heading(console: Console, text: str) -> None:
     console.print()
-    console.print(Rule(plain(text, "bold"), align="left", style="dim"))
+    console.print(title_rule(text))
 
 
 def print_class(console: Console, report: Report) -> None:
     cards = report.scorecards
-    console.print(
-        Rule(
-            plain(f"{report.title}: {plural(len(cards), 'student')}", "bold"),
-            align="left",
-            style="dim",
-        )
-    )
+    console.print(title_rule(f"{report.title}: {plural(len(cards), 'student')}"))
     if len(cards) > _MOST_ROWS:
-        console.print(
-            Text(
-                "Too many for a table here. See them all with --format csv or --format html.", "dim"
-            )
-        )
+        advice = "Too many for a table here. See them all with --format csv or --format html."
+        console.print(Text(advice, "dim"))
     elif cards:
         _print_table(console, report)
     _print_distribution(console, report)
@@ -50,102 +51,102 @@ def print_class(console: Console, report: Report) -> None:
 def _print_table(console: Console, report: Report) -> None:
     """Laid out by hand: rich's Table takes a millisecond a row."""
     cards = report.scorecards
-    names = [
-        inert(f"{card.student.id} {card.student.name or ''}".strip()).replace("\n", " ")
-        for card in cards
-    ]
-    name_width = min(28, max(7, *map(cell_len, names)))
+    names = [_name(card) for card in cards]
+    name_width = min(_WIDEST_NAME, max(len("Student"), *map(cell_len, names)))
+
     parts = cards[0].parts
-    room = (console.width - name_width - 9) // len(parts) - 1
-    headers = [
-        textwrap.wrap(
-            inert(part.name).replace("_", " ") if len(part.name) > room else inert(part.name),
-            max(room, 5),
-        )[:2]
-        for part in parts
-    ]
-    widths = [max(5, *map(cell_len, lines or [""])) for lines in headers] if room >= 5 else []
-    for row in (-2, -1):
-        cells = [
-            (lines[row] if len(lines) >= -row else "").rjust(w)
-            for lines, w in zip(headers, widths, strict=False)
-        ]
-        line = " ".join(
-            [
-                ("Student" if row == -1 else "").ljust(name_width),
-                *cells,
-                f"{'Score' * (row == -1):>7}",
-            ]
-        )
-        if line.strip():
-            console.print(Text(line.rstrip(), "bold"))
-    most = [points(part.max_score).rjust(width) for part, width in zip(parts, widths, strict=False)]
-    console.print(
-        Text(" ".join(["out of".ljust(name_width), *most, f"{points(report.max_score):>7}"]), "dim")
-    )
+    # The score has a space before it and may have a star after it. Each part has a space too.
+    room_for_parts = console.width - name_width - (_SCORE_WIDTH + 2)
+    room = room_for_parts // len(parts) - 1
+    if room < _NARROWEST_PART:
+        parts = []
+    headers = [_header(part, room) for part in parts]
+    widths = [max(_NARROWEST_PART, *map(cell_len, header)) for header in headers]
+
+    def row(name: str, cells: Sequence[str], score: str) -> str:
+        aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+        return " ".join([name.ljust(name_width), *aligned, score.rjust(_SCORE_WIDTH)]).rstrip()
+
+    if upper_row := row("", [upper for upper, _ in headers], ""):
+        console.print(Text(upper_row, "bold"))
+    console.print(Text(row("Student", [lower for _, lower in headers], "Score"), "bold"))
+    maxima = [points(part.max_score) for part in parts]
+    console.print(Text(row("out of", maxima, points(report.max_score)), "dim"))
+
     lines = []
     for name, card in zip(names, cards, strict=True):
-        lines.append(
-            Text(set_cell_size(shorten(name, name_width), name_width)).append_text(
-                _scores(card, widths)
-            )
-        )
+        line = Text(set_cell_size(shorten(name, name_width), name_width))
+        lines.append(line.append_text(_scores(card, widths)))
     console.print(Text("\n").join(lines))
     if any(card.adjustments for card in cards):
         console.print(Text("* after an unmet requirement, a cap or lateness", "dim"))
 
 
+def _name(card: Scorecard) -> str:
+    name = f"{card.student.id} {card.student.name or ''}".strip()
+    return inert(name).replace("\n", " ")
+
+
+def _header(part: PartResult, room: int) -> tuple[str, str]:
+    """A part's name on two lines. A short name takes the lower one."""
+    name = inert(part.name)
+    if len(part.name) > room:
+        name = name.replace("_", " ")
+    lines = ["", "", *textwrap.wrap(name, room)[:2]]
+    return lines[-2], lines[-1]
+
+
 def _scores(card: Scorecard, widths: list[int]) -> Text:
     if card.score is None:
-        return Text(
-            f"   {STATUS_WORDS[card.status]}", "dim" if card.status == "excused" else "yellow"
-        )
+        style = "dim" if card.status == "excused" else "yellow"
+        return Text(f"   {STATUS_WORDS[card.status]}", style)
     line = Text()
-    for part, width in zip(card.parts, widths, strict=False):
-        style = (
-            "dim"
-            if part.score is None
-            else "green"
-            if part.passed
-            else "yellow"
-            if part.score
-            else "red"
-        )
-        line.append(f" {points(part.score):>{width}}", style)
-    return line.append(f" {points(card.score):>7}{'*' * bool(card.adjustments)}", "bold")
+    for part, width in zip(card.parts, widths, strict=False):  # No widths if the parts don't fit.
+        line.append(f" {points(part.score):>{width}}", _score_style(part))
+    star = "*" if card.adjustments else ""
+    return line.append(f" {points(card.score):>{_SCORE_WIDTH}}{star}", "bold")
+
+
+def _score_style(part: PartResult) -> str:
+    if part.score is None:
+        return "dim"
+    if part.passed:
+        return "green"
+    return "yellow" if part.score else "red"
 
 
 def _print_distribution(console: Console, report: Report) -> None:
-    scores = [card.score for card in report.scorecards if card.score is not None]
-    others = Counter(STATUS_WORDS[card.status] for card in report.scorecards if card.score is None)
+    cards = report.scorecards
+    scores = [card.score for card in cards if card.score is not None]
     heading(console, "Scores")
-    bands = distribution(report, 5)
-    tallest = max(count for _, count in bands)
-    for label, count in reversed(bands) if scores else ():
-        bar = symbols(console)["full"] * -(
-            -count * min(50, console.width - 20, tallest * 4) // tallest
-        )
-        console.print(
-            Text.assemble((f"{label:>7} ", "dim"), (bar, "cyan"), f" {count}" if count else "")
-        )
-    summary = [f"{len(scores):,} graded"]
-    summary += (
-        [f"mean {points(mean(scores))}", f"median {points(median(scores))}"] if scores else []
-    )
-    console.print(
-        Text(
-            "; ".join([", ".join(summary), *(f"{word}: {count}" for word, count in others.items())])
-        )
-    )
+    summary = f"{len(scores):,} graded"
+    if scores:
+        _print_bars(console, distribution(report, _BANDS))
+        summary += f", mean {points(mean(scores))}, median {points(median(scores))}"
+    unscored = Counter(STATUS_WORDS[card.status] for card in cards if card.score is None)
+    for status, count in unscored.items():
+        summary += f"; {status}: {count}"
+    console.print(Text(summary))
+
+
+def _print_bars(console: Console, bands: list[tuple[str, int]]) -> None:
+    most = max(count for _, count in bands)
+    longest = min(_LONGEST_BAR, console.width - _ROOM_BESIDE_BAR, most * _MOST_BAR_PER_STUDENT)
+    for label, count in reversed(bands):
+        # Rounded up, so that a single student still shows.
+        bar = symbols(console)["full"] * math.ceil(count * longest / most)
+        tally = f" {count}" if count else ""
+        console.print(Text.assemble((f"{label:>7} ", "dim"), (bar, "cyan"), tally))
 
 
 def _print_who_needs_a_person(console: Console, report: Report) -> None:
-    rows = who_needs_a_person(report)
-    if rows or unmarked(report):
+    reasons = who_needs_a_person(report)
+    to_mark = unmarked(report)
+    if reasons or to_mark:
         heading(console, "Needs a person")
-    for card, reason in rows[:_MOST_LISTED]:
-        console.print(labelled(shorten(card.student.id, 28), reason, "bold yellow"))
-    if len(rows) > _MOST_LISTED:
-        console.print(Text(f"and {len(rows) - _MOST_LISTED} more", "dim"))
-    for name, count in unmarked(report).items():
+    for card, reason in reasons[:_MOST_LISTED]:
+        console.print(labelled(shorten(card.student.id, _WIDEST_NAME), reason, "bold yellow"))
+    if len(reasons) > _MOST_LISTED:
+        console.print(Text(f"and {len(reasons) - _MOST_LISTED} more", "dim"))
+    for name, count in to_mark.items():
         console.print(plain(f"'{name}' is still to be marked for {plural(count, 'student')}."))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -12,54 +14,69 @@ from grader.formats.text import inert
 from grader.model import Failure, Mistake, Outcome, PartResult, Report, Scorecard, Test, TestResult
 
 STATUS_WORDS = {
-    "graded": "graded", "missing": "nothing handed in", "needs_review": "needs a person",
-    "grader_error": "grader error", "pending": "not graded yet", "excused": "excused",
-}  # fmt: skip
+    "graded": "graded",
+    "missing": "nothing handed in",
+    "needs_review": "needs a person",
+    "grader_error": "grader error",
+    "pending": "not graded yet",
+    "excused": "excused",
+}
 OUTCOME_WORDS = {
-    "error": "raised an error", "timeout": "ran out of time", "memory": "ran out of memory", "flood": "wrote too much",
-    "input": "asked for input", "syntax": "syntax error", "missing": "not defined", "rule": "rule not met",
-    "partial": "partly right", "not_checked": "not checked",
-}  # fmt: skip
+    "error": "raised an error",
+    "timeout": "ran out of time",
+    "memory": "ran out of memory",
+    "flood": "wrote too much",
+    "input": "asked for input",
+    "syntax": "syntax error",
+    "missing": "not defined",
+    "rule": "rule not met",
+    "partial": "partly right",
+    "not_checked": "not checked",
+}
+
+_LABEL_WIDTH = 10
+_QUOTED_OR_NUMBER = r"'[^']*'|\d+"
 
 
 def for_students(report: Report) -> Report:
     """The same report without staff's flags, and with nothing of a hidden test but its outcome."""
+    cards = [_card_for_student(card) for card in report.scorecards]
+    return replace(report, scorecards=cards, for_students=True)
+
+
+def _card_for_student(card: Scorecard) -> Scorecard:
+    hidden_numbers = itertools.count(1)
+    parts = [_part_for_student(part, hidden_numbers) for part in card.parts]
+    return replace(card, parts=parts, flags=[])
+
+
+def _part_for_student(part: PartResult, hidden_numbers: Iterator[int]) -> PartResult:
     return replace(
-        report, scorecards=[_for_student(card) for card in report.scorecards], for_students=True
+        part,
+        tests=[_result_for_student(result, hidden_numbers) for result in part.tests],
+        mark=part.mark and replace(part.mark, reason="", author="", basis=""),
+        mistake=part.mistake and Mistake(name="", hint=part.mistake.hint),
     )
 
 
-def _for_student(card: Scorecard) -> Scorecard:
-    parts, count = [], 0
-    for part in card.parts:
-        tests = []
-        for result in part.tests:
-            test, outcome = result.test, result.outcome
-            if test.hidden and not test.rule:
-                count += 1
-                test = Test(
-                    f"hidden-{count}",
-                    f"hidden test {count}",
-                    "",
-                    True,
-                    False,
-                    test.weight,
-                    test.number,
-                    test.visibility,
-                )
-            if test.hidden:
-                outcome = Outcome(outcome.word, outcome.credit, stood_in=outcome.stood_in)
-            tests.append(TestResult(test, outcome))
-        mark = part.mark and replace(part.mark, reason="", author="", basis="")
-        parts.append(
-            replace(
-                part,
-                tests=tests,
-                mark=mark,
-                mistake=part.mistake and Mistake("", part.mistake.hint),
-            )
+def _result_for_student(result: TestResult, hidden_numbers: Iterator[int]) -> TestResult:
+    """Built afresh from the fields that may be shown, so that a new field can't leak."""
+    test = result.test
+    if not test.hidden:
+        return result
+    if not test.rule:
+        number = next(hidden_numbers)
+        test = Test(
+            id=f"hidden-{number}",
+            name=f"hidden test {number}",
+            check="",
+            hidden=True,
+            weight=test.weight,
+            number=test.number,
+            visibility=test.visibility,
         )
-    return replace(card, parts=parts, flags=[])
+    outcome = result.outcome
+    return TestResult(test, Outcome(outcome.word, outcome.credit, stood_in=outcome.stood_in))
 
 
 @dataclass
@@ -71,49 +88,63 @@ class Fold:
 
 
 def folds(part: PartResult) -> list[Fold]:
-    groups: dict[tuple[object, ...], list[TestResult]] = {}
+    """The part's failures by cause, with the easiest to follow first."""
+    by_cause: dict[tuple[str, int, str], list[TestResult]] = {}
     for result in part.tests:
         if failure := result.outcome.failure:
-            # Wrong values from one line are one cause, and so are causes that differ only in what they quote.
-            gist = failure.cause if result.test.rule else re.sub(r"'[^']*'|\d+", "", failure.cause)
-            gist = (
-                ""
-                if failure.source.startswith("return ") and result.outcome.word == "failed"
-                else gist
-            )
-            groups.setdefault((result.outcome.word, failure.line, gist), []).append(result)
-    ordered = [sorted(group, key=lambda result: result.size) for group in groups.values()]
-    return [Fold(group[0], group[1:]) for group in sorted(ordered, key=lambda group: group[0].size)]
+            cause = (result.outcome.word, failure.line, _gist(result, failure))
+            by_cause.setdefault(cause, []).append(result)
+    found = []
+    for results in by_cause.values():
+        first, *others = sorted(results, key=lambda result: result.size)
+        found.append(Fold(first, others))
+    return sorted(found, key=lambda fold: fold.first.size)
+
+
+def _gist(result: TestResult, failure: Failure) -> str:
+    """What tells two causes on one line apart."""
+    if result.outcome.word == "failed" and failure.source.startswith("return "):
+        return ""  # Wrong values from one line are one cause.
+    if result.test.rule:
+        return failure.cause
+    return re.sub(_QUOTED_OR_NUMBER, "", failure.cause)
 
 
 def facts(result: TestResult) -> list[tuple[str, str]]:
     """A failure's labelled lines, made inert."""
     failure = result.outcome.failure or Failure("")
-    rows = [("call", failure.call if failure.call != result.test.name else "")]
-    rows += [("expected", failure.expected), ("actual", failure.actual)]
+    rows = []
+    if failure.call != result.test.name:
+        rows.append(("call", failure.call))
+    rows.append(("expected", failure.expected))
+    rows.append(("actual", failure.actual))
     if failure.differs_at is not None:
-        rows.append(("", " " * len(inert(failure.actual[: failure.differs_at])) + "^"))
-    rows += [(failure.place or f"line {failure.line}", failure.source), ("printed", failure.output)]
+        column = len(inert(failure.actual[: failure.differs_at]))
+        rows.append(("", " " * column + "^"))
+    rows.append((failure.place or f"line {failure.line}", failure.source))
+    rows.append(("printed", failure.output))
     return [(label, inert(text)) for label, text in rows if text]
 
 
 def message(result: TestResult, hint: str = "") -> str:
+    """A failure as plain text. The hint stands in for one whose details are hidden."""
     failure = result.outcome.failure
     if failure is None:
         return "" if result.outcome.word == "passed" else hint
     lines = [inert(failure.cause)]
-    lines += [
-        f"{label + ':' * bool(label):<9} " + text.replace("\n", "\n" + " " * 10)
-        for label, text in facts(result)
-    ]
-    return "\n".join([*lines, *([inert(failure.picture)] if failure.picture else [])])
+    for label, text in facts(result):
+        lead = f"{label}: " if label else ""
+        lines.append(lead.ljust(_LABEL_WIDTH) + text.replace("\n", "\n" + " " * _LABEL_WIDTH))
+    if failure.picture:
+        lines.append(inert(failure.picture))
+    return "\n".join(lines)
 
 
 def hint_for(part: PartResult) -> str:
-    """None while the code can't even be run: a hint about the algorithm would only distract."""
-    if part.passed or all(
-        result.outcome.word in ("passed", "syntax", "missing") for result in part.tests
-    ):
+    """Empty while the code can't even be run: a hint about the algorithm would only distract."""
+    if part.passed:
+        return ""
+    if all(result.outcome.word in ("passed", "syntax", "missing") for result in part.tests):
         return ""
     return part.mistake.hint if part.mistake else part.hint
 
@@ -122,31 +153,28 @@ def who_needs_a_person(report: Report) -> list[tuple[Scorecard, str]]:
     return [(card, reason) for card in report.scorecards for reason in _reasons_to_look(card)]
 
 
+def _reasons_to_look(card: Scorecard) -> list[str]:
+    if card.status == "needs_review":
+        return [*card.notes[-1:], *card.flags]
+    if card.status == "pending":
+        return ["Not graded yet. Run grade again.", *card.flags]
+    return card.flags
+
+
 def unmarked(report: Report) -> Counter[str]:
     """For each part, how many graded students still have no score in it."""
     graded = [card for card in report.scorecards if card.status == "graded"]
     return Counter(part.name for card in graded for part in card.parts if part.score is None)
 
 
-def _reasons_to_look(card: Scorecard) -> list[str]:
-    reasons = [*card.notes[-1:]] if card.status == "needs_review" else []
-    reasons += ["Not graded yet. Run grade again."] * (card.status == "pending")
-    return [*reasons, *card.flags]
-
-
 def distribution(report: Report, bins: int = 10) -> list[tuple[str, int]]:
-    """How many students are in each band of the lab's maximum. Full marks are a band of their own."""
+    """How many students are in each band of the maximum. Full marks are a band of their own."""
     counts = [0] * (bins + 1)
     for card in report.scorecards:
-        if card.score is not None:
-            counts[
-                min(bins, int(card.score * bins / card.max_score)) if card.max_score else bins
-            ] += 1
+        if card.score is None:
+            continue
+        band = int(card.score * bins / card.max_score) if card.max_score else bins
+        counts[min(band, bins)] += 1  # A bonus can take a score past the maximum.
     step = 100 // bins
-    return list(
-        zip(
-            [*(f"{n * step}-{(n + 1) * step - 1}%" for n in range(bins)), "100%"],
-            counts,
-            strict=True,
-        )
-    )
+    labels = [f"{band * step}-{(band + 1) * step - 1}%" for band in range(bins)]
+    return list(zip([*labels, "100%"], counts, strict=True))

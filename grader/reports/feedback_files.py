@@ -1,4 +1,4 @@
-"""Feedback to hand back: a text file for each student, or the zip that Moodle or Brightspace takes."""
+"""Feedback to hand back: a text file for each student, or a zip for Moodle or Brightspace."""
 
 from __future__ import annotations
 
@@ -13,15 +13,20 @@ from grader.model import Report, Scorecard, Student
 
 from .spreadsheets import few
 
+ZIP_PLATFORMS = ("moodle", "brightspace")
+_TEXT_WIDTH = 80
+
 
 def feedback_text(report: Report, card: Scorecard) -> bytes:
+    # rich is slow to import, and most exports don't need it.
     from rich.console import Console
 
     from .scorecard import print_scorecard
 
+    text = io.StringIO()
     console = Console(
-        file=(text := io.StringIO()),
-        width=80,
+        file=text,
+        width=_TEXT_WIDTH,
         color_system=None,
         markup=False,
         legacy_windows=False,
@@ -33,31 +38,54 @@ def feedback_text(report: Report, card: Scorecard) -> bytes:
 def feedback_zip(
     report: Report, platform: str, page: Callable[[Scorecard], bytes]
 ) -> tuple[bytes, list[str]]:
-    """Each page goes under the name that the student's work had in the download. Gives the zip, and warnings."""
+    """The zip, and warnings. Each page goes under the name that the work had in the download."""
     by_source: dict[str, list[Scorecard]] = {}
     for card in report.scorecards:
-        if (
-            ("_assignsubmission_" in card.source) == (platform == "moodle")
-            and card.source
-            and not card.student.doubt
-        ):
+        if _came_from(platform, card) and not card.student.doubt:
             by_source.setdefault(card.source, []).append(card)
     if not by_source:
         raise UserError(
-            f"No submission came from a {platform.title()} download. Use --format html for a page each."
+            f"No submission came from a {platform.title()} download. "
+            "Use --format html for a page each."
         )
-    buffer, packed = io.BytesIO(), set()
+
+    buffer = io.BytesIO()
+    packed: set[str] = set()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for source, (first, *partners) in by_source.items():
-            # A group shares one file, which must hold nothing that is one member's own.
-            if all(replace(card, student=first.student) == first for card in partners):
-                shared = replace(first, student=Student(first.group)) if partners else first
-                archive.writestr(
-                    f"{source}{'' if source.endswith(' - ') else '/'}feedback.html", page(shared)
-                )
-                packed |= {card.student.id for card in (first, *partners)}
-    left = [
-        card.student.id for card in report.scorecards if card.work and card.student.id not in packed
-    ]
-    warning = f"The zip has nothing for {few(left)}: not from that download, or marked apart from their group."
-    return buffer.getvalue(), [warning] if left else []
+        for source, cards in by_source.items():
+            if shared := _shared_card(cards):
+                archive.writestr(_path_in_zip(source), page(shared))
+                packed.update(card.student.id for card in cards)
+
+    warnings = []
+    handed_in = [card.student.id for card in report.scorecards if card.work]
+    if left_out := [who for who in handed_in if who not in packed]:
+        warnings.append(
+            f"The zip has nothing for {few(left_out)}: "
+            "not from that download, or marked apart from their group."
+        )
+    return buffer.getvalue(), warnings
+
+
+def _came_from(platform: str, card: Scorecard) -> bool:
+    if not card.source:
+        return False
+    is_from_moodle = "_assignsubmission_" in card.source
+    return is_from_moodle == (platform == "moodle")
+
+
+def _shared_card(cards: list[Scorecard]) -> Scorecard | None:
+    """A group shares one file, which must hold nothing that is one member's own."""
+    first, *partners = cards
+    if not partners:
+        return first
+    if any(replace(card, student=first.student) != first for card in partners):
+        return None
+    return replace(first, student=Student(first.group))
+
+
+def _path_in_zip(source: str) -> str:
+    """A source is either the start of a file's name, or a folder."""
+    if source.endswith(" - "):
+        return f"{source}feedback.html"
+    return f"{source}/feedback.html"

@@ -8,45 +8,68 @@ from rich.console import Console
 from rich.text import Text
 
 from grader.formats.text import plural, shorten
-from grader.insight.failures import Group, pass_rates
+from grader.insight.failures import GroupExample
+from grader.insight.rates import pass_rates
 from grader.insight.similarity import Pair
-from grader.model import Failure, Report
+from grader.model import Failure, Report, TestResult
 
 from .class_table import heading
 from .scorecard import labelled, plain, symbols
 
+_BAR_WIDTH = 20
+_MOST_SUSPECTS = 5
+_LONGEST_PART_NAME = 50
+_LONGEST_TEST_NAME = 80
+_LONGEST_CALL = 100
+_LONGEST_VALUE = 40
+
 
 def print_rates(console: Console, report: Report) -> None:
-    rates, signs = pass_rates(report), symbols(console)
-    if rates:
-        heading(console, "Pass rates")
+    rates = pass_rates(report)
+    if not rates:
+        return
+    heading(console, "Pass rates")
+    signs = symbols(console)
     for rate in rates:
-        filled = round(20 * rate.share)
-        bar = (signs["full"] * filled, "green"), (signs["empty"] * (20 - filled), "dim")
-        console.print(Text.assemble(*bar, f" {rate.share:4.0%} ", plain(shorten(rate.name, 50))))
-    suspects = [test for rate in rates for test in rate.tests if test.suspicion]
-    for test in suspects[:5]:
-        console.print(
-            labelled("Check the test", f"{shorten(test.name, 80)}. {test.suspicion}", "yellow")
+        filled = round(_BAR_WIDTH * rate.share)
+        line = Text.assemble(
+            (signs["full"] * filled, "green"),
+            (signs["empty"] * (_BAR_WIDTH - filled), "dim"),
+            f" {rate.share:4.0%} ",
+            plain(shorten(rate.name, _LONGEST_PART_NAME)),
         )
-    if suspects[5:]:
-        console.print(Text(f"and {len(suspects) - 5} more like those", "dim"))
+        console.print(line)
+    suspects = [test for rate in rates for test in rate.tests if test.suspicion]
+    for test in suspects[:_MOST_SUSPECTS]:
+        name = shorten(test.name, _LONGEST_TEST_NAME)
+        console.print(labelled("Check the test", f"{name}. {test.suspicion}", "yellow"))
+    if len(suspects) > _MOST_SUSPECTS:
+        console.print(Text(f"and {len(suspects) - _MOST_SUSPECTS} more like those", "dim"))
 
 
-def print_groups(console: Console, groups: Sequence[Group], typical: Sequence[str]) -> None:
-    if groups:
+def print_groups(console: Console, examples: Sequence[GroupExample]) -> None:
+    if examples:
         heading(console, "Failure groups")
-    for group, example in zip(groups, typical, strict=True):
-        result = group.failed[0]
-        failure = result.outcome.failure or Failure("")
-        title = f"{plural(len(group.members), 'student')} in {group.part}, such as {example}"
+    for group, typical in examples:
+        students = plural(len(group.members), "student")
+        title = f"{students} in {group.part}, such as {typical.student.id}"
         console.print(Text.assemble(plain(title, "bold"), (f"  {group.id}", "dim")))
-        call = shorten(failure.call if 0 < len(failure.call) < 100 else result.test.name, 100)
-        values = f" gives {shorten(failure.actual, 40)}, not {shorten(failure.expected, 40)}"
-        text = call + values if failure.actual and failure.expected else f"{call}: {failure.cause}"
-        console.print(labelled("", failure.cause if result.test.rule else text, "", 1))
+        console.print(labelled("", _in_brief(group.failed[0]), "", indent=1))
         if group.mistake:
-            console.print(labelled("Known mistake:", group.mistake.hint, "cyan", 2))
+            console.print(labelled("Known mistake:", group.mistake.hint, "cyan", indent=2))
+
+
+def _in_brief(result: TestResult) -> str:
+    failure = result.outcome.failure or Failure("")
+    if result.test.rule:
+        return failure.cause
+    has_short_call = 0 < len(failure.call) < _LONGEST_CALL
+    call = shorten(failure.call if has_short_call else result.test.name, _LONGEST_CALL)
+    if failure.actual and failure.expected:
+        actual = shorten(failure.actual, _LONGEST_VALUE)
+        expected = shorten(failure.expected, _LONGEST_VALUE)
+        return f"{call} gives {actual}, not {expected}"
+    return f"{call}: {failure.cause}"
 
 
 def print_pairs(console: Console, pairs: Sequence[Pair]) -> None:
@@ -57,6 +80,5 @@ def print_pairs(console: Console, pairs: Sequence[Pair]) -> None:
     for rank, pair in enumerate(pairs, 1):
         names = " and ".join(work.student for work in pair.works)
         console.print(labelled(f"{rank:>3}  {pair.score:5.2f}  {pair.overlap:7.0%} ", names, ""))
-    console.print(
-        Text("Short programs can be alike by chance. Read them: --format html --out FILE", "dim")
-    )
+    caution = "Short programs can be alike by chance. Read them: --format html --out FILE"
+    console.print(Text(caution, "dim"))

@@ -1,4 +1,7 @@
-"""One student's scorecard, in the terminal. Whatever a student wrote goes in as Text, never as markup."""
+"""One student's scorecard, in the terminal.
+
+Whatever a student wrote goes in as Text, never as markup.
+"""
 
 from __future__ import annotations
 
@@ -12,12 +15,24 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.formats.text import inert, plural, points, shorten
-from grader.model import PartResult, Scorecard
+from grader.model import PartResult, Scorecard, Student
 
 from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, facts, folds, hint_for
 
 _FOLDS_SHOWN = 3
-_STYLES = {"expected": "green", "actual": "red", "": "bold red", "printed": "dim"}
+_LONGEST_TEST_NAME = 600
+_SHORTEST_CUT_VALUE = 60
+_ROOM_BESIDE_VALUE = 14
+_PART_INDENT = 2
+_FAILURE_INDENT = 4
+
+_FACT_STYLES = {"expected": "green", "actual": "red", "": "bold red", "printed": "dim"}
+_UNICODE_SIGNS = {"pass": "✓", "fail": "✗", "open": "·", "full": "█", "empty": "░"}
+_ASCII_SIGNS = {"pass": "+", "fail": "x", "open": ".", "full": "#", "empty": "."}
+
+# A failure's picture has the cells to blame in brackets, and the one in focus in parentheses.
+_BLAMED_CELL = r"\[[^\[\],]{1,8}\]"
+_FOCUSED_CELL = r"\([^(),]{1,8}\)"
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -25,146 +40,177 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def symbols(console: Console) -> dict[str, str]:
-    fancy = {"pass": "✓", "fail": "✗", "open": "·", "full": "█", "empty": "░"}
-    return fancy if console.encoding.startswith("utf") else dict(zip(fancy, "+x.#.", strict=True))
+    return _UNICODE_SIGNS if console.encoding.startswith("utf") else _ASCII_SIGNS
+
+
+def title_rule(title: str) -> Rule:
+    return Rule(plain(title, "bold"), align="left", style="dim")
 
 
 def labelled(label: str, text: str, style: str, indent: int = 0) -> RenderableType:
+    """The text wraps beside its label, and not under it."""
     grid = Table.grid(padding=(0, 1))
     grid.add_column(style=style, no_wrap=True)
     grid.add_column(overflow="fold")
     grid.add_row(plain(label), plain(text))
-    return Padding(grid, (0, 0, 0, indent), expand=False)
+    return Padding.indent(grid, indent)
 
 
 def print_scorecard(
     console: Console, card: Scorecard, title: str, *, at_home: bool = False
 ) -> None:
-    who = (
-        ""
-        if at_home
-        else f": {card.student.name or ''} ({card.student.id})"
-        if card.student.name
-        else f": {card.student.id}"
-    )
-    console.print(Rule(plain(f"{title}{who}", "bold"), align="left", style="dim"))
+    """`at_home` is for a student's own check, which has only the public tests."""
+    if not at_home:
+        title = f"{title}: {_name(card.student)}"
+    console.print(title_rule(title))
     for note in card.notes:
         console.print(labelled("Note", note, "yellow"))
     for flag in card.flags:
         console.print(labelled("Staff", flag, "magenta"))
-    if card.status != "graded":
-        console.print(Text(f"No score: {STATUS_WORDS[card.status]}.", "bold"))
+    if card.status == "graded":
+        _print_scores(console, card, at_home)
     else:
-        for part in card.parts:
-            for renderable in _part(part, symbols(console), console.width, at_home):
-                console.print(renderable)
-        console.print()
-        for adjustment in card.adjustments:
-            console.print(labelled(points(adjustment.points), adjustment.reason, "red"))
-        console.print(_total(card, at_home))
+        console.print(Text(f"No score: {STATUS_WORDS[card.status]}.", "bold"))
     for comment in card.comments:
         console.print(labelled("Comment", comment, "cyan"))
 
 
+def _name(student: Student) -> str:
+    return f"{student.name} ({student.id})" if student.name else student.id
+
+
+def _print_scores(console: Console, card: Scorecard, at_home: bool) -> None:
+    signs = symbols(console)
+    for part in card.parts:
+        console.print(_part_heading(part, signs, at_home))
+        for detail in _part_details(part, signs, console.width):
+            console.print(detail)
+    console.print()
+    for adjustment in card.adjustments:
+        console.print(labelled(points(adjustment.points), adjustment.reason, "red"))
+    console.print(_total(card, at_home))
+
+
 def _total(card: Scorecard, at_home: bool) -> Text:
-    unchecked = [
-        part.max_score for part in card.parts if at_home and part.score is None and not part.bonus
-    ]
-    most = card.max_score - sum(unchecked)
-    style = "bold green" if (card.score or 0) >= most else "bold"
-    line = Text(
-        f"{'Public tests' if at_home else 'Score'}: {points(card.score)} / {points(most)}", style
-    )
+    unscored = [part for part in card.parts if part.score is None]
+    label = "Score"
+    maximum = card.max_score
+    if at_home:
+        label = "Public tests"
+        maximum -= sum(part.max_score for part in unscored if not part.bonus)
+    style = "bold green" if (card.score or 0) >= maximum else "bold"
+    line = Text(f"{label}: {points(card.score)} / {points(maximum)}", style)
     if not at_home and not card.complete:
-        line.append(
-            f"  so far; {plural(sum(part.score is None for part in card.parts), 'part')} to be marked",
-            "not bold",
-        )
-    return line.append("  out of date: the lab has changed since", "yellow") if card.stale else line
+        line.append(f"  so far; {plural(len(unscored), 'part')} to be marked", "not bold")
+    if card.stale:
+        line.append("  out of date: the lab has changed since", "yellow")
+    return line
 
 
-def _part(
-    part: PartResult, signs: dict[str, str], width: int, at_home: bool
-) -> Iterator[RenderableType]:
-    sign, style = (
-        ("open", "dim")
-        if part.score is None
-        else ("pass", "green")
-        if part.passed
-        else ("fail", "red")
-    )
-    passed = sum(result.outcome.word == "passed" for result in part.tests)
-    summary = f"{passed} of {len(part.tests)} passed" if part.tests else ""
-    if part.score is None and not part.tests:
-        summary = (
-            "marked by hand" if part.manual else "hidden tests only" if at_home else "no result"
-        )
+def _part_heading(part: PartResult, signs: dict[str, str], at_home: bool) -> Table:
+    sign, style = _sign_and_style(part)
+    name = Text.assemble((f"{signs[sign]} ", style), plain(part.name, "bold"))
+    if part.bonus:
+        name.append(" (bonus)", "dim")
+    summary = Text(_summary(part, at_home), "dim")
+    score = Text(f"{points(part.score)} / {points(part.max_score)}", style)
+
     row = Table.grid(padding=(0, 1), expand=True)
     row.add_column(ratio=1, overflow="fold")
     row.add_column(justify="right", no_wrap=True)
     row.add_column(justify="right", no_wrap=True, min_width=11)
-    name = Text.assemble(
-        (f"{signs[sign]} ", style), plain(part.name, "bold"), (" (bonus)" * part.bonus, "dim")
-    )
-    row.add_row(
-        name, Text(summary, "dim"), Text(f"{points(part.score)} / {points(part.max_score)}", style)
-    )
-    yield row
-    if part.mark:
-        yield labelled(
-            "Marked",
-            f"by {part.mark.author}: {part.mark.reason}" if part.mark.author else "by hand",
-            "cyan",
-            2,
-        )
-    groups = folds(part)
-    for fold in groups[:_FOLDS_SHOWN]:
+    row.add_row(name, summary, score)
+    return row
+
+
+def _sign_and_style(part: PartResult) -> tuple[str, str]:
+    if part.score is None:
+        return "open", "dim"
+    if part.passed:
+        return "pass", "green"
+    return "fail", "red"
+
+
+def _summary(part: PartResult, at_home: bool) -> str:
+    if part.tests:
+        passed = sum(result.outcome.word == "passed" for result in part.tests)
+        return f"{passed} of {len(part.tests)} passed"
+    if part.score is not None:
+        return ""
+    if part.manual:
+        return "marked by hand"
+    return "hidden tests only" if at_home else "no result"
+
+
+def _part_details(part: PartResult, signs: dict[str, str], width: int) -> Iterator[RenderableType]:
+    if mark := part.mark:
+        by_whom = f"by {mark.author}: {mark.reason}" if mark.author else "by hand"
+        yield labelled("Marked", by_whom, "cyan", _PART_INDENT)
+
+    failures = folds(part)
+    for fold in failures[:_FOLDS_SHOWN]:
         yield from _fold(fold, signs, width)
-    if rest := sum(1 + len(fold.others) for fold in groups[_FOLDS_SHOWN:]):
+    if rest := sum(1 + len(fold.others) for fold in failures[_FOLDS_SHOWN:]):
         yield Text(f"  and {plural(rest, 'more failure')}. Fix those above first.", "dim")
-    unseen = Counter(
-        r.outcome.word for r in part.tests if r.outcome.word != "passed" and not r.outcome.failure
+
+    # In a student's version, a hidden test keeps its outcome and loses its failure.
+    withheld = Counter(
+        result.outcome.word
+        for result in part.tests
+        if result.outcome.word != "passed" and not result.outcome.failure
     )
-    for word, count in unseen.items():
-        yield Text(
-            f"  {signs['fail']} {plural(count, 'hidden test')}: {OUTCOME_WORDS.get(word, word)}",
-            "red",
-        )
+    for word, count in withheld.items():
+        what_happened = OUTCOME_WORDS.get(word, word)
+        yield Text(f"  {signs['fail']} {plural(count, 'hidden test')}: {what_happened}", "red")
+
     for note in part.notes:
-        yield labelled("Note", note, "yellow", 2)
+        yield labelled("Note", note, "yellow", _PART_INDENT)
     if hint := hint_for(part):
-        yield labelled("Hint", hint, "bold cyan", 2)
-    if groups or unseen:
+        yield labelled("Hint", hint, "bold cyan", _PART_INDENT)
+    if failures or withheld:
         yield Text()
 
 
 def _fold(fold: Fold, signs: dict[str, str], width: int) -> Iterator[RenderableType]:
-    test, outcome = fold.first.test, fold.first.outcome
-    assert outcome.failure
-    sign, style = (
-        (signs["open"], "dim") if outcome.word == "not_checked" else (signs["fail"], "red")
-    )
-    if test.rule:
-        yield labelled(sign, outcome.failure.cause, style, 2)
+    test = fold.first.test
+    failure = fold.first.outcome.failure
+    assert failure
+    if fold.first.outcome.word == "not_checked":
+        sign, style = signs["open"], "dim"
     else:
-        yield labelled(sign, shorten(test.name, 600) + " (hidden)" * test.hidden, style, 2)
-        yield Padding(plain(outcome.failure.cause, "bold"), (0, 0, 0, 4), expand=False)
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(style="dim", no_wrap=True, min_width=8)
-    grid.add_column(overflow="fold")
-    rows = facts(fold.first)
-    for label, text in rows:
-        # Beside a marked difference, lines are cut and not wrapped, so that the mark stays under its place.
-        cut = label in ("expected", "actual") and outcome.failure.differs_at is not None
-        grid.add_row(
-            label, Text(shorten(text, max(60, width - 14)) if cut else text, _STYLES.get(label, ""))
-        )
-    if rows:
-        yield Padding(grid, (0, 0, 0, 4), expand=False)
-    if outcome.failure.picture:
-        picture = plain(outcome.failure.picture)
-        picture.highlight_regex(r"\[[^\[\],]{1,8}\]", "bold white on red")
-        picture.highlight_regex(r"\([^(),]{1,8}\)", "bold black on yellow")
-        yield Padding(picture, (0, 0, 0, 4), expand=False)
+        sign, style = signs["fail"], "red"
+
+    if test.rule:
+        yield labelled(sign, failure.cause, style, _PART_INDENT)
+    else:
+        name = shorten(test.name, _LONGEST_TEST_NAME)
+        if test.hidden:
+            name += " (hidden)"
+        yield labelled(sign, name, style, _PART_INDENT)
+        yield Padding.indent(plain(failure.cause, "bold"), _FAILURE_INDENT)
+    if rows := facts(fold.first):
+        grid = _facts_grid(rows, width, marks_difference=failure.differs_at is not None)
+        yield Padding.indent(grid, _FAILURE_INDENT)
+    if failure.picture:
+        yield Padding.indent(_picture(failure.picture), _FAILURE_INDENT)
     if fold.others:
         yield Text(f"    {plural(len(fold.others), 'more test')} failed in the same way.", "dim")
+
+
+def _facts_grid(rows: list[tuple[str, str]], width: int, *, marks_difference: bool) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="dim", no_wrap=True, min_width=len("expected"))
+    grid.add_column(overflow="fold")
+    for label, text in rows:
+        if marks_difference and label in ("expected", "actual"):
+            # Cut and not wrapped, so that the mark stays under its place.
+            text = shorten(text, max(_SHORTEST_CUT_VALUE, width - _ROOM_BESIDE_VALUE))
+        grid.add_row(label, Text(text, _FACT_STYLES.get(label, "")))
+    return grid
+
+
+def _picture(text: str) -> Text:
+    picture = plain(text)
+    picture.highlight_regex(_BLAMED_CELL, "bold white on red")
+    picture.highlight_regex(_FOCUSED_CELL, "bold black on yellow")
+    return picture

@@ -1,4 +1,7 @@
-"""CSV for one lab, and for a whole course. Only a score is ever a number; no score is a blank, never a 0."""
+"""CSV for one lab, and for a whole course.
+
+Only a score is ever a number; no score is a blank, never a 0.
+"""
 
 from __future__ import annotations
 
@@ -7,53 +10,115 @@ from fractions import Fraction
 
 from grader.formats.tables import Dialect, as_text
 from grader.formats.text import inert, listed, plural, points
-from grader.model import Report, Scorecard
+from grader.model import Report, Scorecard, Student
 
 _PLAIN = Dialect(newline="\n")
+_MOST_NAMED = 5
+_EXAMPLES_NAMED = 3
 
 
 def exported_score(card: Scorecard, zero: Collection[str] = ()) -> Fraction | None:
-    """`zero` holds the statuses that were asked to count as 0. A half-marked stand-in for a run is no score yet."""
+    """`zero` holds the statuses that were asked to count as 0."""
     if card.status in zero:
         return Fraction(0)
-    return (
-        None
-        if any(part.score is None and not part.manual and not part.bonus for part in card.parts)
-        else card.score
-    )
+    # Marks that stand in for a run are no score until every automatic part has one.
+    if any(part.score is None and not part.manual and not part.bonus for part in card.parts):
+        return None
+    return card.score
 
 
 def export_warnings(report: Report, zero: Collection[str] = ()) -> list[str]:
-    cards, warnings = report.scorecards, []
-    if ids := [
-        c.student.id for c in cards if c.status != "excused" and exported_score(c, zero) is None
-    ]:
+    warnings = []
+    expected = [card for card in report.scorecards if card.status != "excused"]
+    if unscored := [card.student.id for card in expected if exported_score(card, zero) is None]:
         warnings.append(
-            f"No score is given for {few(ids)}: their work is missing, unfinished or needs a person."
+            f"No score is given for {few(unscored)}: "
+            "their work is missing, unfinished or needs a person."
         )
-    unmarked = [
-        (c.student.id, p.name)
-        for c in cards
-        if c.score is not None
-        for p in c.parts
-        if p.manual and p.score is None
-    ]
-    for part in dict.fromkeys(name for _, name in unmarked):
-        ids = [who for who, name in unmarked if name == part]
+    scored = [card for card in report.scorecards if card.score is not None]
+    for part, ids in _unmarked_by_part(scored).items():
         warnings.append(
-            f"The manual part '{part}' is unmarked for {few(ids)}, and adds nothing to their scores."
+            f"The manual part '{part}' is unmarked for {few(ids)}, "
+            "and adds nothing to their scores."
         )
-    if ids := [card.student.id for card in cards if card.flags and card.score is not None]:
-        warnings.append(f"There are flags on {few(ids)}. See: grader report {report.lab}")
+    if flagged := [card.student.id for card in scored if card.flags]:
+        warnings.append(f"There are flags on {few(flagged)}. See: grader report {report.lab}")
     return warnings
 
 
+def _unmarked_by_part(cards: Sequence[Scorecard]) -> dict[str, list[str]]:
+    unmarked: dict[str, list[str]] = {}
+    for card in cards:
+        for part in card.parts:
+            if part.manual and part.score is None:
+                unmarked.setdefault(part.name, []).append(card.student.id)
+    return unmarked
+
+
 def few(ids: list[str]) -> str:
-    return (
-        listed(ids)
-        if len(ids) < 6
-        else f"{plural(len(ids), 'student')} ({', '.join(ids[:3])}, ...)"
-    )
+    """Names a few students, or counts many."""
+    if len(ids) <= _MOST_NAMED:
+        return listed(ids)
+    examples = ", ".join(ids[:_EXAMPLES_NAMED])
+    return f"{plural(len(ids), 'student')} ({examples}, ...)"
+
+
+def lab_csv(report: Report, zero: Collection[str] = ()) -> bytes:
+    cards = report.scorecards
+    parts = cards[0].parts if cards else []
+    header = ["id", "name", "status"]
+    header += [_text(part.name) for part in parts]
+    header += ["adjustments", "score", "max_score", "complete", "stale", "submitted"]
+    return _PLAIN.write([header, *(_lab_row(card, zero) for card in cards)])
+
+
+def _lab_row(card: Scorecard, zero: Collection[str]) -> list[str]:
+    part_scores = ["" if card.score is None else _number(part.score) for part in card.parts]
+    adjusted = sum((adjustment.points for adjustment in card.adjustments), Fraction(0))
+    return [
+        _text(card.student.id),
+        _text(card.student.name),
+        card.status,
+        *part_scores,
+        _number(adjusted or None),
+        _number(exported_score(card, zero)),
+        points(card.max_score),
+        _yes_or_no(card.complete),
+        _yes_or_no(card.stale),
+        str(card.submitted or ""),
+    ]
+
+
+def course_csv(reports: Sequence[Report], zero: Collection[str] = ()) -> bytes:
+    """A lab without a score shows why, and counts in neither the total nor what it is out of."""
+    labs = [{card.student.id: card for card in report.scorecards} for report in reports]
+    everyone = {who for cards in labs for who in cards}
+    rows = [["id", "name", *(_text(report.lab) for report in reports), "total", "out_of"]]
+    for who in sorted(everyone, key=str.casefold):
+        rows.append(_course_row(who, reports, [cards.get(who) for cards in labs], zero))
+    return _PLAIN.write(rows)
+
+
+def _course_row(
+    who: str, reports: Sequence[Report], cards: Sequence[Scorecard | None], zero: Collection[str]
+) -> list[str]:
+    name = None
+    cells = []
+    total = Fraction(0)
+    out_of = Fraction(0)
+    for report, found in zip(reports, cards, strict=True):
+        # Someone whom a lab doesn't know of has handed in nothing for it.
+        card = found or Scorecard(Student(who), "missing", report.max_score)
+        name = name or card.student.name
+        score = exported_score(card, zero)
+        if score is None:
+            cells.append("incomplete" if card.status == "graded" else card.status)
+        else:
+            cells.append(points(score))
+            total += score
+            out_of += report.max_score
+    totals = [points(total), points(out_of)] if out_of else ["", ""]
+    return [_text(who), _text(name), *cells, *totals]
 
 
 def _text(text: str | None) -> str:
@@ -64,62 +129,5 @@ def _number(value: Fraction | None) -> str:
     return "" if value is None else points(value)
 
 
-def lab_csv(report: Report, zero: Collection[str] = ()) -> bytes:
-    parts = [_text(part.name) for card in report.scorecards[:1] for part in card.parts]
-    rows = [
-        [
-            "id",
-            "name",
-            "status",
-            *parts,
-            "adjustments",
-            "score",
-            "max_score",
-            "complete",
-            "stale",
-            "submitted",
-        ]
-    ]
-    for card in report.scorecards:
-        adjusted = sum((adjustment.points for adjustment in card.adjustments), Fraction(0))
-        rows.append([
-            _text(card.student.id), _text(card.student.name), card.status,
-            *(_number(part.score if card.score is not None else None) for part in card.parts),
-            _number(adjusted or None), _number(exported_score(card, zero)), points(card.max_score),
-            "yes" if card.complete else "no", "yes" if card.stale else "no", str(card.submitted or ""),
-        ])  # fmt: skip
-    return _PLAIN.write(rows)
-
-
-def course_csv(reports: Sequence[Report], zero: Collection[str] = ()) -> bytes:
-    """A lab without a score shows why, and is left out of both the student's total and what it is out of."""
-    cards = [{card.student.id: card for card in report.scorecards} for report in reports]
-    rows = [["id", "name", *(_text(report.lab) for report in reports), "total", "out_of"]]
-    for who in sorted({who for by_id in cards for who in by_id}, key=str.casefold):
-        cells, total, most, name = [], Fraction(0), Fraction(0), None
-        for report, by_id in zip(reports, cards, strict=True):
-            card = by_id.get(who)
-            score = (
-                exported_score(card, zero) if card else Fraction(0) if "missing" in zero else None
-            )
-            name = name or (card.student.name if card else None)
-            status = (
-                "missing"
-                if card is None
-                else "incomplete"
-                if card.status == "graded"
-                else card.status
-            )
-            cells.append(status if score is None else points(score))
-            if score is not None:
-                total, most = total + score, most + report.max_score
-        rows.append(
-            [
-                _text(who),
-                _text(name),
-                *cells,
-                _number(total if most else None),
-                _number(most or None),
-            ]
-        )
-    return _PLAIN.write(rows)
+def _yes_or_no(fact: bool) -> str:
+    return "yes" if fact else "no"

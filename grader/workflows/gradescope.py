@@ -10,48 +10,75 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from grader.course import load_course
+from grader.course import Lab, load_course
 from grader.formats.dates import parse_when
-from grader.reports.autograders import gradescope_results, gradescope_unscored
+from grader.model import Report
 from grader.reports.feedback import for_students
-from grader.sandbox.host.launcher import SandboxError, confinement_gaps
+from grader.reports.gradescope import gradescope_results, gradescope_unscored
+from grader.sandbox.confinement.linux import available
+from grader.sandbox.host.launcher import SandboxError
 
 from .grade import grade_class
 
+_METADATA = "submission_metadata.json"
+_OWNER_ONLY = 0o700
+
 
 def grade_on_gradescope(root: Path) -> None:
-    """If the fault is ours, no results are written, which Gradescope shows as an error and not as a score."""
-    (root / "results").mkdir(exist_ok=True)
-    (results := root / "results/results.json").unlink(missing_ok=True)
-    # With no Landlock, a separate user and these modes are all that keep student code out.
-    for name in ("source", "results", "submission_metadata.json"):
+    """If the fault is ours, no results are written: Gradescope shows an error, and not a score."""
+    results = root / "results/results.json"
+    results.parent.mkdir(exist_ok=True)
+    results.unlink(missing_ok=True)
+    _keep_student_code_out(root)
+
+    course = dataclasses.replace(load_course(root / "source/course"), roster=None)
+    lab = course.lab(course.lab_names()[0])
+    metadata: dict[str, Any] = {}
+    if (root / _METADATA).exists():
+        metadata = json.loads((root / _METADATA).read_bytes())
+    lab = _with_extension(lab, metadata)
+
+    report = _grade(lab, root / "submission", submitted=metadata.get("created_at") or "")
+    (card,) = for_students(report).scorecards
+    if card.score is None:
+        results.write_bytes(gradescope_unscored(card))
+    else:
+        results.write_bytes(gradescope_results(card, card.score))
+
+
+def _keep_student_code_out(root: Path) -> None:
+    # With no Landlock, a separate user and these modes are all that keep it out.
+    for name in ("source", "results", _METADATA):
         if (root / name).exists():
-            (root / name).chmod(0o700)
-    if os.geteuid() and "your files" in confinement_gaps():
+            (root / name).chmod(_OWNER_ONLY)
+    can_change_user = os.geteuid() == 0
+    switched_off = os.environ.get("GRADER_SANDBOX_WITHOUT", "").split(",")
+    if not can_change_user and "landlock" not in available(switched_off):
         raise SandboxError(
             "with neither Landlock nor root, the tests can't be kept from student code"
         )
-    course = dataclasses.replace(load_course(root / "source/course"), roster=None)
-    lab = course.lab(course.lab_names()[0])
-    facts: dict[str, Any] = {}
-    if (root / "submission_metadata.json").exists():
-        facts = json.loads((root / "submission_metadata.json").read_bytes())
-    # If the metadata gives a user a later due date of their own, that is an extension.
-    own_dates = [
-        (user.get("assignment") or {}).get("due_date") for user in facts.get("users") or ()
-    ]
-    if lab.due:
-        lab = dataclasses.replace(
-            lab, due=max([lab.due, *(parse_when(d, course.zone) for d in own_dates if d)])
-        )
-    with tempfile.TemporaryDirectory() as export:
-        shutil.copytree(root / "submission", Path(export, "submission"), symlinks=True)
-        record = {":submitters": [{":sid": "you"}], ":created_at": facts.get("created_at") or ""}
-        Path(export, "submission_metadata.yml").write_text(json.dumps({"submission": record}))
-        graded = grade_class(lab, Path(export), jobs=1, dry_run=True)
-    (card,) = for_students(graded.report).scorecards
+
+
+def _with_extension(lab: Lab, metadata: dict[str, Any]) -> Lab:
+    """If the metadata gives a user a later due date of their own, that is an extension."""
+    if not lab.due:
+        return lab
+    due = lab.due
+    for user in metadata.get("users") or ():
+        assignment = user.get("assignment") or {}
+        if own_date := assignment.get("due_date"):
+            due = max(due, parse_when(own_date, lab.course.zone))
+    return dataclasses.replace(lab, due=due)
+
+
+def _grade(lab: Lab, submission: Path, submitted: str) -> Report:
+    """Lays the work out as Gradescope's export of a class of one, so that it is graded as usual."""
+    record = {":submitters": [{":sid": "you"}], ":created_at": submitted}
+    with tempfile.TemporaryDirectory() as folder:
+        export = Path(folder)
+        shutil.copytree(submission, export / "submission", symlinks=True)
+        (export / "submission_metadata.yml").write_text(json.dumps({"submission": record}))
+        graded = grade_class(lab, export, jobs=1, dry_run=True)
     if graded.errors:
         raise SandboxError(" ".join(graded.report.scorecards[0].flags))
-    results.write_bytes(
-        gradescope_unscored(card) if card.score is None else gradescope_results(card, card.score)
-    )
+    return graded.report

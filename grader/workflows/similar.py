@@ -1,4 +1,4 @@
-"""Gathers the works to compare for similarity: this term's from the store, and earlier terms' from anywhere."""
+"""Gathers works to compare: this term's from the store, and earlier terms' from anywhere."""
 
 from __future__ import annotations
 
@@ -17,39 +17,42 @@ from grader.intake import open_download
 def compare_class(
     book: Book, earlier: Sequence[Path] = (), top: int = 30
 ) -> tuple[list[Pair], int]:
-    works = [*_stored(book, "")]
+    """The closest pairs, and how many were compared. `earlier` has courses or downloads."""
+    works = list(_stored_works(book))
     for path in earlier:
-        if not (found := list(_earlier_term(path, book.lab))):
+        found = _earlier_works(path, book.lab)
+        if not found:
             raise UserError(
-                f"{path} has no work for {book.lab.name}. Give an earlier course folder, or its download."
+                f"{path} has no work for {book.lab.name}. "
+                "Give an earlier course folder, or its download."
             )
         works += found
     starter = dict(read_tree(book.lab.folder / "starter"))
     return similar_pairs(works, starter, top)
 
 
-def _stored(book: Book, term: str) -> Iterator[Work]:
+def _stored_works(book: Book) -> Iterator[Work]:
+    """Each student's last attempt that could count, if it could be read."""
     for who in sorted(book.students):
-        for attempt in book.contenders(who)[-1:]:
-            if not attempt.problem:
-                yield Work(
-                    term + who,
-                    book.store.files(attempt.work),
-                    "" if term else attempt.group,
-                    earlier=bool(term),
-                )
+        attempts = book.contenders(who)
+        if attempts and not attempts[-1].problem:
+            last = attempts[-1]
+            yield Work(who, book.store.files(last.work), group=last.group)
 
 
-def _earlier_term(path: Path, lab: Lab) -> Iterator[Work]:
-    term = f"{path.resolve().stem}/"
+def _earlier_works(path: Path, lab: Lab) -> list[Work]:
     if store_path(path).exists():
+        # As a rehearsal, so that nothing in the earlier course is changed.
         with open_store(path, rehearsal=True) as store:
-            yield from _stored(Book(store, lab, None), term)
-        return
+            works = list(_stored_works(Book(store, lab, None)))
+    else:
+        works = _downloaded_works(path, lab)
+    term = path.resolve().stem
+    return [Work(f"{term}/{work.student}", work.files, earlier=True) for work in works]
+
+
+def _downloaded_works(path: Path, lab: Lab) -> list[Work]:
     with open_download(path, lab.files) as download:
-        latest = {
-            s.student.id: s.files
-            for s in download.submissions(dict.fromkeys(lab.files, frozenset()))
-            if s.files
-        }
-    yield from (Work(term + who, files, earlier=True) for who, files in latest.items())
+        submissions = download.submissions(dict.fromkeys(lab.files, frozenset()))
+        latest = {each.student.id: each.files for each in submissions if each.files}
+    return [Work(who, files) for who, files in latest.items()]

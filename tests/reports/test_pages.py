@@ -7,8 +7,8 @@ import pytest
 from helpers import PAIR, RIGHT, SHOUT, WRONG, Course
 
 from grader.model import PartResult, Report, Scorecard, Student
-from grader.reports.pages import file_names
-from grader.reports.site import class_page
+from grader.reports.file_names import file_names
+from grader.reports.pages import class_page
 
 HOSTILE = "</pre></script><img src=x onerror=alert(1)>"
 

@@ -1,0 +1,25 @@
+"""Names for files that are safe, and differ from each other, on any file system."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+
+_LONGEST = 60
+_UNSAFE_CHARACTER = r"[^A-Za-z0-9_@.-]"
+_WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)"
+
+
+def file_names(ids: Iterable[str]) -> dict[str, str]:
+    """A name for each id: the id itself if it will do, or else what is safe of it and a digest."""
+    names = {}
+    taken = {"index"}  # The class page.
+    for who in ids:
+        name = re.sub(_UNSAFE_CHARACTER, "_", who)[:_LONGEST].strip(".-")
+        if name != who or name.lower() in taken or re.match(_WINDOWS_DEVICE, name):
+            digest = sha256(who.encode()).hexdigest()[:8]
+            name = f"{name.replace('.', '_')}_{digest}"
+        names[who] = name
+        taken.add(name.lower())
+    return names

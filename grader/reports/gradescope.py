@@ -1,0 +1,101 @@
+"""Gradescope's results.json."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+
+from grader.formats.text import inert, points, rounded
+from grader.model import PartResult, Scorecard, TestResult
+
+from .feedback import hint_for, message
+
+_Json = dict[str, object]
+
+
+def gradescope_results(card: Scorecard, score: Fraction) -> bytes:
+    """Takes a student's version of the scorecard: Gradescope may show them any of this one day."""
+    adjustments = [f"{points(each.points)}: {each.reason}" for each in card.adjustments]
+    lines = [*card.notes, *adjustments, *card.comments]
+    results: _Json = {
+        "score": rounded(score),
+        "output": inert("\n".join(lines)),
+        # The default at the top level renders HTML.
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "tests": [entry for part in card.parts for entry in _entries(part)],
+    }
+    return _encode(results)
+
+
+def gradescope_unscored(card: Scorecard) -> bytes:
+    """Unreadable work gets no score, and its author is told in time to hand it in again."""
+    lines = [*card.notes, "Nothing was graded. Put that right, and hand it in again."]
+    text = inert("\n".join(lines))
+    entry = {"name": "Your files", "status": "failed", "output": text}
+    return _encode({"output": text, "output_format": "text", "tests": [entry]})
+
+
+def _encode(results: _Json) -> bytes:
+    return json.dumps(results, indent=1).encode() + b"\n"
+
+
+def _entries(part: PartResult) -> Iterator[_Json]:
+    """The part's points are shown on its tests if they add up, and else on an entry of its own."""
+    hint = hint_for(part)
+    shares = _shares(part)
+    if shares is None:
+        yield _part_entry(part)
+    for position, result in enumerate(part.tests):
+        entry = _test_entry(part, result, hint)
+        if shares is not None and not result.test.rule:
+            entry["score"] = rounded(shares[position] * result.outcome.credit)
+            entry["max_score"] = rounded(shares[position])
+        if result.test.number:
+            entry["number"] = result.test.number
+        yield entry
+
+
+def _shares(part: PartResult) -> list[Fraction] | None:
+    """What each test is worth. None if a mark, a rule or all-or-nothing decided the score."""
+    weights = [Fraction(0) if result.test.rule else result.test.weight for result in part.tests]
+    total = sum(weights)
+    if not total:
+        return None
+    shares = [part.max_score * weight / total for weight in weights]
+    earned = sum(
+        share * result.outcome.credit for share, result in zip(shares, part.tests, strict=True)
+    )
+    return shares if earned == part.score else None
+
+
+def _part_entry(part: PartResult) -> _Json:
+    entry: _Json = {"name": inert(part.name)}
+    if part.score is None:
+        entry["output"] = "This part is marked by hand."
+    else:
+        entry["output"] = inert("\n".join(part.notes))
+        entry["score"] = rounded(part.score)
+        entry["max_score"] = rounded(part.max_score)
+    if any(result.test.hidden for result in part.tests):
+        entry["visibility"] = "after_published"
+    return entry
+
+
+def _test_entry(part: PartResult, result: TestResult, hint: str) -> _Json:
+    test = result.test
+    passed = result.outcome.word == "passed"
+    output = message(result)
+    if hint and not passed:
+        output += f"\nHint: {inert(hint)}"
+    default_visibility = "after_published" if test.hidden else "visible"
+    return {
+        "name": inert(f"{part.name}: {test.name}"),
+        "status": "passed" if passed else "failed",
+        "output": output,
+        "visibility": test.visibility or default_visibility,
+    }

@@ -1,0 +1,36 @@
+"""What is on record about one student, for an appeal: the events, and an attempt's files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from grader.gradebook.book import Book
+from grader.gradebook.decisions import Marker
+from grader.gradebook.history import events
+from grader.intake.names import is_safe_name
+from grader.reports.file_names import file_names
+
+__all__ = ["attempt_folders", "events"]
+
+
+def attempt_folders(
+    book: Book, who: str, number: int | None = None
+) -> Iterator[tuple[str, list[tuple[str, bytes]]]]:
+    """An attempt's files as "graded", and in the "original", under names that are safe to write.
+
+    Without a `number`, it is the attempt that counts.
+    """
+    attempt = Marker(book, "").attempt(who, number)
+    yield "graded", _safely_named(book.store.files(attempt.work))
+    yield "original", _safely_named(book.store.files(attempt.originals))
+
+
+def _safely_named(files: Mapping[str, bytes]) -> list[tuple[str, bytes]]:
+    substitutes = file_names(files)
+    # Names that differ only in case would overwrite each other on some file systems.
+    are_distinct = len({name.casefold() for name in files}) == len(files)
+    named = []
+    for name, content in files.items():
+        is_usable = are_distinct and is_safe_name(name)
+        named.append((name if is_usable else substitutes[name], content))
+    return named
