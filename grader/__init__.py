@@ -1,4 +1,7 @@
-"""What lab authors and scripts use. Each name is loaded on first use, since the sandbox imports this file too."""
+"""What lab authors and scripts use.
+
+Each name is loaded on first use, since the sandbox imports this file too.
+"""
 
 from __future__ import annotations
 
@@ -16,9 +19,19 @@ if TYPE_CHECKING:
     from grader.workflows.stored import stored_report
 
 __all__ = [
-    "LabError", "Tally", "UserError", "count_calls", "draw", "fail", "grade_class", "load_course", "observe",
-    "run_program", "stored_report",
-]  # fmt: skip
+    "LabError",
+    "Tally",
+    "UserError",
+    "count_calls",
+    "draw",
+    "fail",
+    "grade_class",
+    "load_course",
+    "observe",
+    "run_program",
+    "stored_report",
+]
+# Searched in this order, so that a name from a light module imports no heavy one.
 _HOMES = (
     "errors",
     "course",
@@ -32,6 +45,7 @@ _HOMES = (
 def __getattr__(name: str) -> Any:
     if name in __all__:
         for home in _HOMES:
-            if name in vars(module := import_module(f"grader.{home}")):
-                return vars(module)[name]
+            defined = vars(import_module(f"grader.{home}"))
+            if name in defined:
+                return defined[name]
     raise AttributeError(f"module 'grader' has no attribute {name!r}")

@@ -5,32 +5,42 @@ import gc
 import os
 import sys
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main() -> None:
-    # A test that loops over a set of strings must do so in one order, on every run and in every worker.
     if sys.flags.hash_randomization and not sys.flags.ignore_environment and sys.executable:
-        os.environ["PYTHONHASHSEED"] = "0"
-        command = [sys.executable, *sys.orig_argv[1:]]
-        if os.name == "posix":
-            os.execv(sys.executable, command)
-        import signal
-        import subprocess
-
-        signal.signal(
-            signal.SIGINT, lambda *_: None
-        )  # The child gets Ctrl-C too, and deals with it.
-        sys.exit(subprocess.call(command))
-    # With `python -m`, a student's random.py in the current folder would be imported in place of Python's.
-    if sys.path[0] in ("", os.getcwd()) and not os.path.isdir(
-        os.path.join(sys.path[0], "grader", "sandbox")
-    ):
-        del sys.path[0]
+        _restart_with_fixed_hashes()
+    _leave_working_folder_off_path()
     # Most of a short command is imports, which make many objects and no garbage.
-    gc.set_threshold(50_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     from grader.cli import run
 
     run()
+
+
+def _restart_with_fixed_hashes() -> None:
+    """A test must loop over a set of strings in one order, on every run and in every worker."""
+    os.environ["PYTHONHASHSEED"] = "0"
+    command = [sys.executable, *sys.orig_argv[1:]]
+    if os.name == "posix":
+        os.execv(sys.executable, command)
+    import signal
+    import subprocess
+
+    signal.signal(signal.SIGINT, lambda *_: None)  # The child gets Ctrl-C too, and deals with it.
+    sys.exit(subprocess.call(command))
+
+
+def _leave_working_folder_off_path() -> None:
+    """With `python -m`, a student's random.py there would be imported in place of Python's."""
+    first = sys.path[0]
+    if first not in ("", os.getcwd()):
+        return
+    holds_the_grader = os.path.isdir(os.path.join(first, "grader", "sandbox"))
+    if not holds_the_grader:
+        del sys.path[0]
 
 
 if __name__ == "__main__":

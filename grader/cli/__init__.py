@@ -1,4 +1,7 @@
-"""Parses arguments, calls the stages and shows progress. Each command imports what it needs, to start quickly."""
+"""Parses arguments, calls a workflow, and shows its progress and its result.
+
+Each command imports what it needs when it runs, so that every command starts quickly.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import NoReturn
 import click
 
 from grader.cli import authoring, checking, grading, insight, marking, reporting, setting_up
+from grader.cli.common import ExitCode
 from grader.errors import UserError
 from grader.formats.text import inert
 
@@ -28,6 +32,13 @@ COMMANDS_BY_USER = {
     ),
     "For lab authors": ("new", "verify", "release"),
 }
+_BAD_PATH_ERRORS = (
+    PermissionError,
+    FileNotFoundError,
+    NotADirectoryError,
+    IsADirectoryError,
+    FileExistsError,
+)
 
 
 class _GroupedByUser(click.Group):
@@ -55,12 +66,8 @@ for _module in (setting_up, checking, grading, reporting, marking, insight, auth
             grader.add_command(_command)
 
 
-def _stop(code: int, message: str) -> NoReturn:
-    click.echo(inert(message), err=True)
-    sys.exit(code)
-
-
 def run() -> NoReturn:
+    """Run the command, and turn whatever stops it into a message and an exit code."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -68,49 +75,45 @@ def run() -> NoReturn:
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        sys.exit(ExitCode.BAD_INPUT)
     except UserError as error:
-        _stop(2, f"Error: {error}")
+        _stop(ExitCode.BAD_INPUT, f"Error: {error}")
     except (click.Abort, KeyboardInterrupt):
-        _stop(130, "Interrupted. What was finished is kept; run the same command to go on.")
+        message = "Interrupted. What was finished is kept; run the same command to go on."
+        _stop(ExitCode.INTERRUPTED, message)
     except BrokenPipeError:
+        # As after `| head`. Python flushes standard output on exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        sys.exit(0)
+        sys.exit(ExitCode.OK)
+    except _BAD_PATH_ERRORS as error:
+        advice = "Check the path, and that you may use it."
+        _stop(ExitCode.BAD_INPUT, f"Error: {error.filename}: {error.strerror}. {advice}")
     except SystemExit:
         raise
     except BaseException as error:
-        _stop(*_explain(error))
-    sys.exit(code if isinstance(code, int) else 0)
+        _stop(ExitCode.GRADER_FAILED, _explain(error))
+    sys.exit(code if isinstance(code, int) else ExitCode.OK)
 
 
-def _explain(error: BaseException) -> tuple[int, str]:
-    import sqlite3
+def _stop(code: ExitCode, message: str) -> NoReturn:
+    click.echo(inert(message), err=True)
+    sys.exit(code)
+
+
+def _explain(error: BaseException) -> str:
     import traceback
 
-    from grader.sandbox.host.launcher import SandboxError
+    from grader.workflows.faults import is_fault_of_machine
 
-    if isinstance(
-        error,
-        PermissionError
-        | FileNotFoundError
-        | NotADirectoryError
-        | IsADirectoryError
-        | FileExistsError,
-    ):
+    if is_fault_of_machine(error):
+        is_disk_full = "full" in str(error) or "space" in str(error)
+        advice = "Free some space" if is_disk_full else "Put that right"
         return (
-            2,
-            f"Error: {error.filename}: {error.strerror}. Check the path, and that you may use it.",
-        )
-    if isinstance(error, OSError | sqlite3.OperationalError | SandboxError):
-        advice = (
-            "Free some space" if "full" in str(error) or "space" in str(error) else "Put that right"
-        )
-        return (
-            3,
-            f"The grader failed: {error}. What was stored is kept. {advice}, and run the command again.",
+            f"The grader failed: {error}. What was stored is kept. "
+            f"{advice}, and run the command again."
         )
     details = "".join(traceback.format_exception(error))
     return (
-        3,
-        f"{details}\nThe grader failed. This is a bug in it, and no fault of anyone's work. Nothing stored is lost.",
+        f"{details}\nThe grader failed. This is a bug in it, and no fault of anyone's work. "
+        "Nothing stored is lost."
     )

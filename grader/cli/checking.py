@@ -1,23 +1,32 @@
-"""check."""
+"""The command `check`."""
 
 from __future__ import annotations
 
 import sys
-import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from grader.errors import UserError
+from grader.formats.text import plural
 
-from .common import EXISTING, course_option, find_course, format_option, say, terminal, warn
+from .common import (
+    EXISTING,
+    ExitCode,
+    course_option,
+    find_course,
+    format_option,
+    say,
+    terminal,
+    warn,
+)
 from .progress import progress_bar
 
 if TYPE_CHECKING:
     from grader.course import Lab
-    from grader.workflows.check import Checked
+    from grader.workflows.check import Checked, Checker
 
 
 @click.command()
@@ -39,62 +48,57 @@ def check(
     from grader.workflows.check import checker, find_work
 
     lab, path = find_work(find_course(root, or_bundled=True), lab_name, path)
-    label = f"Checking {lab.name}"
-    with ExitStack() as stack:
-        with progress_bar(label):
+    with ExitStack() as stack:  # The checker starts under the progress bar, and outlives it.
+        with progress_bar(f"Checking {lab.name}"):
             home = stack.enter_context(checker(lab))
             if form == "text":
                 # Loads rich while the sandbox starts.
                 import grader.reports.scorecard  # noqa: F401
             checked = None if watch else home.check(path, part)
-        if checked:
-            _show(lab, checked, form)
-            return int(checked.needs_fixing)
-        try:
-            while True:
-                seen = _saved_state(path)
-                click.clear()
-                try:
-                    with progress_bar(label):
-                        checked = home.check(path, part)
-                    _show(lab, checked, form)
-                except (
-                    UserError
-                ) as error:  # Some editors remove a file for a moment while saving it.
-                    warn(str(error))
-                warn("Watching for changes. Press Ctrl-C to stop.")
-                while _saved_state(path) == seen:
-                    time.sleep(0.2)
-        except KeyboardInterrupt:
-            return 130
+        if checked is None:
+            _watch(home, lab, path, part, form)
+            return ExitCode.INTERRUPTED
+        _show(lab, checked, form)
+        return ExitCode.NEEDS_FIXING if checked.needs_fixing else ExitCode.OK
 
 
-def _saved_state(path: Path) -> list[tuple[Path, int]]:
-    try:
-        return [
-            (file, file.stat().st_mtime_ns)
-            for file in [path, *sorted((path if path.is_dir() else path.parent).glob("*.py"))]
-            if file.is_file()
-        ]
-    except OSError:
-        return []
+def _watch(home: Checker, lab: Lab, path: Path, part: str | None, form: str) -> None:
+    """Returns on Ctrl-C."""
+    from grader.workflows.watch import each_save
+
+    with suppress(KeyboardInterrupt):
+        for _ in each_save(path):
+            click.clear()
+            try:
+                with progress_bar(f"Checking {lab.name}"):
+                    checked = home.check(path, part)
+                _show(lab, checked, form)
+            except UserError as error:  # Some editors remove a file for a moment while saving it.
+                warn(str(error))
+            warn("Watching for changes. Press Ctrl-C to stop.")
 
 
 def _show(lab: Lab, checked: Checked, form: str) -> None:
-    from grader.formats.text import plural
-    from grader.model import Report
-
     if form == "json":
-        from grader.reports.as_json import render_json
-
-        report = Report(lab.name, lab.title, checked.scorecard.max_score, [checked.scorecard])
-        sys.stdout.writelines(render_json(report, hidden_tests=checked.hidden_tests))
+        _show_json(lab, checked)
     else:
-        from grader.reports.scorecard import print_scorecard
-
-        print_scorecard(terminal(), checked.scorecard, lab.title, at_home=True)
-        if checked.hidden_tests:
-            say(
-                f"{plural(checked.hidden_tests, 'hidden test')} will also run when your work is graded."
-            )
+        _show_text(lab, checked)
     sys.stdout.flush()
+
+
+def _show_json(lab: Lab, checked: Checked) -> None:
+    from grader.model import Report
+    from grader.reports.as_json import render_json
+
+    card = checked.scorecard
+    report = Report(lab.name, lab.title, card.max_score, [card])
+    sys.stdout.writelines(render_json(report, hidden_tests=checked.hidden_tests))
+
+
+def _show_text(lab: Lab, checked: Checked) -> None:
+    from grader.reports.scorecard import print_scorecard
+
+    print_scorecard(terminal(), checked.scorecard, lab.title, at_home=True)
+    if checked.hidden_tests:
+        hidden = plural(checked.hidden_tests, "hidden test")
+        say(f"{hidden} will also run when your work is graded.")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import sys
 from collections.abc import Iterable
+from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from grader.course import Course
+
+_MOST_COLUMNS = 110
 
 EXISTING = click.Path(exists=True, path_type=Path)
 ANY_PATH = click.Path(path_type=Path)
@@ -31,6 +35,15 @@ jobs_option = click.option(
 format_option = click.option(
     "--format", "form", type=click.Choice(["text", "json"]), default="text"
 )
+
+
+class ExitCode(IntEnum):
+    OK = 0
+    NEEDS_FIXING = 1
+    """A student's work, or an author's lab, failed its checks."""
+    BAD_INPUT = 2
+    GRADER_FAILED = 3
+    INTERRUPTED = 130
 
 
 def find_course(root: Path | None, *, or_bundled: bool = False) -> Course:
@@ -55,7 +68,7 @@ def terminal() -> Console:
     from rich.console import Console
 
     console = Console(markup=False, highlight=False, emoji=False)
-    console.width = min(console.width, 110)
+    console.width = min(console.width, _MOST_COLUMNS)
     return console
 
 
@@ -67,27 +80,60 @@ def warn(message: str) -> None:
     click.echo(inert(message), err=True)
 
 
+def print_findings(console: Console, findings: Iterable[tuple[bool, str]]) -> None:
+    """Each is whether something holds, and a sentence that says so."""
+    from grader.reports.scorecard import labelled, symbols
+
+    signs = symbols(console)
+    for holds, text in findings:
+        if holds:
+            console.print(labelled(signs["pass"], text, "green"))
+        else:
+            console.print(labelled(signs["fail"], text, "red"))
+
+
 def deliver(files: Iterable[tuple[str, bytes]], out: Path | None, default_name: str) -> None:
-    """Named files go in the folder `out`. One without a name goes to the file `out`, or else to standard output."""
-    count = 0
+    """Named files go in the folder `out`.
+
+    One without a name goes to the file `out`, or else to standard output.
+    """
+    if out is None:
+        _print_files(files)
+        return
+    written = []
     for name, content in files:
-        if out is None and name:
-            raise UserError(
-                "This writes a file for each student. Give a folder with --out, or name one student."
-            )
-        if out is None:
-            sys.stdout.buffer.write(content)
-            continue
-        is_folder = out.is_dir() or (not out.suffix and default_name.endswith(".html"))
-        target = out / name if name else out / default_name if is_folder else out
+        target = _target(out, name, default_name)
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Excel takes a CSV for UTF-8 only if it is marked so.
-        marked = (
-            default_name.endswith(".csv")
-            and content.startswith(b"id,name,")
-            and not content.isascii()
-        )
-        target.write_bytes(b"\xef\xbb\xbf" * marked + content)
-        count += 1
-    if out:
-        warn(f"Wrote {count} files in {out}." if count != 1 else f"Wrote {target}.")
+        if default_name.endswith(".csv"):
+            content = _marked_for_excel(content)
+        target.write_bytes(content)
+        written.append(target)
+    if len(written) == 1:
+        warn(f"Wrote {written[0]}.")
+    else:
+        warn(f"Wrote {len(written)} files in {out}.")
+
+
+def _print_files(files: Iterable[tuple[str, bytes]]) -> None:
+    for name, content in files:
+        if name:
+            raise UserError(
+                "This writes a file for each student. "
+                "Give a folder with --out, or name one student."
+            )
+        sys.stdout.buffer.write(content)
+
+
+def _target(out: Path, name: str, default_name: str) -> Path:
+    if name:
+        return out / name
+    is_folder = out.is_dir() or (not out.suffix and default_name.endswith(".html"))
+    return out / default_name if is_folder else out
+
+
+def _marked_for_excel(table: bytes) -> bytes:
+    """Excel takes a CSV for UTF-8 only if it is marked so. A platform's table is left alone."""
+    is_ours = table.startswith(b"id,name,")
+    if is_ours and not table.isascii():
+        return codecs.BOM_UTF8 + table
+    return table

@@ -1,18 +1,36 @@
-"""grade."""
+"""The command `grade`, and the one that Gradescope runs."""
 
 from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from .common import EXISTING, course_option, find_course, format_option, jobs_option, terminal, warn
+from grader.formats.text import plural, points, shorten
+
+from .common import (
+    EXISTING,
+    ExitCode,
+    course_option,
+    find_course,
+    format_option,
+    jobs_option,
+    terminal,
+    warn,
+)
 from .progress import progress_bar
 
 if TYPE_CHECKING:
+    from grader.course import Lab
+    from grader.gradebook.changes import Move
+    from grader.model import Report
     from grader.workflows.grade import Graded
+
+_REASONS_SHOWN = 3
+_REASON_COLUMNS = 90
+_STUDENT_COLUMNS = 28
 
 
 @click.command()
@@ -29,40 +47,49 @@ if TYPE_CHECKING:
 @format_option
 @course_option
 def grade(
-    lab_name: str, path: Path | None, dry_run: bool, form: str, root: Path | None, **options: Any
+    lab_name: str,
+    path: Path | None,
+    roster: Path | None,
+    dry_run: bool,
+    cluster: str | None,
+    jobs: int | None,
+    form: str,
+    root: Path | None,
 ) -> int:
     """Grade a download or a folder, and store the results.
 
     Without PATH, regrades what is stored. Only what has changed is run.
     """
-    from grader.formats.text import plural
     from grader.workflows.grade import grade_class
 
     lab = find_course(root).lab(lab_name)
     with progress_bar("Grading") as progress:
-        options |= {"stage": progress.stage, "warn": progress.warn}
-        graded = grade_class(lab, path, dry_run=dry_run, **options)
-    _show(graded, form)
-    undated = [
-        card for card in graded.report.scorecards if card.score is not None and not card.submitted
-    ]
-    if (
-        undated
-        and lab.due
-        and (lab.policy.late.percent_per_day or lab.policy.late.max_days is not None)
-    ):
-        warn(
-            f"The time is unknown for {plural(len(undated), 'submission')}, so no late penalty was taken from them."
+        graded = grade_class(
+            lab,
+            path,
+            roster=roster,
+            jobs=jobs,
+            cluster=cluster,
+            dry_run=dry_run,
+            stage=progress.stage,
+            warn=progress.warn,
         )
-    warn(
-        f"Ran {plural(graded.ran, 'submission')}."
-        + " This was a dry run, and nothing was stored." * dry_run
-    )
+    if form == "json":
+        _show_json(graded)
+    else:
+        _show_text(graded)
+    _warn_of_unknown_times(lab, graded.report)
+    summary = f"Ran {plural(graded.ran, 'submission')}."
+    if dry_run:
+        summary += " This was a dry run, and nothing was stored."
+    warn(summary)
     if graded.errors:
         warn(
-            f"The grader failed on {graded.errors} of them, at no cost to the students. Mend the cause, and grade again."
+            f"The grader failed on {graded.errors} of them, at no cost to the students. "
+            "Mend the cause, and grade again."
         )
-    return 3 if graded.errors else 0
+        return ExitCode.GRADER_FAILED
+    return ExitCode.OK
 
 
 @click.command(hidden=True)
@@ -74,39 +101,50 @@ def gradescope(folder: Path) -> None:
     grade_on_gradescope(folder)
 
 
-def _show(graded: Graded, form: str) -> None:
-    if form == "json":
-        from grader.reports.as_json import number, render_json
+def _warn_of_unknown_times(lab: Lab, report: Report) -> None:
+    late = lab.policy.late
+    lateness_costs = late.percent_per_day or late.max_days is not None
+    undated = [card for card in report.scorecards if card.score is not None and not card.submitted]
+    if undated and lab.due and lateness_costs:
+        warn(
+            f"The time is unknown for {plural(len(undated), 'submission')}, "
+            "so no late penalty was taken from them."
+        )
 
-        moved = [
-            {
-                "id": m.student,
-                "before": number(m.before),
-                "after": number(m.after),
-                "through": m.through,
-            }
-            for m in graded.moves
-        ]
-        sys.stdout.writelines(render_json(graded.report, ran=graded.ran, moved=moved))
-        return
-    from grader.formats.text import points, shorten
+
+def _show_json(graded: Graded) -> None:
+    from grader.reports.as_json import number, render_json
+
+    moved = [
+        {
+            "id": move.student,
+            "before": number(move.before),
+            "after": number(move.after),
+            "through": move.through,
+        }
+        for move in graded.moves
+    ]
+    sys.stdout.writelines(render_json(graded.report, ran=graded.ran, moved=moved))
+
+
+def _show_text(graded: Graded) -> None:
     from grader.reports.class_table import heading, print_class
     from grader.reports.scorecard import labelled
 
-    print_class(console := terminal(), graded.report)
+    console = terminal()
+    print_class(console, graded.report)
     if graded.moves:
         heading(console, "Who moved")
     for move in graded.moves:
-        change = (
-            ""
-            if move.before is None or move.after is None
-            else f" ({float(move.after - move.before):+.4g})"
-        )
-        through = "; ".join(
-            [
-                *(shorten(text, 90) for text in move.through[:3]),
-                *["and more"] * (len(move.through) > 3),
-            ]
-        )
-        text = f"{points(move.before)} to {points(move.after)}{change}: {through}".rstrip(": ")
-        console.print(labelled(shorten(move.student, 28), text, "bold"))
+        student = shorten(move.student, _STUDENT_COLUMNS)
+        console.print(labelled(student, _describe(move), "bold"))
+
+
+def _describe(move: Move) -> str:
+    change = f"{points(move.before)} to {points(move.after)}"
+    if move.before is not None and move.after is not None:
+        change += f" ({float(move.after - move.before):+.4g})"
+    reasons = [shorten(reason, _REASON_COLUMNS) for reason in move.through[:_REASONS_SHOWN]]
+    if len(move.through) > _REASONS_SHOWN:
+        reasons.append("and more")
+    return f"{change}: {'; '.join(reasons)}".rstrip(": ")

@@ -17,6 +17,10 @@ _TICK_SECONDS = 0.2
 _BAR_AFTER_SECONDS = 1
 _LINE_EVERY_SECONDS = 4
 _BAR_COLUMNS = 20
+_FEWEST_BAR_COLUMNS = 5
+_USUAL_COLUMNS = 80
+_SEND_EVERY_SECONDS = _TICK_SECONDS / 10  # More often could fill the pipe.
+_READ_BYTES = 2**20
 
 
 class _State(NamedTuple):
@@ -35,7 +39,9 @@ class _Display:
         self._stream = stream
         self._is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
         self._state = _State(label)
-        self._began = self._last_line = self._count_began = monotonic()
+        self._began = monotonic()
+        self._last_line = self._began
+        self._count_began = self._began
 
     def update(self, state: _State) -> None:
         if (state.label, state.total) != (self._state.label, self._state.total):
@@ -61,24 +67,31 @@ class _Display:
     def _width(self) -> int:
         """One less than the terminal's, since some wrap at the last column."""
         try:
-            return (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
+            columns = os.get_terminal_size(self._stream.fileno()).columns
         except (OSError, ValueError):
-            return 79
+            columns = 0
+        return (columns or _USUAL_COLUMNS) - 1
 
     def _text(self) -> str:
         label, done, total = self._state
-        facts = [f"{_clock(monotonic() - self._began)} so far"]
+        facts = self._facts()
+        if self._is_terminal and total:
+            columns = min(_BAR_COLUMNS, self._width() - len(f"{label} [] {facts}"))
+            if columns >= _FEWEST_BAR_COLUMNS:
+                filled = "#" * (columns * done // total)
+                return f"{label} [{filled.ljust(columns, '-')}] {facts}"
+        return f"{label}: {facts}"
+
+    def _facts(self) -> str:
+        _, done, total = self._state
+        facts = []
         if total:
-            facts.insert(0, f"{done:,} of {total:,}")
+            facts.append(f"{done:,} of {total:,}")
+        facts.append(f"{_clock(monotonic() - self._began)} so far")
         counting = monotonic() - self._count_began
         if 0 < done < total and counting >= _BAR_AFTER_SECONDS:
             facts.append(f"about {_clock(counting * (total - done) / done)} left")
-        text = ", ".join(facts)
-        if self._is_terminal and total:
-            columns = min(_BAR_COLUMNS, self._width() - len(f"{label} [] {text}"))
-            if columns >= _BAR_COLUMNS // 4:
-                return f"{label} [{'#' * (columns * done // total):-<{columns}}] {text}"
-        return f"{label}: {text}"
+        return ", ".join(facts)
 
     def _write(self, text: str) -> None:
         with suppress(OSError, ValueError):  # A log that can't be written is no reason to stop.
@@ -105,7 +118,7 @@ class Progress:
 
     def stage(self, label: str, done: int = 0, total: int = 0) -> None:
         is_news = label != self._label or done in (0, total)
-        if is_news or monotonic() - self._sent > _TICK_SECONDS / 10:  # More could fill the pipe.
+        if is_news or monotonic() - self._sent > _SEND_EVERY_SECONDS:
             self._label = label
             self._sent = monotonic()
             self._send(_State(label, done, total))
@@ -179,11 +192,12 @@ else:
             os.close(writing)
 
     def _follow(display: _Display, reading: int, parent: int) -> None:
+        """The ticking process's life: it shows the latest state, until its parent is gone."""
         os.set_blocking(reading, False)
         unread = b""
         while os.getppid() == parent:
             with suppress(BlockingIOError):
-                unread += os.read(reading, 2**20)
+                unread += os.read(reading, _READ_BYTES)
             *lines, unread = unread.split(b"\n")
             if lines:
                 display.update(_State(*json.loads(lines[-1])))

@@ -1,4 +1,4 @@
-"""demo, init and doctor."""
+"""The commands `demo`, `init` and `doctor`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from .common import ANY_PATH, course_option, say, terminal
+from .common import ANY_PATH, course_option, print_findings, say, terminal
 from .progress import progress_bar
 
 
@@ -38,7 +38,8 @@ def init(folder: Path | None, root: Path | None, empty: bool) -> None:
     """Start a course, with example labs or empty."""
     from grader.workflows.authoring.init import start_course, start_empty_course
 
-    if not (folder := folder or root):
+    folder = folder or root
+    if folder is None:
         raise click.UsageError("Give the folder for the new course: grader init DIR")
     if empty:
         start_empty_course(folder)
@@ -56,14 +57,8 @@ def init(folder: Path | None, root: Path | None, empty: bool) -> None:
 @course_option
 def doctor(root: Path | None) -> None:
     """Try the sandbox, and say which protections are in force."""
-    from grader.reports.scorecard import labelled, symbols
-    from grader.sandbox.host.selftest import examine
+    from grader.workflows.doctor import diagnose
 
-    console = terminal()
-    signs = symbols(console)
-    summary, findings = examine()
-    say(summary)
-    for holds, text in findings:
-        console.print(
-            labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red")
-        )
+    diagnosis = diagnose()
+    say(diagnosis.summary)
+    print_findings(terminal(), diagnosis.findings)

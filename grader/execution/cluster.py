@@ -1,4 +1,8 @@
-"""Judges on the workers of a Dask cluster. The lab is sent once, no disk is shared, and only the caller stores."""
+"""Judges on the workers of a Dask cluster.
+
+The lab is sent once, no disk is shared, and only the caller stores. Dask is optional and slow
+to import, so each function imports what it needs of it.
+"""
 
 from __future__ import annotations
 
@@ -15,17 +19,23 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.errors import UserError
 from grader.judge.answer_key import bundle_digest
 from grader.model import Run, from_json, to_json
 from grader.sandbox.host.launcher import SandboxError, confinement_gaps
 
-from .pool import DELIVERY_SECONDS, TRIES, Deliver, Files, Job, work_for
+from .pool import DELIVERY_SECONDS, TRIES, WORKER_DIED, Deliver, Fetch, Files, Job, work_for
+
+if TYPE_CHECKING:
+    from distributed import Client, Future, Worker, WorkerPlugin
+
+Warn = Callable[[str], None]
 
 _CONNECT_SECONDS = 10
 _FETCH_SECONDS = 5
+_TASKS_PER_THREAD = 8  # Only so many submissions are held in memory at once.
 _DESERTED = (
     "The cluster has no workers left. What was finished is kept. "
     "Start a worker to go on, or press Ctrl-C and run this again later."
@@ -45,135 +55,171 @@ def connect(address: str) -> Iterator[Cluster]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(
-            f"No Dask scheduler answers at {address} ({error}). Check the address, and that it runs."
+            f"No Dask scheduler answers at {address} ({error}). "
+            "Check the address, and that it runs."
         ) from None
     with client:
         yield Cluster(client)
 
 
 class Cluster:
-    def __init__(self, client: Any) -> None:
+    """A connection to a scheduler, open while `connect` lasts.
+
+    `judge_all` puts the lab on every worker as a plugin, sends a task for each submission, and
+    takes the plugin off again.
+    """
+
+    def __init__(self, client: Client) -> None:
         self._client = client
 
     def judge_all(
-        self,
-        job: Job,
-        works: Sequence[str],
-        fetch: Callable[[str], Files],
-        deliver: Deliver,
-        warn: Callable[[str], None],
+        self, job: Job, works: Sequence[str], fetch: Fetch, deliver: Deliver, warn: Warn
     ) -> None:
-        client, name = self._client, f"grader-{uuid.uuid4().hex}"
-        if not client.nthreads():
+        if not self._client.nthreads():
             warn("The cluster has no workers. Waiting for the cluster's first worker.")
-            client.wait_for_workers(1)
+            self._client.wait_for_workers(1)
+        plugin_name = self._send_lab(job, warn)
         try:
-            for gaps in set(client.run(confinement_gaps).values()) - {""}:
+            _Tasks(self._client, plugin_name, warn).run(iter(works), fetch, deliver)
+        finally:
+            # The hidden tests should not outstay the run, even on a cluster that is failing.
+            with suppress(Exception):
+                self._client.unregister_worker_plugin(plugin_name)
+
+    def _send_lab(self, job: Job, warn: Warn) -> str:
+        """Gives the name of the plugin that holds it."""
+        name = f"grader-{uuid.uuid4().hex}"
+        try:
+            for gaps in set(self._client.run(confinement_gaps).values()) - {""}:
                 warn(f"Student code is not fully confined on some workers: it can {gaps}.")
-            client.register_plugin(_plugin(pickle.dumps(job), bundle_digest(job.bundle)), name=name)
+            plugin = _plugin(pickle.dumps(job), bundle_digest(job.bundle))
+            self._client.register_plugin(plugin, name=name)
         except Exception as error:
             raise SandboxError(
                 f"the workers can't load the lab ({error!r}); each needs this grader installed"
             ) from None
-        try:
-            self._run(name, iter(works), fetch, deliver, warn)
-        finally:
-            with suppress(
-                Exception
-            ):  # The hidden tests should not outstay the run, even on a cluster that is failing.
-                client.unregister_worker_plugin(name)
+        return name
 
-    def _run(
-        self,
-        name: str,
-        waiting: Iterator[str],
-        fetch: Callable[[str], Files],
-        deliver: Deliver,
-        warn: Callable[[str], None],
-    ) -> None:
+
+class _Tasks:
+    """The tasks of one `judge_all`, from being submitted to being delivered."""
+
+    def __init__(self, client: Client, plugin_name: str, warn: Warn) -> None:
+        self._client = client
+        self._plugin_name = plugin_name
+        self._warn = warn
+        self._has_workers = True
+        self._most_running = 0
+        self._running: dict[Future[bytes], str] = {}
+        self._finished: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        self._results: list[tuple[str, Run]] = []
+
+    def run(self, waiting: Iterator[str], fetch: Fetch, deliver: Deliver) -> None:
+        delivered_at = 0.0
+        try:
+            while True:
+                if time.monotonic() - delivered_at > DELIVERY_SECONDS:
+                    delivered_at = time.monotonic()
+                    deliver(self._take_results())
+                    self._count_workers()
+                self._submit(waiting, fetch)
+                if not self._running:
+                    return
+                self._collect_one()
+        except Exception as error:
+            is_from_dask = type(error).__module__.startswith(("distributed", "concurrent"))
+            if self._client.status != "running" or is_from_dask:
+                raise SandboxError(f"the cluster was lost ({error!r})") from None
+            raise
+        finally:
+            deliver(self._take_results())
+
+    def _take_results(self) -> list[tuple[str, Run]]:
+        results = self._results
+        self._results = []
+        return results
+
+    def _count_workers(self) -> None:
+        threads = sum(self._client.nthreads().values())
+        self._most_running = _TASKS_PER_THREAD * max(1, threads)
+        if self._has_workers and not threads:
+            self._warn(_DESERTED)
+        elif threads and not self._has_workers:
+            self._warn(_RESUMED)
+        self._has_workers = threads > 0
+
+    def _submit(self, waiting: Iterator[str], fetch: Fetch) -> None:
+        room = max(0, self._most_running - len(self._running))
+        for work in islice(waiting, room):
+            files = dict(fetch(work))
+            future = self._client.submit(_judge, self._plugin_name, files, pure=False)
+            self._running[future] = work
+            future.add_done_callback(self._finished.put)
+
+    def _collect_one(self) -> None:
         import asyncio
 
         from distributed import KilledWorker
 
-        client, finished = self._client, queue.SimpleQueue[Any]()
-        running: dict[Any, str] = {}
-        done: list[tuple[str, Run]] = []
-        window, delivered = 0, 0.0
-        had_workers = True
         try:
-            while True:
-                if time.monotonic() - delivered > DELIVERY_SECONDS:
-                    batch, done, delivered = done, [], time.monotonic()
-                    deliver(batch)
-                    threads = sum(client.nthreads().values())
-                    window = 8 * max(1, threads)  # Only so many are held in memory at once.
-                    if bool(threads) != had_workers:
-                        had_workers = bool(threads)
-                        warn(_RESUMED if threads else _DESERTED)
-                for work in islice(waiting, max(0, window - len(running))):
-                    running[
-                        future := client.submit(_judge, name, dict(fetch(work)), pure=False)
-                    ] = work
-                    future.add_done_callback(finished.put)
-                if not running:
-                    return
-                with suppress(queue.Empty):
-                    future = finished.get(timeout=DELIVERY_SECONDS)
-                    patience = _FETCH_SECONDS if had_workers else DELIVERY_SECONDS
-                    try:
-                        run = from_json(future.result(timeout=patience), Run)
-                    except (TimeoutError, asyncio.TimeoutError):
-                        # The result went with its worker, and must wait for another.
-                        finished.put(future)
-                        continue
-                    except KilledWorker:
-                        run = Run(error="Several workers died while they held this submission.")
-                    done.append((running.pop(future), run))
-        except Exception as error:
-            if client.status != "running" or type(error).__module__.startswith(
-                ("distributed", "concurrent")
-            ):
-                raise SandboxError(f"the cluster was lost ({error!r})") from None
-            raise
-        finally:
-            deliver(done)
+            future = self._finished.get(timeout=DELIVERY_SECONDS)
+        except queue.Empty:
+            return
+        patience = _FETCH_SECONDS if self._has_workers else DELIVERY_SECONDS
+        try:
+            run = from_json(future.result(timeout=patience), Run)
+        except (TimeoutError, asyncio.TimeoutError):
+            # The result went with its worker, and must wait for another.
+            self._finished.put(future)
+            return
+        except KilledWorker:
+            run = Run(error="Several workers died while they held this submission.")
+        self._results.append((self._running.pop(future), run))
 
 
-def _plugin(job: bytes, key: str) -> Any:
+# The rest runs on the cluster's workers.
+
+
+def _plugin(pickled_job: bytes, digest: str) -> WorkerPlugin:
     from distributed import WorkerPlugin
 
     class Lab(WorkerPlugin):
         """Reaches workers that join later, too."""
 
-        def setup(self, worker: Any) -> None:
-            self.judges = _Judges(job, key)
+        def setup(self, worker: Worker) -> None:
+            self.judges = _Judges(pickled_job, digest)
 
-        def teardown(self, worker: Any) -> None:
+        def teardown(self, worker: Worker) -> None:
             self.judges.close()
 
     return Lab()
 
 
-def _judge(name: str, files: Files) -> bytes:
+def _judge(plugin_name: str, files: Files) -> bytes:
     from distributed import get_worker
 
-    plugin: Any = get_worker().plugins[name]
+    plugin: Any = get_worker().plugins[plugin_name]  # Its class is local to `_plugin`.
     return bytes(plugin.judges.judge(files))
 
 
 class _Judges:
-    """A judge needs a process to itself, and Dask runs tasks in threads. So each task borrows one from here."""
+    """One worker's judges, started as they are needed and kept until the plugin is taken off.
 
-    def __init__(self, job: bytes, key: str) -> None:
-        self._job, self._fits = job, bundle_digest(pickle.loads(job).bundle) == key
+    A judge needs a process to itself, and Dask runs tasks in threads. So each task borrows one.
+    """
+
+    def __init__(self, pickled_job: bytes, digest: str) -> None:
+        self._pickled_job = pickled_job
+        # The digest covers the versions of Python and of the grader, as well as the lab.
+        self._is_same_version = bundle_digest(pickle.loads(pickled_job).bundle) == digest
         self._idle: list[Connection] = []
         self._processes: list[subprocess.Popen[bytes]] = []
 
     def judge(self, files: Files) -> bytes:
-        if not self._fits:
-            return to_json(
-                Run(error=f"{socket.gethostname()} has another version of Python or of the grader.")
-            )
+        """Gives the run, as JSON."""
+        if not self._is_same_version:
+            problem = f"{socket.gethostname()} has another version of Python or of the grader."
+            return to_json(Run(error=problem))
         for _ in range(TRIES):
             with suppress(EOFError, OSError):
                 pipe = self._borrow()
@@ -181,29 +227,39 @@ class _Judges:
                 result = pipe.recv_bytes()
                 self._idle.append(pipe)
                 return result
-        return to_json(Run(error=f"The grader's worker died {TRIES} times on this submission."))
-
-    def _borrow(self) -> Connection:
-        with suppress(IndexError):
-            return self._idle.pop()
-        ours, theirs = socket.socketpair()
-        with theirs:
-            program = f"import sys; sys.path[0] = {str(Path(__file__).parents[2])!r}; import grader.execution.cluster as c; c.serve()"
-            command = [sys.executable, "-c", program, str(theirs.fileno()), str(os.getpid())]
-            environment = {**os.environ, "PYTHONHASHSEED": "0"}
-            self._processes.append(
-                subprocess.Popen(command, env=environment, pass_fds=[theirs.fileno()])
-            )
-        pipe: Connection = Connection(ours.detach())
-        pipe.send_bytes(self._job)
-        return pipe
+        return to_json(WORKER_DIED)
 
     def close(self) -> None:
         for process in self._processes:
             process.kill()
             process.wait()
 
+    def _borrow(self) -> Connection:
+        try:
+            return self._idle.pop()  # Without looking first: another thread could come between.
+        except IndexError:
+            return self._start_judge()
+
+    def _start_judge(self) -> Connection:
+        package_home = str(Path(__file__).parents[2])
+        program = (
+            f"import sys; sys.path[0] = {package_home!r}; "
+            "import grader.execution.cluster as c; c.serve()"
+        )
+        environment = {**os.environ, "PYTHONHASHSEED": "0"}
+        ours, theirs = socket.socketpair()
+        with theirs:
+            command = [sys.executable, "-c", program, str(theirs.fileno()), str(os.getpid())]
+            process = subprocess.Popen(command, env=environment, pass_fds=[theirs.fileno()])
+            self._processes.append(process)
+        pipe: Connection = Connection(ours.detach())
+        pipe.send_bytes(self._pickled_job)
+        return pipe
+
 
 def serve() -> None:
-    pipe: Connection = Connection(int(sys.argv[1]))
-    work_for(pipe.recv(), pipe, int(sys.argv[2]))
+    """What a process from `_start_judge` runs."""
+    descriptor, parent = map(int, sys.argv[1:])
+    pipe: Connection = Connection(descriptor)
+    job = pipe.recv()
+    work_for(job, pipe, parent)

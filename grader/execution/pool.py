@@ -1,4 +1,7 @@
-"""A pool of judges in their own processes. One that dies costs a retry, and never a student's points."""
+"""A pool of judges in their own processes.
+
+One that dies costs a retry, and never a student's points.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
-from typing import Any
+from multiprocessing.process import BaseProcess
+from typing import NamedTuple, cast
 
 from grader.errors import LabError
 from grader.judge.answer_key import AnswerKey
@@ -22,10 +26,25 @@ from grader.model import LabBundle, Run, from_json, to_json
 from grader.sandbox.host.launcher import SandboxError
 from grader.sandbox.host.scratch import sweep
 
+from .cores import available_cores as available_cores
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Pipe
+else:
+    from multiprocessing.connection import Connection as Pipe
+
 Files = Mapping[str, bytes]
+Fetch = Callable[[str], Files]
+"""Gives the files of a work, from its name."""
 Deliver = Callable[[list[tuple[str, Run]]], None]
+"""Takes some finished works, each as its name and its run."""
+
 TRIES = 3
 DELIVERY_SECONDS = 0.25
+WORKER_DIED = Run(error=f"The grader's worker died {TRIES} times on this submission.")
+_EXIT_SECONDS = 5
+_TRACEBACK_FRAMES = 4
+_PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -39,25 +58,30 @@ class Job:
 
 
 class Grading:
-    """The unit of work, here and on a cluster: files in, a Run out."""
+    """The unit of work, here and on a cluster: files in, a Run out.
+
+    The judge starts with the first submission and serves the rest. After a failure of the
+    grader's own it is closed, and the next try gets a new one.
+    """
 
     def __init__(self, job: Job) -> None:
         self._job = job
         self._judge: Judge | None = None
 
     def __call__(self, files: Files) -> Run:
+        job = self._job
         for _ in range(TRIES):
             try:
-                self._judge = self._judge or Judge(
-                    self._job.bundle, self._job.key, self._job.secrets
-                )
-                return self._judge.grade(files, fail_fast=self._job.fail_fast)
+                if self._judge is None:
+                    self._judge = Judge(job.bundle, job.key, job.secrets)
+                return self._judge.grade(files, fail_fast=job.fail_fast)
             except LabError as error:
                 return Run(error=f"The lab is at fault: {error}")
             except SandboxError as error:
                 problem = f"The grader failed: {error}."
             except Exception:
-                problem = f"The grader failed:\n{traceback.format_exc(limit=-4)}"
+                last_frames = traceback.format_exc(limit=-_TRACEBACK_FRAMES)
+                problem = f"The grader failed:\n{last_frames}"
             self.close()
         return Run(error=problem)
 
@@ -67,36 +91,14 @@ class Grading:
             self._judge = None
 
 
-def available_cores() -> int:
-    """What the affinity mask and the container's quota leave to this process."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    for quota_file, period_file in _quota_files():
-        with suppress(OSError, ValueError), open(quota_file) as quota, open(period_file) as period:
-            if (allowed := int(quota.read().split()[0])) > 0:
-                cores = min(cores, -(-allowed // int(period.read().split()[-1])))
-    return (
-        min(cores, 60) if sys.platform == "win32" else cores
-    )  # Windows can wait on no more at once.
-
-
-def _quota_files() -> list[tuple[str, str]]:
-    groups = [""]
-    with suppress(OSError), open("/proc/self/cgroup") as file:
-        parts = next((line[4:].strip().split("/") for line in file if line.startswith("0::")), [])
-        groups += ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
-    old = ("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us")
-    return [old, *((f"/sys/fs/cgroup/{group}/cpu.max",) * 2 for group in groups)]
-
-
-def work_for(job: Job, pipe: Any, parent: int) -> None:
+def work_for(job: Job, pipe: Pipe, parent: int) -> None:
+    """A worker's whole life: it answers files with a run, until it is sent None."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process decides what Ctrl-C means.
     if sys.platform == "linux":
         import ctypes
 
-        ctypes.CDLL(None).prctl(1, signal.SIGKILL, 0, 0, 0)  # PR_SET_PDEATHSIG
-        if os.getppid() != parent:
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        if os.getppid() != parent:  # It died too early for the signal to be sent.
             return
     grading = Grading(job)
     try:
@@ -113,6 +115,7 @@ def judge_each(
     jobs: int,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Run]:
+    """Judge works that are all in memory. The runs come back in the same order."""
     runs: dict[str, Run] = {}
 
     def deliver(batch: list[tuple[str, Run]]) -> None:
@@ -123,66 +126,113 @@ def judge_each(
     return {name: runs[name] for name in works}
 
 
-def judge_all(
-    job: Job, works: Sequence[str], fetch: Callable[[str], Files], deliver: Deliver, jobs: int
-) -> None:
-    """Judge each work. Results are delivered a few at a time, and those in hand are delivered if it is interrupted."""
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    waiting = deque((work, 1) for work in works)
-    processes: dict[Any, Any] = {}
-    busy: dict[Any, tuple[str, int]] = {}
-    done: list[tuple[str, Run]] = []
-    delivered = time.monotonic()
+def judge_all(job: Job, works: Sequence[str], fetch: Fetch, deliver: Deliver, jobs: int) -> None:
+    """Judge each work.
 
-    def hire() -> Any:
-        ours, theirs = context.Pipe()
-        process = context.Process(target=work_for, args=(job, theirs, os.getpid()), daemon=True)
-        process.start()
-        theirs.close()
-        processes[ours] = process
-        return ours
-
-    def assign(pipe: Any) -> None:
-        if waiting:
-            busy[pipe] = waiting.popleft()
-        with suppress(OSError):  # If it has died, the next wait shows that.
-            pipe.send(dict(fetch(busy[pipe][0])) if pipe in busy else None)
-
+    Results are delivered a few at a time, and those in hand are delivered if it is interrupted.
+    """
+    pool = _Pool(job, works, fetch)
+    delivered_at = time.monotonic()
     try:
-        for pipe in [hire() for _ in range(min(jobs, len(works)))]:
-            assign(pipe)
-        while busy:
-            ready: list[Any] = wait(list(busy), DELIVERY_SECONDS)
-            for pipe in ready:
-                work, tries = busy.pop(pipe)
-                try:
-                    result = pipe.recv_bytes()
-                except (EOFError, OSError):
-                    if tries < TRIES:
-                        waiting.append((work, tries + 1))
-                    else:
-                        done.append(
-                            (
-                                work,
-                                Run(
-                                    error=f"The grader's worker died {TRIES} times on this submission."
-                                ),
-                            )
-                        )
-                    assign(hire())
-                else:
-                    assign(pipe)
-                    done.append((work, from_json(result, Run)))
-            if done and time.monotonic() - delivered > DELIVERY_SECONDS:
-                batch, done, delivered = done, [], time.monotonic()
-                deliver(batch)
+        pool.start(min(jobs, len(works)))
+        while pool.is_busy:
+            pool.collect()
+            if pool.has_results and time.monotonic() - delivered_at > DELIVERY_SECONDS:
+                delivered_at = time.monotonic()
+                deliver(pool.take_results())
     finally:
-        for pipe, process in processes.items():
-            if not busy and not waiting:
-                process.join(5)
+        pool.close()
+        if pool.has_results:
+            deliver(pool.take_results())
+
+
+class _Task(NamedTuple):
+    work: str
+    tries: int = 1
+    """Counting this one."""
+
+
+class _Pool:
+    """The workers of one `judge_all`, each known by our end of its pipe.
+
+    `start` gives each worker a task. `collect` takes results, gives out the next tasks, and
+    replaces workers that died. A worker exits when no task is left, and `close` ends the rest.
+    """
+
+    def __init__(self, job: Job, works: Sequence[str], fetch: Fetch) -> None:
+        self._job = job
+        self._fetch = fetch
+        self._processes: dict[Pipe, BaseProcess] = {}
+        self._waiting = deque(_Task(work) for work in works)
+        self._busy: dict[Pipe, _Task] = {}
+        self._results: list[tuple[str, Run]] = []
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._busy)
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self._results)
+
+    def start(self, workers: int) -> None:
+        pipes = [self._start_worker() for _ in range(workers)]
+        for pipe in pipes:
+            self._assign(pipe)
+
+    def collect(self) -> None:
+        """Waits for a result, but no longer than until the next delivery."""
+        for pipe in cast("list[Pipe]", wait(list(self._busy), DELIVERY_SECONDS)):
+            task = self._busy.pop(pipe)
+            try:
+                result = pipe.recv_bytes()
+            except (EOFError, OSError):
+                self._retry(task)
+                self._assign(self._start_worker())
+            else:
+                self._assign(pipe)  # First, so that the worker isn't idle while we decode.
+                self._results.append((task.work, from_json(result, Run)))
+
+    def take_results(self) -> list[tuple[str, Run]]:
+        results = self._results
+        self._results = []
+        return results
+
+    def close(self) -> None:
+        is_finished = not self._busy and not self._waiting
+        for pipe, process in self._processes.items():
+            if is_finished:
+                process.join(_EXIT_SECONDS)
             process.kill()
             process.join()
             pipe.close()
-        sweep()
-        if done:
-            deliver(done)
+        sweep()  # A worker that is killed leaves its scratch folder behind.
+
+    def _start_worker(self) -> Pipe:
+        if sys.platform == "linux":
+            context = multiprocessing.get_context("fork")
+        else:
+            context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        arguments = (self._job, theirs, os.getpid())
+        process = context.Process(target=work_for, args=arguments, daemon=True)
+        process.start()
+        theirs.close()
+        self._processes[ours] = process
+        return ours
+
+    def _assign(self, pipe: Pipe) -> None:
+        """Send the worker the next task's files, or None if there is none."""
+        with suppress(OSError):  # If it has died, the next wait shows that.
+            if self._waiting:
+                task = self._waiting.popleft()
+                self._busy[pipe] = task
+                pipe.send(dict(self._fetch(task.work)))
+            else:
+                pipe.send(None)
+
+    def _retry(self, task: _Task) -> None:
+        if task.tries < TRIES:
+            self._waiting.append(_Task(task.work, task.tries + 1))
+        else:
+            self._results.append((task.work, WORKER_DIED))

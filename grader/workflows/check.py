@@ -12,7 +12,7 @@ from grader.errors import UserError, suggestion
 from grader.gradebook.scoring import Scorer, total_up
 from grader.judge.answer_key import AnswerKey
 from grader.judge.judge import Judge
-from grader.model import Mistake, Plan, Run, Scorecard, from_json
+from grader.model import Mistake, Plan, Run, Scorecard, Submission, from_json
 
 from .prepare import expected_files, read_bundle, record_key, secrets_of
 from .variants import Example, examples
@@ -26,9 +26,16 @@ class Checked:
 
 
 class Checker:
+    """Checks work against one lab, any number of times, while `checker` keeps its judge open.
+
+    The known mistakes that it has had to run are remembered from one check to the next.
+    """
+
     def __init__(self, lab: Lab, judge: Judge) -> None:
-        self._lab, self._judge = lab, judge
-        self._public = {test.id for test in judge.key.tests if not test.hidden}
+        self._lab = lab
+        self._judge = judge
+        self._tests = tuple(judge.key.tests)
+        self._public = {test.id for test in self._tests if not test.hidden}
         self._mistakes: dict[str, Mistake] = {}
 
     def run(self, files: Mapping[str, bytes]) -> Run:
@@ -37,98 +44,136 @@ class Checker:
     def check(self, path: Path, part: str | None = None) -> Checked:
         from grader.intake import read_own_work  # Not before the sandbox is on its way up.
 
-        lab, tests = self._lab, tuple(self._judge.key.tests)
         submission = read_own_work(path, expected_files(self._judge.bundle, self._judge.key))
-        wanted = self._public
-        if part is not None:
-            if part not in (by_part := Scorer(lab, Plan(lab.parts, tests)).tests):
-                raise UserError(
-                    f"{lab.name} has no part named '{part}'. {suggestion(part, by_part)}"
-                )
-            if not any(
-                test.rule for test in by_part[part]
-            ):  # A rule counts the code that any test runs.
-                wanted = wanted & {test.id for test in by_part[part]}
-        run = self._judge.grade(submission.files, wanted, at_home=True)
+        run = self._judge.grade(submission.files, self._tests_to_run(part), at_home=True)
         if run.error:
             raise UserError(f"{run.error} Show this to your instructor.")
-        card = Scorecard(
-            submission.student, "graded", lab.max_score, notes=[*submission.notes, *run.notes]
+        card = self._scorecard(submission, run, part)
+        # A bonus need not pass, unless it is the part that was asked about.
+        required = [result for result in card.parts if not result.bonus or result.name == part]
+        is_failing = any(result.tests and not result.passed for result in required)
+        return Checked(
+            scorecard=card,
+            needs_fixing=is_failing or not run.compiles,
+            hidden_tests=self._count_hidden(),
         )
-        card.protections = run.protections
-        card.parts = Scorer(lab, Plan(lab.parts, tests, self._mistakes_like(run))).parts(
-            run.outcomes
-        )
+
+    def _scorer(self, mistakes: tuple[Mistake, ...] = ()) -> Scorer:
+        return Scorer(self._lab, Plan(self._lab.parts, self._tests, mistakes))
+
+    def _tests_to_run(self, part: str | None) -> set[str]:
         if part is None:
-            total_up(card, lab, at_home=True)
+            return self._public
+        by_part = self._scorer().tests
+        if part not in by_part:
+            advice = suggestion(part, by_part)
+            raise UserError(f"{self._lab.name} has no part named '{part}'. {advice}")
+        if any(test.rule for test in by_part[part]):  # A rule counts the code that any test runs.
+            return self._public
+        return self._public & {test.id for test in by_part[part]}
+
+    def _scorecard(self, submission: Submission, run: Run, part: str | None) -> Scorecard:
+        notes = [*submission.notes, *run.notes]
+        card = Scorecard(submission.student, "graded", self._lab.max_score, notes=notes)
+        card.protections = run.protections
+        card.parts = self._scorer(self._mistakes_like(run)).parts(run.outcomes)
+        if part is None:
+            total_up(card, self._lab, at_home=True)
         else:
             card.parts = [result for result in card.parts if result.name == part]
-            card.score, card.max_score = card.parts[0].score, card.parts[0].max_score
-        failing = any(
-            p.tests and not p.passed and (not p.bonus or p.name == part) for p in card.parts
-        )
-        hidden = lab.kit.hidden_tests if lab.kit else len(tests) - len(self._public)
-        return Checked(card, failing or not run.compiles, hidden)
+            card.score = card.parts[0].score
+            card.max_score = card.parts[0].max_score
+        return card
+
+    def _count_hidden(self) -> int:
+        if self._lab.kit:
+            return self._lab.kit.hidden_tests
+        return len(self._tests) - len(self._public)
 
     def _mistakes_like(self, run: Run) -> tuple[Mistake, ...]:
         """The known mistakes that this run might match. Outside a kit, each has to be run first."""
         if self._lab.kit:
             return self._lab.kit.mistakes
-        if not any(outcome.signature for outcome in run.outcomes.values()):
+        if not _has_signature(run):
             return ()
-        known = [example for example in examples(self._judge.bundle, "mistakes") if example.hint]
-        for example in known:
+        likely = []
+        for example in examples(self._judge.bundle, "mistakes"):
+            if not example.hint:
+                continue
             if example.name not in self._mistakes and self._might_match(example, run):
                 self._mistakes[example.name] = example.as_mistake(self.run(example.files))
-        return tuple(
-            self._mistakes[example.name] for example in known if example.name in self._mistakes
-        )
+            if example.name in self._mistakes:
+                likely.append(self._mistakes[example.name])
+        return tuple(likely)
 
     def _might_match(self, example: Example, run: Run) -> bool:
         """A mistake matches nowhere unless it does in the first part that it fails."""
-        lab = self._lab
-        for tests in Scorer(lab, Plan(lab.parts, tuple(self._judge.key.tests))).tests.values():
-            ids = {test.id for test in tests if test.id in run.outcomes}
+        for tests in self._scorer().tests.values():
             if any(test.rule for test in tests):  # A rule counts the code that any test runs.
                 return True
-            theirs = self._judge.grade(example.files, ids).outcomes if ids else {}
-            if any(outcome.signature for outcome in theirs.values()):
-                return all(theirs[test].signature == run.outcomes[test].signature for test in ids)
+            ids = {test.id for test in tests if test.id in run.outcomes}
+            if not ids:
+                continue
+            mistaken = self._judge.grade(example.files, ids)
+            if _has_signature(mistaken):
+                return all(
+                    mistaken.outcomes[test].signature == run.outcomes[test].signature
+                    for test in ids
+                )
         return False
+
+
+def _has_signature(run: Run) -> bool:
+    """Whether some test failed in a way that can be compared with another's failure."""
+    return any(outcome.signature for outcome in run.outcomes.values())
 
 
 @contextmanager
 def checker(lab: Lab) -> Iterator[Checker]:
-    with Judge(
-        read_bundle(lab),
-        from_json(bytes(lab.kit.key), AnswerKey) if lab.kit else AnswerKey(),
-        secrets_of(lab),
-    ) as judge:
+    """A kit brings its answer key. In a course, the reference is run first to make one."""
+    bundle = read_bundle(lab)
+    key = from_json(bytes(lab.kit.key), AnswerKey) if lab.kit else AnswerKey()
+    with Judge(bundle, key, secrets_of(lab)) as judge:
         if not lab.kit:
             judge.key = record_key(judge.bench, lab)
         yield Checker(lab, judge)
 
 
 def find_work(course: Course, lab_name: str | None, path: Path | None) -> tuple[Lab, Path]:
-    """Fill in what the student left out: the lab from their file's name, and the file from where they are."""
+    """Fill in what the student left out.
+
+    The lab is found from their file's name, and the file from where they are.
+    """
     names = course.lab_names()
-    if lab_name and path is None and (given := Path(lab_name)).name not in names and given.exists():
-        lab_name, path = None, given
-    labs = [course.lab(name) for name in ([lab_name] if lab_name else names)]
-    folders = (
-        [path] if path else [Path.cwd(), *([course.root] if any(lab.kit for lab in labs) else [])]
-    )
+    if lab_name and path is None:
+        given = Path(lab_name)
+        if given.name not in names and given.exists():  # As in `grader check my_file.py`.
+            return find_work(course, None, given)
+    labs = [course.lab(lab_name)] if lab_name else [course.lab(name) for name in names]
+    places = _places_to_look(course, labs, path)
     if len(labs) > 1:
-        labs = [lab for lab in labs if lab.name == Path.cwd().name] or labs
-    for folder in folders:
-        found = [(lab, folder / lab.files[0]) for lab in labs if (folder / lab.files[0]).is_file()]
-        found += [
-            (lab, folder)
-            for lab in labs
-            if folder.is_file() and folder.name.lower() == lab.files[0].lower()
-        ]
-        if found:  # Of several, the one being worked on.
-            return max(found, key=lambda pair: pair[1].stat().st_mtime)[0], folder
+        named_like_folder = [lab for lab in labs if lab.name == Path.cwd().name]
+        labs = named_like_folder or labs
+    for place in places:
+        if lab := _lab_worked_on(labs, place):
+            return lab, place
     if len(labs) != 1:
         raise UserError(f"Say which lab to check: grader check LAB. {suggestion('', names)}")
-    return labs[0], folders[0]
+    return labs[0], places[0]
+
+
+def _places_to_look(course: Course, labs: list[Lab], path: Path | None) -> list[Path]:
+    if path:
+        return [path]
+    if any(lab.kit for lab in labs):  # A kit has the files to work on at its top.
+        return [Path.cwd(), course.root]
+    return [Path.cwd()]
+
+
+def _lab_worked_on(labs: list[Lab], place: Path) -> Lab | None:
+    """The lab whose first file is `place`, or is in it. Of several, the one saved last."""
+    if place.is_file():
+        named = (lab for lab in labs if lab.files[0].lower() == place.name.lower())
+        return next(named, None)
+    present = [lab for lab in labs if (place / lab.files[0]).is_file()]
+    return max(present, key=lambda lab: (place / lab.files[0]).stat().st_mtime, default=None)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from grader.course import load_course
 from grader.model import Report
-from grader.workflows.authoring.init import start_course
 
+from .authoring.init import start_course
 from .grade import grade_class
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -20,6 +20,6 @@ def grade_samples(progress: Callable[[int, int], None]) -> tuple[Report, list[st
     lab_name, *featured = (SAMPLES / "featured.txt").read_text().split()
     with tempfile.TemporaryDirectory() as folder:
         start_course(Path(folder))
-        return grade_class(
-            load_course(Path(folder)).lab(lab_name), SAMPLES / lab_name, progress=progress
-        ).report, featured
+        lab = load_course(Path(folder)).lab(lab_name)
+        graded = grade_class(lab, SAMPLES / lab_name, progress=progress)
+    return graded.report, featured

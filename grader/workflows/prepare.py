@@ -1,4 +1,7 @@
-"""From a lab on disk to what a judge needs: its exam, with the inputs drawn for it, and the answer key."""
+"""From a lab on disk to what a judge needs: its bundle, with drawn inputs, and the answer key.
+
+What runs the reference or draws inputs is imported late, since a check in a kit does neither.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -20,9 +23,8 @@ from grader.model import Check, LabBundle, digest
 if TYPE_CHECKING:
     from grader.judge.bench import Bench
 
-
-def _draw_name(check: Check, bundle: LabBundle) -> str:
-    return f"{check.text} #{digest([check.examples, bundle.setup])[:8]}"
+# A pattern and not a parse, since a lab's files need not all be Python.
+_TOP_LEVEL_NAME = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=", re.MULTILINE)
 
 
 def read_bundle(lab: Lab, *, draw: bool = True) -> LabBundle:
@@ -30,21 +32,44 @@ def read_bundle(lab: Lab, *, draw: bool = True) -> LabBundle:
     bundle = load_bundle(lab)
     if lab.kit:  # Its key holds the inputs.
         return bundle
-    try:
-        kept = msgspec.json.decode(
-            bundle.reference.get(DRAWN_FILE, b"{}"), type=dict[str, tuple[str, ...]]
-        )
-    except msgspec.DecodeError as error:
-        raise LabError(
-            f"{lab.reference_folder / DRAWN_FILE} is damaged ({error}). Restore it, or delete it."
-        ) from None
+    kept = _kept_draws(lab, bundle)
     drawn = {}
-    for check in bundle.checks:
-        if check.kind == "generate":
-            drawn[check.id] = kept.get(_draw_name(check, bundle)) or (
-                _draw(lab, check) if draw else ()
-            )
+    for check in _generating_checks(bundle):
+        calls = kept.get(_draw_name(check, bundle), ())
+        if draw and not calls:
+            calls = _draw(lab, check)
+        drawn[check.id] = calls
     return replace(bundle, drawn=drawn)
+
+
+def keep_draws(lab: Lab, bundle: LabBundle) -> None:
+    """Save the bundle's drawn inputs beside the reference, unless they are there already."""
+    drawn = {}
+    for check in _generating_checks(bundle):
+        drawn[_draw_name(check, bundle)] = list(bundle.drawn[check.id])
+    if drawn and drawn != json.loads(bundle.reference.get(DRAWN_FILE, b"{}")):
+        # Renamed into place, so that another run never reads half of it.
+        unfinished = lab.reference_folder / f".{DRAWN_FILE}.{os.getpid()}"
+        unfinished.write_text(json.dumps(drawn, indent=0) + "\n")
+        unfinished.replace(lab.reference_folder / DRAWN_FILE)
+
+
+def _generating_checks(bundle: LabBundle) -> list[Check]:
+    return [check for check in bundle.checks if check.kind == "generate"]
+
+
+def _draw_name(check: Check, bundle: LabBundle) -> str:
+    """What a check's inputs are kept under. It changes when they should be drawn again."""
+    return f"{check.text} #{digest([check.examples, bundle.setup])[:8]}"
+
+
+def _kept_draws(lab: Lab, bundle: LabBundle) -> dict[str, tuple[str, ...]]:
+    saved = bundle.reference.get(DRAWN_FILE, b"{}")
+    try:
+        return msgspec.json.decode(saved, type=dict[str, tuple[str, ...]])
+    except msgspec.DecodeError as error:
+        path = lab.reference_folder / DRAWN_FILE
+        raise LabError(f"{path} is damaged ({error}). Restore it, or delete it.") from None
 
 
 def _draw(lab: Lab, check: Check) -> tuple[str, ...]:
@@ -53,50 +78,39 @@ def _draw(lab: Lab, check: Check) -> tuple[str, ...]:
     try:
         return tuple(draw_calls(check.text, lab.setup, check.examples))
     except ValueError as error:
-        raise LabError(
-            f"{lab.places[check.id]}: no inputs can be drawn: {str(error).rstrip('.')}."
-        ) from None
-
-
-def keep_draws(lab: Lab, bundle: LabBundle) -> None:
-    drawn = {
-        _draw_name(check, bundle): list(bundle.drawn[check.id])
-        for check in bundle.checks
-        if check.kind == "generate"
-    }
-    if drawn and drawn != json.loads(bundle.reference.get(DRAWN_FILE, b"{}")):
-        unfinished = lab.reference_folder / f".{DRAWN_FILE}.{os.getpid()}"
-        unfinished.write_text(json.dumps(drawn, indent=0) + "\n")
-        unfinished.replace(lab.reference_folder / DRAWN_FILE)
+        reason = str(error).rstrip(".")
+        raise LabError(f"{lab.places[check.id]}: no inputs can be drawn: {reason}.") from None
 
 
 def current_digest(lab: Lab) -> str | None:
-    """The key that a run would have now. None if the lab couldn't be run."""
-    with suppress(LabError):
+    """The digest that a run would be stored under now. None if the lab couldn't be run."""
+    try:
         return bundle_digest(read_bundle(lab, draw=False))
-    return None
+    except LabError:
+        return None
 
 
 def expected_files(bundle: LabBundle, key: AnswerKey) -> dict[str, frozenset[str]]:
     """Each file that the lab asks for, with the names that its tests take from it."""
-    sought = {}
+    expected = {}
     for name in bundle.files:
         text = bundle.reference.get(name, b"").decode(errors="replace")
-        defined = {a or b for a, b in re.findall(r"(?m)^(?:def|class) +(\w+)|^(\w+) *=", text)}
-        sought[name] = frozenset(
-            n for n in key.names if n in defined or (len(bundle.files) == 1 and not text)
-        )
-    return sought
+        if not text and len(bundle.files) == 1:  # A kit has no reference to look in.
+            expected[name] = frozenset(key.names)
+        else:
+            found = {defined or assigned for defined, assigned in _TOP_LEVEL_NAME.findall(text)}
+            expected[name] = frozenset(found.intersection(key.names))
+    return expected
 
 
 def secrets_of(lab: Lab) -> tuple[str, ...]:
-    return tuple(
-        str(folder.resolve()) for folder in (lab.course.root, lab.folder, lab.reference_folder)
-    )
+    """The folders that student code must not read."""
+    folders = (lab.course.root, lab.folder, lab.reference_folder)
+    return tuple(str(folder.resolve()) for folder in folders)
 
 
 def record_key(bench: Bench, lab: Lab) -> AnswerKey:
-    """Raises LabError."""
+    """Run the reference on a bench that is open already. Raises LabError."""
     from grader.judge.prepare import prepare
 
     key = prepare(bench, lab.places)
@@ -111,6 +125,7 @@ def record_key(bench: Bench, lab: Lab) -> AnswerKey:
 
 
 def make_key(lab: Lab, bundle: LabBundle, secrets: Iterable[str] = ()) -> AnswerKey:
+    """Run the reference on a bench of its own. Raises LabError."""
     from grader.judge.bench import Bench
 
     with closing(Bench(bundle, {}, [*secrets, *secrets_of(lab)])) as bench:

@@ -1,73 +1,122 @@
-"""The other solutions that an author keeps beside the reference: right ones, and known mistakes with their hints."""
+"""The solutions that an author keeps beside the reference: right ones, and known mistakes."""
 
 from __future__ import annotations
 
 import ast
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from grader.analysis.scopes import is_main_guard
+from grader.analysis.scopes import Definition, is_main_guard
 from grader.judge.answer_key import solution_files
 from grader.model import LabBundle, Mistake, Run
 
-_HINT = re.compile(r"(?im)^# *hint: *(.*(?:\n#   .*)*)\n?")
-_INHERIT = re.compile(r"(?m)^from reference import \*.*$")
+# A hint goes on in comment lines that are indented by three spaces.
+_HINT = re.compile(r"^# *hint: *(.*(?:\n#   .*)*)\n?", re.IGNORECASE | re.MULTILINE)
+_INHERIT = re.compile(r"^from reference import \*.*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Example:
+    """A solution of the author's, as a student would hand it in."""
+
     name: str
     files: dict[str, bytes]
     hint: str = ""
 
     def as_mistake(self, run: Run) -> Mistake:
-        return Mistake(
-            self.name,
-            self.hint,
-            {test: o.signature for test, o in run.outcomes.items() if o.signature},
-        )
+        signatures = {
+            test: outcome.signature for test, outcome in run.outcomes.items() if outcome.signature
+        }
+        return Mistake(self.name, self.hint, signatures)
 
 
 def examples(bundle: LabBundle, folder: str) -> list[Example]:
-    """Each file in the folder stands for the lab's first Python file. A subfolder may stand for several."""
-    reference, found = solution_files(bundle), dict[str, tuple[dict[str, bytes], list[str]]]()
-    main = next(name for name in bundle.files if name.endswith(".py"))
-    for path, content in bundle.reference.items():
-        if path.startswith(f"{folder}/") and path.endswith(".py"):
-            name, _, file = path.removeprefix(f"{folder}/").partition("/")
-            files, hints = found.setdefault(name.removesuffix(".py"), (dict(reference), []))
-            text = content.decode()
-            hints += [" ".join(hint.replace("\n#", " ").split()) for hint in _HINT.findall(text)]
-            files[file or main] = _inherit(
-                _HINT.sub("", text), reference.get(file or main, b"").decode()
-            ).encode()
-    return [Example(name, files, " ".join(hints)) for name, (files, hints) in found.items()]
+    """The examples in one of the reference's folders. Files that they lack are the reference's."""
+    reference = solution_files(bundle)
+    found = []
+    for name, sources in _sources_by_example(bundle, folder):
+        files = dict(reference)
+        hints = []
+        for file, text in sources:
+            hints += [_on_one_line(hint) for hint in _HINT.findall(text)]
+            original = reference.get(file, b"").decode()
+            files[file] = _inherit(_HINT.sub("", text), original).encode()
+        found.append(Example(name, files, " ".join(hints)))
+    return found
 
 
-def starter(exam_files: tuple[str, ...], lab_files: dict[str, bytes]) -> Example | None:
+def examples_by_path(bundle: LabBundle, folder: str) -> list[Example]:
+    """The same, with names such as `mistakes/no_undo`, which are unique across folders."""
+    return [replace(found, name=f"{folder}/{found.name}") for found in examples(bundle, folder)]
+
+
+def reference_example(bundle: LabBundle) -> Example:
+    return Example("the reference", solution_files(bundle))
+
+
+def starter(expected: tuple[str, ...], lab_files: dict[str, bytes]) -> Example | None:
+    """None unless the lab's starter holds a file that students are to hand in."""
     files = {
         name.removeprefix("starter/"): content
         for name, content in lab_files.items()
         if name.startswith("starter/")
     }
-    return Example("starter", files) if files.keys() & set(exam_files) else None
+    if files.keys().isdisjoint(expected):
+        return None
+    return Example("starter", files)
+
+
+def _sources_by_example(bundle: LabBundle, folder: str) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each example's name, with the name and text of each file that it replaces.
+
+    A file in the folder stands for the lab's first Python file. A subfolder may stand for several.
+    """
+    main = next(name for name in bundle.files if name.endswith(".py"))
+    sources: dict[str, list[tuple[str, str]]] = {}
+    for path, content in bundle.reference.items():
+        if path.startswith(f"{folder}/") and path.endswith(".py"):
+            entry, _, file = path.removeprefix(f"{folder}/").partition("/")
+            name = entry.removesuffix(".py")
+            sources.setdefault(name, []).append((file or main, content.decode()))
+    return list(sources.items())
+
+
+def _on_one_line(hint: str) -> str:
+    return " ".join(hint.replace("\n#", " ").split())
 
 
 def _inherit(text: str, reference: str) -> str:
-    """Replace `from reference import *` with the reference's text, less the definitions that are given anew."""
-    if not (line := _INHERIT.search(text)):
+    """Replace `from reference import *` with the reference, less what the text defines anew."""
+    marker = _INHERIT.search(text)
+    if not marker:
         return text
-    lines, guard = reference.split("\n"), []
-    with suppress(SyntaxError):
-        own = {getattr(node, "name", None) for node in ast.parse(text).body} - {None}
-        for node in reversed(ast.parse(reference).body):
-            span = slice(
-                min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) - 1,
-                node.end_lineno,
-            )
-            if is_main_guard(node):
-                guard, lines[span] = lines[span], []
-            elif getattr(node, "name", None) in own:
-                del lines[span]
-    return "\n".join([text[: line.start()] + "\n".join(lines) + text[line.end() :], *guard])
+    inherited, main_guard = _split_reference(reference, text)
+    merged = text[: marker.start()] + "\n".join(inherited) + text[marker.end() :]
+    # The guard goes last, since it may call what the text defines.
+    return "\n".join([merged, *main_guard])
+
+
+def _split_reference(reference: str, heir: str) -> tuple[list[str], list[str]]:
+    """The reference's lines that `heir` doesn't redefine, and apart from them its main guard's."""
+    lines = reference.split("\n")
+    try:
+        redefined = {node.name for node in ast.parse(heir).body if isinstance(node, Definition)}
+        statements = ast.parse(reference).body
+    except SyntaxError:
+        return lines, []
+    main_guard: list[str] = []
+    for node in reversed(statements):  # From the end, so that line numbers stay true.
+        span = _lines_of(node)
+        if is_main_guard(node):
+            main_guard = lines[span]
+            del lines[span]
+        elif isinstance(node, Definition) and node.name in redefined:
+            del lines[span]
+    return lines, main_guard
+
+
+def _lines_of(statement: ast.stmt) -> slice:
+    first = statement.lineno
+    if isinstance(statement, Definition) and statement.decorator_list:
+        first = statement.decorator_list[0].lineno
+    return slice(first - 1, statement.end_lineno)

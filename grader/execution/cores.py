@@ -1,0 +1,54 @@
+"""How many judges this machine can run at once."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_MOST_ON_WINDOWS = 60  # It can wait on no more processes at once.
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def available_cores() -> int:
+    """What the affinity mask and the container's quota leave to this process."""
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    else:
+        cores = os.cpu_count() or 1
+    if sys.platform == "win32":
+        cores = min(cores, _MOST_ON_WINDOWS)
+    return min([cores, *_quotas()])
+
+
+def _quotas() -> Iterator[int]:
+    """Each limit that a control group puts on this process, in cores, rounded up."""
+    for quota_file, period_file in _quota_files():
+        # No limit is written as -1 in version 1, and as "max" in version 2.
+        with suppress(OSError, ValueError):
+            quota = int(quota_file.read_text().split()[0])
+            if quota > 0:
+                period = int(period_file.read_text().split()[-1])
+                yield math.ceil(quota / period)
+
+
+def _quota_files() -> Iterator[tuple[Path, Path]]:
+    """Where a quota and its period may be. Version 2 has both in one file."""
+    yield _CGROUPS / "cpu/cpu.cfs_quota_us", _CGROUPS / "cpu/cpu.cfs_period_us"
+    group = _own_group()
+    for enclosing in (group, *group.parents):
+        both = _CGROUPS / enclosing / "cpu.max"
+        yield both, both
+
+
+def _own_group() -> Path:
+    """This process's version 2 control group, relative to the root group."""
+    with suppress(OSError):
+        for line in _OWN_CGROUPS.read_text().splitlines():
+            if line.startswith("0::"):
+                return Path(line.removeprefix("0::/").strip())
+    return Path()

@@ -1,0 +1,12 @@
+"""Whose fault it is when a workflow stops with something other than a UserError."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from grader.sandbox.host.launcher import SandboxError
+
+
+def is_fault_of_machine(error: BaseException) -> bool:
+    """Whether the cause is something like a full disk or a lost cluster, and not a bug."""
+    return isinstance(error, OSError | sqlite3.OperationalError | SandboxError)

@@ -1,0 +1,26 @@
+"""A course's labs. One that can't be read doesn't hide the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from grader.course import Course, Lab
+from grader.errors import UserError
+
+
+@dataclass(frozen=True)
+class Listing:
+    labs: dict[str, Lab]
+    problems: list[str]
+    """What is wrong with each lab that is left out."""
+
+
+def list_labs(course: Course) -> Listing:
+    labs = {}
+    problems = []
+    for name in course.lab_names():
+        try:
+            labs[name] = course.lab(name)
+        except UserError as error:
+            problems.append(str(error))
+    return Listing(labs, problems)
