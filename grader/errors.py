@@ -1,9 +1,14 @@
-"""The mistakes that a user can mend. The command line prints these without a traceback, and exits with 2."""
+"""The mistakes that a user can mend.
+
+The command line prints these without a traceback, and exits with 2.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_MOST_CHOICES_SHOWN = 20
 
 
 class UserError(Exception):
@@ -26,5 +31,9 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     options = list(choices)
     if match := nearest(word, options):
         return f"Did you mean '{match}'?"
-    listed = ", ".join(options[:20]) + (", ..." if len(options) > 20 else "")
-    return f"Choose from: {listed}." if options else "There are none yet."
+    if not options:
+        return "There are none yet."
+    shown = options[:_MOST_CHOICES_SHOWN]
+    if len(options) > len(shown):
+        shown.append("...")
+    return f"Choose from: {', '.join(shown)}."

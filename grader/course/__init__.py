@@ -1,4 +1,7 @@
-"""YAML to a typed Course and Lab, with errors that name the file, the line and the fix. Runs no code."""
+"""YAML to a typed Course and Lab. Runs no code.
+
+Every error names the file, the line and the fix.
+"""
 
 from .lab_files import load_bundle
 from .locating import bundled_root, find_root

@@ -1,4 +1,4 @@
-"""The file that makes a lab's folder a student kit. It holds the public rubric and the recorded answers."""
+"""The file that makes a lab's folder a student kit: the public rubric and recorded answers."""
 
 from __future__ import annotations
 

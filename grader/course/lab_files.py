@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.errors import LabError, suggestion
 from grader.formats.text import decode_text
-from grader.model import LabBundle
+from grader.model import Check, LabBundle
 
 from .settings import Lab
 
@@ -16,63 +16,92 @@ _NOT_FOR_THE_JUDGE = ("assignment.yaml", "assignment.yml", "README.md")
 
 
 def load_bundle(lab: Lab) -> LabBundle:
+    # Two parts may hold the same check.
     checks = tuple({check.id: check for part in lab.parts for check in part.checks}.values())
-    reads_starter = any(check.kind == "rule" and check.text == "header" for check in checks)
-    staff = {}
-    for name, content in read_tree(lab.folder):
-        if is_provided(lab, name) or not (
-            name in (*_NOT_FOR_THE_JUDGE, *lab.files)
-            or (name.startswith("starter/") and not reads_starter)
-        ):
-            staff[name] = content
-    named = [
-        (check.id, check.text.partition("::")[0]) for check in checks if check.kind == "pytest"
-    ]
-    for key, name in [*named, *(("provided", name) for name in lab.provided)]:
-        if not any(
-            found == name or (key == "provided" and found.startswith(f"{name}/")) for found in staff
-        ):
-            raise LabError(
-                f"{lab.places[key]}: '{name}' is not in {lab.folder}. {suggestion(name, staff)}"
-            )
-    reference = {} if lab.kit else dict(read_tree(lab.reference_folder))
-    for name in () if lab.kit else lab.files:
-        if name.endswith(".py") and name not in reference:
-            raise LabError(
-                f"The reference solution is missing. Put it in {lab.reference_folder / name}."
-            )
-    provided = tuple(name for name in staff if is_provided(lab, name))
+    staff_files = _read_staff_files(lab, checks)
+    _require_named_files(lab, checks, staff_files)
+    reference = {} if lab.kit else _read_reference(lab)
+    provided = tuple(name for name in staff_files if is_provided(lab, name))
     if clash := set(provided) & set(lab.files):
         raise LabError(
             f"{lab.places['provided']}: {min(clash)} is in both 'files' and 'provided'. Keep one."
         )
     return LabBundle(
-        lab.name,
-        lab.files,
-        checks,
-        staff,
-        reference,
-        provided,
-        lab.setup,
-        lab.strict,
-        lab.policy.limits,
+        lab=lab.name,
+        files=lab.files,
+        checks=checks,
+        staff_files=staff_files,
+        reference=reference,
+        provided=provided,
+        setup=lab.setup,
+        strict=lab.strict,
+        limits=lab.policy.limits,
     )
 
 
+def _read_staff_files(lab: Lab, checks: tuple[Check, ...]) -> dict[str, bytes]:
+    """Leaves out what can't bear on an outcome, so that editing it regrades nobody."""
+    reads_starter = any(check.kind == "rule" and check.text == "header" for check in checks)
+
+    def is_needed(name: str) -> bool:
+        if is_provided(lab, name):
+            return True
+        if name in _NOT_FOR_THE_JUDGE or name in lab.files:
+            return False
+        return reads_starter or not name.startswith("starter/")
+
+    return {name: content for name, content in read_tree(lab.folder) if is_needed(name)}
+
+
+def _require_named_files(lab: Lab, checks: tuple[Check, ...], files: dict[str, bytes]) -> None:
+    def missing(name: str, place: str) -> LabError:
+        return LabError(f"{place}: '{name}' is not in {lab.folder}. {suggestion(name, files)}")
+
+    for check in checks:
+        name = check.text.partition("::")[0]
+        if check.kind == "pytest" and name not in files:
+            raise missing(name, lab.places[check.id])
+    for name in lab.provided:
+        if not any(_is_or_is_below(file, name) for file in files):
+            raise missing(name, lab.places["provided"])
+
+
+def _read_reference(lab: Lab) -> dict[str, bytes]:
+    reference = dict(read_tree(lab.reference_folder))
+    for name in lab.files:
+        if name.endswith(".py") and name not in reference:
+            raise LabError(
+                f"The reference solution is missing. Put it in {lab.reference_folder / name}."
+            )
+    return reference
+
+
 def is_provided(lab: Lab, name: str) -> bool:
-    return any(name == entry or name.startswith(f"{entry}/") for entry in lab.provided)
+    return any(_is_or_is_below(name, entry) for entry in lab.provided)
+
+
+def _is_or_is_below(name: str, file_or_folder: str) -> bool:
+    return name == file_or_folder or name.startswith(f"{file_or_folder}/")
 
 
 def read_tree(folder: Path) -> Iterator[tuple[str, bytes]]:
-    """Each file below the folder, but for caches and editors' leftovers. Python source comes as UTF-8."""
+    """Each file below the folder, but for caches and editors' leftovers.
+
+    Python source comes as UTF-8.
+    """
     total = 0
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
-        if not path.is_file() or any(
-            p.startswith(".") or p == "__pycache__" or p.endswith("~") for p in name.parts
-        ):
+        if not path.is_file() or any(map(_is_leftover, name.parts)):
             continue
-        if (total := total + path.stat().st_size) > MAX_LAB_BYTES:
+        total += path.stat().st_size
+        if total > MAX_LAB_BYTES:
             raise LabError(f"{folder} holds more than 64 MB. Move out what the tests don't need.")
         content = path.read_bytes()
-        yield name.as_posix(), decode_text(content).encode() if path.suffix == ".py" else content
+        if path.suffix == ".py":
+            content = decode_text(content).encode()
+        yield name.as_posix(), content
+
+
+def _is_leftover(name: str) -> bool:
+    return name.startswith(".") or name == "__pycache__" or name.endswith("~")

@@ -5,19 +5,35 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+
+from msgspec.structs import replace
 
 from grader.errors import suggestion
 from grader.model import Check, Part
 
-from .yaml_nodes import Node
+from .yaml_nodes import CURLY_QUOTES, Keys, Node
 
-_TESTS = ("calls", "generate", "tests", "doctests")
-_KEYS = (
-    "name", "points", *_TESTS, "hidden", "rules", "hint", "manual", "bonus", "all_or_nothing", "requires", "stand_ins",
-    "compare", "tolerance", "picture", "examples",
-)  # fmt: skip
+_TEST_KEYS = ("calls", "generate", "tests", "doctests")
+_FLAG_KEYS = ("manual", "bonus", "all_or_nothing")
+_PART_KEYS = (
+    "name",
+    "points",
+    *_TEST_KEYS,
+    "hidden",
+    "rules",
+    "hint",
+    *_FLAG_KEYS,
+    "requires",
+    "stand_ins",
+    "compare",
+    "tolerance",
+    "picture",
+    "examples",
+)
+_COMPARABLE = ("result", "output", "arguments")
 _DEFAULT_EXAMPLES = 100
+_MOST_EXAMPLES = 10_000
+_LONGEST_QUOTATION = 70
 _USE_A_BLOCK = (
     "YAML splits or misreads an unquoted call that holds , : or #. "
     "Write '{key}: |' and put one call on each line below it."
@@ -25,168 +41,178 @@ _USE_A_BLOCK = (
 
 
 class RubricReader:
+    """Made for one lab. After `read`, `places` says where each check is written, by its id."""
+
     def __init__(self) -> None:
         self.places: dict[str, str] = {}
-        self._files: dict[str, tuple[bool, Node]] = {}
+        self._pytest_files: dict[str, tuple[bool, Node]] = {}
+        """Whether each file is hidden, and where it is first named."""
 
     def read(self, rubric: Node) -> tuple[Part, ...]:
-        entries = [
-            (node, Node(node.raw, node.path, "a part").mapping(_KEYS)) for node in rubric.items()
-        ]
+        nodes = rubric.items()
+        keys_of_parts = [Node(node.raw, node.path, "a part").mapping(_PART_KEYS) for node in nodes]
         parts: dict[str, Part] = {}
-        for node, keys in entries:
+        for node, keys in zip(nodes, keys_of_parts, strict=True):
             part = self._part(node, keys)
             if part.name in parts:
                 keys["name"].fail(f"two parts are named '{part.name}'. Give each its own name.")
             parts[part.name] = part
         if not parts:
             rubric.fail("the rubric is empty. Add a part with a name, points and calls.")
-        for (_, keys), part in zip(entries, parts.values(), strict=True):
-            for name in part.requires:
-                if name not in parts:
-                    keys["requires"].fail(
-                        f"there is no part named '{name}'. {suggestion(name, parts)}"
-                    )
-            if part.name in prerequisites(part, parts):
-                keys["requires"].fail(
-                    f"'{part.name}' requires itself, directly or through another part. Remove one."
-                )
+        for part, keys in zip(parts.values(), keys_of_parts, strict=True):
+            if part.requires:
+                _check_requires(part, keys["requires"], parts)
         return tuple(parts.values())
 
-    def _part(self, node: Node, keys: dict[str, Node]) -> Part:
+    def _part(self, node: Node, keys: Keys) -> Part:
         for needed in ("name", "points"):
             if needed not in keys:
                 node.fail(f"this part has no '{needed}'. Add a line '{needed}: ...'.")
         name = keys["name"].text().strip()
-        checks = [*self._checks(keys, keys, hidden=False)]
+
+        checks = list(self._tests(keys, keys, hidden=False))
         if "hidden" in keys:
-            checks += self._checks(keys["hidden"].mapping(_TESTS), keys, hidden=True)
+            checks += self._tests(keys["hidden"].mapping(_TEST_KEYS), keys, hidden=True)
         if "rules" in keys:
             checks += self._rules(keys["rules"])
-        flags = {
-            flag: keys[flag].flag()
-            for flag in ("manual", "bonus", "all_or_nothing")
-            if flag in keys
-        }
+
+        flags = {flag: keys[flag].flag() for flag in _FLAG_KEYS if flag in keys}
         if flags.get("manual") and checks:
             keys["manual"].fail(f"'{name}' is manual and has tests. Split it into two parts.")
         if not flags.get("manual") and not checks:
             node.fail(
-                f"'{name}' tests nothing. Give it 'calls', 'tests' or 'rules', or add 'manual: true'."
+                f"'{name}' tests nothing. "
+                "Give it 'calls', 'tests' or 'rules', or add 'manual: true'."
             )
         return Part(
-            name,
-            keys["points"].number(),
-            tuple(checks),
+            name=name,
+            points=keys["points"].number(),
+            checks=tuple(checks),
             requires=keys["requires"].texts() if "requires" in keys else (),
             hint=keys["hint"].text().strip() if "hint" in keys else "",
             **flags,
         )
 
-    def _checks(
-        self, keys: dict[str, Node], part: dict[str, Node], *, hidden: bool
-    ) -> Iterator[Check]:
-        common: dict[str, Any] = {
-            "hidden": hidden,
-            "stand_ins": part["stand_ins"].texts() if "stand_ins" in part else (),
-        }
-        for_calls = dict(common)
-        if "compare" in part:
-            words = {
-                item.choice(("result", "output", "arguments")) for item in part["compare"].items()
-            }
-            for_calls["compare"] = tuple(sorted(words))
-        if "tolerance" in part:
-            for_calls["tolerance"] = float(part["tolerance"].number())
-        if "picture" in part:
-            for_calls["picture"] = part["picture"].text().strip()
-        examples = part["examples"].whole(1, 10_000) if "examples" in part else _DEFAULT_EXAMPLES
-        for text, place in _calls(keys.get("calls")):
-            yield self._at(place, Check("call", text, **for_calls))
-        for text, place in _calls(keys.get("generate")):
-            yield self._at(place, Check("generate", text, examples=examples, **for_calls))
-        for item in keys["tests"].items() if "tests" in keys else ():
-            for text in item.text().strip().split("\n"):
-                yield self._at(
-                    item.place(),
-                    Check("pytest", self._node_id(item, text.strip(), hidden), **common),
-                )
-        for item in keys["doctests"].items() if "doctests" in keys else ():
-            yield self._at(item.place(), Check("doctest", item.text().strip(), **common))
+    def _tests(self, keys: Keys, part: Keys, *, hidden: bool) -> Iterator[Check]:
+        """`keys` lists the tests: it is the part itself, or its `hidden`. `part` has options."""
+        stand_ins = part["stand_ins"].texts() if "stand_ins" in part else ()
+        call = _with_comparison(Check("call", "", hidden=hidden, stand_ins=stand_ins), part)
+        examples = _DEFAULT_EXAMPLES
+        if "examples" in part:
+            examples = part["examples"].whole(1, _MOST_EXAMPLES)
 
-    def _node_id(self, item: Node, text: str, hidden: bool) -> str:
+        if "calls" in keys:
+            for text, place in _calls(keys["calls"]):
+                yield self._placed(replace(call, text=text), place)
+        if "generate" in keys:
+            for text, place in _calls(keys["generate"]):
+                check = replace(call, kind="generate", text=text, examples=examples)
+                yield self._placed(check, place)
+        if "tests" in keys:
+            for item in keys["tests"].items():
+                for line in item.text().strip().split("\n"):
+                    text = self._pytest_id(item, line.strip(), hidden)
+                    check = Check("pytest", text, hidden=hidden, stand_ins=stand_ins)
+                    yield self._placed(check, item.place())
+        if "doctests" in keys:
+            for item in keys["doctests"].items():
+                check = Check("doctest", item.text().strip(), hidden=hidden, stand_ins=stand_ins)
+                yield self._placed(check, item.place())
+
+    def _pytest_id(self, item: Node, text: str, hidden: bool) -> str:
         file, colons, rest = text.partition("::")
         file = file.replace("\\", "/").removeprefix("./")
-        was_hidden, first = self._files.setdefault(file, (hidden, item))
+        was_hidden, first = self._pytest_files.setdefault(file, (hidden, item))
         if was_hidden != hidden:
             item.fail(
-                f"{file} is both public and hidden (see line {first.line}). Students get a public file whole, "
-                "so move the hidden tests to a file of their own."
+                f"{file} is both public and hidden (see line {first.line}). Students get a public "
+                "file whole, so move the hidden tests to a file of their own."
             )
         return file + colons + rest
 
     def _rules(self, rules: Node) -> Iterator[Check]:
         for subject, node in rules.mapping().items():
-            for verb, words in node.mapping(("require", "forbid")).items():
-                for item in words.items():
+            for verb, constructs in node.mapping(("require", "forbid")).items():
+                for item in constructs.items():
                     text = " ".join(item.text().split())
-                    yield self._at(
-                        item.place(),
-                        Check("rule", text, subject=subject, forbidden=verb == "forbid"),
-                    )
+                    check = Check("rule", text, subject=subject, forbidden=verb == "forbid")
+                    yield self._placed(check, item.place())
 
-    def _at(self, place: str, check: Check) -> Check:
+    def _placed(self, check: Check, place: str) -> Check:
         self.places.setdefault(check.id, place)
         return check
 
 
+def _with_comparison(check: Check, part: Keys) -> Check:
+    """With what the part says on how a call's results are compared and shown."""
+    if "compare" in part:
+        aspects = {item.choice(_COMPARABLE) for item in part["compare"].items()}
+        check = replace(check, compare=tuple(sorted(aspects)))
+    if "tolerance" in part:
+        check = replace(check, tolerance=float(part["tolerance"].number()))
+    if "picture" in part:
+        check = replace(check, picture=part["picture"].text().strip())
+    return check
+
+
+def _check_requires(part: Part, node: Node, parts: dict[str, Part]) -> None:
+    for name in part.requires:
+        if name not in parts:
+            node.fail(f"there is no part named '{name}'. {suggestion(name, parts)}")
+    if part.name in prerequisites(part, parts):
+        node.fail(f"'{part.name}' requires itself, directly or through another part. Remove one.")
+
+
 def prerequisites(part: Part, parts: dict[str, Part]) -> list[str]:
-    found, pending = [], list(part.requires)
+    """The names of all that it requires, directly or not, nearest first."""
+    found = []
+    pending = list(part.requires)
     while pending:
-        if (name := pending.pop(0)) not in found and name in parts:
+        name = pending.pop(0)
+        if name in parts and name not in found:
             found.append(name)
             pending += parts[name].requires
     return found
 
 
-def _calls(node: Node | None) -> Iterator[tuple[str, str]]:
-    """Each test's text and place. Statements that share a line are one test."""
-    for item in node.items() if node else ():
-        in_list = not (node and node.is_text)
+def _calls(node: Node) -> Iterator[tuple[str, str]]:
+    """Each test's text and place."""
+    for item in node.items():
         if not item.is_text:
             item.fail(f"this entry isn't a call. {_USE_A_BLOCK.format(key=item.key)}")
-        source, first = item.text().strip(" "), int(item.is_block)
-        statements = parse_python(
-            item, source, _USE_A_BLOCK if in_list or not item.is_block else ""
-        )
-        lines = source.split("\n")
-        for number, group in groupby(statements, key=lambda statement: statement.lineno):
-            *_, last = group
-            if not isinstance(last, ast.Expr) or isinstance(last.value, ast.Constant):
-                advice = (
-                    _USE_A_BLOCK.format(key=item.key)
-                    if in_list
-                    else "Shared names belong under 'setup'."
-                )
-                item.fail(
-                    f"'{lines[number - 1].strip()}' is not a call. {advice}", first + number - 1
-                )
-            whole = lines[number - 1 : last.end_lineno]
-            whole[-1] = whole[-1].encode()[: last.end_col_offset].decode()
-            yield "\n".join(whole), item.place(first + number - 1)
+        yield from _calls_in_text(item, in_list=not node.is_text)
+
+
+def _calls_in_text(item: Node, *, in_list: bool) -> Iterator[tuple[str, str]]:
+    """Statements that share a line are one test."""
+    source = item.text().strip(" ")
+    is_lone_block = item.is_block and not in_list
+    statements = parse_python(item, source, "" if is_lone_block else _USE_A_BLOCK)
+    lines = source.split("\n")
+    for number, sharing in groupby(statements, key=lambda statement: statement.lineno):
+        *_, last = sharing
+        offset = item.offset_of(number)
+        if not isinstance(last, ast.Expr) or isinstance(last.value, ast.Constant):
+            advice = "Shared names belong under 'setup'."
+            if in_list:
+                advice = _USE_A_BLOCK.format(key=item.key)
+            item.fail(f"'{lines[number - 1].strip()}' is not a call. {advice}", offset)
+        written = lines[number - 1 : last.end_lineno]
+        # This drops a comment at the end. The parser's columns count bytes.
+        written[-1] = written[-1].encode()[: last.end_col_offset].decode()
+        yield "\n".join(written), item.place(offset)
 
 
 def parse_python(node: Node, source: str, advice: str = "") -> list[ast.stmt]:
+    """`advice` goes with a syntax error, and may hold {key}."""
     try:
         return ast.parse(source).body
     except SyntaxError as error:
-        if any(quote in (error.text or "") for quote in "“”‘’"):
+        if CURLY_QUOTES.search(error.text or ""):
             advice = "It has curly quotes. Use straight ones."
-        offset = (error.lineno or 1) - 1 + node.is_block
-        shown = (error.text or source).strip()[:70]
-        node.fail(
-            f"'{shown}' isn't valid Python ({error.msg}). {advice.format(key=node.key) or 'Correct it.'}",
-            offset,
-        )
+        advice = advice.format(key=node.key) or "Correct it."
+        shown = (error.text or source).strip()[:_LONGEST_QUOTATION]
+        offset = node.offset_of(error.lineno or 1)
+        node.fail(f"'{shown}' isn't valid Python ({error.msg}). {advice}", offset)
     except (ValueError, RecursionError, MemoryError):
         node.fail("this is nested too deeply, or isn't text. Simplify it.")

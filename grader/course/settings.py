@@ -9,19 +9,16 @@ from fractions import Fraction
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from msgspec.structs import replace
-
 from grader.errors import UserError, suggestion
 from grader.formats.dates import parse_when
-from grader.model import Lateness, Limits, Part
+from grader.model import Part
 
 from .kit import KIT_FILE, Kit, read_kit
 from .locating import CONFIG_KEYS, check_layout
+from .policy import POLICY_KEYS, Policy, read_policy
 from .rubric import RubricReader, parse_python
-from .yaml_nodes import Node, read_document
+from .yaml_nodes import Keys, Node, read_document
 
-ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
-_SHARED_KEYS = ("limits", "late", "attempt")
 _LAB_KEYS = (
     "title",
     "files",
@@ -37,16 +34,12 @@ _LAB_KEYS = (
 
 
 @dataclass(frozen=True)
-class Policy:
-    """What a course sets for all its labs, and a lab may set for itself."""
-
-    limits: Limits = field(default_factory=Limits)
-    late: Lateness = field(default_factory=Lateness)
-    attempt: str = "latest"
-
-
-@dataclass(frozen=True)
 class Lab:
+    """One assignment.yaml, read and checked by `Course.lab`, and never changed.
+
+    It holds none of the lab's other files: `load_bundle` reads those, for a judge.
+    """
+
     name: str
     title: str
     course: Course
@@ -80,6 +73,8 @@ class Lab:
 
 @dataclass(frozen=True)
 class Course:
+    """A config.yaml, read by `load_course`. A lab is read afresh whenever it is asked for."""
+
     root: Path
     name: str = ""
     zone: tzinfo | None = None
@@ -98,67 +93,55 @@ class Course:
 
     def lab(self, name: str) -> Lab:
         name = Path(name).name  # Tab completion gives assignments/NAME/.
-        if name not in self.lab_names():
-            if name and (self.root / "assignments" / name).is_dir():
-                raise UserError(
-                    f"{self.root / 'assignments' / name} has no assignment.yaml. Add one."
-                )
-            self.require_labs()
-            raise UserError(
-                f"There is no lab named '{name}' in {self.root}. {suggestion(name, self.lab_names())}"
-            )
-        return _read_lab(self, name)
+        if name in self.lab_names():
+            return _read_lab(self, name)
+        folder = self.root / "assignments" / name
+        if name and folder.is_dir():
+            raise UserError(f"{folder} has no assignment.yaml. Add one.")
+        self.require_labs()
+        advice = suggestion(name, self.lab_names())
+        raise UserError(f"There is no lab named '{name}' in {self.root}. {advice}")
 
 
 def load_course(root: Path) -> Course:
     check_layout(root)
-    document = read_document(root / "config.yaml") if (root / "config.yaml").exists() else None
+    path = root / "config.yaml"
+    document = read_document(path) if path.exists() else None
     keys = document.mapping(CONFIG_KEYS) if document else {}
     return Course(
-        root,
-        keys["course"].text().strip() if "course" in keys else "",
-        _zone(keys["timezone"]) if "timezone" in keys else None,
-        root / Path(keys["roster"].text().strip().replace("\\", "/")).expanduser()
-        if "roster" in keys
-        else None,
-        _policy(keys, Policy()),
+        root=root,
+        name=keys["course"].text().strip() if "course" in keys else "",
+        zone=_zone(keys["timezone"]) if "timezone" in keys else None,
+        roster=_roster_path(root, keys["roster"]) if "roster" in keys else None,
+        policy=read_policy(keys, Policy()),
     )
 
 
+def _roster_path(root: Path, node: Node) -> Path:
+    return root / Path(_path_text(node)).expanduser()
+
+
+def _path_text(node: Node) -> str:
+    """With forward slashes, so that a course written on Windows works anywhere."""
+    return node.text().strip().replace("\\", "/")
+
+
 def _zone(node: Node) -> tzinfo:
-    from zoneinfo import ZoneInfo, available_timezones
+    from zoneinfo import ZoneInfo, available_timezones  # Slow to import, and often not needed.
 
     name = node.text().strip()
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         zones = {zone.lower(): zone for zone in available_timezones()}
-    if (folded := name.lower().replace(" ", "_")) in zones:
+    folded = name.lower().replace(" ", "_")
+    if folded in zones:
         return ZoneInfo(zones[folded])
     cities = [zone for key, zone in zones.items() if key.endswith(f"/{folded}")]
     advice = suggestion(cities[0] if cities else name, zones.values())
-    node.fail(
-        f"'{name}' is not a time zone. {advice if advice.startswith('Did') else 'Use one like Europe/Paris.'}"
-    )
-
-
-def _policy(keys: dict[str, Node], inherited: Policy) -> Policy:
-    limits: dict[str, Any] = {}
-    for key, node in (
-        keys["limits"].mapping(Limits.__struct_fields__).items() if "limits" in keys else ()
-    ):
-        least = {"memory_mb": 16, "output_kb": 1}.get(key)
-        limits[key] = node.whole(least, 65_536) if least else float(node.number(0.01, 3600))
-    late: dict[str, Any] = {}
-    for key, node in (
-        keys["late"].mapping(Lateness.__struct_fields__).items() if "late" in keys else ()
-    ):
-        if key == "percent_per_day":
-            late[key] = node.number(0, 100, unit="%")
-        else:
-            late[key] = node.whole() if key == "max_days" else float(node.number())
-    attempt = keys["attempt"].choice(ATTEMPT_RULES) if "attempt" in keys else inherited.attempt
-    return Policy(replace(inherited.limits, **limits), replace(inherited.late, **late), attempt)
+    if not advice.startswith("Did you mean"):  # The first few of hundreds would be no help.
+        advice = "Use one like Europe/Paris."
+    node.fail(f"'{name}' is not a time zone. {advice}")
 
 
 def _read_lab(course: Course, name: str) -> Lab:
@@ -167,20 +150,48 @@ def _read_lab(course: Course, name: str) -> Lab:
     document = read_document(path)
     if document is None:
         raise UserError(f"{path}, line 1: the file is empty. It needs 'files' and 'rubric'.")
-    keys = document.mapping((*_LAB_KEYS, *_SHARED_KEYS))
-    kit = (
-        read_kit(folder / KIT_FILE)
-        if "rubric" not in keys and (folder / KIT_FILE).exists()
-        else None
+    keys = document.mapping((*_LAB_KEYS, *POLICY_KEYS))
+
+    kit_path = folder / KIT_FILE
+    kit = None
+    if "rubric" not in keys and kit_path.exists():
+        kit = read_kit(kit_path)
+    if not _has_items(keys, "files"):
+        document.fail("'files' is missing. Add files: [lab.py].")
+    if not kit and not _has_items(keys, "rubric"):
+        document.fail("'rubric' is missing. Add rubric: and a list of parts.")
+
+    options = _lab_options(keys, course.zone)
+    title = keys["title"].text().strip() if "title" in keys else name
+    places = {key: keys[key].place() for key in ("setup", "provided") if key in keys}
+    if kit:
+        options.setdefault("setup", kit.setup)
+        parts = kit.parts
+        places |= {check.id: str(kit_path) for part in parts for check in part.checks}
+    else:
+        reader = RubricReader()
+        parts = reader.read(keys["rubric"])
+        places |= reader.places
+    return Lab(
+        name=name,
+        title=title,
+        course=course,
+        files=_files(keys["files"]),
+        parts=parts,
+        policy=read_policy(keys, course.policy),
+        places=places,
+        kit=kit,
+        **options,
     )
-    for needed, example in (
-        ("files", "files: [lab.py]"),
-        ("rubric", "rubric: and a list of parts"),
-    ):
-        if (needed not in keys or not keys[needed].items()) and not (kit and needed == "rubric"):
-            document.fail(f"'{needed}' is missing. Add {example}.")
-    reader = RubricReader()
-    options: dict[str, Any] = {"kit": kit, "setup": kit.setup} if kit else {}
+
+
+def _has_items(keys: Keys, key: str) -> bool:
+    return key in keys and bool(keys[key].items())
+
+
+def _lab_options(keys: Keys, zone: tzinfo | None) -> dict[str, Any]:
+    """Those of Lab's optional fields that the file sets."""
+    options: dict[str, Any] = {}
     if "kit" in keys:
         options["kit_files"] = tuple(_staff_file(item) for item in keys["kit"].items())
     if "provided" in keys:
@@ -196,33 +207,20 @@ def _read_lab(course: Course, name: str) -> Lab:
         options["mutants_killed"] = keys["mutants_killed"].number(0, 100, unit="%")
     if "due" in keys:
         try:
-            options["due"] = parse_when(keys["due"].text(), course.zone)
+            options["due"] = parse_when(keys["due"].text(), zone)
         except ValueError as error:
             keys["due"].fail(f"{error}.")
-    reader.places.update({key: keys[key].place() for key in ("setup", "provided") if key in keys})
-    title = keys["title"].text().strip() if "title" in keys else name
-    parts = kit.parts if kit else reader.read(keys["rubric"])
-    reader.places.update(
-        {check.id: str(folder / KIT_FILE) for part in parts for check in part.checks if kit}
-    )
-    return Lab(
-        name,
-        title,
-        course,
-        _files(keys["files"]),
-        parts,
-        _policy(keys, course.policy),
-        reader.places,
-        **options,
-    )
+    return options
 
 
 def _files(node: Node) -> tuple[str, ...]:
     for item in node.items():
-        path = PurePosixPath(name := item.text().strip())
+        name = item.text().strip()
+        path = PurePosixPath(name)
         if path.name != name or "\\" in name or "," in name or not path.suffix:
             item.fail(
-                f"'{name}' must be one file's name, with no folder. For several, write files: [a.py, b.py]."
+                f"'{name}' must be one file's name, with no folder. "
+                "For several, write files: [a.py, b.py]."
             )
     if not any(name.endswith(".py") for name in node.texts()):
         node.fail(
@@ -232,7 +230,7 @@ def _files(node: Node) -> tuple[str, ...]:
 
 
 def _staff_file(node: Node) -> str:
-    path = PurePosixPath(node.text().strip().replace("\\", "/"))
+    path = PurePosixPath(_path_text(node))
     if path.is_absolute() or ".." in path.parts or not path.parts:
         node.fail(f"'{path}' must be in this lab's folder. Copy it there, and give its name.")
     return str(path)

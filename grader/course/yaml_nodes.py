@@ -1,5 +1,8 @@
-"""YAML read with its positions. Every scalar stays text until the schema asks for a type, so `no` or `1.10` as a
-name is never turned into something else."""
+"""YAML read with its positions.
+
+Every scalar stays text until the schema asks for a type, so `no` or `1.10` as a name is never
+turned into something else.
+"""
 
 from __future__ import annotations
 
@@ -17,21 +20,45 @@ from grader.formats.text import decode_text, shorten
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 40
+CURLY_QUOTES = re.compile("[“”‘’]")
+
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "n", "0"), False
-)
+_TRUE = ("true", "yes", "on", "y", "1")
+_FALSE = ("false", "no", "off", "n", "0")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?|\d+/[1-9]\d*")
+_DECIMAL_COMMA = re.compile(r"^(\d+),(\d\d?)$")
+_LONGEST_NUMBER = 40
+_LARGEST_NUMBER = 10**6
+_TAB_WIDTHS = (2, 4, 8)
+_SPACING = re.compile(r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+")
+# `<<` merges other mappings into one, and those may merge many more, or the first again.
+_MOST_MERGED = 10
+_DEEPEST_MERGE = 3
+
+Keys = dict[str, "Node"]
+"""A mapping's entries, by key."""
 
 
 @dataclass(frozen=True)
 class Node:
+    """A value that knows where it is written.
+
+    `read_document` gives the top one, and `mapping` and `items` those below. The other methods
+    give the value as some type, or raise a UserError that names the file and the line.
+    """
+
     raw: yaml.Node
     path: Path
     key: str
+    """What messages call it."""
 
     @property
     def line(self) -> int:
         return int(self.raw.start_mark.line) + 1
+
+    def offset_of(self, line_of_text: int) -> int:
+        """How far below `line` a line of its text is. A block's text starts below its `|`."""
+        return line_of_text if self.is_block else line_of_text - 1
 
     def place(self, offset: int = 0) -> str:
         return f"{self.path}, line {self.line + offset}"
@@ -58,80 +85,101 @@ class Node:
     def text(self) -> str:
         if not self.is_text:
             self.fail(
-                f"'{self.key}' must be text. If the text holds a colon or a bracket, put it in quotes."
+                f"'{self.key}' must be text. "
+                "If the text holds a colon or a bracket, put it in quotes."
             )
         return str(self.raw.value)
 
     def flag(self) -> bool:
-        if (word := self.text().strip().lower()) not in _FLAGS:
+        word = self.text().strip().lower()
+        if word not in _TRUE + _FALSE:
             self.fail(f"'{self.key}' must be true or false, not '{word}'.")
-        return _FLAGS[word]
+        return word in _TRUE
 
-    def number(self, least: float = 0, most: float = 10**6, *, unit: str = "") -> Fraction:
+    def number(
+        self, least: float = 0, most: float = _LARGEST_NUMBER, *, unit: str = ""
+    ) -> Fraction:
         text = self.text().strip().removesuffix(unit).strip()
-        text = re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", text)
-        if (
-            not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?|\d+/[1-9]\d*", text)
-            or len(text) > 40
-        ):
-            self.fail(
-                f"'{self.key}' must be a plain number such as 10 or 2.5, not '{shorten(text, 40)}'."
-            )
-        if not least <= (value := Fraction(text)) <= most:
+        text = _DECIMAL_COMMA.sub(r"\1.\2", text)
+        if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text):
+            shown = shorten(text, _LONGEST_NUMBER)
+            self.fail(f"'{self.key}' must be a plain number such as 10 or 2.5, not '{shown}'.")
+        value = Fraction(text)
+        if not least <= value <= most:
             self.fail(f"'{self.key}' must be between {least:g} and {most:,.0f}, not {text}.")
         return value
 
-    def whole(self, least: int = 0, most: int = 10**6) -> int:
-        if (value := self.number(least, most)).denominator != 1:
+    def whole(self, least: int = 0, most: int = _LARGEST_NUMBER) -> int:
+        value = self.number(least, most)
+        if value.denominator != 1:
             self.fail(f"'{self.key}' must be a whole number, not {self.text()}.")
         return int(value)
 
     def choice(self, choices: Collection[str]) -> str:
-        if (word := self.text().strip().lower()) not in choices:
+        word = self.text().strip().lower()
+        if word not in choices:
             self.fail(f"'{self.key}' can't be '{word}'. {suggestion(word, choices)}")
         return word
 
     def items(self) -> list[Node]:
         """The entries of a list. A lone value counts as a list of one."""
-        if isinstance(self.raw, yaml.SequenceNode):
-            return [
-                node
-                for item in self.raw.value
-                if not (node := Node(item, self.path, self.key)).is_empty
-            ]
-        return [self]
+        if not isinstance(self.raw, yaml.SequenceNode):
+            return [self]
+        nodes = [Node(raw, self.path, self.key) for raw in self.raw.value]
+        return [node for node in nodes if not node.is_empty]
 
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text().strip() for item in self.items())
 
-    def mapping(self, keys: Collection[str] | None = None, *, _depth: int = 0) -> dict[str, Node]:
+    def mapping(self, keys: Collection[str] | None = None, *, _depth: int = 0) -> Keys:
         """The entries that have a value. With `keys`, any other key is a mistake."""
-        if not isinstance(self.raw, yaml.MappingNode) or _depth > 3:
+        if not isinstance(self.raw, yaml.MappingNode) or _depth > _DEEPEST_MERGE:
             example = f", such as '{next(iter(keys))}: ...'" if keys else ""
             self.fail(
-                f"{self.key} must be 'key: value' lines{example}. Check the indentation, and the space after ':'."
+                f"{self.key} must be 'key: value' lines{example}. "
+                "Check the indentation, and the space after ':'."
             )
-        found: dict[str, Node] = {}
-        inherited: dict[str, Node] = {}
+        found: Keys = {}
+        inherited: Keys = {}
         for raw_key, raw_value in self.raw.value:
             label = Node(raw_key, self.path, "a key")
             key = label.text().strip()
             if key == "<<":
-                for source in Node(raw_value, self.path, key).items()[:10]:
+                for source in Node(raw_value, self.path, key).items()[:_MOST_MERGED]:
                     inherited = source.mapping(keys, _depth=_depth + 1) | inherited
                 continue
-            if keys is not None and (key := re.sub(r"[- ]", "_", key.lower())) not in keys:
-                label.fail(
-                    f"'{shorten(label.text(), 60)}' is not a key of {self.key}. {suggestion(key, keys)}"
-                )
+            if keys is not None:
+                key = self._known_key(label, keys)
             if key in found:
                 label.fail(f"'{key}' is given twice, first on line {found[key].line}. Keep one.")
             found[key] = Node(raw_value, self.path, key)
         return {key: node for key, node in (inherited | found).items() if not node.is_empty}
 
+    def _known_key(self, label: Node, keys: Collection[str]) -> str:
+        """Forgives capitals, and a space or a hyphen for an underscore."""
+        key = re.sub(r"[- ]", "_", label.text().strip().lower())
+        if key not in keys:
+            shown = shorten(label.text(), 60)
+            label.fail(f"'{shown}' is not a key of {self.key}. {suggestion(key, keys)}")
+        return key
+
 
 def read_document(path: Path) -> Node | None:
     """None if the file holds nothing."""
+    text = _read_text(path)
+    readings = [text]
+    if "\t" in text:  # YAML forbids tabs as indentation, and editors differ on their width.
+        readings += [_expand_indents(text, width) for width in _TAB_WIDTHS]
+    errors = []
+    for reading in readings:
+        try:
+            return _compose(reading, path)
+        except yaml.YAMLError as error:
+            errors.append(error)
+    raise UserError(_explain(errors[0], text, path))
+
+
+def _read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(
@@ -140,18 +188,8 @@ def read_document(path: Path) -> Node | None:
         text = decode_text(path.read_bytes())
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
-    text = re.sub(
-        r"(?m)^[ \t\xa0]+|(?<=[:-])[\t\xa0]+", lambda gap: gap[0].replace("\xa0", " "), text
-    )
-    # YAML forbids tabs as indentation, and editors differ on their width.
-    readings = [text, *(_expand_indents(text, width) for width in (2, 4, 8))]
-    first_error = None
-    for reading in readings if "\t" in text else readings[:1]:
-        try:
-            return _compose(reading, path)
-        except yaml.YAMLError as error:
-            first_error = first_error or error
-    raise UserError(_explain(first_error, text, path))
+    # Text pasted from a web page has no-break spaces, which YAML doesn't take for spaces.
+    return _SPACING.sub(lambda gap: gap[0].replace("\xa0", " "), text)
 
 
 def _expand_indents(text: str, width: int) -> str:
@@ -159,15 +197,7 @@ def _expand_indents(text: str, width: int) -> str:
 
 
 def _compose(text: str, path: Path) -> Node | None:
-    depth = 0
-    for event in yaml.parse(text, _LOADER):  # Composing recurses, and would overflow the stack.
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-            event, yaml.CollectionEndEvent
-        )
-        if depth > MAX_DEPTH:
-            raise UserError(
-                f"{path}: nested more than {MAX_DEPTH} levels deep. Check the brackets."
-            )
+    _check_depth(text, path)
     nodes = [Node(raw, path, path.name) for raw in yaml.compose_all(text, _LOADER)]
     nodes = [node for node in nodes if not node.is_empty]
     if len(nodes) > 1:
@@ -175,26 +205,49 @@ def _compose(text: str, path: Path) -> Node | None:
     return nodes[0] if nodes else None
 
 
-def _explain(error: yaml.YAMLError | None, text: str, path: Path) -> str:
+def _check_depth(text: str, path: Path) -> None:
+    """Composing recurses, and would overflow the stack. Parsing doesn't."""
+    depth = 0
+    for event in yaml.parse(text, _LOADER):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > MAX_DEPTH:
+            raise UserError(
+                f"{path}: nested more than {MAX_DEPTH} levels deep. Check the brackets."
+            )
+
+
+def _explain(error: yaml.YAMLError, text: str, path: Path) -> str:
     if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
-        number = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
-        return f"{path}, line {number}: this holds a character that YAML doesn't allow. Save it as plain text."
+        before = text.encode()[: getattr(error, "position", 0)]
+        number = before.count(b"\n") + 1
+        return (
+            f"{path}, line {number}: this holds a character that YAML doesn't allow. "
+            "Save it as plain text."
+        )
     lines = text.split("\n")
-    number = min(error.problem_mark.line, len(lines) - 1)
-    began = error.context_mark.line if error.context_mark else number
-    if (
-        "flow" in (error.context or "")
-        or "quoted" in (error.context or "")
-        or "simple key" in (error.context or "")
-    ):
-        number = began
-    line = lines[number]
+    index = min(error.problem_mark.line, len(lines) - 1)
+    # A bracket, quote or key that is left open is noticed only later. Point to where it began.
+    is_left_open = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
+    if is_left_open and error.context_mark:
+        index = error.context_mark.line
+    line = lines[index]
+    return (
+        f"{path}, line {index + 1}: this isn't valid YAML ({error.problem}). {_likely_fix(line)}\n"
+        f"    {shorten(line.strip(), 70)}"
+    )
+
+
+def _likely_fix(line: str) -> str:
     if re.match(r" *\t", line):
-        fix = "It is indented with a tab. Use spaces."
-    elif re.search(r"[“”‘’]", line):
-        fix = "It has curly quotes. Use straight ones."
-    elif re.search(r"\w\(", line):
-        fix = "YAML misreads calls that hold , : [ or #. Write 'calls: |' and put one call on each line below it."
-    else:
-        fix = "Check the indentation and the brackets, and put text that holds a colon in quotes."
-    return f"{path}, line {number + 1}: this isn't valid YAML ({error.problem}). {fix}\n    {shorten(line.strip(), 70)}"
+        return "It is indented with a tab. Use spaces."
+    if CURLY_QUOTES.search(line):
+        return "It has curly quotes. Use straight ones."
+    if re.search(r"\w\(", line):
+        return (
+            "YAML misreads calls that hold , : [ or #. "
+            "Write 'calls: |' and put one call on each line below it."
+        )
+    return "Check the indentation and the brackets, and put text that holds a colon in quotes."

@@ -1,1 +1,4 @@
-"""Reading and writing what people save: text, dates, tables and notebook cells. Knows of no stage."""
+"""Reading and writing what people save: text, dates, tables and notebook cells.
+
+Knows of no stage.
+"""

@@ -24,6 +24,7 @@ def join_cells(cells: Iterable[tuple[int, str]]) -> str:
     for number, code in cells:
         lines.append(f"# %% cell {number}")
         for line in code.rstrip().split("\n"):
+            # A space keeps a student's own comment from passing for a marker.
             lines.append(f"{line} " if _MARKER.fullmatch(line) else line)
     return "\n".join(lines) + "\n"
 

@@ -1,97 +1,141 @@
-"""Dates and times as people and platforms write them. An ambiguous one is refused, never guessed."""
+"""Dates and times as people and platforms write them.
+
+An ambiguous one is refused, never guessed.
+"""
 
 from __future__ import annotations
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
-           "november", "december"]  # fmt: skip
-_WEEKDAY = r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?"
-_TIME = re.compile(
-    r"(?:(?<=\d)t|(?<![\d:./+-]))(?P<hour>\d{1,2})"
-    r"(?:(?:[:h]|\.(?=\d\d(?![\d.])))(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?=\s*[ap]\.?m))"
-    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?P<zone>(?:utc|gmt)?\s*[+-]\d\d?(?::?\d\d)?$|z$|utc$|gmt$)?"
+_MONTHS = (
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 )
+_SHORTEST_MONTH = 3
+_WEEKDAY = r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?"
+_FILLER_WORDS = ("at", "of", "st", "nd", "rd", "th")
+_TIME = re.compile(
+    r"""
+    (?: (?<=\d)t | (?<![\d:./+-]) )         # After ISO's T, or else not inside a date.
+    (?P<hour>\d{1,2})
+    (?:
+        (?: [:h] | \.(?=\d\d(?![\d.])) )    # 21:05, 21h05 or 21.05, but not 19.03.2027.
+        (?P<minute>\d\d)
+        (?: :(?P<second>\d\d) (?:[.,]\d+)? )?
+      | (?=\s*[ap]\.?m)                     # A bare hour needs am or pm.
+    )
+    \s* (?: (?P<half>[ap])\.?m\b\.? )?
+    \s* (?P<zone> (?:utc|gmt)?\s*[+-]\d\d?(?::?\d\d)?$ | z$ | utc$ | gmt$ )?
+    """,
+    re.VERBOSE,
+)
+_END_OF_DAY = (23, 59, 59)
 _HOW = "Write it like 2027-03-19 23:59"
 
 
 def parse_when(text: str, zone: tzinfo | None) -> datetime:
-    """The moment on the wall clock of `zone`. A bare date means the end of that day. Raises ValueError."""
+    """The moment on the wall clock of `zone`. Raises ValueError."""
     return on_wall_clock(parse_moment(text), zone)
 
 
 def on_wall_clock(moment: datetime, zone: tzinfo | None) -> datetime:
     """A moment with no zone is on that clock already. No `zone` means this machine's."""
-    return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+    if not moment.tzinfo:
+        return moment
+    return moment.astimezone(zone).replace(tzinfo=None)
 
 
 def parse_moment(text: str) -> datetime:
-    rest = re.sub(_WEEKDAY, " ", " ".join(text.lower().split())).replace("noon", "12:00").strip()
-    hour, minute, second, zone = 23, 59, 59, None
+    """It has a zone only if the text does. A bare date means that day's end. Raises ValueError."""
+    rest = " ".join(text.lower().split())
+    rest = re.sub(_WEEKDAY, " ", rest).replace("noon", "12:00").strip()
+    clock = _END_OF_DAY
+    zone = None
     if time := _TIME.search(rest):
-        hour, minute, second = (int(time[part] or 0) for part in ("hour", "minute", "second"))
-        if time["half"]:
-            if not 1 <= hour <= 12:
-                raise ValueError(f"'{text}' has both a 24-hour time and am or pm. {_HOW}")
-            hour = hour % 12 + (12 if time["half"] == "p" else 0)
-        if (hour, minute, second) == (24, 0, 0):
-            hour, minute, second = 23, 59, 59
-        zone = _offset(time["zone"]) if time["zone"] else None
+        clock = _clock(time, text)
+        if time["zone"]:
+            zone = _offset(time["zone"])
         rest = f"{rest[: time.start()]} {rest[time.end() :]}"
-    year, month, day = _date(rest, text)
+    date = _date(rest, text)
     try:
-        return datetime(year, month, day, hour, minute, second, tzinfo=zone)
+        return datetime(*date, *clock, tzinfo=zone)
     except ValueError as error:
         raise ValueError(f"'{text}' is no real moment: {error}. {_HOW}") from None
 
 
+def _clock(time: re.Match[str], text: str) -> tuple[int, int, int]:
+    """The hour of 24, the minute and the second. `text` is for messages."""
+    hour, minute, second = (int(time[part] or 0) for part in ("hour", "minute", "second"))
+    if time["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError(f"'{text}' has both a 24-hour time and am or pm. {_HOW}")
+        hour %= 12
+        if time["half"] == "p":
+            hour += 12
+    if (hour, minute, second) == (24, 0, 0):
+        return _END_OF_DAY
+    return hour, minute, second
+
+
 def _offset(text: str) -> tzinfo:
-    found = re.search(r"([+-])(\d\d?):?(\d\d)?$", text)
+    found = re.search(r"(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?$", text)
     if not found:
         return timezone.utc
-    return timezone(
-        int(found[1] + "1") * timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-    )
+    offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
+    return timezone(-offset if found["sign"] == "-" else offset)
 
 
 def _date(rest: str, text: str) -> tuple[int, int, int]:
+    """The year, month and day in `rest`, which is `text` without its weekday and its time."""
     if compact := re.fullmatch(r"\s*(\d{4})(\d\d)(\d\d)\s*", rest):
         return int(compact[1]), int(compact[2]), int(compact[3])
-    words = [
-        word
-        for word in re.findall(r"[^\W\d]+", rest)
-        if word not in ("at", "of", "st", "nd", "rd", "th")
-    ]
+
+    words = [word for word in re.findall(r"[^\W\d]+", rest) if word not in _FILLER_WORDS]
     numbers = re.findall(r"\d{1,9}", rest)
-    months = [
-        n
-        for word in words
-        for n, name in enumerate(_MONTHS, 1)
-        if len(word) > 2 and name.startswith(word)
-    ]
-    if len(months) < len(words):
-        unknown = next(
-            word
-            for word in words
-            if not any(name.startswith(word) for name in _MONTHS) or len(word) < 3
-        )
-        advice = (
-            "Times are on the course's clock, so leave out the name of a zone. "
-            if months or numbers[2:]
-            else ""
-        )
-        advice = "It could mean either end of the day. " if unknown == "midnight" else advice
-        raise ValueError(f"'{unknown}' in '{text}' is not understood. {advice}{_HOW}")
+    months = [month for month in map(_month_number, words) if month]
+    if unknown := [word for word in words if not _month_number(word)]:
+        advice = _advice_on(unknown[0], has_date=bool(months) or len(numbers) >= 3)
+        raise ValueError(f"'{unknown[0]}' in '{text}' is not understood. {advice}{_HOW}")
+
     years = [number for number in numbers if len(number) == 4]
     if len(years) != 1 or len(months) > 1 or len(months) + len(numbers) != 3:
         raise ValueError(f"'{text}' needs a day, a month and a four-digit year. {_HOW}")
+    year = int(years[0])
     others = [int(number) for number in numbers if len(number) != 4]
     if months:
-        return int(years[0]), months[0], others[0]
+        return year, months[0], others[0]
+
     first, second = others
-    if numbers[0] == years[0] or second > 12 or first == second:
-        return int(years[0]), first, second
+    is_year_first = numbers[0] == years[0]
+    if is_year_first or second > 12 or first == second:
+        return year, first, second
     if first > 12:
-        return int(years[0]), second, first
+        return year, second, first
     raise ValueError(f"'{text}' could be day first or month first. {_HOW}")
+
+
+def _month_number(word: str) -> int | None:
+    if len(word) >= _SHORTEST_MONTH:
+        for number, name in enumerate(_MONTHS, 1):
+            if name.startswith(word):
+                return number
+    return None
+
+
+def _advice_on(unknown_word: str, *, has_date: bool) -> str:
+    if unknown_word == "midnight":
+        return "It could mean either end of the day. "
+    if has_date:
+        return "Times are on the course's clock, so leave out the name of a zone. "
+    return ""

@@ -20,13 +20,31 @@ from .text import decode_text, encoding_of
 
 MAX_BYTES = 50 * 2**20
 MAX_ROWS = 200_000
+_MAX_UNPACKED_BYTES = 4 * MAX_BYTES
+_ROWS_IN_A_SHEET = 2**20  # Excel's own limit.
 _HEADER_WITHIN = 30
+_SNIFFED_CHARACTERS = 20_000
+_DELIMITERS = ",;\t|"
+_XLSX_START = b"PK\3\4"
+_OTHER_STARTS = (b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")  # Old Office, PDF and RTF.
+_BYTE_ORDER_MARKS = {
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+    "utf-8": codecs.BOM_UTF8,
+}
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
+_PROTECTED_TEXT = re.compile(r"=\"(.+)\"|'([\d=+@'-].*)")  # As in ="007" and '007.
+
+Rows = list[tuple[int, list[str]]]
+"""Rows that aren't blank, each with the line on which it starts."""
 HeaderTest = Callable[[list[str]], int]
 """How many of a row's cells are headings that the reader knows; zero if it can't be the header."""
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a table was saved, so that it can go back to its platform in the same form."""
+
     encoding: str = "utf-8"
     bom: bytes = b""
     delimiter: str = ","
@@ -35,10 +53,13 @@ class Dialect:
 
     def write(self, rows: Iterable[Sequence[str]]) -> bytes:
         text = io.StringIO()
-        quoting: Any = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
-        csv.writer(
-            text, delimiter=self.delimiter, lineterminator=self.newline, quoting=quoting
-        ).writerows(rows)
+        writer = csv.writer(
+            text,
+            delimiter=self.delimiter,
+            lineterminator=self.newline,
+            quoting=csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL,
+        )
+        writer.writerows(rows)
         return self.bom + text.getvalue().encode(self.encoding, "replace")
 
 
@@ -46,108 +67,81 @@ class Dialect:
 class Table:
     path: Path
     header: list[str]
-    rows: list[tuple[int, list[str]]]
-    """The rows below the header that aren't blank, each with its line and at least as long as the header."""
+    rows: Rows
+    """Those below the header, each at least as long as it is."""
     dialect: Dialect
 
     def column(self, *names: str) -> int | None:
         """The first of these headings that is there, whatever its case and punctuation."""
-        folded = [fold(heading) for heading in self.header]
-        return next((folded.index(fold(name)) for name in names if fold(name) in folded), None)
+        headings = [fold(heading) for heading in self.header]
+        for name in map(fold, names):
+            if name in headings:
+                return headings.index(name)
+        return None
 
 
 def fold(heading: str) -> str:
+    """Without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
 def reuses_process(cell: str) -> str:
-    """Without stray spaces, and without the marks that keep a spreadsheet from changing the text."""
+    """Without stray spaces, or the marks that keep a spreadsheet from changing the text."""
     text = " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
-    return (
-        found[1] or found[2] if (found := re.fullmatch(r"=\"(.+)\"|'([\d=+@'-].*)", text)) else text
-    )
+    if found := _PROTECTED_TEXT.fullmatch(text):
+        return found[1] or found[2]
+    return text
 
 
 def as_text(text: str) -> str:
     """A cell that no spreadsheet will take for a formula. `reuses_process` undoes this."""
-    return (
-        f"'{text}"
-        if text.lstrip()[:1] in ("=", "+", "-", "@", "'") or text[:1] in ("\t", "\r")
-        else text
-    )
+    if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")):
+        return f"'{text}"
+    return text
 
 
 def read_table(path: Path, is_header: HeaderTest, wanted: str) -> Table:
-    """`wanted` describes the header, for the message if there is none."""
+    """Of every sheet or way to split the text, the one with the best header.
+
+    `wanted` describes the header, for the message if there is none.
+    """
+    data = _read_bytes(path)
+    read = _workbook_readings if data.startswith(_XLSX_START) else _text_readings
+    best = None
+    best_score = 0
+    for rows, dialect in read(path, data):
+        for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
+            score = is_header([reuses_process(cell) for cell in cells])
+            if score > best_score:
+                body = _padded(rows[position + 1 :], len(cells))
+                best = Table(path=path, header=cells, rows=body, dialect=dialect)
+                best_score = score
+    if best is None:
+        raise UserError(
+            f"{path}: no header row was found in its first {_HEADER_WITHIN} rows. "
+            f"It needs {wanted}."
+        )
+    return best
+
+
+def _read_bytes(path: Path) -> bytes:
     if not path.is_file():
         raise UserError(f"{path} is not there. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(
-            f"{path} is larger than 50 MB, which is too much for a class list. Is it the right file?"
+            f"{path} is larger than 50 MB, which is too much for a class list. "
+            "Is it the right file?"
         )
     data = path.read_bytes()
-    if data.startswith((b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")):
+    if data.startswith(_OTHER_STARTS):
         raise UserError(
             f"{path} is not CSV or xlsx; it may be an old or protected Excel file. Save it as CSV."
         )
-    best: tuple[tuple[int, int], Table] | None = None
-    for rows, dialect in (
-        _sheets(path, data) if data.startswith(b"PK\3\4") else _readings(path, data)
-    ):
-        for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-            if (score := is_header([reuses_process(cell) for cell in cells])) and (
-                best is None or score > best[0][0]
-            ):
-                body = [
-                    (line, row + [""] * (len(cells) - len(row)))
-                    for line, row in rows[position + 1 :]
-                ]
-                best = (score, position), Table(path, cells, body, dialect)
-    if best is None:
-        raise UserError(
-            f"{path}: no header row was found in its first {_HEADER_WITHIN} rows. It needs {wanted}."
-        )
-    return best[1]
+    return data
 
 
-Rows = list[tuple[int, list[str]]]
-
-
-def _readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
-    text = decode_text(data, keep_line_ends=True)
-    boms = {
-        "utf-16-le": codecs.BOM_UTF16_LE,
-        "utf-16-be": codecs.BOM_UTF16_BE,
-        "utf-8": codecs.BOM_UTF8,
-    }
-    encoding, bom = next(
-        ((e, b) for e, b in boms.items() if data.startswith(b)), (encoding_of(data), b"")
-    )
-    newline = found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\r\n"
-    delimiters = [d for d in ",;\t|" if d in text[:20_000]] or [","]
-    # Where readings tie, as with one known heading, the one that splits the first lines most evenly goes first.
-    for delimiter in sorted(
-        delimiters, key=lambda d: -sum(d in line for line in text[:20_000].splitlines())
-    ):
-        is_spaced = (
-            f'{delimiter} "' in text
-        )  # Otherwise spaces are kept: Canvas indents a row that it wants back.
-        reader = csv.reader(
-            io.StringIO(text.replace("\0", ""), newline=""),
-            delimiter=delimiter,
-            skipinitialspace=is_spaced,
-        )
-        rows, line = [], 1
-        try:
-            for cells in reader:
-                rows += [(line, cells)] if any(cell.strip() for cell in cells) else []
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise UserError(
-                f"{path}, line {line}: this can't be read as CSV ({error}). Check its quotes."
-            ) from None
-        quote_all = text.startswith('"') and f'"{delimiter}"' in text.partition(newline)[0]
-        yield _bounded(path, rows), Dialect(encoding, bom, delimiter, newline, quote_all)
+def _padded(rows: Rows, width: int) -> Rows:
+    return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
 
 
 def _bounded(path: Path, rows: Rows) -> Rows:
@@ -156,38 +150,106 @@ def _bounded(path: Path, rows: Rows) -> Rows:
     return rows
 
 
-def _sheets(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
-    import openpyxl
+def _text_readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
+    """One for each delimiter that it might have."""
+    text = decode_text(data, keep_line_ends=True)
+    encoding, bom = _encoding_and_mark(data)
+    line_end = re.search(r"\r\n|\n|\r", text)
+    newline = line_end[0] if line_end else "\r\n"
+    first_line = text.partition(newline)[0]
+    for delimiter in _likely_delimiters(text):
+        dialect = Dialect(
+            encoding=encoding,
+            bom=bom,
+            delimiter=delimiter,
+            newline=newline,
+            quote_all=text.startswith('"') and f'"{delimiter}"' in first_line,
+        )
+        yield _split(path, text, delimiter), dialect
 
+
+def _encoding_and_mark(data: bytes) -> tuple[str, bytes]:
+    for encoding, mark in _BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return encoding, mark
+    return encoding_of(data), b""
+
+
+def _likely_delimiters(text: str) -> list[str]:
+    """The one on most lines goes first, and so wins where readings have equally good headers."""
+    sample = text[:_SNIFFED_CHARACTERS]
+    lines = sample.splitlines()
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
+    present.sort(key=lambda delimiter: -sum(delimiter in line for line in lines))
+    return present or [","]
+
+
+def _split(path: Path, text: str, delimiter: str) -> Rows:
+    reader = csv.reader(
+        io.StringIO(text.replace("\0", ""), newline=""),
+        delimiter=delimiter,
+        # Spaces are kept unless they hide a quote: Canvas indents a row that it wants back.
+        skipinitialspace=f'{delimiter} "' in text,
+    )
+    rows = []
+    line = 1
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
-            if sum(member.file_size for member in archive.infolist()) > 4 * MAX_BYTES:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                rows.append((line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(
+            f"{path}, line {line}: this can't be read as CSV ({error}). Check its quotes."
+        ) from None
+    return _bounded(path, rows)
+
+
+def _workbook_readings(path: Path, data: bytes) -> Iterator[tuple[Rows, Dialect]]:
+    """One for each visible sheet."""
+    import openpyxl  # Slow to import.
+
+    sheets = []
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_BYTES:
                 raise UserError(f"{path} unpacks to more than 200 MB. Save the one sheet as CSV.")
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            sheets = []
-            for sheet in openpyxl.load_workbook(
-                io.BytesIO(data), read_only=True, data_only=True
-            ).worksheets:
-                sheet.reset_dimensions()
-                numbered = enumerate(islice(sheet.iter_rows(), 2**20), 1)
-                rows = [
-                    (line, texts)
-                    for line, row in numbered
-                    if any(texts := [_cell_text(cell) for cell in row])
-                ]
-                sheets += [_bounded(path, rows)] if sheet.sheet_state == "visible" else []
+            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            for sheet in workbook.worksheets:
+                rows = _sheet_rows(sheet)
+                if sheet.sheet_state == "visible":
+                    sheets.append(_bounded(path, rows))
     except UserError:
         raise
     except Exception as error:  # openpyxl raises whatever its parsers do.
         raise UserError(
             f"{path} can't be read as an Excel workbook ({error}). Save it as CSV or xlsx."
         ) from None
-    return ((rows, Dialect("utf-8", codecs.BOM_UTF8)) for rows in sheets)
+    for rows in sheets:
+        yield rows, Dialect("utf-8", codecs.BOM_UTF8)
+
+
+def _sheet_rows(sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # Some programs write a size that leaves out cells.
+    rows = []
+    for line, cells in enumerate(islice(sheet.iter_rows(), _ROWS_IN_A_SHEET), 1):
+        texts = [_cell_text(cell) for cell in cells]
+        if any(texts):
+            rows.append((line, texts))
+    return rows
 
 
 def _cell_text(cell: Any) -> str:
     value = cell.value
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        zeros = cell.number_format if re.fullmatch("0+", cell.number_format or "") else ""
-        return str(int(value)).zfill(len(zeros))
-    return "" if value is None else str(value)
+    if value is None:
+        return ""
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not is_number or value != int(value):
+        return str(value)
+    digits = str(int(value))
+    # An id such as 007 is stored as 7, with the format 000.
+    if re.fullmatch("0+", cell.number_format or ""):
+        return digits.zfill(len(cell.number_format))
+    return digits

@@ -8,21 +8,29 @@ import unicodedata
 from contextlib import suppress
 from fractions import Fraction
 
+# UTF-32 comes first, as one of its marks starts with one of UTF-16's.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"),
-)  # fmt: skip
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SNIFFED_BYTES = 400
+_DOS_END_OF_FILE = "\x1a"
+_INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp")
 _CODING_LINE = re.compile(
     rb"\A(?:[ \t\f]*(?:#[^\r\n]*)?\r?\n)??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
 _NOT_PRINTABLE_ASCII = re.compile(r"[^\n\x20-\x7e]")
+# Where it differs from Latin-1. Unlike Python's codec, this has a character for every byte.
 _WINDOWS_1252 = {
     byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)
 }
 
 
 def decode_text(data: bytes, *, keep_line_ends: bool = False) -> str:
-    text = _characters(data).lstrip("\ufeff").removesuffix("\x1a")
+    """The text in whatever encoding it seems to have. It never fails."""
+    text = _characters(data).lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
     return text if keep_line_ends else re.sub(r"\r+\n|\r", "\n", text)
 
 
@@ -30,9 +38,11 @@ def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
-    head = data[:400]
+    # In UTF-16 without a mark, every other byte of English text is zero.
+    head = data[:_SNIFFED_BYTES]
     if len(head) > 1 and head.count(0) * 4 >= len(head):
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+        zeros_come_second = head[1::2].count(0) > head[::2].count(0)
+        return "utf-16-le" if zeros_come_second else "utf-16-be"
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -42,32 +52,36 @@ def encoding_of(data: bytes) -> str:
 
 def _characters(data: bytes) -> str:
     encoding = encoding_of(data)
+    # Python itself believes a coding line.
     if encoding in ("utf-8", "cp1252") and (declared := _CODING_LINE.match(data)):
-        # Python itself believes this line. It must at least be able to read itself.
         with suppress(LookupError, ValueError):
             name = codecs.lookup(declared[1].decode()).name
-            if (
-                "escape" not in name
-                and name not in ("utf-7", "idna")
-                and b"#x\n".decode(name) == "#x\n"
-            ):
+            if _keeps_ascii(name):
                 return data.decode(name)
     if encoding == "cp1252":
         return data.removeprefix(codecs.BOM_UTF8).decode("latin-1").translate(_WINDOWS_1252)
     return data.decode(encoding, "replace")
 
 
+def _keeps_ascii(encoding: str) -> bool:
+    """Whether it could read the line that declares it, and has no escapes to hide code behind."""
+    if "escape" in encoding or encoding in ("utf-7", "idna"):
+        return False
+    return b"#x\n".decode(encoding) == "#x\n"
+
+
 def inert(text: str) -> str:
-    """The text with every control or invisible character spelled out, so that it can't steer a terminal."""
+    """With every control or invisible character spelled out, so that it can't steer a terminal."""
+    return _NOT_PRINTABLE_ASCII.sub(_spelled_out, text)
 
-    def spell(match: re.Match[str]) -> str:
-        character = match[0]
-        if character == "\t":
-            return "    "
-        hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp")
-        return ascii(character)[1:-1] if hidden else character
 
-    return _NOT_PRINTABLE_ASCII.sub(spell, text)
+def _spelled_out(match: re.Match[str]) -> str:
+    character = match[0]
+    if character == "\t":
+        return "    "
+    if unicodedata.category(character) in _INVISIBLE_CATEGORIES:
+        return ascii(character)[1:-1]
+    return character
 
 
 def shorten(text: str, limit: int) -> str:
@@ -75,17 +89,25 @@ def shorten(text: str, limit: int) -> str:
 
 
 def plural(count: float, noun: str) -> str:
-    return f"{count:,g} {noun}" + ("" if count == 1 else "s")
+    ending = "" if count == 1 else "s"
+    return f"{count:,g} {noun}{ending}"
 
 
 def listed(words: list[str] | tuple[str, ...], last: str = "and") -> str:
-    return "".join(words) if len(words) < 2 else f"{', '.join(words[:-1])} {last} {words[-1]}"
+    """Such as "a, b and c"."""
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
 def rounded(value: Fraction) -> int | float:
-    """To two decimals, with halves rounded away from zero."""
-    hundredths = int(abs(value) * 100 + Fraction(1, 2)) * (1 if value >= 0 else -1)
-    return hundredths / 100 if hundredths % 100 else hundredths // 100
+    """To two decimals, with halves rounded away from zero. A whole number is an int."""
+    hundredths = int(abs(value) * 100 + Fraction(1, 2))
+    if value < 0:
+        hundredths = -hundredths
+    if hundredths % 100 == 0:
+        return hundredths // 100
+    return hundredths / 100
 
 
 def points(value: Fraction | None) -> str:

@@ -22,6 +22,8 @@ _MOST_FILES = 500
 _MOST_IN_A_FOLDER = 200
 _MOST_FOLDERS = 50
 _MOST_STEPS = 300_000
+_CHARACTERS_A_STEP = 100
+_MOST_BLANKS = 3
 _BLANK = re.compile(r"\{[^{}]*\}|%\d*[sd]")
 _NOTEBOOK_IMPORTERS = ("import_ipynb", "ipynb", "importnb", "nbimporter")
 
@@ -72,7 +74,11 @@ def _below_the_top(path: str) -> str:
 
 
 class Needs:
-    """`home` is the main file's folder. Data is looked for only within `workplace`."""
+    """One search of a shelf: made, given files to `follow`, and then read for its findings.
+
+    `home` is the main file's folder. Data is looked for only within `workplace`.
+    A second `follow` adds to the findings of the first.
+    """
 
     def __init__(self, shelf: Shelf, home: str, workplace: str = "") -> None:
         self.placed: dict[str, str] = {}
@@ -99,7 +105,9 @@ class Needs:
     def follow(self, starts: Mapping[str, str]) -> None:
         """`starts` are the files that are taken already, by their paths in the submission."""
         self.placed.update(starts)
-        self._pending += [_Placed(*pair) for pair in starts.items() if pair[0].endswith(".py")]
+        for target, original in starts.items():
+            if target.endswith(".py"):
+                self._pending.append(_Placed(target, original))
         self._most += len(starts)
         unresolved: list[tuple[Import, _Placed]] = []
         try:
@@ -151,7 +159,7 @@ class Needs:
         scripts = [content for name, content in code.written.items() if name.endswith(".py")]
         unresolved = []
         for text in [code.text, *(script.decode(errors="replace") for script in scripts)]:
-            self._step(len(text) // 100)
+            self._step(len(text) // _CHARACTERS_A_STEP)
             mentions = read_mentions(text)
             for path in self._paths(mentions):
                 self._take_path(path, file, with_code=mentions.imports_by_string)
@@ -182,6 +190,7 @@ class Needs:
         return any(self._take_module(found.parts, root) for root in roots)
 
     def _take_module(self, parts: tuple[str, ...], root: str, into: str = "") -> bool:
+        endings = (".py", ".ipynb") if self._imports_notebooks else (".py",)
         is_found = False
         for depth in range(1, len(parts) + 1):
             path = "/".join(parts[:depth])
@@ -189,7 +198,7 @@ class Needs:
                 self._place(_join(into, path, "__init__.py"), package)
                 is_found = True
                 continue
-            for ending in (".py", ".ipynb") if self._imports_notebooks else (".py",):
+            for ending in endings:
                 if self._is_file(module := _join(root, path + ending)):
                     self._place(_join(into, f"{path}.py"), module)
                     return True
@@ -292,7 +301,8 @@ class Needs:
         into = posixpath.dirname(target.partition("*")[0])
         pattern = pattern.removeprefix(folder).lstrip("/").replace("**/", "*")
         # Most strings with a blank are messages. A path has a folder or an ending to show for it.
-        if pattern.count("*") > 3 or not (into or re.search(r"\.[A-Za-z]\w{0,4}$", pattern)):
+        is_like_a_path = into or re.search(r"\.[A-Za-z]\w{0,4}$", pattern)
+        if not is_like_a_path or pattern.count("*") > _MOST_BLANKS:
             return
         names = self._walk(folder) if into else self._listing(folder).files
         for name in names:

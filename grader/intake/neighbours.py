@@ -54,14 +54,14 @@ def bring_along(
     prefix = f"{home}/" if home else ""
     delivery = _Delivery(files, notes)
     delivery.add_written(written)
-    originals = {**originals, **{prefix + name: files[name] for name in written if name in files}}
+
+    # What a notebook writes counts as handed in, beside it.
+    made = {prefix + name: files[name] for name in written if name in files}
+    originals = {**originals, **made}
     rest = [name for name in originals if name not in picks.values()]
     nearby = {name.removeprefix(prefix): name for name in rest if name.startswith(prefix)}
-    needs = Needs(_Handed(originals), home)
-    needs.follow(picks)
-    # Tests may import a module that the main file doesn't.
-    unused = [target for target in nearby if target.endswith(".py") and target not in needs.placed]
-    needs.follow({target: nearby[target] for target in unused})
+    needs = _needs_of(picks, nearby, originals, home)
+
     modules = {name: wanted.removesuffix(".py") for wanted, name in picks.items()}
     for target, name in _without_second_copies(needs.placed, home).items():
         if name in modules and target.endswith(".py"):
@@ -79,6 +79,17 @@ def bring_along(
             f"Your code can't open {some(list(needs.out_of_reach))} here: it sees only its own "
             "folder and those inside. Move the file there, and leave the ../ out of its path."
         )
+
+
+def _needs_of(
+    picks: Mapping[str, str], nearby: Mapping[str, str], originals: Mapping[str, bytes], home: str
+) -> Needs:
+    needs = Needs(_Handed(originals), home)
+    needs.follow(picks)
+    # Tests may import a module that the main file doesn't.
+    unused = [target for target in nearby if target.endswith(".py") and target not in needs.placed]
+    needs.follow({target: nearby[target] for target in unused})
+    return needs
 
 
 def _without_second_copies(placed: Mapping[str, str], home: str) -> dict[str, str]:

@@ -9,10 +9,13 @@ import msgspec
 
 
 def digest(value: Any) -> str:
-    return sha256(msgspec.json.encode(value, enc_hook=str, order="deterministic")).hexdigest()[:32]
+    """The same for equal records, whatever the order of their mappings. Stores keep these."""
+    encoded = msgspec.json.encode(value, enc_hook=str, order="deterministic")
+    return sha256(encoded).hexdigest()[:32]
 
 
 def _from_text(kind: type, value: Any) -> Any:
+    """For a type that JSON lacks, such as Fraction, which is written as its `str`."""
     return kind(value)
 
 

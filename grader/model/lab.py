@@ -25,7 +25,10 @@ class Lateness(Struct, frozen=True):
 
 
 class Check(Struct, frozen=True, omit_defaults=True):
-    """One entry of a rubric, with all that bears on its outcome and nothing else. It stands for one or more tests."""
+    """One entry of a rubric, with all that bears on its outcome and nothing else.
+
+    It stands for one or more tests.
+    """
 
     kind: Literal["call", "generate", "pytest", "doctest", "rule"]
     text: str
@@ -62,7 +65,10 @@ class Part(Struct, frozen=True):
 
 
 class LabBundle(Struct, frozen=True):
-    """All that a judge needs, on any machine. Points, part names, hints and dates are no part of it."""
+    """All that a judge needs, on any machine.
+
+    Points, part names, hints and dates are no part of it, so changing them regrades nobody.
+    """
 
     lab: str
     files: tuple[str, ...]

@@ -26,11 +26,13 @@ class Student(Struct, frozen=True):
 
 
 class Submission(Struct, frozen=True):
-    """One attempt. `files` is what gets graded, under the lab's names and in UTF-8; `originals` is what came in."""
+    """One attempt, by one student."""
 
     student: Student
     files: Mapping[str, bytes] = {}
+    """What gets graded, under the lab's names and in UTF-8."""
     originals: Mapping[str, bytes] = {}
+    """What came in."""
     notes: tuple[str, ...] = ()
     problem: Literal["missing", "needs_review"] | None = None
     submitted: datetime | None = None

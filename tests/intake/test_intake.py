@@ -30,6 +30,7 @@ from grader.intake.labels import parse_blackboard, parse_brightspace, parse_canv
 from grader.intake.unpacking import unpack
 
 ACCENTED = RIGHT.replace("'!'", "'é!'[1]")
+CYRILLIC = "# coding: cp1251\n" + RIGHT.replace("'!'", "chr(ord('я') - 1070)")
 CELLS = [
     {"cell_type": "code", "source": s}
     for s in (["!pip install x\n", AREA], "%%bash\nls -l", SHOUT, "area(1, 2)")
@@ -58,9 +59,7 @@ ORDINARY = {
     "bom/lab.py": ACCENTED.encode("utf-8-sig"),
     "ansi/lab.py": ACCENTED.encode("cp1252"),
     "wide/lab.py": ACCENTED.replace("\n", "\r\n").encode("utf-16-be"),
-    "declared/lab.py": ("# coding: cp1251\n" + RIGHT.replace("'!'", "chr(ord('я') - 1070)")).encode(
-        "cp1251"
-    ),
+    "declared/lab.py": CYRILLIC.encode("cp1251"),
     "old_mac/lab.py": RIGHT.replace("\n", "\r").encode(),
     "case/LAB.PY": RIGHT,
     "suffix/lab-1.py": RIGHT,
@@ -126,14 +125,12 @@ def test_files_and_archives(course):
     graded = course.take(
         ORDINARY | {path: content for path, (content, _) in ODD.items()} | {"empty/.DS_Store": ""}
     )
-    assert {who(path): graded[who(path)]["score"] for path in ORDINARY} == dict.fromkeys(
-        map(who, ORDINARY), 10
-    )
+    scores = {who(path): graded[who(path)]["score"] for path in ORDINARY}
+    assert scores == dict.fromkeys(map(who, ORDINARY), 10)
     for path, (_, words) in ODD.items():
-        assert (graded[who(path)]["status"], words in said(graded[who(path)])) == (
-            "needs_review",
-            True,
-        ), graded[who(path)]
+        row = graded[who(path)]
+        assert row["status"] == "needs_review", row
+        assert words in said(row), row
     assert graded["empty"]["status"] == "missing"
     assert all(
         graded[name]["notes"]
@@ -161,33 +158,75 @@ def test_a_person_settles_an_ambiguity_and_the_original_is_kept(course):
     assert (course.folder / "appeal/graded/lab.py").read_text() == WRONG
 
 
-METADATA = "".join(
-    f"submission_{n}:\n  :submitters:\n{people}  :created_at: 2026-09-14 21:05:09.123456000 -07:00\n...\n"
-    for n, people in [
-        (1, "  - :name: Ada\n    :sid: 0071\n  - :name: Bo\n    :email: b@x.edu\n"),
-        (2, "  - :sid: '9'\n"),
-    ]
-)
-RECEIPT = (
-    "Name: Ada (A) Quill (a_quill)\nFiles:\n\tOriginal filename: lab.py\n\tFilename: {0}_x%3f.py\n"
-)
+METADATA = """\
+submission_1:
+  :submitters:
+  - :name: Ada
+    :sid: 0071
+  - :name: Bo
+    :email: b@x.edu
+  :created_at: 2026-09-14 21:05:09.123456000 -07:00
+...
+submission_2:
+  :submitters:
+  - :sid: '9'
+  :created_at: 2026-09-14 21:05:09.123456000 -07:00
+...
+"""
 STEM = "Lab_1_a_quill_attempt_2026-09-14-21-05-09"
+RECEIPT = f"""\
+Name: Ada (A) Quill (a_quill)
+Files:
+\tOriginal filename: lab.py
+\tFilename: {STEM}_x%3f.py
+"""
+# The files, and then each student's score.
 DOWNLOADS = {
-    "canvas": ({"team_2_LATE_4101_902_lab-1.py": RIGHT, "reed_4102_text.html": "",
-                "anon_k7Qx2_903_lab.tar-1.gz": tarred({"lab.py": WRONG})},
-               {"4101": 10, "4102": None, "k7Qx2": 7}),
-    "moodle": ({"Ada Q_55_assignsubmission_file_/src/lab.py": RIGHT, "Ada Q_55_assignsubmission_onlinetext/onlinetext.html": "",
-                "Bo_56_assignsubmission_file_lab.py": WRONG, "Default group_assignsubmission_file/lab.py": RIGHT},
-               {"55": 10, "56": 7, "Default group": 10}),
-    "blackboard": ({f"{STEM}.txt": RECEIPT.format(STEM), f"{STEM}_x%3f.py": RIGHT,
-                    "Lab_1_b_reed_attempt_2026-09-15-08-00-00_lab.py": WRONG,
-                    "Lab_1_b_reed_attempt_2026-09-14-08-00-00_lab.py": RIGHT}, {"a_quill": 10, "b_reed": 7}),
-    "brightspace": ({"31-88 - Ada Q - Sep 14, 2026 105 PM/lab.py": WRONG, "31-88 - Ada Q - Sep 14, 2026 905 PM/lab.py": RIGHT,
-                     "32-88 - Bo - Sep 4, 2026 1205 AM - my - lab.py": WRONG, "index.html": ""}, {"31": 10, "32": 7}),
-    "gradescope": ({"e/submission_1/lab.py": RIGHT, "e/submission_2/lab.py": WRONG, "e/submission_metadata.yml": METADATA},
-                   {"0071": 10, "b@x.edu": 10, "9": 7}),
+    "canvas": (
+        {
+            "team_2_LATE_4101_902_lab-1.py": RIGHT,
+            "reed_4102_text.html": "",
+            "anon_k7Qx2_903_lab.tar-1.gz": tarred({"lab.py": WRONG}),
+        },
+        {"4101": 10, "4102": None, "k7Qx2": 7},
+    ),
+    "moodle": (
+        {
+            "Ada Q_55_assignsubmission_file_/src/lab.py": RIGHT,
+            "Ada Q_55_assignsubmission_onlinetext/onlinetext.html": "",
+            "Bo_56_assignsubmission_file_lab.py": WRONG,
+            "Default group_assignsubmission_file/lab.py": RIGHT,
+        },
+        {"55": 10, "56": 7, "Default group": 10},
+    ),
+    "blackboard": (
+        {
+            f"{STEM}.txt": RECEIPT,
+            f"{STEM}_x%3f.py": RIGHT,
+            "Lab_1_b_reed_attempt_2026-09-15-08-00-00_lab.py": WRONG,
+            "Lab_1_b_reed_attempt_2026-09-14-08-00-00_lab.py": RIGHT,
+        },
+        {"a_quill": 10, "b_reed": 7},
+    ),
+    "brightspace": (
+        {
+            "31-88 - Ada Q - Sep 14, 2026 105 PM/lab.py": WRONG,
+            "31-88 - Ada Q - Sep 14, 2026 905 PM/lab.py": RIGHT,
+            "32-88 - Bo - Sep 4, 2026 1205 AM - my - lab.py": WRONG,
+            "index.html": "",
+        },
+        {"31": 10, "32": 7},
+    ),
+    "gradescope": (
+        {
+            "e/submission_1/lab.py": RIGHT,
+            "e/submission_2/lab.py": WRONG,
+            "e/submission_metadata.yml": METADATA,
+        },
+        {"0071": 10, "b@x.edu": 10, "9": 7},
+    ),
     "wrapped": ({"week 3/ada/lab.py": RIGHT, "week 3/bo.py": WRONG}, {"ada": 10, "bo": 7}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("platform", DOWNLOADS)
@@ -223,21 +262,23 @@ def test_an_older_canvas_download_displaces_nothing(course):
 
 
 def test_the_last_undated_attempt_counts_and_an_empty_one_does_not(course):
-    assert [course.grade({"ada": code})["ada"]["score"] for code in (RIGHT, WRONG, RIGHT)] == [
-        10,
-        7,
-        10,
-    ]
+    scores = [course.grade({"ada": code})["ada"]["score"] for code in (RIGHT, WRONG, RIGHT)]
+    assert scores == [10, 7, 10]
     assert course.take({"ada/.DS_Store": ""})["ada"]["score"] == 10
 
 
 @pytest.mark.parametrize(
     ("files", "ids"),
-    [({"lab.py": "", "ada/lab.py": RIGHT, "bo/lab.py": RIGHT}, {"ada", "bo", "lab"}),
-     ({"ada/lab-1.py": RIGHT, "ada/notes.txt": ""}, {"ada"}),
-     ({"ada_2027_03_19.py": RIGHT, "bo_2027_03_19.py": RIGHT}, {"ada_2027_03_19", "bo_2027_03_19"})],
+    [
+        ({"lab.py": "", "ada/lab.py": RIGHT, "bo/lab.py": RIGHT}, {"ada", "bo", "lab"}),
+        ({"ada/lab-1.py": RIGHT, "ada/notes.txt": ""}, {"ada"}),
+        (
+            {"ada_2027_03_19.py": RIGHT, "bo_2027_03_19.py": RIGHT},
+            {"ada_2027_03_19", "bo_2027_03_19"},
+        ),
+    ],
     ids=["beside a starter", "one student", "dated names"],
-)  # fmt: skip
+)
 def test_layouts_that_look_like_others(course, files, ids):
     assert set(course.download(files)) == ids
 
@@ -251,19 +292,21 @@ def test_a_repaired_copy_brings_no_neighbours_and_outlives_a_new_file_name(cours
     course.ok("history", "lab", "ada", "--out", course.folder / "out")
     assert [path.name for path in (course.folder / "out/graded").iterdir()] == ["lab.py"]
     course.edit(PAIR.replace("lab.py", "pair.py"), {"pair.py": RIGHT})
-    assert [
-        row["score"] for row in rows(course.ok("grade", "lab", "--format", "json")).values()
-    ] == [10, 7, None]
+    graded = rows(course.ok("grade", "lab", "--format", "json"))
+    assert [row["score"] for row in graded.values()] == [10, 7, None]
 
 
 def test_a_check_takes_only_the_files_that_the_code_names(course):
-    peek = "from shapes import area\nimport os\ndef shout(text): return sorted(os.listdir('.')), 'data.txt'\n"
+    peek = """\
+        from shapes import area
+        import os
+        def shout(text): return sorted(os.listdir('.')), 'data.txt'
+        """
     inbox = course.inbox(
         {"ada.py": peek, "shapes.py": AREA, "bo.py": RIGHT, "data.txt": "", "roster.csv": ""}
     )
-    assert (
-        "['data.txt', 'lab.py', 'shapes.py']" in course.run("check", "lab", inbox / "ada.py").stdout
-    )
+    checked = course.run("check", "lab", inbox / "ada.py")
+    assert "['data.txt', 'lab.py', 'shapes.py']" in checked.stdout
 
 
 def test_a_damaged_download_changes_nothing(course):
@@ -278,7 +321,8 @@ FILE = st.text("ab1 _-().é", min_size=1).map("x{}.py".format)
 
 @given(st.from_regex(r"[a-zé]+(_\d)?", fullmatch=True), st.booleans(), NUMBER, NUMBER, FILE)
 def test_canvas_names(name, late, user, number, file):
-    label = parse_canvas(f"{name}_{'LATE_' * late}{user}_{number}_{file}")
+    mark = "LATE_" if late else ""
+    label = parse_canvas(f"{name}_{mark}{user}_{number}_{file}")
     assert (label.id, label.file, label.late) == (user, file, late)
 
 
@@ -296,12 +340,8 @@ def test_other_platforms_names(name, number, file, when):
     assert (blackboard.submitted, blackboard.file) == (when, file)
     clock = f"{when:%b} {when.day}, {when.year} {when.hour % 12 or 12}{when:%M %p}"
     brightspace = parse_brightspace(f"{number}-1 - {name} - {clock} - {file}")
-    assert (brightspace.id, brightspace.name, brightspace.submitted, brightspace.file) == (
-        number,
-        name,
-        when,
-        file,
-    )
+    assert (brightspace.id, brightspace.name) == (number, name)
+    assert (brightspace.submitted, brightspace.file) == (when, file)
 
 
 @given(st.text())
@@ -344,6 +384,5 @@ def test_names_in_old_encodings(encoding):
     raw = "é.py".encode(encoding)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("?" * len(raw), "")
-    assert list(unpacked("x.zip", buffer.getvalue().replace(b"?" * len(raw), raw)).files) == [
-        "x.zip/é.py"
-    ]
+    data = buffer.getvalue().replace(b"?" * len(raw), raw)
+    assert list(unpacked("x.zip", data).files) == ["x.zip/é.py"]

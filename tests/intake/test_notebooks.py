@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import textwrap
 import time
 
 import pytest
@@ -13,6 +14,11 @@ from grader.insight.features import features_of
 from grader.intake import Undecided, find_files, read_own_work
 
 SOUGHT = {"lab.py": frozenset({"area", "shout"})}
+
+
+def program(text):
+    """Without its indentation, or the line ends around it."""
+    return textwrap.dedent(text).strip("\n")
 
 
 def notebook(*cells):
@@ -55,13 +61,41 @@ CELLS = {
     "time": (["%time a = 2"], {"a": 2}),
     "time's value": (["a, b = %time (1, 2)"], {"a": 1, "b": 2}),
     "time's negative value": (["a = %time -sum([1])"], {"a": -1}),
-    "time in a block": (["for a in [1]:\n    %time b = a\n    !ls"], {"a": 1, "b": 1}),
+    "time in a block": (
+        [
+            program("""
+                for a in [1]:
+                    %time b = a
+                    !ls
+            """)
+        ],
+        {"a": 1, "b": 1},
+    ),
     "time over two lines": (["%time a = 1 + \\\n  2"], {"a": 3}),
     "timeit binds nothing": (["%timeit -n1 a = 1", "%%timeit\nb = 1"], {}),
     "blank lines above a cell magic": (["\n\n%%time\n  a = 1"], {"a": 1}),
-    "nested cell magics": (["%%capture out\n%%time\n%time a = 1", "out.show()"], {"a": 1}),
+    "nested cell magics": (
+        [
+            program("""
+                %%capture out
+                %%time
+                %time a = 1
+            """),
+            "out.show()",
+        ],
+        {"a": 1},
+    ),
     "prun": (["%prun -s cumulative -l 5 -q a = 1", "%%prun\nb = 2"], {"a": 1, "b": 2}),
-    "settings": (["%load_ext autoreload\n%matplotlib inline\na = 1"], {"a": 1}),
+    "settings": (
+        [
+            program("""
+                %load_ext autoreload
+                %matplotlib inline
+                a = 1
+            """)
+        ],
+        {"a": 1},
+    ),
     "automagics": (["pip install numpy", "ls -l", "time a = 1"], {"a": 1}),
     "a variable named like a magic": (
         ["ls = 3", "ls", "cat, b = 1, 2"],
@@ -69,21 +103,48 @@ CELLS = {
     ),
     "a quote in a command": (["!echo don't (\n%time a = 1"], {"a": 1}),
     "a command's result": (["a = !ls"], {"a": []}),
-    "help": (["len?\n??len\nif True:\n    str.*up*?\na = 'why?'  # why?"], {"a": "why?"}),
+    "help": (
+        [
+            program("""
+                len?
+                ??len
+                if True:
+                    str.*up*?
+                a = 'why?'  # why?
+            """)
+        ],
+        {"a": "why?"},
+    ),
     "env": (["a = 5", "%env LEVEL=$a-$unset\nb = %env LEVEL"], {"a": 5, "b": "5-$unset"}),
     "cd": (
         ["!mkdir -p in", "cd in", "%%writefile x\nhi", "%cd ..\na = open('in/x').read()"],
         {"a": "hi\n"},
     ),
     "cd to nowhere": (
-        ["%%writefile x\nhi", "%cd /content/drive\n%cd gone\n%cd ..\n%cd ..\na = open('x').read()"],
+        [
+            "%%writefile x\nhi",
+            program("""
+                %cd /content/drive
+                %cd gone
+                %cd ..
+                %cd ..
+                a = open('x').read()
+            """),
+        ],
         {"a": "hi\n"},
     ),
     "other languages": (["%%bash\na=1", "%%html\n<b>", "%%python3\nb = 1"], {}),
     "an indented cell": (["    a = 1\n    if a:\n        b = 2"], {"a": 1, "b": 2}),
     "prompts": ([">>> if True:\n...     a = 1", "In [2]: b = 2"], {"a": 1, "b": 2}),
     "prompts in a docstring": (
-        ["def f():\n    '''\n>>> f()'''\na = f.__doc__"],
+        [
+            program("""
+                def f():
+                    '''
+                >>> f()'''
+                a = f.__doc__
+            """)
+        ],
         {"a": "\n>>> f()"},
     ),
     "operators that start a line": (
@@ -91,7 +152,15 @@ CELLS = {
         {"a": 3, "b": 4, "c": True},
     ),
     "magics in a string": (
-        ["a = '''\n%time x\nx = !ls\nf?\n'''"],
+        [
+            program("""
+                a = '''
+                %time x
+                x = !ls
+                f?
+                '''
+            """)
+        ],
         {"a": "\n%time x\nx = !ls\nf?\n"},
     ),
     "quotes in a comment": (["a = 1  # ''' (\n%time b = 2"], {"a": 1, "b": 2}),
@@ -124,7 +193,13 @@ RUNS = {
     "made as a program": ("%run tools.py\nprint(a)", {"tools.py": GUARDED.format(2)}),
     "asks as a program": ("%run tools.py\na = K", {"tools.py": GUARDED.format("input()")}),
     "sharing names": ("K = 2\n%run -i tools.py", {"tools.py": "a = K"}),
-    "in a block": ("if True:\n    %run tools.py", {"tools.py": "a = 2"}),
+    "in a block": (
+        program("""
+                if True:
+                    %run tools.py
+            """),
+        {"tools.py": "a = 2"},
+    ),
     "after cd": ("%cd lib\n%run tools.py", {"lib/tools.py": "a = 2"}),
     "a notebook": ("%run tools.ipynb", {"tools.ipynb": notebook("%time a = 2")}),
 }

@@ -1,6 +1,7 @@
 """What a student's code imports or opens at home comes along, in a check as in grading."""
 
 import json
+import textwrap
 
 import pytest
 from helpers import AREA, RIGHT, SHOUT, write
@@ -12,11 +13,25 @@ SOUGHT = {"lab.py": frozenset({"area", "shout"})}
 BESIDE = "from pathlib import Path\n(Path(__file__).parent / 'words.txt').read_text()"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "%run ../tools.py\nimport a"}]})
 
+
+def program(text):
+    """Without its indentation, or the line ends around it."""
+    return textwrap.dedent(text).strip("\n")
+
+
 # The main file comes first. Then, what must be delivered with it, if that isn't all as it lies.
 PROJECTS = {
     "two in one import": ({"lab.py": "import a as x, b", "a.py": "", "b.py": ""}, None),
     "indented and after a semicolon": (
-        {"lab.py": "if 1: import a\nx = 1; from b import (\n  c)", "a.py": "", "b/c.py": ""},
+        {
+            "lab.py": program("""
+                if 1: import a
+                x = 1; from b import (
+                  c)
+            """),
+            "a.py": "",
+            "b/c.py": "",
+        },
         None,
     ),
     "a chain": ({"lab.py": "import a", "a.py": "import \\\n b", "b.py": ""}, None),

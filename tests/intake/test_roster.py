@@ -7,20 +7,55 @@ from helpers import PAIR, RIGHT, WRONG, Course, said, write
 from grader import UserError
 from grader.intake import read_roster
 
-CLEAN = "id,name\n007,Zoé Marsh\nbo,Bo Reed\n"
+CLEAN = """\
+id,name
+007,Zoé Marsh
+bo,Bo Reed
+"""
+EXCEL = """\
+sep=;
+Student ID;Full Name;
+007 ;Zoé\xa0Marsh;
+;;
+bo;Bo Reed;
+"""
+TITLED = """\
+CS 170, spring
+
+Name\tSID
+Zoé Marsh\t="007"
+Bo Reed\tbo
+Total: 2
+"""
+CANVAS = """\
+Student,ID,SIS User ID,Section,L (1)
+,,,,Manual Posting
+    Points Possible,,,,10
+Zoé Marsh,007,S1,A,
+Bo Reed,bo,S2,A,
+"Student, Test",99,,A,
+"""
+BLACKBOARD = """\
+"Last Name"\t"First Name"\t"Username"\t"Student ID"
+"Marsh"\t"Zoé"\t"007"\t""
+"Reed"\t"Bo"\t"bo"\t"2"
+"X"\t"X"\t"x_previewuser"\t""
+"""
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator
+#007,#z,Marsh,Zoé,#
+#bo,#b,Reed,Bo,#
+"""
 SAVED = {
     "bom": CLEAN.encode("utf-8-sig"),
-    "excel": "sep=;\r\nStudent ID;Full Name;\r\n007 ;Zoé\xa0Marsh;\r\n;;\r\nbo;Bo Reed;\r\n".encode("cp1252"),
-    "titled": "CS 170, spring\n\nName\tSID\nZoé Marsh\t=\"007\"\nBo Reed\tbo\nTotal: 2\n".encode("utf-16"),
-    "canvas": "Student,ID,SIS User ID,Section,L (1)\n,,,,Manual Posting\n    Points Possible,,,,10\n"
-    'Zoé Marsh,007,S1,A,\nBo Reed,bo,S2,A,\n"Student, Test",99,,A,\n'.encode(),
-    "blackboard": '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"Marsh"\t"Zoé"\t"007"\t""\n"Reed"\t"Bo"\t"bo"\t"2"\n'
-    '"X"\t"X"\t"x_previewuser"\t""\n'.encode("utf-16"),
-    "brightspace": "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n"
-    "#007,#z,Marsh,Zoé,#\n#bo,#b,Reed,Bo,#\n".encode(),
+    "excel": EXCEL.replace("\n", "\r\n").encode("cp1252"),
+    "titled": TITLED.encode("utf-16"),
+    "canvas": CANVAS.encode(),
+    "blackboard": BLACKBOARD.encode("utf-16"),
+    "brightspace": BRIGHTSPACE.encode(),
     "pasted": f"```\n{CLEAN}```\n".encode(),
     "two sections": (CLEAN + "bo,Bo Reed\n").encode(),
-}  # fmt: skip
+}
 
 
 def names(path):
@@ -45,12 +80,18 @@ def test_a_workbook(tmp_path):
     assert names(tmp_path / "r.xlsx") == {"007": "Zoé", "4102": "Bo"}
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [(CLEAN + "bo,Bo Other\n", "line 4: the id bo is also on line 3"), (CLEAN + ",Cy\n", "line 4: 'Cy' has no id"),
-     (CLEAN + "1.23E+11,Cy\n", "shortened"), (CLEAN + "cy,Marsh, Cy\n", "more cells"), ("ada\nbo\n", "no header"),
-     ('id,name\nada,"Ada\nbo,Bo\ncy,Cy\n', "never closed"), ("id,name\n", "no students")],
-)  # fmt: skip
+DOUBTFUL = {
+    "one id for two": (CLEAN + "bo,Bo Other\n", "line 4: the id bo is also on line 3"),
+    "no id": (CLEAN + ",Cy\n", "line 4: 'Cy' has no id"),
+    "a shortened id": (CLEAN + "1.23E+11,Cy\n", "shortened"),
+    "a bare comma": (CLEAN + "cy,Marsh, Cy\n", "more cells"),
+    "no header": ("ada\nbo\n", "no header"),
+    "an open quote": ('id,name\nada,"Ada\nbo,Bo\ncy,Cy\n', "never closed"),
+    "only a header": ("id,name\n", "no students"),
+}
+
+
+@pytest.mark.parametrize(("text", "words"), DOUBTFUL.values(), ids=DOUBTFUL)
 def test_a_doubtful_roster_is_refused(tmp_path, text, words):
     with pytest.raises(UserError, match=words):
         read_roster(write(tmp_path, {"r.csv": text}) / "r.csv")
@@ -58,16 +99,25 @@ def test_a_doubtful_roster_is_refused(tmp_path, text, words):
 
 def test_nobody_is_guessed(tmp_path):
     course = Course(tmp_path, config="roster: roster.csv")
-    write(
-        course.root,
-        {"roster.csv": 'id,name\nada,"Quill, Ada"\nli1,Wei Li\nli2,Wei Li\n33,Cy Marsh\n'},
-    )
+    roster = """\
+        id,name
+        ada,"Quill, Ada"
+        li1,Wei Li
+        li2,Wei Li
+        33,Cy Marsh
+        """
+    write(course.root, {"roster.csv": roster})
     people = ["31-8 - Ada Quill", "32-8 - Wei Li", "33-8 - Dee Okafor"]
     files = {f"{person} - Sep 14, 2026 905 PM - lab.py": RIGHT for person in people}
     graded = course.take(files)
     assert {who: row["status"] for who, row in graded.items()} == {
-        "ada": "graded", "32": "needs_review", "unmatched-33": "needs_review",
-    } | dict.fromkeys(("li1", "li2", "33"), "missing")  # fmt: skip
+        "ada": "graded",
+        "32": "needs_review",
+        "unmatched-33": "needs_review",
+        "li1": "missing",
+        "li2": "missing",
+        "33": "missing",
+    }
     assert "li1 (Wei Li) or li2" in said(graded["32"])
     course.ok("settle", "lab", "32", "--student", "li2")
     course.ok("settle", "lab", "unmatched-33", "--student", "unmatched-33")

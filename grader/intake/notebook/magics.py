@@ -102,7 +102,8 @@ def as_python(before: str, command: str, shell: Shell) -> str:
         return f"{before}None; {command}"
     if target:
         return f"{before}{_value(command, shell)}  # {command}"
-    return f"{indent}{_effect(command, shell, is_nested=bool(indent)) or 'pass'}  # {command}"
+    code = _effect(command, shell, is_nested=bool(indent)) or "pass"
+    return f"{indent}{code}  # {command}"
 
 
 def _unwrapped(command: str) -> str:

@@ -22,6 +22,7 @@ _MOST_LINES = 100_000
 _MOST_COMMANDS = 10_000
 _MOST_NESTING = 5
 _MOST_NOTES = 5
+_MOST_WRITTEN_BYTES = 8 * MAX_CODE_BYTES
 _SMALL_FILE = 20_000
 _IS_CODE = {"code": True, "markdown": False, "raw": False, "heading": False, "html": False}
 _ONLY_SHOWN = ("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG", "timeit")
@@ -125,16 +126,17 @@ def _code_cells(text: str) -> list[tuple[int, str]]:
     return found
 
 
-def _source(cell: Any) -> str:
+def _source(cell: dict[str, Any]) -> str:
     source = cell.get("source") or cell.get("input") or ""
     if isinstance(source, str):
         return _plain(source)
     lacks_line_ends = "input" in cell and not source[0].endswith(("\n", "\r"))
-    return _plain(("\n" if lacks_line_ends else "").join(source))
+    separator = "\n" if lacks_line_ends else ""
+    return _plain(separator.join(source))
 
 
 class _Reader:
-    """Turns cells into Python, in their order."""
+    """Turns one notebook into Python: `read` each cell in its order, and then `finish`."""
 
     def __init__(self, sources: list[str], beside: Beside, inline: str = "") -> None:
         everything = "\n".join(sources)
@@ -153,12 +155,19 @@ class _Reader:
 
     def finish(self, text: str, *, is_notebook: bool) -> Code:
         reads = tuple(dict.fromkeys(self._shell.reads))
-        return Code(text, is_notebook, self._shell.written, reads, tuple(self._notes[:_MOST_NOTES]))
+        return Code(
+            text=text,
+            is_notebook=is_notebook,
+            written=self._shell.written,
+            reads=reads,
+            notes=tuple(self._notes[:_MOST_NOTES]),
+        )
 
     def read(self, source: str, place: str, *, is_whole_cell: bool = True) -> str:
         self._shell.not_run.clear()
         code = self._cell(source, 0) if is_whole_cell else self._lines(source)
-        for command in self._shell.not_run[:1]:
+        if self._shell.not_run:
+            command = self._shell.not_run[0]
             self.note(
                 f"Did not run `{shorten(command, 50)}` in {place}: only Python is run here. "
                 "If your code needs what it does, do that in Python, or hand in the files it makes."
@@ -203,7 +212,7 @@ class _Reader:
             shell.reads.append(path)
             content = shell.content(path) + content
         self._written_bytes += len(content)
-        if self._written_bytes > 8 * MAX_CODE_BYTES:
+        if self._written_bytes > _MOST_WRITTEN_BYTES:
             raise NotPython("a notebook that writes too much with %%writefile.")
         name = expanded(file, shell)
         writing = f'__import__("pathlib").Path({name}).write_bytes({content!r})  # {first}'
