@@ -11,123 +11,264 @@ import struct
 # Each call's number on (x86-64, AArch64).
 ALLOWED: dict[str, tuple[int, int | None]] = {
     # Files. Landlock decides which.
-    "read": (0, 63), "write": (1, 64), "readv": (19, 65), "writev": (20, 66), "pread64": (17, 67),
-    "pwrite64": (18, 68), "close": (3, 57), "stat": (4, None), "fstat": (5, 80), "lstat": (6, None),
-    "newfstatat": (262, 79), "statx": (332, 291), "statfs": (137, 43), "fstatfs": (138, 44), "lseek": (8, 62),
-    "access": (21, None), "faccessat": (269, 48), "faccessat2": (439, 439), "dup": (32, 23), "dup2": (33, None),
-    "dup3": (292, 24), "fsync": (74, 82), "fdatasync": (75, 83), "ftruncate": (77, 46), "getdents": (78, None),
-    "getdents64": (217, 61), "getcwd": (79, 17), "chdir": (80, 49), "fchdir": (81, 50), "rename": (82, None),
-    "renameat": (264, 38), "renameat2": (316, 276), "mkdir": (83, None), "mkdirat": (258, 34), "rmdir": (84, None),
-    "unlink": (87, None), "unlinkat": (263, 35), "readlink": (89, None), "readlinkat": (267, 78), "umask": (95, 166),
-    "sendfile": (40, 71), "copy_file_range": (326, 285), "fadvise64": (221, 223), "msync": (26, 227),
-    "preadv": (295, 69), "pwritev": (296, 70), "preadv2": (327, 286), "pwritev2": (328, 287),
+    "read": (0, 63),
+    "write": (1, 64),
+    "readv": (19, 65),
+    "writev": (20, 66),
+    "pread64": (17, 67),
+    "pwrite64": (18, 68),
+    "close": (3, 57),
+    "stat": (4, None),
+    "fstat": (5, 80),
+    "lstat": (6, None),
+    "newfstatat": (262, 79),
+    "statx": (332, 291),
+    "statfs": (137, 43),
+    "fstatfs": (138, 44),
+    "lseek": (8, 62),
+    "access": (21, None),
+    "faccessat": (269, 48),
+    "faccessat2": (439, 439),
+    "dup": (32, 23),
+    "dup2": (33, None),
+    "dup3": (292, 24),
+    "fsync": (74, 82),
+    "fdatasync": (75, 83),
+    "ftruncate": (77, 46),
+    "getdents": (78, None),
+    "getdents64": (217, 61),
+    "getcwd": (79, 17),
+    "chdir": (80, 49),
+    "fchdir": (81, 50),
+    "rename": (82, None),
+    "renameat": (264, 38),
+    "renameat2": (316, 276),
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
+    "rmdir": (84, None),
+    "unlink": (87, None),
+    "unlinkat": (263, 35),
+    "readlink": (89, None),
+    "readlinkat": (267, 78),
+    "umask": (95, 166),
+    "sendfile": (40, 71),
+    "copy_file_range": (326, 285),
+    "fadvise64": (221, 223),
+    "msync": (26, 227),
+    "preadv": (295, 69),
+    "pwritev": (296, 70),
+    "preadv2": (327, 286),
+    "pwritev2": (328, 287),
     # Memory, threads and the process's own signal handlers.
-    "mmap": (9, 222), "mprotect": (10, 226), "munmap": (11, 215), "mremap": (25, 216), "madvise": (28, 233),
-    "brk": (12, 214), "futex": (202, 98), "set_robust_list": (273, 99), "rseq": (334, 293),
-    "set_tid_address": (218, 96), "sched_yield": (24, 124), "sched_getaffinity": (204, 123),
-    "rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139), "sigaltstack": (131, 132),
-    "restart_syscall": (219, 128), "alarm": (37, None), "setitimer": (38, 103), "getitimer": (36, 102),
-    "exit": (60, 93), "exit_group": (231, 94), "rt_sigpending": (127, 136), "rt_sigtimedwait": (128, 137),
+    "mmap": (9, 222),
+    "mprotect": (10, 226),
+    "munmap": (11, 215),
+    "mremap": (25, 216),
+    "madvise": (28, 233),
+    "brk": (12, 214),
+    "futex": (202, 98),
+    "set_robust_list": (273, 99),
+    "rseq": (334, 293),
+    "set_tid_address": (218, 96),
+    "sched_yield": (24, 124),
+    "sched_getaffinity": (204, 123),
+    "rt_sigaction": (13, 134),
+    "rt_sigprocmask": (14, 135),
+    "rt_sigreturn": (15, 139),
+    "sigaltstack": (131, 132),
+    "restart_syscall": (219, 128),
+    "alarm": (37, None),
+    "setitimer": (38, 103),
+    "getitimer": (36, 102),
+    "exit": (60, 93),
+    "exit_group": (231, 94),
+    "rt_sigpending": (127, 136),
+    "rt_sigtimedwait": (128, 137),
     # Waiting, and what asyncio needs to talk to itself.
-    "nanosleep": (35, 101), "clock_nanosleep": (230, 115), "pause": (34, None), "select": (23, None),
-    "pselect6": (270, 72), "poll": (7, None), "ppoll": (271, 73), "epoll_create1": (291, 20), "epoll_ctl": (233, 21),
-    "epoll_wait": (232, None), "epoll_pwait": (281, 22), "pipe": (22, None), "pipe2": (293, 59),
-    "eventfd2": (290, 19), "sendto": (44, 206), "recvfrom": (45, 207), "getsockname": (51, 204),
-    "getpeername": (52, 205), "shutdown": (48, 210), "getsockopt": (55, 209),
+    "nanosleep": (35, 101),
+    "clock_nanosleep": (230, 115),
+    "pause": (34, None),
+    "select": (23, None),
+    "pselect6": (270, 72),
+    "poll": (7, None),
+    "ppoll": (271, 73),
+    "epoll_create1": (291, 20),
+    "epoll_ctl": (233, 21),
+    "epoll_wait": (232, None),
+    "epoll_pwait": (281, 22),
+    "pipe": (22, None),
+    "pipe2": (293, 59),
+    "eventfd2": (290, 19),
+    "sendto": (44, 206),
+    "recvfrom": (45, 207),
+    "getsockname": (51, 204),
+    "getpeername": (52, 205),
+    "shutdown": (48, 210),
+    "getsockopt": (55, 209),
     # Facts about itself.
-    "clock_gettime": (228, 113), "clock_getres": (229, 114), "gettimeofday": (96, 169), "time": (201, None),
-    "times": (100, 153), "getrusage": (98, 165), "getrlimit": (97, 163), "getpid": (39, 172), "getppid": (110, 173),
-    "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175), "getgid": (104, 176), "getegid": (108, 177),
-    "uname": (63, 160), "sysinfo": (99, 179), "getrandom": (318, 278), "getgroups": (115, 158),
-}  # fmt: skip
+    "clock_gettime": (228, 113),
+    "clock_getres": (229, 114),
+    "gettimeofday": (96, 169),
+    "time": (201, None),
+    "times": (100, 153),
+    "getrusage": (98, 165),
+    "getrlimit": (97, 163),
+    "getpid": (39, 172),
+    "getppid": (110, 173),
+    "gettid": (186, 178),
+    "getuid": (102, 174),
+    "geteuid": (107, 175),
+    "getgid": (104, 176),
+    "getegid": (108, 177),
+    "uname": (63, 160),
+    "sysinfo": (99, 179),
+    "getrandom": (318, 278),
+    "getgroups": (115, 158),
+}
 # Calls that do nothing, and the error with which they say so. Callers take these in their stride.
 IGNORED: dict[str, tuple[int, int, int]] = {
-    "flock": (
-        73,
-        32,
-        0,
-    ),  # It could lock a file that is only readable, and there is nobody to keep out.
-    "fallocate": (
-        285,
-        47,
-        errno.EOPNOTSUPP,
-    ),  # It can reserve space beyond the limit on a file's size.
+    # It could lock a file that is only readable, and there is nobody to keep out.
+    "flock": (73, 32, 0),
+    # It can reserve space beyond the limit on a file's size.
+    "fallocate": (285, 47, errno.EOPNOTSUPP),
     "listxattr": (194, 11, errno.EOPNOTSUPP),
     "llistxattr": (195, 12, errno.EOPNOTSUPP),
     "flistxattr": (196, 13, errno.EOPNOTSUPP),
 }
+# Calls whose fate is decided in `_conditions`.
 CONDITIONAL: dict[str, tuple[int, int | None]] = {
-    "open": (2, None), "openat": (257, 56), "clone": (56, 220), "clone3": (435, 435), "fcntl": (72, 25),
-    "ioctl": (16, 29), "prlimit64": (302, 261), "socketpair": (53, 199),
-}  # fmt: skip
+    "open": (2, None),
+    "openat": (257, 56),
+    "clone": (56, 220),
+    "clone3": (435, 435),
+    "fcntl": (72, 25),
+    "ioctl": (16, 29),
+    "prlimit64": (302, 261),
+    "socketpair": (53, 199),
+}
+# Each machine's column in those tables, and its AUDIT_ARCH value.
 ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
-_LOAD, _AND, _EQUAL, _ABOVE, _AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x35, 0x06
-_ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
-_CLONE_THREAD, _O_TRUNC, _O_ACCMODE, _SOCK_STREAM = 0x10000, 0o1000, 3, 1
+Instruction = tuple[int, int, int, int]
+"""An opcode, how many instructions to skip if it is true and if it is false, and an operand."""
+
+# Opcodes.
+_LOAD = 0x20
+_AND = 0x54
+_EQUAL = 0x15
+_ABOVE = 0x25
+_AT_LEAST = 0x35
+_RETURN = 0x06
+
+# Offsets in the kernel's struct seccomp_data.
+_CALL_NUMBER = 0
+_ARCHITECTURE = 4
+_ARGUMENTS = 16
+_ARGUMENT_BYTES = 8
+
+# Verdicts.
+_ALLOW = 0x7FFF0000
+_ERRNO = 0x00050000
+_DENY = _ERRNO | errno.EPERM
+
+# The values of arguments.
+_EVERY_BIT = 0xFFFFFFFF
+_CLONE_THREAD = 0x10000
+_O_TRUNC = 0o1000
+_O_ACCMODE = 3
+_SOCK_STREAM = 1
+_SOCK_TYPE_MASK = 0xF
+_THIS_PROCESS = 0
 # Duplicating, flags, and the locks that SQLite takes. F_SETOWN and its kin would send signals.
 _FCNTLS = (0, 1, 2, 3, 4, 1030, 5, 6, 7, 36, 37, 38)
 _IOCTLS = (0x5421, 0x5450, 0x5451)  # FIONBIO, FIONCLEX, FIOCLEX
 
-Instruction = tuple[int, int, int, int]
-
-
-def _by_argument(
-    argument: int, mask: int, values: tuple[int, ...], then: int, otherwise: int
-) -> list[Instruction]:
-    tests = [(_EQUAL, len(values) - position, 0, value) for position, value in enumerate(values)]
-    load = [(_LOAD, 0, 0, 16 + 8 * argument), (_AND, 0, 0, mask)]
-    return [*load, *tests, (_RETURN, 0, 0, otherwise), (_RETURN, 0, 0, then)]
-
 
 def build(machine: str) -> bytes:
     column, audit_arch = ARCHITECTURES[machine]
-    deny, every_bit = _ERRNO | errno.EPERM, 0xFFFFFFFF
-    checks = {
-        # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
-        "open": _by_argument(
-            1, _O_TRUNC | _O_ACCMODE, (_O_TRUNC, _O_TRUNC | _O_ACCMODE), deny, _ALLOW
-        ),
-        "openat": _by_argument(
-            2, _O_TRUNC | _O_ACCMODE, (_O_TRUNC, _O_TRUNC | _O_ACCMODE), deny, _ALLOW
-        ),
-        "clone": _by_argument(0, _CLONE_THREAD, (_CLONE_THREAD,), _ALLOW, deny),
-        "clone3": [
-            (_RETURN, 0, 0, _ERRNO | errno.ENOSYS)
-        ],  # Its flags can't be inspected; libc falls back to clone.
-        "fcntl": _by_argument(1, every_bit, _FCNTLS, _ALLOW, deny),
-        "ioctl": _by_argument(1, every_bit, _IOCTLS, _ALLOW, _ERRNO | errno.ENOTTY),
-        "prlimit64": _by_argument(0, every_bit, (0,), _ALLOW, deny),
-        "socketpair": _by_argument(
-            1, 0xF, (_SOCK_STREAM,), _ALLOW, deny
-        ),  # A datagram pair could send elsewhere.
-    }
     program = [
-        (_LOAD, 0, 0, 4),
+        # The same number means another call on another architecture.
+        (_LOAD, 0, 0, _ARCHITECTURE),
         (_EQUAL, 1, 0, audit_arch),
-        (_RETURN, 0, 0, deny),
-        (_LOAD, 0, 0, 0),
+        _verdict(_DENY),
+        (_LOAD, 0, 0, _CALL_NUMBER),
     ]
-    for name, check in checks.items():
+    for name, condition in _conditions().items():
         if (number := CONDITIONAL[name][column]) is not None:
-            program += [(_EQUAL, 0, len(check), number), *check]
+            program += _for_call(number, condition)
     for *numbers, error in IGNORED.values():
-        program += [(_EQUAL, 0, 1, numbers[column]), (_RETURN, 0, 0, _ERRNO | error)]
-    spans = _spans(
-        sorted(number for pair in ALLOWED.values() if (number := pair[column]) is not None)
-    )
-    for position, (first, last) in enumerate(spans):
-        to_deny = 2 * (len(spans) - position) - 1
-        program += [(_AT_LEAST, 0, to_deny, first), (_ABOVE, 0, to_deny, last)]
-    program += [(_RETURN, 0, 0, deny), (_RETURN, 0, 0, _ALLOW)]
+        program += _for_call(numbers[column], [_verdict(_ERRNO | error)])
+    allowed = [number for pair in ALLOWED.values() if (number := pair[column]) is not None]
+    program += _allow_only(allowed)
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
+def _conditions() -> dict[str, list[Instruction]]:
+    """For each of CONDITIONAL, instructions that end in a verdict."""
+    # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
+    mode = _O_TRUNC | _O_ACCMODE
+    truncating_unwritable = (_O_TRUNC, _O_TRUNC | _O_ACCMODE)
+    return {
+        "open": _by_argument(1, truncating_unwritable, mask=mode, then=_DENY, otherwise=_ALLOW),
+        "openat": _by_argument(2, truncating_unwritable, mask=mode, then=_DENY, otherwise=_ALLOW),
+        "clone": _by_argument(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
+        # Its flags can't be inspected; libc falls back to clone.
+        "clone3": [_verdict(_ERRNO | errno.ENOSYS)],
+        "fcntl": _by_argument(1, _FCNTLS),
+        "ioctl": _by_argument(1, _IOCTLS, otherwise=_ERRNO | errno.ENOTTY),
+        "prlimit64": _by_argument(0, (_THIS_PROCESS,)),
+        # A datagram pair could send elsewhere.
+        "socketpair": _by_argument(1, (_SOCK_STREAM,), mask=_SOCK_TYPE_MASK),
+    }
+
+
+def _verdict(action: int) -> Instruction:
+    return (_RETURN, 0, 0, action)
+
+
+def _for_call(number: int, instructions: list[Instruction]) -> list[Instruction]:
+    """The instructions, skipped for every call but this one."""
+    return [(_EQUAL, 0, len(instructions), number), *instructions]
+
+
+def _by_argument(
+    argument: int,
+    values: tuple[int, ...],
+    *,
+    mask: int = _EVERY_BIT,
+    then: int = _ALLOW,
+    otherwise: int = _DENY,
+) -> list[Instruction]:
+    """The verdict `then` if the argument at this position, masked, is one of `values`."""
+    program = [
+        (_LOAD, 0, 0, _ARGUMENTS + _ARGUMENT_BYTES * argument),
+        (_AND, 0, 0, mask),
+    ]
+    for position, value in enumerate(values):
+        to_then = len(values) - position
+        program.append((_EQUAL, to_then, 0, value))
+    return [*program, _verdict(otherwise), _verdict(then)]
+
+
+def _allow_only(numbers: list[int]) -> list[Instruction]:
+    """Tests spans, not numbers: a short filter is quicker to install, as every process must."""
+    spans = _spans(sorted(numbers))
+    program = []
+    for position, (first, last) in enumerate(spans):
+        # The spans rise, so a number below this one is in none. The same distance leads from the
+        # first instruction to the denial, and from the second to the verdict after it.
+        distance = 2 * (len(spans) - position) - 1
+        program.append((_AT_LEAST, 0, distance, first))
+        program.append((_ABOVE, 0, distance, last))
+    return [*program, _verdict(_DENY), _verdict(_ALLOW)]
+
+
 def _spans(numbers: list[int]) -> list[tuple[int, int]]:
-    """Runs of consecutive numbers. A short filter is quicker to install, and that happens for every process."""
+    """The first and last of each run of consecutive numbers."""
     spans: list[tuple[int, int]] = []
     for number in numbers:
-        spans.append(
-            (spans.pop()[0], number) if spans and spans[-1][1] == number - 1 else (number, number)
-        )
+        first = number
+        if spans and spans[-1][1] == number - 1:
+            first, _ = spans.pop()
+        spans.append((first, number))
     return spans

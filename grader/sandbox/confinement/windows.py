@@ -1,13 +1,23 @@
-"""A Windows job object: caps a process's memory, lets it start no other, and ends it when the grader ends."""
+"""A Windows job object.
+
+It caps a process's memory, lets it start no other, and ends it when the grader ends.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import sys
 
+from .linux import PYTHONS_OWN_MB
+
 _EXTENDED_LIMITS = 9
-_ACTIVE_PROCESS, _PROCESS_MEMORY, _DIE_ON_EXCEPTION, _KILL_ON_CLOSE = 0x8, 0x100, 0x400, 0x2000
 _SET_QUOTA_AND_TERMINATE = 0x101
+
+# JOB_OBJECT_LIMIT_ flags.
+_ACTIVE_PROCESS = 0x8
+_PROCESS_MEMORY = 0x100
+_DIE_ON_EXCEPTION = 0x400
+_KILL_ON_CLOSE = 0x2000
 
 
 class _Limits(ctypes.Structure):
@@ -27,14 +37,19 @@ class _Limits(ctypes.Structure):
 
 
 class Job:
+    """Made by the host for a process that has just started. Closing it ends the process."""
+
     def __init__(self, pid: int, memory_mb: int) -> None:
         if sys.platform == "win32":
             self._kernel = kernel = ctypes.WinDLL("kernel32")
-            kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = ctypes.c_void_p
+            # The default, a C int, is too narrow for a handle.
+            kernel.CreateJobObjectW.restype = ctypes.c_void_p
+            kernel.OpenProcess.restype = ctypes.c_void_p
             self._handle = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-            flags = _ACTIVE_PROCESS | _PROCESS_MEMORY | _DIE_ON_EXCEPTION | _KILL_ON_CLOSE
             limits = _Limits(
-                flags=flags, active_processes=1, process_memory=(memory_mb + 48) * 2**20
+                flags=_ACTIVE_PROCESS | _PROCESS_MEMORY | _DIE_ON_EXCEPTION | _KILL_ON_CLOSE,
+                active_processes=1,
+                process_memory=(memory_mb + PYTHONS_OWN_MB) * 2**20,
             )
             kernel.SetInformationJobObject(
                 self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)

@@ -1,4 +1,4 @@
-"""What a freshly started interpreter runs: either one confined child, or a server that forks one on request.
+"""What a new interpreter runs: either one confined child, or a server that forks one on request.
 
 Submissions go straight to the child, so the server's memory never holds anybody's work.
 """
@@ -10,7 +10,7 @@ import json
 import os
 import sys
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from grader.sandbox.confinement.linux import Confinement
 from grader.sandbox.shared.chance import remove_entropy
@@ -18,57 +18,79 @@ from grader.sandbox.shared.chance import remove_entropy
 from .child import Child
 from .ordinary import behave_ordinarily
 
+if TYPE_CHECKING:
+    from grader.sandbox.protocol.messages import Message
+    from grader.sandbox.protocol.settings import Settings
+
 _OFTEN_IMPORTED = ("copy", "heapq", "string")
+_SIGKILL = 9  # Importing `signal` would slow every start.
+_INT_BYTES = 4
 
 
 def main(settings_json: str) -> None:
-    settings = json.loads(settings_json)
-    sys.path[:], sys.dont_write_bytecode = settings["path"], True
+    settings: Settings = json.loads(settings_json)
+    sys.path[:] = settings["path"]
+    sys.dont_write_bytecode = True
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]  # A student's own grader.py must be theirs to import.
     confinement = Confinement(
-        settings["folder"], settings["secrets"], settings["readable"], settings["without"]
+        folder=settings["folder"],
+        secrets=settings["secrets"],
+        readable=settings["readable"],
+        without=settings["without"],
     )
-    behave_ordinarily(filtered="seccomp" in confinement.protections)
+    is_filtered = "seccomp" in confinement.protections
+    behave_ordinarily(filtered=is_filtered)
     remove_entropy()
-    child = Child(filtered="seccomp" in confinement.protections)
+    child = Child(filtered=is_filtered)
     if settings["fork"]:
         child.rehearse()
         _serve_forks(child, confinement, settings)
     else:
-        _become(child, confinement, os.dup(0), os.dup(1), settings)
+        _become(child, confinement, settings, reading=os.dup(0), writing=os.dup(1))
 
 
 def _become(
-    child: Child, confinement: Confinement, reading: int, writing: int, settings: dict[str, Any]
+    child: Child, confinement: Confinement, settings: Settings, *, reading: int, writing: int
 ) -> NoReturn:
+    """Confine this process, greet the host, and serve it to the end."""
     try:
-        null = os.open(os.devnull, os.O_RDWR)
-        for standard in (0, 1, 2):
-            os.dup2(null, standard)
-        if sys.platform == "win32":
-            import msvcrt
-
-            for descriptor in (reading, writing):
-                msvcrt.setmode(descriptor, os.O_BINARY)
+        _prepare_descriptors(reading, writing)
         try:
             os.chdir(settings["folder"])
             confinement.apply(settings["memory_mb"])
             child.attach(reading, writing)
-            hello: dict[str, Any] = {"protections": confinement.protections}
+            hello: Message = {"protections": confinement.protections}
         except Exception as error:  # Up to here, a failure is ours and not the submission's.
             hello = {"error": repr(error)}
         data = json.dumps(hello).encode()
-        os.write(writing, len(data).to_bytes(4, "big") + data)
+        os.write(writing, len(data).to_bytes(_INT_BYTES, "big") + data)
         if "error" not in hello:
             sys.path.insert(0, "")
             child.serve()
     finally:
-        os._exit(1)
+        os._exit(1)  # A fork must never return into the server's loop.
 
 
-def _serve_forks(child: Child, confinement: Confinement, settings: dict[str, Any]) -> None:
-    """Each request ends the last fork. It gets a new one's id if it came with a socket, else a status."""
+def _prepare_descriptors(reading: int, writing: int) -> None:
+    """See that nothing printed reaches the channel, and that nothing on it is translated."""
+    null = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(null, standard)
+    if sys.platform == "win32":
+        import msvcrt
+
+        for descriptor in (reading, writing):
+            msvcrt.setmode(descriptor, os.O_BINARY)
+
+
+def _serve_forks(child: Child, confinement: Confinement, settings: Settings) -> None:
+    """Answer `Launcher.ask_server` until the launcher has gone.
+
+    Each request ends the last fork. One that comes with a socket is answered with the id of a new
+    fork, which talks through that socket; any other, with the last fork's exit status.
+    """
+    # Only a server needs these, and `socket` itself is slow to import.
     import array
     from _socket import CMSG_LEN, socket
 
@@ -79,18 +101,19 @@ def _serve_forks(child: Child, confinement: Confinement, settings: dict[str, Any
     gc.freeze()  # A collection in a fork would otherwise touch, and so copy, every page.
     try:
         while True:
-            request, ancillary, _, _ = control.recvmsg(1, CMSG_LEN(4))
+            request, ancillary, _, _ = control.recvmsg(1, CMSG_LEN(_INT_BYTES))
             if not request:
                 break
             status = _end(pid) if pid else 0
             pid = 0
             for _, _, descriptors in ancillary:
                 channel = array.array("i", descriptors)[0]
-                if (pid := os.fork()) == 0:
+                pid = os.fork()
+                if pid == 0:
                     control.close()
-                    _become(child, confinement, channel, channel, settings)
+                    _become(child, confinement, settings, reading=channel, writing=channel)
                 os.close(channel)
-            control.send((pid or status).to_bytes(4, "big", signed=True))
+            control.send((pid or status).to_bytes(_INT_BYTES, "big", signed=True))
     except OSError:
         pass
     finally:  # The grader may have been killed, so its scratch folder is cleared from here.
@@ -100,6 +123,7 @@ def _serve_forks(child: Child, confinement: Confinement, settings: dict[str, Any
 
 
 def _end(pid: int) -> int:
-    """Whoever asked for it may have died before it could kill it."""
-    os.kill(pid, 9)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    """Reap a fork, and give its exit status."""
+    os.kill(pid, _SIGKILL)  # Whoever asked for it may have died before it could kill it.
+    _, status = os.waitpid(pid, 0)
+    return os.waitstatus_to_exitcode(status)

@@ -15,8 +15,13 @@ _INPUT = builtins.input
 
 
 class Console:
+    """One test's screen and keyboard. Lines are put in `typed` before the code asks for them.
+
+    Each of `events` is a kind ("out", "err", "prompt" or "typed") and its text.
+    """
+
     def __init__(self, typed: Iterable[object] = (), *, echo: bool = False) -> None:
-        """With `echo`, output also reaches this process's streams, where `capsys` and its like look for it."""
+        """With `echo`, output also reaches this process's streams, where `capsys` looks for it."""
         self.events: list[tuple[str, str]] = []
         self.typed = deque(map(str, typed))
         self.unanswered = 0
@@ -25,41 +30,53 @@ class Console:
     def write(self, stream: str, text: str) -> None:
         self.events.append((stream, text))
         if self._echo:
-            (sys.stdout if stream == "out" else sys.stderr).write(text)
+            local = sys.stdout if stream == "out" else sys.stderr
+            local.write(text)
 
     def read(self, prompt: str, whole: bool) -> str | None:
-        """The next line typed, with its line end. None if there is no more."""
-        if self._echo and whole and builtins.input is not _INPUT:
-            line = f"{builtins.input(prompt)}\n"
-        elif self.typed:
-            line = self.typed.popleft() + "\n"
-        elif self._echo and sys.stdin is not NO_KEYBOARD:
-            sys.stdout.write(prompt)
-            line = sys.stdin.readline()
-        else:
-            line = ""
+        """The next line typed, with its line end. None if there is no more.
+
+        `whole` says that the code called `input`, and didn't read from `sys.stdin`.
+        """
+        line = self._next_line(prompt, whole)
         above, prompt = _split_off_last_line(prompt)
         if above:
             self.events.append(("out", above))
-        if line:
-            self.events.append(("prompt", self._printed_prompt(bare=not prompt) + prompt))
-        elif whole:
-            self.events.append(("prompt", prompt))
-        if line:
-            self.events.append(("typed", line))
-        self.unanswered += not line
-        return line or None
+        if not line:
+            if whole:
+                self.events.append(("prompt", prompt))
+            self.unanswered += 1
+            return None
+        printed = self._take_printed_prompt(bare=not prompt)
+        self.events.append(("prompt", printed + prompt))
+        self.events.append(("typed", line))
+        return line
 
     def read_all(self) -> str:
-        return "".join(iter(lambda: self.read("", whole=False) or "", ""))
+        lines = []
+        while line := self.read("", whole=False):
+            lines.append(line)
+        return "".join(lines)
 
-    def _printed_prompt(self, *, bare: bool) -> str:
-        """Take back a prompt that was printed: an unfinished line, or a question before a bare `input()`."""
+    def _next_line(self, prompt: str, whole: bool) -> str:
+        """A test may type by patching `input`, by filling `typed`, or by replacing `sys.stdin`."""
+        if self._echo and whole and builtins.input is not _INPUT:
+            return f"{builtins.input(prompt)}\n"
+        if self.typed:
+            return self.typed.popleft() + "\n"
+        if self._echo and sys.stdin is not NO_KEYBOARD:
+            sys.stdout.write(prompt)
+            return sys.stdin.readline()
+        return ""
+
+    def _take_printed_prompt(self, *, bare: bool) -> str:
+        """Take back from the output an unfinished line, or a question before a bare `input()`."""
         text = ""
         while self.events and self.events[-1][0] == "out":
             text = self.events.pop()[1] + text
         asks = bare and text.endswith("\n") and text.rstrip().endswith((":", "?", ">"))
-        cut = (text.rstrip() if asks else text).rfind("\n") + 1
+        searched = text.rstrip() if asks else text
+        cut = searched.rfind("\n") + 1
         if cut:
             self.events.append(("out", text[:cut]))
         return text[cut:]

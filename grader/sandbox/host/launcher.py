@@ -1,66 +1,51 @@
-"""Two ways to start a confined process, behind one interface: forked from a server, or started anew."""
+"""Starts confined processes: forked from a server where that is possible, or else each anew."""
 
 from __future__ import annotations
 
 import json
-import mmap
 import os
-import queue
-import select
 import site
 import socket
 import subprocess
 import sys
 import sysconfig
-import threading
-import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
 
+from grader.sandbox.protocol.settings import Settings
+
+from .processes import ForkedProcess, Process, SpawnedProcess
+
+__all__ = ["BOOT", "Launcher", "Process", "SandboxError", "can_fork", "confinement_gaps"]
+
+BOOT = (
+    "import sys; sys.path[0] = sys.argv[1]; "
+    "from grader.sandbox.guest.entry import main; main(sys.argv[2])"
+)
 _PACKAGE = Path(__file__).resolve().parents[2]
-BOOT = "import sys; sys.path[0] = sys.argv[1]; from grader.sandbox.guest.entry import main; main(sys.argv[2])"
+_ANSWER_BYTES = 4
 _ADDR_NO_RANDOMIZE = 0x40000
-_PF_EXITING = 4
+_ASK_PERSONALITY = 0xFFFFFFFF
 
 
 class SandboxError(BaseException):
-    """The sandbox failed, through no fault of the code in it. No test's `except Exception` may hide that."""
+    """The sandbox failed, through no fault of the code in it.
+
+    No test's `except Exception` may hide that.
+    """
 
 
 def can_fork() -> bool:
     return sys.platform == "linux" and os.environ.get("GRADER_SANDBOX") != "spawn"
 
 
-class Process(Protocol):
-    def send(self, data: bytes) -> None:
-        """Never blocks, even if the process has stopped reading."""
-
-    def receive(self, timeout: float) -> bytes | None:
-        """Some bytes; none if the process has gone; None if the time ran out."""
-
-    def cpu_seconds(self) -> float: ...
-
-    def memory_bytes(self) -> int:
-        """What it has in use."""
-
-    def reserved_bytes(self) -> int:
-        """What counts towards the system's own limit on it, used or not."""
-
-    def wants_cpu(self) -> bool:
-        """Whether it is known to be running or waiting for a core, and so not asleep."""
-
-    def is_over(self) -> bool:
-        """Whether, having closed its channel, it has ended too."""
-
-    def kill(self) -> None: ...
-
-    def wait(self) -> int: ...
-
-
 class Launcher:
-    """Starts one process at a time, all confined to the same folder."""
+    """Starts one process at a time, all confined to the same folder.
+
+    Where it forks, a server is started by `warm_up` or the first `start`, and runs until `close`.
+    Starting a process then ends the one before it.
+    """
 
     def __init__(
         self,
@@ -74,12 +59,12 @@ class Launcher:
         self.folder = scratch / name
         self.folder.mkdir(mode=0o700)
         self.forks = can_fork()
-        self._settings = {
+        self._settings: Settings = {
             "folder": str(self.folder),
             "scratch": str(scratch),
             "secrets": [*secrets, str(_PACKAGE), str(scratch)],
             "readable": list(readable),
-            "without": os.environ.get("GRADER_SANDBOX_WITHOUT", "").split(","),
+            "without": _protections_turned_off(),
             "path": _library_path(),
             "memory_mb": memory_mb,
             "fork": self.forks,
@@ -91,30 +76,34 @@ class Launcher:
         if self.forks and self._server is None:
             ours, theirs = socket.socketpair()
             with theirs:
-                self._server = self._start_interpreter(theirs, subprocess.DEVNULL), ours
+                server = self._start_interpreter(stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
+                self._server = (server, ours)
 
     def start(self) -> Process:
         try:
             if not self.forks:
-                return _Spawned(
-                    self._start_interpreter(subprocess.PIPE, subprocess.PIPE),
-                    self._settings["memory_mb"],
-                )
+                python = self._start_interpreter(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                return SpawnedProcess(python, self._settings["memory_mb"])
             self.warm_up()
             ours, theirs = socket.socketpair()
             with theirs:
-                return _Forked(self, self.ask_server(theirs.fileno()), ours)
+                pid = self.ask_server(theirs.fileno())
+                return ForkedProcess(pid, ours, reap=self.ask_server)
         except OSError as error:
             raise SandboxError(f"a sandbox could not be started: {error}") from error
 
     def ask_server(self, *descriptors: int) -> int:
+        """End the last fork, and give its exit status or, if sent a socket, a new fork's id."""
         answer = b""
         with suppress(OSError):
             if self._server:
-                control = self._server[1]
-                socket.send_fds(control, [b"."], descriptors) if descriptors else control.send(b".")
-                answer = control.recv(4)
-        if len(answer) != 4:
+                _, control = self._server
+                if descriptors:
+                    socket.send_fds(control, [b"."], descriptors)
+                else:
+                    control.send(b".")
+                answer = control.recv(_ANSWER_BYTES)
+        if len(answer) != _ANSWER_BYTES:
             raise SandboxError("the sandbox's server was stopped from outside")
         return int.from_bytes(answer, "big", signed=True)
 
@@ -129,72 +118,82 @@ class Launcher:
             control.close()
             self._server = None
 
-    def _start_interpreter(self, stdin: Any, stdout: Any) -> subprocess.Popen[bytes]:
-        # On Windows, a virtual environment's python.exe only starts the real one, whose use of time it wouldn't show.
-        python = (
-            getattr(sys, "_base_executable", sys.executable)
-            if sys.platform == "win32"
-            else sys.executable
-        )
-        command = [
-            python,
-            "-S",
-            "-X",
-            "utf8",
-            "-c",
-            BOOT,
-            str(_PACKAGE.parent),
-            json.dumps(self._settings),
-        ]
-        environment = {
-            name: os.environ[name]
-            for name in ("SYSTEMROOT", "LD_LIBRARY_PATH")
-            if name in os.environ
-        }
-        environment |= dict.fromkeys(
-            ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(self.folder)
-        )
-        environment |= dict.fromkeys(
-            ("MALLOC_ARENA_MAX", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"
-        )
-        environment |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "student")
-        environment |= {
-            "PYTHONHASHSEED": "0",
-            "MPLBACKEND": "Agg",
-            "SDL_VIDEODRIVER": "dummy",
-            "TZ": "UTC",
-        }
-        if (
-            sys.platform == "win32"
-        ):  # Conda keeps the libraries that Python's own modules need here.
-            environment["PATH"] = os.pathsep.join(
-                [sys.base_prefix, os.path.join(sys.base_prefix, "Library", "bin")]
-            )
-        before = _personality(0xFFFFFFFF)
-        _personality(
-            before | _ADDR_NO_RANDOMIZE
-        )  # Before Python 3.12, the hash of None is its address.
-        try:
+    def _start_interpreter(self, *, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
+        arguments = [str(_PACKAGE.parent), json.dumps(self._settings)]
+        command = [_python(), "-S", "-X", "utf8", "-c", BOOT, *arguments]
+        with _fixed_addresses():
             return subprocess.Popen(
-                command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL, env=environment, cwd=self.folder,
+                command,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=subprocess.DEVNULL,
+                env=_environment(self.folder),
+                cwd=self.folder,
                 start_new_session=True,
-            )  # fmt: skip
-        finally:
-            _personality(before)
+            )
 
 
 def confinement_gaps() -> str:
     """What student code will be able to do here that it shouldn't. Known before any of it runs."""
     from grader.sandbox.confinement.linux import available
 
-    there = available(os.environ.get("GRADER_SANDBOX_WITHOUT", "").split(","))
-    gaps = [] if "seccomp" in there else ["use the network"]
-    if "landlock" not in there:
-        is_root = sys.platform == "linux" and os.geteuid() == 0
-        gaps.insert(
-            0, "use any file that is open to all users" if is_root else "read and change your files"
-        )
+    offered = available(_protections_turned_off())
+    gaps = []
+    if "landlock" not in offered:
+        if sys.platform == "linux" and os.geteuid() == 0:  # The code runs as a separate user.
+            gaps.append("use any file that is open to all users")
+        else:
+            gaps.append("read and change your files")
+    if "seccomp" not in offered:
+        gaps.append("use the network")
     return ", and ".join(gaps)
+
+
+def _protections_turned_off() -> list[str]:
+    return os.environ.get("GRADER_SANDBOX_WITHOUT", "").split(",")
+
+
+def _python() -> str:
+    if sys.platform == "win32":
+        # A virtual environment's python.exe only starts the real one, whose use of time it
+        # wouldn't show.
+        return getattr(sys, "_base_executable", sys.executable)
+    return sys.executable
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Of the grader's own environment, only what Python needs in order to start."""
+    inherited = ("SYSTEMROOT", "LD_LIBRARY_PATH")
+    environment = {
+        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(folder)),
+        # Each further arena or thread reserves memory, which counts towards the limit.
+        **dict.fromkeys(("MALLOC_ARENA_MAX", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"),
+        **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "student"),
+        "PYTHONHASHSEED": "0",
+        "MPLBACKEND": "Agg",
+        "SDL_VIDEODRIVER": "dummy",
+        "TZ": "UTC",
+    }
+    if sys.platform == "win32":
+        # Conda keeps the libraries that Python's own modules need here.
+        libraries = os.path.join(sys.base_prefix, "Library", "bin")
+        environment["PATH"] = os.pathsep.join([sys.base_prefix, libraries])
+    return environment
+
+
+@contextmanager
+def _fixed_addresses() -> Iterator[None]:
+    """Programs started within this have the same addresses every time.
+
+    Before Python 3.12, the hash of None is its address.
+    """
+    before = _personality(_ASK_PERSONALITY)
+    _personality(before | _ADDR_NO_RANDOMIZE)
+    try:
+        yield
+    finally:
+        _personality(before)
 
 
 def _personality(flags: int) -> int:
@@ -206,223 +205,17 @@ def _personality(flags: int) -> int:
 
 
 def _library_path() -> list[str]:
-    """The standard library and the installed packages, but not what a .pth file or PYTHONPATH adds."""
+    """The standard library and installed packages, but not what a .pth file or PYTHONPATH adds."""
     standard = Path(sysconfig.get_path("stdlib"))
-    installed = {
-        *site.getsitepackages(),
-        *([site.getusersitepackages()] if site.ENABLE_USER_SITE else []),
-    }
-    return [
-        entry
-        for entry in sys.path
-        if Path(entry) == standard
-        or Path(entry).name in ("lib-dynload", "DLLs")
-        or (entry in installed and Path(entry).name.endswith("-packages"))
-    ]
+    installed = set(site.getsitepackages())
+    if site.ENABLE_USER_SITE:
+        installed.add(site.getusersitepackages())
 
+    def is_library(entry: str) -> bool:
+        path = Path(entry)
+        if path == standard or path.name in ("lib-dynload", "DLLs"):
+            return True
+        # On Windows, the installation's own folder is listed among the site's.
+        return entry in installed and path.name.endswith("-packages")
 
-class _Memory(NamedTuple):
-    reserved: int = 0
-    used: int = 0
-
-
-def _linux_facts(pid: int, name: str) -> bytes:
-    """Read without `open`, which a test may have patched."""
-    try:
-        descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
-    except OSError:
-        return b""
-    try:
-        return os.read(descriptor, 4096)
-    except OSError:
-        return b""
-    finally:
-        os.close(descriptor)
-
-
-def _linux_memory(pid: int) -> _Memory:
-    return _parse_memory(_linux_facts(pid, "statm"))
-
-
-def _parse_memory(statm: bytes) -> _Memory:
-    reserved, used, *_ = statm.split() or (0, 0)
-    return _Memory(int(reserved) * mmap.PAGESIZE, int(used) * mmap.PAGESIZE)
-
-
-def _linux_status(pid: int) -> list[bytes]:
-    return _linux_facts(pid, "stat").rpartition(b") ")[2].split()
-
-
-def _linux_cpu_seconds(pid: int) -> float:
-    try:
-        return time.clock_gettime(~pid << 3 | 2)  # The clock that clock_getcpuclockid gives.
-    except OSError:
-        return 0.0
-
-
-def _linux_wants_cpu(pid: int) -> bool:
-    return _linux_status(pid)[:1] in ([b"R"], [b"D"], [b"T"])
-
-
-def _linux_is_over(pid: int) -> bool:
-    status = _linux_status(pid)
-    return not status or bool(int(status[6]) & _PF_EXITING)
-
-
-class _Forked:
-    def __init__(self, launcher: Launcher, pid: int, channel: socket.socket) -> None:
-        self._launcher, self._pid, self._channel = launcher, pid, channel
-        self._unsent = memoryview(b"")
-        self._statm: int | None = None
-        self._poll = select.poll()
-        self._poll.register(channel, select.POLLIN)
-        channel.setblocking(False)
-
-    def send(self, data: bytes) -> None:
-        self._unsent = memoryview(data)
-        self._flush()
-
-    def _flush(self) -> None:
-        try:
-            self._unsent = self._unsent[self._channel.send(self._unsent) :]
-        except BlockingIOError:
-            pass
-        except OSError:
-            self._unsent = memoryview(b"")
-        self._poll.modify(self._channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
-
-    def receive(self, timeout: float) -> bytes | None:
-        while events := self._poll.poll(timeout * 1000):
-            if events[0][1] != select.POLLOUT:
-                try:
-                    return self._channel.recv(2**17)
-                except OSError:
-                    return b""
-            self._flush()
-        return None
-
-    def cpu_seconds(self) -> float:
-        return _linux_cpu_seconds(self._pid)
-
-    def memory_bytes(self) -> int:
-        return self._memory().used
-
-    def reserved_bytes(self) -> int:
-        return self._memory().reserved
-
-    def _memory(self) -> _Memory:
-        """Read before every test, so the file is kept open."""
-        try:
-            if self._statm is None:
-                self._statm = os.open(f"/proc/{self._pid}/statm", os.O_RDONLY)
-            return _parse_memory(os.pread(self._statm, 256, 0))
-        except OSError:
-            return _Memory()
-
-    def wants_cpu(self) -> bool:
-        return _linux_wants_cpu(self._pid)
-
-    def is_over(self) -> bool:
-        return _linux_is_over(self._pid)
-
-    def kill(self) -> None:
-        if (
-            self._channel.fileno() >= 0
-        ):  # The server reaps only when asked, so the id is still this child's.
-            with suppress(ProcessLookupError):
-                os.kill(self._pid, 9)
-            self._channel.close()
-            if self._statm is not None:
-                os.close(self._statm)
-
-    def wait(self) -> int:
-        return self._launcher.ask_server()
-
-
-class _Spawned:
-    """Windows can't wait on a pipe with a timeout, so a thread attends to each direction."""
-
-    def __init__(self, process: subprocess.Popen[bytes], memory_mb: Any) -> None:
-        self._process = process
-        if (
-            sys.platform != "linux"
-        ):  # There, psutil would read /proc with an `open` that a test may have patched.
-            import psutil
-
-            self._gone, self._facts = psutil.Error, psutil.Process(process.pid)
-        self._job = None
-        if sys.platform == "win32":
-            from grader.sandbox.confinement.windows import Job
-
-            self._job = Job(process.pid, memory_mb)
-        self._incoming: queue.Queue[bytes] = queue.Queue(maxsize=16)
-        self._outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._killed = False
-        for work in (self._read, self._write):
-            threading.Thread(target=work, daemon=True).start()
-
-    def _read(self) -> None:
-        with self._process.stdout as pipe:  # type: ignore[union-attr]
-            data = b"."
-            while data and not self._killed:
-                try:
-                    data = os.read(pipe.fileno(), 2**17)
-                except OSError:
-                    data = b""
-                self._incoming.put(data)
-
-    def _write(self) -> None:
-        with suppress(OSError), self._process.stdin as pipe:  # type: ignore[union-attr]
-            for data in iter(self._outgoing.get, b""):
-                pipe.write(data)
-                pipe.flush()
-
-    def send(self, data: bytes) -> None:
-        self._outgoing.put(data)
-
-    def receive(self, timeout: float) -> bytes | None:
-        try:
-            return self._incoming.get(timeout=timeout)
-        except queue.Empty:
-            return None
-
-    def cpu_seconds(self) -> float:
-        if sys.platform == "linux":
-            return _linux_cpu_seconds(self._process.pid)
-        with suppress(self._gone, OSError):
-            return float(sum(self._facts.cpu_times()[:2]))
-        return 0.0
-
-    def memory_bytes(self) -> int:
-        if sys.platform == "linux":
-            return _linux_memory(self._process.pid).used
-        with suppress(self._gone, OSError):
-            return int(self._facts.memory_info().rss)
-        return 0
-
-    def reserved_bytes(self) -> int:
-        if sys.platform == "linux":
-            return _linux_memory(self._process.pid).reserved
-        with suppress(self._gone, OSError):
-            memory = self._facts.memory_info()
-            return int(memory.vms if sys.platform == "win32" else memory.rss)
-        return 0
-
-    def wants_cpu(self) -> bool:
-        return sys.platform == "linux" and _linux_wants_cpu(self._process.pid)
-
-    def is_over(self) -> bool:
-        return _linux_is_over(self._process.pid)
-
-    def kill(self) -> None:
-        self._killed = True
-        self._process.kill()
-        self._outgoing.put(b"")
-        while not self._incoming.empty():
-            self._incoming.get()
-        self._process.wait()
-        if self._job:
-            self._job.close()
-
-    def wait(self) -> int:
-        return self._process.wait()
+    return [entry for entry in sys.path if is_library(entry)]

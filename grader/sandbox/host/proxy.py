@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from opcode import opname
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from grader.sandbox.protocol.handles import SPECIAL, is_forwarded
@@ -13,13 +13,27 @@ if TYPE_CHECKING:
     from .sandbox import Sandbox
 
 
+def needs_the_name(caller: FrameType) -> bool:
+    """Whether a frame that is looking up an attribute can't do without it.
+
+    `module.name` and `from module import name` need it. `hasattr`, `getattr` and `mock.patch` only
+    ask whether it is there. Python tells `__getattr__` nothing of this, but only the askers are in
+    the middle of a call.
+    """
+    instruction = opname[caller.f_code.co_code[caller.f_lasti]]
+    # From Python 3.12, `import *` is a CALL_INTRINSIC_1.
+    return "CALL" not in instruction or "INTRINSIC" in instruction
+
+
 class ModuleProxy(ModuleType):
+    """One for each graded module. It lasts as long as its Sandbox, whichever program is loaded."""
+
     _grader_peer: Sandbox
 
     def __init__(self, sandbox: Sandbox, name: str) -> None:
         super().__init__(name)
         vars(self).update(_grader_peer=sandbox, __file__=str(sandbox.folder / f"{name}.py"))
-        del vars(self)["__doc__"]
+        del vars(self)["__doc__"]  # The docstring is the submission's, and is asked for.
 
     def __getattr__(self, name: str) -> Any:
         sandbox = self._grader_peer
@@ -27,10 +41,7 @@ class ModuleProxy(ModuleType):
             return sandbox.public_names(self.__name__)
         if not is_forwarded(name):
             raise AttributeError(name)
-        # `hasattr` and `mock.patch` only ask whether a name is there. `module.name` and `import` need it.
-        caller = sys._getframe(1)
-        how = opname[caller.f_code.co_code[caller.f_lasti]]
-        return sandbox.lookup(self.__name__, name, needed="CALL" not in how or "INTRINSIC" in how)
+        return sandbox.lookup(self.__name__, name, needed=needs_the_name(sys._getframe(1)))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("__"):
@@ -53,10 +64,14 @@ class ModuleProxy(ModuleType):
 
 
 class Missing:
-    """Stands for a name that wasn't defined while test files are imported, so that only its users fail."""
+    """Stands for an undefined name while test files are imported, so that only its users fail.
+
+    Until the tests start, any use of it gives it back. After that, any use fails the test.
+    """
 
     def __init__(self, sandbox: Sandbox, name: str) -> None:
-        self._grader_peer, self._grader_name = sandbox, name
+        self._grader_peer = sandbox
+        self._grader_name = name
 
     def _grader_use(self, *args: Any, **kwargs: Any) -> Missing:
         if not self._grader_peer.is_collecting:
@@ -72,5 +87,6 @@ class Missing:
         return self._grader_name
 
 
+# Python looks for special methods on the class, so `__getattr__` never hears of them.
 for _special in {*SPECIAL, "__instancecheck__", "__subclasscheck__"} - {"__repr__", "__hash__"}:
     setattr(Missing, _special, Missing._grader_use)

@@ -11,22 +11,24 @@ from contextlib import suppress
 from pathlib import Path
 
 _PREFIX = "grader-scratch-"
+_LEAST_ENTRY_BYTES = 4096
+"""What even an empty file or folder is taken to cost."""
 
 
 def sweep() -> None:
     """Remove the scratch folders of processes that have gone."""
     for leftover in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        if (owner := re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)) and not _alive(
-            int(owner[1])
-        ):
+        owner = re.fullmatch(rf"{_PREFIX}(\d+)-.*", leftover.name)
+        if owner and not _is_alive(int(owner[1])):
             remove(leftover)
 
 
 def remove(scratch: Path) -> None:
+    """Remove a folder, unless it is a link or somebody else's: anyone can make one of its name."""
     with suppress(OSError):
-        if not scratch.is_symlink() and (
-            sys.platform == "win32" or os.geteuid() == scratch.stat().st_uid
-        ):
+        if scratch.is_symlink():
+            return
+        if sys.platform == "win32" or os.geteuid() == scratch.stat().st_uid:
             empty(scratch)
             scratch.rmdir()
 
@@ -42,13 +44,12 @@ def remove_entry(path: str) -> None:
 def make_scratch() -> Path:
     sweep()
     scratch = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
-    scratch.chmod(
-        0o711
-    )  # A separate user may pass through to its own folder, and see nothing else.
+    # A separate user may pass through to its own folder, and see nothing else.
+    scratch.chmod(0o711)
     return scratch
 
 
-def _alive(pid: int) -> bool:
+def _is_alive(pid: int) -> bool:
     if sys.platform == "win32":
         import psutil
 
@@ -61,7 +62,7 @@ def _alive(pid: int) -> bool:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], *, as_owner: bool = True) -> None:
-    """Write the files. With `as_owner`, they belong to the folder's owner, who may be the sandbox's separate user."""
+    """With `as_owner`, the files belong to the folder's owner, who may be a separate user."""
     owner = folder.stat()
     for name, content in files.items():
         path = folder / name
@@ -79,14 +80,13 @@ def empty(folder: Path) -> None:
     while entries := list(os.scandir(folder)):
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                if sys.platform == "win32":
+                if sys.platform == "win32":  # There, a read-only file can't be removed.
                     os.chmod(entry, 0o700)
                 os.unlink(entry)
                 continue
             os.chmod(entry, 0o700)
-            for inner in list(
-                os.scandir(entry)
-            ):  # Lifting a level at a time keeps paths short, and needs no recursion.
+            # Lifting a level at a time keeps paths short, and needs no recursion.
+            for inner in list(os.scandir(entry)):
                 if inner.is_dir(follow_symlinks=False):
                     os.chmod(inner, 0o700)
                 while os.path.lexists(lifted := folder / f"lifted-{moved}"):
@@ -97,12 +97,13 @@ def empty(folder: Path) -> None:
 
 def survey(folder: Path) -> dict[str, tuple[int, int]]:
     """Each entry's size and time of change."""
-    found, pending = {}, [str(folder)]
+    found = {}
+    pending = [str(folder)]
     while pending:
         with suppress(OSError):
             for entry in os.scandir(pending.pop()):
                 facts = entry.stat(follow_symlinks=False)
-                found[entry.path] = (max(facts.st_size, 4096), facts.st_mtime_ns)
+                found[entry.path] = (max(facts.st_size, _LEAST_ENTRY_BYTES), facts.st_mtime_ns)
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(entry.path)
     return found

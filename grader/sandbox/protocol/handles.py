@@ -1,7 +1,7 @@
 """Local stand-ins for objects and classes that live on the other side.
 
-Each remote class gets a local mirror with the same bases and special methods, so `isinstance`, `type(x) is C`,
-`except C` and `callable` all work without being forwarded.
+Each remote class gets a local mirror with the same bases and special methods, so `isinstance`,
+`type(x) is C`, `except C` and `callable` all work without being forwarded.
 """
 
 from __future__ import annotations
@@ -32,6 +32,26 @@ _BINARY = [
     "xor",
 ]
 COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
+_IN_OPERATOR = ("neg", "pos", "invert", "index", "contains", "getitem", "setitem", "delitem")
+_IN_MATH = ("floor", "ceil", "trunc")
+_IN_BUILTINS = (
+    abs,
+    bool,
+    bytes,
+    complex,
+    divmod,
+    float,
+    format,
+    hash,
+    int,
+    iter,
+    len,
+    next,
+    repr,
+    reversed,
+    round,
+    str,
+)
 
 
 def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -43,21 +63,26 @@ SPECIAL: dict[str, Callable[..., Any]] = {
     **{f"__{name}__": getattr(operator, f"__{name}__") for name in _BINARY},
     **{f"__r{name}__": _reflected(getattr(operator, f"__{name}__")) for name in _BINARY},
     **{f"__i{name}__": getattr(operator, f"__i{name}__") for name in _BINARY},
-    **{f"__{name}__": getattr(operator, name) for name in ("neg", "pos", "invert", "index", "contains")},
-    **{f"__{name}__": getattr(operator, name) for name in ("getitem", "setitem", "delitem")},
-    **{f"__{name}__": getattr(math, name) for name in ("floor", "ceil", "trunc")},
-    **{
-        f.__name__.join(("__", "__")): f
-        for f in (abs, bool, bytes, complex, divmod, float, format, hash, int, iter, len, next, repr, reversed, round, str)
-    },
+    **{f"__{name}__": getattr(operator, name) for name in _IN_OPERATOR},
+    **{f"__{name}__": getattr(math, name) for name in _IN_MATH},
+    **{f"__{function.__name__}__": function for function in _IN_BUILTINS},
     "__enter__": lambda target: type(target).__enter__(target),
     "__exit__": lambda target, kind, error: type(target).__exit__(target, kind, error, None),
+    # Most sandboxes never copy, so none imports the module as it starts.
     "__copy__": lambda target: __import__("copy").copy(target),
     "__deepcopy__": lambda target: __import__("copy").deepcopy(target),
-    "__call__": lambda target: target,
-}  # fmt: skip
-_ALWAYS = ("__copy__", "__deepcopy__")
-_DESCRIPTIVE = frozenset(
+    "__call__": lambda target: target,  # Only for its bit: a call is a request of its own.
+}
+"""The special methods that are forwarded, each with how its object's owner carries it out.
+
+A method's position is its bit in a class's description. Kits hold digests of those, so the order
+must not change.
+"""
+# Any object can be copied, but `copy` would otherwise copy the handle.
+_ALWAYS_FORWARDED = ("__copy__", "__deepcopy__")
+# Neither a traceback nor a memo may cross.
+_ARGUMENTS_KEPT = {"__exit__": 2, "__deepcopy__": 0}
+_FORWARDED_DUNDERS = frozenset(
     {
         "__name__",
         "__qualname__",
@@ -88,7 +113,7 @@ _NAMED_TYPES: dict[str, type] = {kind.__name__: kind for kind in (*_DATA_TYPES, 
 
 
 class CannotCross(BaseException):
-    """A test asked for something that the boundary cannot carry. No `except Exception` may hide it."""
+    """A test asked for what the boundary cannot carry. No `except Exception` may hide it."""
 
 
 def specials_of(kind: type) -> int:
@@ -99,7 +124,7 @@ def specials_of(kind: type) -> int:
     return sum(
         1 << bit
         for bit, name in enumerate(SPECIAL)
-        if found.get(name) is not None or name in _ALWAYS
+        if found.get(name) is not None or name in _ALWAYS_FORWARDED
     )
 
 
@@ -113,14 +138,16 @@ def shared_class(module: str, name: str) -> type | None:
         return None
     found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
     is_error = type(found) is type and issubclass(found, Exception | SystemExit)
-    return found if is_error and not name.endswith("Group") else None
+    if is_error and not name.endswith("Group"):
+        return found
+    return None
 
 
 def is_forwarded(name: str) -> bool:
     """Tools probe every object for markers; those are no question for the other side."""
-    return name in _DESCRIPTIVE or not (
-        name.startswith(("__", "_pytest", "_grader_")) or name == "pytestmark"
-    )
+    if name in _FORWARDED_DUNDERS:
+        return True
+    return name != "pytestmark" and not name.startswith(("__", "_pytest", "_grader_"))
 
 
 class _Remote:
@@ -161,7 +188,10 @@ class Mirror(_Remote, type):
 
 
 class EnumMirror(Mirror):
-    """Only these can be iterated. Tools that see `__iter__` on any other class would take it for a collection."""
+    """The type of mirrored enums, which alone can be iterated.
+
+    Tools that saw `__iter__` on any other class would take it for a collection.
+    """
 
     def __iter__(cls) -> Any:
         return cls._grader_peer.request("special", cls, "__iter__")
@@ -182,42 +212,44 @@ class Handle(_Remote):
         self._grader_peer.change("delattr", self, name)
 
 
-def _method(name: str) -> Callable[..., Any]:
+def _forwarding_method(name: str) -> Callable[..., Any]:
     if name == "__call__":
         return lambda self, /, *args, **kwargs: self._grader_peer.call(self, args, kwargs)
     if name in COMPARISONS:
         return lambda self, other: self._grader_peer.compare(self, name, other)
-    keep = {"__exit__": 2, "__deepcopy__": 0}.get(name)  # Neither a traceback nor a memo may cross.
+    keep = _ARGUMENTS_KEPT.get(name)
     return lambda self, *args: self._grader_peer.request("special", self, name, *args[:keep])
 
 
-_METHODS = {name: _method(name) for name in SPECIAL}
+_METHODS = {name: _forwarding_method(name) for name in SPECIAL}
 _DOC = property(lambda self: self._grader_peer.attribute(self, "__doc__"))
 
 
 def _bind(function: Any, instance: Any, owner: Any = None) -> Any:
+    """Lets a remote function that is stored on a class become a method, as a real one would."""
     return function if instance is None else MethodType(function, instance)
 
 
 def mirror(
     peer: Peer, module: str, name: str, bases: tuple[type, ...], specials: int, flavour: str
 ) -> Mirror:
+    """A local class for a remote one. `flavour` is "error", "enum" or empty."""
     body: dict[str, Any] = {"_grader_peer": peer, "__module__": module}
     if flavour == "error":
+        # It must be a real exception to be raised, so it can't be a Handle.
         bases = tuple(base for base in bases if issubclass(base, BaseException)) or (Exception,)
-        body |= {
-            "__str__": lambda self: vars(self).get("_grader_text", ""),
-            "__getattr__": _Remote.__getattr__,
-        }
+        body["__str__"] = lambda self: vars(self).get("_grader_text", "")
+        body["__getattr__"] = _Remote.__getattr__
     else:
         bases = tuple(base for base in bases if issubclass(base, Handle)) or (Handle,)
         body |= {"__slots__": (), "__hash__": None, "__doc__": _DOC}
-        body |= {
-            special: _METHODS[special] for bit, special in enumerate(SPECIAL) if specials >> bit & 1
-        }
+        for bit, special in enumerate(SPECIAL):
+            if specials & (1 << bit):
+                body[special] = _METHODS[special]
         if (module, name) == ("builtins", "function"):
             body["__get__"] = _bind
-    return (EnumMirror if flavour == "enum" else Mirror)(name, bases, body)
+    metaclass = EnumMirror if flavour == "enum" else Mirror
+    return metaclass(name, bases, body)
 
 
 def is_remote(value: Any) -> bool:

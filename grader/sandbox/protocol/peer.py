@@ -1,4 +1,15 @@
-"""One end of the conversation. Either end may ask; while it waits for its reply, it answers the other's questions."""
+"""One end of the conversation.
+
+Either end may ask; while it waits for its reply, it answers the other's questions. messages.py has
+the keys of what is said, and wire.py the form of plain data. Anything else stays with its owner,
+and crosses as one of these:
+
+    ["object", ref, class]                                 becomes a handle
+    ["error", ref, class, args, text]                      becomes an exception that can be raised
+    ["class", ref, module, name, bases, specials, flavour] becomes a mirror
+    ["shared", module, name]                               a class that both sides have
+    ["yours", ref]                                         the receiver's own, coming back
+"""
 
 from __future__ import annotations
 
@@ -11,13 +22,27 @@ from .messages import Message
 from .wire import Decoder, Encoder, WireError, contents
 
 Ref = int | str
-"""A number, good until the module is next imported, or "module:name", good for as long as the submission."""
+"""What an object is called on the other side.
 
+A number is good until the module is next imported; "module:name" for as long as the submission.
+"""
 
-_MAX_CLASSES, _MAX_OBJECTS = 2_000, 500_000
+_MAX_CLASSES = 2_000
+_MAX_OBJECTS = 500_000
+_MAX_ERROR_CHARACTERS = 10_000
+# The special methods that take arguments and yet have no reflected half.
+_NOT_OPERATORS = ("contains", "getitem", "setitem", "delitem", "exit", "format", "round")
 
 
 class Peer:
+    """What the host's Sandbox and the guest's Child have in common.
+
+    A subclass supplies `exchange` and `locate`, and a method `do_<op>` for each further request
+    that it answers. An object of this side's is exported when it first crosses, and one of the
+    other side's is imported as a stand-in. Both are kept alive, so that their ids stay theirs,
+    until `forget_objects`. Mirrored classes outlast that.
+    """
+
     def __init__(self) -> None:
         self._exports: list[Any] = []
         self._export_refs: dict[int, int] = {}
@@ -27,10 +52,14 @@ class Peer:
         self._specials: dict[type, int] = {}
 
     def exchange(self, message: Message) -> Message:
+        """Send a message, and wait for the next request or reply."""
         raise NotImplementedError
 
     def forget_objects(self) -> None:
-        self._exports, self._export_refs, self._specials = [], {}, {}
+        """Drop all that a fresh import makes stale. What is known by name stays good."""
+        self._exports = []
+        self._export_refs = {}
+        self._specials = {}
         self._imports = {
             ref: handle for ref, handle in self._imports.items() if isinstance(ref, str)
         }
@@ -55,21 +84,22 @@ class Peer:
 
     def read_request(self, message: Message) -> tuple[str, tuple[Any, ...], list[Any]]:
         decoder = Decoder(self.decode_foreign)
-        return (
-            str(message["op"]),
-            tuple(self.vet(decoder.decode(message["args"]), decoder)),
-            decoder.shared,
-        )
+        op = str(message["op"])
+        args = self.vet(decoder.decode(message["args"]), decoder)
+        return op, tuple(args), decoder.shared
 
     def vet(self, value: Any, decoder: Decoder) -> Any:
+        """A chance to refuse a value that has just been decoded."""
         return value
+
+    # What handles and mirrors ask
 
     def call(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self.request("call", target, args, tuple(kwargs.items()))
 
     def attribute(self, target: Any, name: str) -> Any:
         if id(target) not in self._import_refs and isinstance(target, type):
-            raise AttributeError(name)
+            raise AttributeError(name)  # A mirror that came without a ref has nobody to ask.
         return self.request("getattr", target, name)
 
     def change(self, op: str, target: Any, name: str, *value: Any) -> None:
@@ -98,7 +128,7 @@ class Peer:
         return {**reply, "changed": encoder.changes(before), "value": encoder.encode(value)}
 
     def locate(self, error: BaseException) -> Any:
-        """What the other side may know of where an error arose. Raises it instead, if it must not cross."""
+        """What the other side may know of where an error arose. Raises it if it must not cross."""
         raise NotImplementedError
 
     def do_call(
@@ -116,21 +146,16 @@ class Peer:
         delattr(target, name)
 
     def do_special(self, target: Any, name: str, *args: Any) -> Any:
-        if args and name.strip("_") not in (
-            "contains",
-            "getitem",
-            "setitem",
-            "delitem",
-            "exit",
-            "format",
-            "round",
-        ):
-            # One half of an operator. The asking side tries the reflected half itself, or the two would never stop.
+        if args and name.strip("_") not in _NOT_OPERATORS:
+            # One half of an operator. The asking side tries the reflected half itself, or the two
+            # would never stop.
             method = getattr(type(target), name, None) if name in SPECIAL else None
-            return NotImplemented if method is None else method(target, *args)
+            if method is None:
+                return NotImplemented
+            return method(target, *args)
         return SPECIAL[name](target, *args)
 
-    # Objects that aren't plain data
+    # Sending objects that aren't plain data
 
     def encoder(self, shared: list[Any] | None = None, *, read_out: bool = False) -> Encoder:
         return Encoder(self.encode_foreign, self.is_exported, shared or (), read_out=read_out)
@@ -167,13 +192,8 @@ class Peer:
             return self._describe(value, self.export(value))
         described = self._describe(kind, self.class_ref(kind))
         if issubclass(kind, BaseException):
-            return [
-                "error",
-                self.export(value),
-                described,
-                encoder.encode(value.args),
-                _text(value),
-            ]
+            ref = self.export(value)
+            return ["error", ref, described, encoder.encode(value.args), _text(value)]
         return ["object", self.export(value), described]
 
     def _describe(self, kind: type, ref: Ref | None) -> list[Any]:
@@ -184,15 +204,14 @@ class Peer:
             return ["shared", module, kind.__name__]
         if kind not in self._specials:
             self._specials[kind] = specials_of(kind)
-        flavour = (
-            "error" if issubclass(kind, BaseException) else "enum" if issubclass(kind, Enum) else ""
-        )
         bases = [
             self._describe(base, self.class_ref(base))
             for base in kind.__bases__
             if base is not object
         ]
-        return ["class", ref, module, kind.__name__, bases, self._specials[kind], flavour]
+        return ["class", ref, module, kind.__name__, bases, self._specials[kind], _flavour(kind)]
+
+    # Receiving them
 
     def decode_foreign(self, data: list[Any], decoder: Decoder) -> Any:
         tag = data[0]
@@ -206,32 +225,36 @@ class Peer:
             return self._imports[data[1]]
         kind = self._class(data[2])
         if tag == "error":
-            return self._adopt(
-                data[1], _rebuild(kind, tuple(decoder.decode(data[3])), str(data[4]))
-            )
-        if not issubclass(
-            kind, Handle
-        ):  # A bare object(), or an instance of a class that is this side's own.
-            kind = self._class(
-                ["class", None, kind.__module__, kind.__name__, [], specials_of(kind), ""]
-            )
+            error = _rebuild(kind, tuple(decoder.decode(data[3])), str(data[4]))
+            return self._adopt(data[1], error)
+        if not issubclass(kind, Handle):
+            # A bare object(), or an instance of a class that is this side's own.
+            kind = self._bare_mirror(kind.__module__, kind.__name__, specials_of(kind), "")
         return self._adopt(data[1], object.__new__(kind))
 
     def _class(self, data: list[Any]) -> type:
         if data[0] == "shared":
-            return shared_class(data[1], data[2]) or self._class(
-                ["class", None, data[1], data[2], [], 0, "error"]
-            )
+            # If this side hasn't loaded its module, it can only be one of the library's errors.
+            return shared_class(data[1], data[2]) or self._bare_mirror(data[1], data[2], 0, "error")
         if data[0] == "yours":
             return self._own_class(self.resolve(data[1]))
         _, ref, module, name, base_data, specials, flavour = data
         bases = tuple(self._class(base) for base in base_data)
-        key = (module, name, bases, specials, flavour, ref if isinstance(ref, str) else None)
+        # A class's number changes with each import, and its mirror must not.
+        lasting_ref = ref if isinstance(ref, str) else None
+        key = (module, name, bases, specials, flavour, lasting_ref)
         if key not in self._mirrors:
             if len(self._mirrors) >= _MAX_CLASSES:
                 raise WireError(f"needs more than {_MAX_CLASSES:,} classes")
             self._mirrors[key] = mirror(self, str(module), name, bases, specials, flavour)
-        return self._mirrors[key] if ref is None else self._adopt(ref, self._mirrors[key])
+        kind = self._mirrors[key]
+        if ref is not None:
+            self._adopt(ref, kind)
+        return kind
+
+    def _bare_mirror(self, module: str, name: str, specials: int, flavour: str) -> type:
+        """A mirror with no bases, and no way to the class that it stands for."""
+        return self._class(["class", None, module, name, [], specials, flavour])
 
     def _own_class(self, kind: Any) -> type:
         if not isinstance(kind, type):
@@ -239,6 +262,7 @@ class Peer:
         return kind
 
     def _adopt(self, ref: Ref, local: Any) -> Any:
+        """Make `local` the stand-in for `ref`, in place of any other but a module's."""
         if len(self._imports) >= _MAX_OBJECTS:
             raise WireError(f"has more than {_MAX_OBJECTS:,} objects")
         if isinstance(self._imports.get(ref), ModuleType):
@@ -250,9 +274,17 @@ class Peer:
         return local
 
 
+def _flavour(kind: type) -> str:
+    if issubclass(kind, BaseException):
+        return "error"
+    if issubclass(kind, Enum):
+        return "enum"
+    return ""
+
+
 def _text(error: BaseException) -> str:
     try:
-        return str(error)[:10_000]
+        return str(error)[:_MAX_ERROR_CHARACTERS]
     except Exception:
         return ""
 
@@ -262,6 +294,7 @@ def _rebuild(kind: type, args: tuple[Any, ...], text: str) -> BaseException:
         raise WireError("is malformed")
     error = kind.__new__(kind)
     if kind.__module__ == "builtins" and not isinstance(kind, Mirror):
+        # This sets attributes such as StopIteration's `value`.
         try:  # noqa: SIM105
             kind.__init__(error, *args)
         except TypeError:

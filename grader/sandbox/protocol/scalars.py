@@ -1,4 +1,4 @@
-"""The standard value types that cross by value: how each is taken apart, and how it is safely rebuilt."""
+"""The standard types that cross by value: how each is taken apart, and safely rebuilt."""
 
 from __future__ import annotations
 
@@ -7,8 +7,14 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+ARRAY_KINDS = "biufcU"
+"""NumPy's letters for the arrays that cross: booleans, the four kinds of number, and text."""
+
+# A few bytes can describe a value that would take hours, or all memory, to compare or print.
 _MAX_RANGE = 1_000_000
 _MAX_DIGITS = 20_000
+_MAX_BITS = 4 * _MAX_DIGITS
+_MAX_ARRAY_BYTES = 64 * 2**20
 
 
 def as_base_type(value: Any) -> Any:
@@ -18,11 +24,13 @@ def as_base_type(value: Any) -> Any:
         return int.__index__(value)
     if issubclass(kind, float):
         return float.__float__(value)
-    return str.__str__(value) if issubclass(kind, str) else value
+    if issubclass(kind, str):
+        return str.__str__(value)
+    return value
 
 
-def _is(value: Any, module: str, name: str) -> bool:
-    # A value of the type can exist only once its module is loaded, so nothing need be imported to ask.
+def _is_instance(value: Any, module: str, name: str) -> bool:
+    # A value of the type can exist only once its module is loaded, so nothing is imported to ask.
     return issubclass(type(value), getattr(sys.modules.get(module), name, ()))
 
 
@@ -33,34 +41,43 @@ def split(value: Any) -> tuple[Any, ...] | None:
         return "bytes", value.hex()
     if issubclass(kind, complex):
         return "complex", value.real, value.imag
-    if kind is slice or (kind is range and not value[_MAX_RANGE:]):
+    if kind is slice or (kind is range and not _is_too_long(value)):
         return kind.__name__, value.start, value.stop, value.step
     if value is Ellipsis or value is NotImplemented:
         return (repr(value),)
-    if _is(value, "fractions", "Fraction"):
+    if _is_instance(value, "fractions", "Fraction"):
         return "Fraction", value.numerator, value.denominator
-    if _is(value, "decimal", "Decimal"):
+    if _is_instance(value, "decimal", "Decimal"):
         return "Decimal", str(value)
-    if _is(value, "datetime", "timedelta"):
+    if _is_instance(value, "datetime", "timedelta"):
         return "timedelta", value.days, value.seconds, value.microseconds
-    if _is(value, "pathlib", "PurePath"):
+    if _is_instance(value, "pathlib", "PurePath"):
         return "Path", str(value)  # As a handle, a path would read files on the trusted side.
-    for name in ("datetime", "date", "time"):
-        if _is(value, "datetime", name):
+    for name in ("datetime", "date", "time"):  # In this order, since a datetime is also a date.
+        if _is_instance(value, "datetime", name):
             return name, value.isoformat()
     return None
 
 
+def _is_too_long(numbers: range) -> bool:
+    return bool(numbers[_MAX_RANGE:])  # `len` overflows on a vast range.
+
+
 def _range(start: int, stop: int, step: int) -> range:
-    if (built := range(_short(start), _short(stop), _short(step)))[_MAX_RANGE:]:
+    built = range(_short(start), _short(stop), _short(step))
+    if _is_too_long(built):
         raise ValueError("range too long")
     return built
 
 
 def _short(number: int) -> int:
-    if number.bit_length() > 4 * _MAX_DIGITS:
+    if number.bit_length() > _MAX_BITS:
         raise ValueError("number too long")
     return number
+
+
+def _fraction(numerator: int, denominator: int) -> Any:
+    return import_module("fractions").Fraction(_short(numerator), _short(denominator))
 
 
 def _decimal(text: str) -> Any:
@@ -82,27 +99,22 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "range": _range,
     "Ellipsis": lambda: Ellipsis,
     "NotImplemented": lambda: NotImplemented,
-    "Fraction": lambda top, bottom: import_module("fractions").Fraction(
-        _short(top), _short(bottom)
-    ),
+    "Fraction": _fraction,
     "Decimal": _decimal,
     "timedelta": lambda *parts: import_module("datetime").timedelta(*parts),
     "Path": lambda text: import_module("pathlib").Path(text),
     **{name: _from_iso(name) for name in ("datetime", "date", "time")},
 }
+"""How each tag's value is rebuilt. A module is imported only when one of its values arrives."""
 
 
 def array(dtype: str, shape: list[int], items: list[Any]) -> Any:
     """A NumPy array. NumPy is installed if either side could make one."""
     numpy = import_module("numpy")
     kind = numpy.dtype(str.__str__(dtype))
-    flat = all(type(item) in (bool, int, float, complex, str) for item in items)
-    if (
-        kind.kind not in "biufcU"
-        or not flat
-        or kind.itemsize * len(items) > 2**26
-        or not kind.itemsize
-    ):
+    is_flat = all(type(item) in (bool, int, float, complex, str) for item in items)
+    fits = kind.itemsize != 0 and kind.itemsize * len(items) <= _MAX_ARRAY_BYTES
+    if not (kind.kind in ARRAY_KINDS and is_flat and fits):
         raise ValueError("unsupported array")
     if not items and max(shape) > _MAX_RANGE:
         raise ValueError("array too large")

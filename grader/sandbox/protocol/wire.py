@@ -1,7 +1,19 @@
 """Plain data as JSON that keeps its types and its sharing. Decoding trusts nothing.
 
-A scalar stands for itself; anything else is an array that starts with a tag. Lists, dicts, sets and their like are
-numbered in the order met, so a later mention is a reference, and a reply can say how a call changed its arguments.
+None, a boolean, a float, text and an integer that fits a machine word stand for themselves.
+Anything else is an array that starts with a tag:
+
+    ["list", item, ...]                  also "tuple", "set", "frozenset", "deque" and "bytearray"
+    ["dict", key, value, ...]
+    ["record", fields, tuple]            a named tuple
+    ["array", dtype, shape, item, ...]   a NumPy array
+    ["ref", number]                      a mutable container that has been met before
+    ["Fraction", 1, 3]                   and the other tags of scalars.py
+
+Mutable containers are numbered in the order met, so a later mention is a reference, and a reply can
+say how a call changed its arguments. Any other tag is for an object that stays behind: see peer.py.
+
+Every value of every message passes through here, so the commonest cases are tested inline.
 """
 
 from __future__ import annotations
@@ -11,6 +23,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from operator import is_
+from types import ModuleType
 from typing import Any
 
 from . import scalars
@@ -20,7 +33,10 @@ MAX_DEPTH = 150
 MAX_ITEMS = 2_000_000
 _MAX_COLLISIONS = 1000
 _WORD = 2**63
+_CHARACTERS_PER_ITEM = 64
+"""How much text counts as one item towards MAX_ITEMS."""
 
+_NUMPY_NUMBER_KINDS = "biufc"
 _SIMPLE = frozenset({str, bool, float, type(None)})
 _MUTABLE: dict[str, type] = {
     "list": list,
@@ -31,8 +47,6 @@ _MUTABLE: dict[str, type] = {
 }
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque, bytearray)
 _TAGS = {kind: kind.__name__ for kind in _CONTAINERS}
-
-
 _JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
@@ -65,6 +79,12 @@ def contents(container: Any) -> list[Any]:
 
 
 class Encoder:
+    """Made for one message. `shared` gathers its mutable containers, each at its number.
+
+    A reply's encoder starts with the request's containers, so that it can refer to them and list
+    their `changes`.
+    """
+
     def __init__(
         self,
         foreign: Callable[[Any, Encoder], list[Any]],
@@ -73,16 +93,23 @@ class Encoder:
         *,
         read_out: bool = False,
     ) -> None:
-        """`foreign` encodes what isn't plain, and subclasses of plain types for which `kept` is true."""
+        """`foreign` encodes what isn't plain, and any subclass of a plain type that is `kept`.
+
+        With `read_out`, nothing is kept, a named tuple loses its names, and an iterator is read
+        into a list.
+        """
         self.shared = list(shared)
         self._numbers = {id(container): number for number, container in enumerate(self.shared)}
-        self._foreign, self._kept, self._read_out = foreign, kept, read_out
+        self._foreign = foreign
+        self._kept = kept
+        self._read_out = read_out
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
         if kind in _SIMPLE:
             return value
         if kind is int:
+            # Python refuses to write or read a very long number in decimal.
             return value if -_WORD < value < _WORD else ["int", hex(value)]
         if depth > MAX_DEPTH:
             raise WireError(f"is nested more than {MAX_DEPTH} levels deep")
@@ -91,21 +118,16 @@ class Encoder:
         if self._read_out or not self._kept(value):
             for base in _CONTAINERS:
                 if issubclass(kind, base):
-                    fields = (
-                        getattr(value, "_fields", None)
-                        if base is tuple and not self._read_out
-                        else None
-                    )
+                    fields = self._field_names(value, base)
                     body = self._container(value, base.__name__, depth)
                     return ["record", list(fields), body] if fields else body
             if (plain := scalars.as_base_type(value)) is not value:
                 return self.encode(plain, depth)
             if (parts := scalars.split(value)) is not None:
                 return [parts[0], *self._items(parts[1:], depth)]
-            if (numpy := sys.modules.get("numpy")) and (
-                array := self._numpy(numpy, value, depth)
-            ) is not None:
-                return array
+            numpy = sys.modules.get("numpy")
+            if numpy and (encoded := self._numpy(numpy, value, depth)) is not None:
+                return encoded
         if self._read_out and isinstance(value, Iterator):
             return self.encode(list(value), depth)
         return self._foreign(value, self)
@@ -119,6 +141,11 @@ class Encoder:
                 changed.append([number, self._items(new, 0)])
         return changed
 
+    def _field_names(self, value: Any, base: type) -> Any:
+        if base is tuple and not self._read_out:
+            return getattr(value, "_fields", None)
+        return None
+
     def _container(self, value: Any, tag: str, depth: int) -> list[Any]:
         if tag in _MUTABLE and self._seen(value):
             return ["ref", self._numbers[id(value)]]
@@ -127,21 +154,19 @@ class Encoder:
             items.sort(key=repr)  # The same bytes whatever the hash seed.
         return [tag, *items]
 
-    def _numpy(self, numpy: Any, value: Any, depth: int) -> Any:
-        if isinstance(value, numpy.generic) and value.dtype.kind in "biufc":
+    def _numpy(self, numpy: ModuleType, value: Any, depth: int) -> Any:
+        """One of NumPy's numbers or arrays, encoded. None for anything else."""
+        if isinstance(value, numpy.generic) and value.dtype.kind in _NUMPY_NUMBER_KINDS:
             return self.encode(value.item(), depth)
-        if isinstance(value, numpy.ndarray) and value.dtype.kind in "biufcU":
+        if isinstance(value, numpy.ndarray) and value.dtype.kind in scalars.ARRAY_KINDS:
             if self._seen(value):
                 return ["ref", self._numbers[id(value)]]
-            return [
-                "array",
-                value.dtype.str,
-                list(value.shape),
-                *self._items(value.ravel().tolist(), depth),
-            ]
+            items = self._items(value.ravel().tolist(), depth)
+            return ["array", value.dtype.str, list(value.shape), *items]
         return None
 
     def _seen(self, value: Any) -> bool:
+        """Whether the container has a number already. If not, it is given the next."""
         if id(value) in self._numbers:
             return True
         self._numbers[id(value)] = len(self.shared)
@@ -150,13 +175,21 @@ class Encoder:
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Any]:
         return [
-            item if type(item) in _SIMPLE or (type(item) is int and -_WORD < item < _WORD)
+            item
+            if type(item) in _SIMPLE or (type(item) is int and -_WORD < item < _WORD)
             else self.encode(item, depth + 1)
             for item in items
-        ]  # fmt: skip
+        ]
 
 
 class Decoder:
+    """Made for one message. `shared` gathers its mutable containers, numbered as by the Encoder.
+
+    A reply's decoder starts with the request's containers, and can `apply` the changes to them.
+    Malformed data may raise nearly any exception. If `has_references`, the value is not safe to
+    compare or print until it has passed `check_expansion`.
+    """
+
     def __init__(
         self, foreign: Callable[[list[Any], Decoder], Any], shared: Iterable[Any] = ()
     ) -> None:
@@ -174,13 +207,13 @@ class Decoder:
         tag = data[0]
         if tag in _MUTABLE:
             container = _MUTABLE[tag]()
-            self.shared.append(container)
+            self.shared.append(container)  # Numbered before its items, which may refer to it.
             _fill(container, self._items(data[1:], depth))
             return container
         if tag == "tuple":
             return tuple(self._items(data[1:], depth))
         if tag == "frozenset":
-            return frozenset(_spread(self._items(data[1:], depth)))
+            return frozenset(_check_hashes(self._items(data[1:], depth)))
         if tag == "ref":
             self.has_references = True
             return self.shared[data[1]]
@@ -189,9 +222,8 @@ class Decoder:
             record._fields = tuple(name for name in data[1] if type(name) is str)
             return record
         if tag == "array":
-            self.shared.append(
-                array := scalars.array(data[1], data[2], self._items(data[3:], depth))
-            )
+            array = scalars.array(data[1], data[2], self._items(data[3:], depth))
+            self.shared.append(array)
             return array
         if tag in scalars.BUILDERS:
             return scalars.BUILDERS[tag](*self._items(data[1:], depth))
@@ -209,23 +241,24 @@ class Decoder:
 
 
 def _fill(container: Any, items: list[Any]) -> None:
+    """Replace what a container holds, in place. The inverse of `contents`."""
     if isinstance(container, list | bytearray):
         container[:] = items
     elif isinstance(container, dict):
         container.clear()
-        for key, value in zip(_spread(items[::2]), items[1::2], strict=True):
+        for key, value in zip(_check_hashes(items[::2]), items[1::2], strict=True):
             container[key] = value
     elif isinstance(container, set):
         container.clear()
-        container.update(_spread(items))
+        container.update(_check_hashes(items))
     elif isinstance(container, deque):
         container.clear()
         container.extend(items)
-    else:
+    else:  # A NumPy array.
         container.flat = items
 
 
-def _spread(keys: list[Any]) -> list[Any]:
+def _check_hashes(keys: list[Any]) -> list[Any]:
     """Refuse keys chosen to collide, which would take quadratic time to store."""
     if len(keys) > _MAX_COLLISIONS and len(keys) - len(set(map(hash, keys))) > _MAX_COLLISIONS:
         raise WireError("has too many keys with the same hash")
@@ -233,14 +266,19 @@ def _spread(keys: list[Any]) -> list[Any]:
 
 
 def check_expansion(value: Any) -> None:
-    """Refuse shared structure that is endless or vast once written out, as comparing or printing it would do."""
-    sizes: dict[int, int | None] = {}
+    """Refuse shared structure that is endless or vast once written out.
+
+    Comparing or printing it would write it out.
+    """
+    sizes: dict[int, int | None] = {}  # By id. None while a container is being measured.
 
     def size(item: Any, depth: int) -> int:
         if isinstance(item, BaseException):
             return size(item.args, depth + 1)
         if not issubclass(type(item), _CONTAINERS):
-            return 1 + len(item) // 64 if type(item) in (str, bytes) else 1
+            if type(item) in (str, bytes):
+                return 1 + len(item) // _CHARACTERS_PER_ITEM
+            return 1
         if id(item) not in sizes:
             if depth > MAX_DEPTH + 2:
                 raise WireError(f"is nested more than {MAX_DEPTH} levels deep")

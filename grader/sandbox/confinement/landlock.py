@@ -1,0 +1,144 @@
+"""Landlock: which files a confined process may read and write."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+Rule = tuple[str, int]
+"""A path, and the rights to all that is beneath it."""
+
+# System calls, which have the same numbers on every architecture, and their flags.
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_ASK_VERSION = 1
+_PATH_BENEATH = 1
+
+# Rights to files.
+_WRITE_FILE = 1 << 1
+_READ_FILE = 1 << 2
+_READ_DIR = 1 << 3
+_REMOVE_DIR = 1 << 4
+_REMOVE_FILE = 1 << 5
+_MAKE_DIR = 1 << 7
+_MAKE_FILE = 1 << 8
+_REFER = 1 << 13
+_TRUNCATE = 1 << 14
+_USE_FILE = _READ_FILE | _WRITE_FILE | _TRUNCATE
+# No links, pipes or devices may be made: the judge looks in the working folder too.
+_USE_FOLDER = _USE_FILE | _READ_DIR | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _REFER
+
+# How many rights to files each version of Landlock knows.
+_RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_RIGHTS_IN_LATER_ABIS = 16
+_BIND_AND_CONNECT_TCP = 0b11
+_ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
+
+_SYSTEM_PATHS = (
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/usr/share/zoneinfo",
+    "/usr/share/fonts",
+    "/usr/share/dict",
+    "/usr/share/locale",
+    "/etc/mime.types",
+    "/etc/os-release",
+    "/dev/urandom",
+    "/dev/random",
+    "/dev/zero",
+    "/sys/devices/system/cpu",
+)
+
+
+def abi_version(libc: ctypes.CDLL) -> int:
+    """Negative if the kernel has no Landlock."""
+    return int(libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), _ASK_VERSION))
+
+
+def create_ruleset(libc: ctypes.CDLL) -> int:
+    """The descriptor of a ruleset that denies all that this kernel can. Negative on failure."""
+    abi = abi_version(libc)
+    attributes = struct.pack("Q", _known_rights(abi))
+    # These two matter only where seccomp is missing.
+    if abi >= 4:
+        attributes += struct.pack("Q", _BIND_AND_CONNECT_TCP)
+    if abi >= 6:
+        attributes += struct.pack("Q", _ABSTRACT_SOCKETS_AND_SIGNALS)
+    return int(libc.syscall(_CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
+
+
+def allow(libc: ctypes.CDLL, ruleset: int, rules: list[Rule]) -> None:
+    """Add the rules, passing over any whose path isn't there."""
+    known = _known_rights(abi_version(libc))
+    for path, rights in rules:
+        try:
+            descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+        except OSError:
+            continue
+        rule = struct.pack("=Qi", rights & known, descriptor)
+        libc.syscall(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+        os.close(descriptor)
+
+
+def restrict_self(libc: ctypes.CDLL, ruleset: int) -> int:
+    """Negative on failure."""
+    return int(libc.syscall(_RESTRICT_SELF, ruleset, 0))
+
+
+def rules_for(folder: str, secrets: list[str], readable: list[str]) -> list[Rule]:
+    """Libraries, but for `secrets` among them, and `readable` may be read; `folder` may be used."""
+    secrets = [os.path.realpath(path) for path in secrets]
+    libraries = (*sys.path, os.path.join(sys.base_prefix, "lib"), *_SYSTEM_PATHS)
+    rules: list[Rule] = []
+    for root in {os.path.realpath(path) for path in libraries}:
+        rules += _reading_rules(root, secrets)
+    for path in (*readable, *_shared_libraries(secrets)):
+        rules.append((path, _READ_FILE))
+    rules.append((os.devnull, _USE_FILE))
+    rules.append((folder, _USE_FOLDER))
+    return rules
+
+
+def _known_rights(abi: int) -> int:
+    return (1 << _RIGHTS_BY_ABI.get(abi, _RIGHTS_IN_LATER_ABIS)) - 1
+
+
+def _reading_rules(path: str, secrets: list[str]) -> Iterator[Rule]:
+    """Landlock can only allow, so a folder that holds a secret is allowed child by child."""
+    if path in secrets:
+        return
+    holds_a_secret = any(secret.startswith(path + os.sep) for secret in secrets)
+    if not os.path.isdir(path):
+        if not holds_a_secret:
+            yield path, _READ_FILE
+    elif holds_a_secret:
+        # Imports must list it. This reveals the secret's file names, and no more.
+        yield path, _READ_DIR
+        for name in os.listdir(path):
+            yield from _reading_rules(os.path.join(path, name), secrets)
+    else:
+        yield path, _READ_FILE | _READ_DIR
+
+
+def _shared_libraries(secrets: list[str]) -> Iterator[str]:
+    """Those on LD_LIBRARY_PATH. Not their folders, one of which may be somebody's home."""
+    inside_a_secret = tuple(secret + os.sep for secret in secrets)
+    for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep):
+        names = []
+        with suppress(OSError):
+            names = os.listdir(folder)
+        for name in names:
+            if name.endswith(".so") or ".so." in name:
+                path = os.path.realpath(os.path.join(folder, name))
+                if not path.startswith(inside_a_secret):
+                    yield path

@@ -1,0 +1,23 @@
+"""What the launcher tells a new interpreter, as JSON on its command line."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+
+class Settings(TypedDict):
+    folder: str
+    """The working folder, and the only place where the code may write."""
+    scratch: str
+    """The folder that holds `folder`. A fork server removes it if the grader is killed."""
+    secrets: list[str]
+    """Paths that may not be read, even if they lie inside a library's folder."""
+    readable: list[str]
+    """Files that may be read, besides the libraries."""
+    without: list[str]
+    """Protections to leave off, as if the kernel lacked them."""
+    path: list[str]
+    """What `sys.path` is to be."""
+    memory_mb: int
+    fork: bool
+    """Whether the interpreter is to be a fork server, and not itself the confined process."""
