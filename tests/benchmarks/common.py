@@ -30,8 +30,11 @@ def timed(*arguments):
     return done.stdout, time.perf_counter() - began
 
 
+def grade_arguments(course, lab, *arguments):
+    return ["grade", lab, *arguments, "--course", course, "--format", "json"]
+
+
 def grade(course, lab, *arguments):
-    output, seconds = timed(
-        "grade", lab, *arguments, "--course", course, "--jobs", 2, "--format", "json"
-    )
+    """Grade with two workers. Gives each student's row, and the seconds."""
+    output, seconds = timed(*grade_arguments(course, lab, *arguments), "--jobs", 2)
     return json.loads(output)["students"], seconds

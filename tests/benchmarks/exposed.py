@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from common import grade, write
-from refactory import make_lab, read_question, submissions
+from refactory import block, make_lab, read_question, submissions
 
 MONTH = 'sampled_from(["May", "June", "July"])'
 DAY = 'sampled_from(["1", "2", "14", "15"])'
@@ -22,18 +22,22 @@ GENERATE = {
     ],
     3: ["remove_extras(lists(integers(-3, 9), max_size=10))"],
 }
+GENERATED_PART = """\
+  - name: generated
+    points: 10
+    examples: 300
+    generate: |
+"""
 
 
 def main(data, folder):
+    course = folder / "course"
     for number, lines in GENERATE.items():
-        question, name = read_question(data, number), f"question_{number}"
-        part = "  - name: generated\n    points: 10\n    examples: 300\n    generate: |\n"
-        make_lab(
-            folder / "course", name, question, part + "".join(f"      {line}\n" for line in lines)
-        )
-        rows, seconds = grade(
-            folder / "course", name, write(folder / name, submissions(question, ["correct"]))
-        )
+        question = read_question(data, number)
+        name = f"question_{number}"
+        make_lab(course, name, question, GENERATED_PART + block(lines))
+        handed_in = write(folder / name, submissions(question, ["correct"]))
+        rows, seconds = grade(course, name, handed_in)
         exposed = [row["id"] for row in rows if row["parts"][-1]["score"] < 10]
         print(f"{name}: {len(exposed)} of {len(rows)} exposed, in {seconds:.0f} s", *exposed[:5])
 

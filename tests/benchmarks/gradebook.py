@@ -17,42 +17,44 @@ from grader.workflows.grade import take_in
 
 
 def regrading(root):
-    course, folder = make_course(root / "course"), make_class(root / "class", 1000)
-    first = grade(course, "calls", folder)[1]
+    course = make_course(root / "course")
+    folder = make_class(root / "class", 1000)
+    _, first = grade(course, "calls", folder)
     print(f"first grade of 1,000: {first:.2f} s")
-    for name, seconds in [
-        ("the same folder again", grade(course, "calls", folder)[1]),
-        ("grade without a path", grade(course, "calls")[1]),
-        ("report", timed("report", "calls", "--course", course, "--format", "json")[1]),
-    ]:
+    later = {
+        "the same folder again": grade(course, "calls", folder),
+        "grade without a path": grade(course, "calls"),
+        "report": timed("report", "calls", "--course", course, "--format", "json"),
+    }
+    for name, (_, seconds) in later.items():
         print(f"{name}: {seconds:.2f} s, {seconds / first:.0%} of the first")
 
 
 def intake(root, count):
+    """The seconds that it takes to store a Canvas download, with nothing graded."""
     course = make_course(root / f"course{count}")
-    with zipfile.ZipFile(download := root / f"{count}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+    download = root / f"{count}.zip"
+    with zipfile.ZipFile(download, "w", zipfile.ZIP_DEFLATED) as archive:
         for n in range(count):
             archive.writestr(f"student{n}_{n + 1000}_{n + 90000}_lab-1.py", solution(n))
-    (roster := root / "roster.csv").write_text(
-        "id,name\n" + "".join(f"{n + 1000},Student {n}\n" for n in range(count))
-    )
+    roster = root / "roster.csv"
+    roster.write_text("id,name\n" + "".join(f"{n + 1000},Student {n}\n" for n in range(count)))
+    expected = {"lab.py": frozenset({"total"})}
+
     began = time.perf_counter()
     with open_store(course, create=True) as store, store.transaction():
-        take_in(
-            store,
-            load_course(course).lab("calls"),
-            download,
-            roster,
-            {"lab.py": frozenset({"total"})},
-            print,
-        )
+        take_in(store, load_course(course).lab("calls"), download, roster, expected, print)
     return time.perf_counter() - began
+
+
+def main(root):
+    small = intake(root, 500)
+    large = intake(root, 5000)
+    growth = large / small
+    print(f"intake of 500: {small:.2f} s; of 5,000: {large:.2f} s, {growth:.1f} times as long")
+    regrading(root)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        small, large = intake(Path(name), 500), intake(Path(name), 5000)
-        print(
-            f"intake of 500: {small:.2f} s; of 5,000: {large:.2f} s, {large / small:.1f} times as long"
-        )
-        regrading(Path(name))
+        main(Path(name))

@@ -2,7 +2,8 @@
 
     python tests/benchmarks/refactory.py DATA.zip FOLDER
 
-DATA.zip is data.zip of github.com/githubhuyang/refactory. FOLDER receives the course, to look at afterwards.
+DATA.zip is data.zip of github.com/githubhuyang/refactory.
+FOLDER receives the course, to look at afterwards.
 """
 
 import sys
@@ -31,45 +32,53 @@ def submissions(question, labels=("correct", "wrong")):
     return {Path(name).name: code for name, code in question.items() if name.startswith(prefixes)}
 
 
+def block(lines):
+    """The lines as a YAML block under one of a part's keys."""
+    return textwrap.indent("\n".join(lines), "      ") + "\n"
+
+
+def calls_by_function(question):
+    calls = {}
+    for path, content in question.items():
+        if path.startswith("ans/input"):
+            call = content.decode()
+            function = call.partition("(")[0]
+            calls.setdefault(function, []).append(call.strip())
+    return calls
+
+
 def make_lab(course, name, question, more_parts=""):
     """A part for each function, with the data set's own calls."""
-    by_function = {}
-    for path, text in question.items():
-        if path.startswith("ans/input"):
-            by_function.setdefault(text.decode().partition("(")[0], []).append(
-                text.decode().strip()
-            )
-    given = question.get("code/global.py", b"").decode().strip()
-    setup = f"setup: |\n{textwrap.indent(given, '  ')}\n" if given else ""
-    rubric = "".join(
-        f"  - name: {function}\n    points: 10\n    calls: |\n{textwrap.indent(chr(10).join(calls), ' ' * 6)}\n"
-        for function, calls in by_function.items()
-    )
+    assignment = "files: [lab.py]\n"
+    if given := question.get("code/global.py", b"").decode().strip():
+        assignment += f"setup: |\n{textwrap.indent(given, '  ')}\n"
+    assignment += "rubric:\n"
+    for function, calls in calls_by_function(question).items():
+        assignment += f"  - name: {function}\n    points: 10\n    calls: |\n{block(calls)}"
     reference = next(code for path, code in question.items() if path.startswith("code/reference/"))
-    write(course, {
+    files = {
         "config.yaml": "course: Refactory\n",
-        f"assignments/{name}/assignment.yaml": f"files: [lab.py]\n{setup}rubric:\n{rubric}{more_parts}",
+        f"assignments/{name}/assignment.yaml": assignment + more_parts,
         f"reference/{name}/lab.py": reference,
-    })  # fmt: skip
+    }
+    write(course, files)
+
+
+def agrees_with_label(row):
+    has_full_marks = row["score"] == sum(part["max_score"] for part in row["parts"])
+    return has_full_marks == row["id"].startswith("correct")
 
 
 def main(data, folder):
+    course = folder / "course"
     for number in QUESTIONS:
-        question, name = read_question(data, number), f"question_{number}"
-        make_lab(folder / "course", name, question)
-        rows, seconds = grade(folder / "course", name, write(folder / name, submissions(question)))
-        full = {
-            row["id"]
-            for row in rows
-            if row["score"] == sum(part["max_score"] for part in row["parts"])
-        }
-        disagree = sorted(
-            row["id"] for row in rows if (row["id"] in full) != row["id"].startswith("correct")
-        )
-        print(
-            f"{name}: {len(rows) - len(disagree)} of {len(rows)} agree, in {seconds:.1f} s",
-            *disagree,
-        )
+        question = read_question(data, number)
+        name = f"question_{number}"
+        make_lab(course, name, question)
+        rows, seconds = grade(course, name, write(folder / name, submissions(question)))
+        disagree = sorted(row["id"] for row in rows if not agrees_with_label(row))
+        agree = len(rows) - len(disagree)
+        print(f"{name}: {agree} of {len(rows)} agree, in {seconds:.1f} s", *disagree)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""The grader beside pytest, gradescope-utils and pedal, and beside the floor: one run, 20 tests, two workers each.
+"""The grader beside pytest, gradescope-utils and pedal, and beside the floor.
+
+All are measured in one run, with the same 20 tests and two workers each.
 
 pip install pedal
 python tests/benchmarks/speed.py [SUBMISSIONS]
@@ -34,48 +36,72 @@ def repeat(text, times):
 
 STUDENT = {number}
 """
-CALLS = [("total", (list(range(n)),), sum(range(n))) for n in range(10)] + [
-    ("repeat", ("ab", n), "ab" * n) for n in range(10)
+CALLS = [
+    *(("total", (list(range(n)),), sum(range(n))) for n in range(10)),
+    *(("repeat", ("ab", n), "ab" * n) for n in range(10)),
 ]
-CASES = [(name, ", ".join(map(repr, args)), answer) for name, args, answer in CALLS]
-IMPORT = "from lab import repeat, total\n"
-PYTEST = IMPORT + "".join(
-    f"def test_{n}():\n    assert {f}({args}) == {answer!r}\n"
-    for n, (f, args, answer) in enumerate(CASES)
-)
-UNITTEST = (
-    f"import unittest\nfrom gradescope_utils.autograder_utils.decorators import weight\n{IMPORT}"
-)
-UNITTEST += "class Test(unittest.TestCase):\n" + "".join(
-    f"    @weight(1)\n    def test_{n}(self):\n        self.assertEqual({f}({args}), {answer!r})\n"
-    for n, (f, args, answer) in enumerate(CASES)
-)
+
+
+def for_each_call(template):
+    """The template, filled in once for each of the calls."""
+    text = ""
+    for number, (name, args, answer) in enumerate(CALLS):
+        arguments = ", ".join(map(repr, args))
+        text += template.format(number=number, name=name, args=arguments, answer=repr(answer))
+    return text
+
+
+PYTEST = "from lab import repeat, total\n" + for_each_call("""\
+def test_{number}():
+    assert {name}({args}) == {answer}
+""")
+UNITTEST = """\
+import unittest
+from gradescope_utils.autograder_utils.decorators import weight
+from lab import repeat, total
+class Test(unittest.TestCase):
+"""
+UNITTEST += for_each_call("""\
+    @weight(1)
+    def test_{number}(self):
+        self.assertEqual({name}({args}), {answer})
+""")
 GRADESCOPE_RUNNER = """\
 import sys, unittest
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
 JSONTestRunner(stream=sys.stdout).run(unittest.defaultTestLoader.discover(sys.argv[1]))
 """
-PEDAL = "from pedal import *\nsuppress('algorithmic')\n" + "".join(
-    f"assert_equal(call({f!r}, {args}), {answer!r})\n" for f, args, answer in CASES
-)
+PEDAL = """\
+from pedal import *
+suppress('algorithmic')
+"""
+PEDAL += for_each_call("assert_equal(call({name!r}, {args}), {answer})\n")
+ASSIGNMENT = """\
+files: [lab.py]
+rubric:
+  - name: all
+    points: 20
+    {tests}"""
 FORMS = {"calls": "", "pytest": PYTEST, "unittest": UNITTEST}
 
 
 def solution(number, right=True):
-    return SOLUTION.format(number=number, start=0 if right else 1, empty="" if right else "?")
+    if right:
+        return SOLUTION.format(number=number, start=0, empty="")
+    return SOLUTION.format(number=number, start=1, empty="?")
 
 
 def make_course(root):
     """The same lab three times: as calls, and as the very suites that the other tools run."""
     files = {"config.yaml": ""}
     for lab, suite in FORMS.items():
-        calls = "calls: |\n" + "".join(f"      {f}({args})\n" for f, args, _ in CASES)
-        rubric = f"rubric:\n  - name: all\n    points: 20\n    {'tests: test_lab.py' if suite else calls}"
-        files |= {
-            f"assignments/{lab}/assignment.yaml": f"files: [lab.py]\n{rubric}",
-            f"reference/{lab}/lab.py": solution(-1),
-        }
-        files |= {f"assignments/{lab}/test_lab.py": suite} if suite else {}
+        if suite:
+            tests = "tests: test_lab.py"
+            files[f"assignments/{lab}/test_lab.py"] = suite
+        else:
+            tests = "calls: |\n" + for_each_call("      {name}({args})\n")
+        files[f"assignments/{lab}/assignment.yaml"] = ASSIGNMENT.format(tests=tests)
+        files[f"reference/{lab}/lab.py"] = solution(-1)
     return write(root, files)
 
 
@@ -86,52 +112,51 @@ def make_class(root, count, right=True):
 def two_at_a_time(commands):
     """Each is a command and its folder. Gives the outputs, and the seconds."""
     environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+    def run(job):
+        command, folder = job
+        return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
     began = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:
-        outputs = list(
-            pool.map(
-                lambda job: subprocess.check_output(job[0], cwd=job[1], env=environment, text=True),
-                commands,
-            )
-        )
+        outputs = list(pool.map(run, commands))
     return outputs, time.perf_counter() - began
 
 
-def pytest_command(root):
-    return [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        root / "assignments/pytest/test_lab.py",
-    ]
+def time_pytest(course, folders):
+    suite = course / "assignments/pytest/test_lab.py"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", suite]
+    _, seconds = two_at_a_time([(command, folder) for folder in folders])
+    return seconds
 
 
-def others(root, folders):
-    course = make_course(root / "others")
-    yield "pytest", two_at_a_time([(pytest_command(course), folder) for folder in folders])[1]
+def time_gradescope_utils(course, folders):
     command = [sys.executable, "-c", GRADESCOPE_RUNNER, course / "assignments/unittest"]
     outputs, seconds = two_at_a_time([(command, folder) for folder in folders])
     assert all('"score": 20' in output for output in outputs)
-    yield "gradescope-utils", seconds
+    return seconds
+
+
+def time_pedal(root, count, *options):
+    """Its batch mode, in two halves."""
+    files = {f"{n % 2}/s{n}.py": solution(n) for n in range(count)}
+    folder = write(root / "pedal.d", {"check.py": PEDAL, **files})
+    command = [sys.executable, "-m", "pedal", "grade", *options, folder / "check.py"]
+    outputs, seconds = two_at_a_time([([*command, folder / half], root) for half in "01"])
+    assert "".join(outputs).count(", 1\n") == count
+    return seconds
+
+
+def time_rivals(root, folders):
+    course = make_course(root / "others")
+    seconds = {
+        "pytest": time_pytest(course, folders),
+        "gradescope-utils": time_gradescope_utils(course, folders),
+    }
     if find_spec("pedal"):
-        write(
-            root,
-            {"pedal.d/check.py": PEDAL}
-            | {f"pedal.d/{n % 2}/s{n}.py": solution(n) for n in range(len(folders))},
-        )
-        for name, options in (
-            ("pedal", []),
-            ("pedal --skip_tifa", ["--skip_tifa"]),
-        ):  # Its batch mode, in two halves.
-            command = [sys.executable, "-m", "pedal", "grade", *options, root / "pedal.d/check.py"]
-            outputs, seconds = two_at_a_time(
-                [([*command, root / "pedal.d" / half], root) for half in "01"]
-            )
-            assert "".join(outputs).count(", 1\n") == len(folders)
-            yield name, seconds
+        seconds["pedal"] = time_pedal(root, len(folders))
+        seconds["pedal --skip_tifa"] = time_pedal(root, len(folders), "--skip_tifa")
+    return seconds
 
 
 def bare_sandbox(numbers):
@@ -145,18 +170,28 @@ def bare_sandbox(numbers):
     launcher = Launcher(make_scratch(), "student", secrets=(), readable=(), memory_mb=512)
     sandbox = Sandbox(Supervisor(launcher), ["lab"])
     for number in numbers:
-        sandbox.load(
-            Program(
-                {"lab": marshal.dumps(compile(solution(number), "lab.py", "exec"))},
-                reuses_process=True,
-            )
-        )
+        code = marshal.dumps(compile(solution(number), "lab.py", "exec"))
+        sandbox.load(Program({"lab": code}, reuses_process=True))
         sandbox.begin(Budget())
         sandbox.learn("lab")
         assert all(sandbox.lookup("lab", name)(*args) == answer for name, args, answer in CALLS)
     sandbox.channel.stop()
     launcher.close()
     remove(launcher.folder.parent)
+
+
+def time_floor(count):
+    began = time.perf_counter()
+    with multiprocessing.Pool(2) as pool:
+        pool.map(bare_sandbox, [range(0, count, 2), range(1, count, 2)])
+    return time.perf_counter() - began
+
+
+def time_grader(root, lab, folder, scores):
+    """Grade the class in `folder`, in a new course, and see that it gets these scores."""
+    rows, seconds = grade(make_course(root / f"{lab}-{folder}"), lab, root / folder)
+    assert [row["score"] for row in rows] == scores
+    return seconds
 
 
 def self_checks(root, folder):
@@ -166,38 +201,36 @@ def self_checks(root, folder):
     times = {(lab, where): [] for lab in FORMS for where in ("kit", "home")}
     bare = []
     for _ in range(9):
-        bare.append(two_at_a_time([(pytest_command(course), folder)])[1])
+        bare.append(time_pytest(course, [folder]))
         for (lab, where), seconds in times.items():
             seconds.append(timed("check", lab, folder, "--course", root / where)[1])
-    print(
-        f"\nA self-check, as a multiple of one bare pytest run ({median(bare):.2f} s); medians of 9"
-    )
+    unit = median(bare)
+    print(f"\nA self-check, as a multiple of one bare pytest run ({unit:.2f} s); medians of 9")
     for lab in FORMS:
-        kit, home = (median(times[lab, where]) / median(bare) for where in ("kit", "home"))
+        kit = median(times[lab, "kit"]) / unit
+        home = median(times[lab, "home"]) / unit
         print(f"{lab:<10}in a kit {kit:.2f}, in the course {home:.2f}")
 
 
 def main(root, count):
     folders = sorted(make_class(root / "right", count).iterdir())
     make_class(root / "wrong", count, right=False)
-    rivals = dict(others(root, folders))
-    began = time.perf_counter()
-    with multiprocessing.Pool(2) as pool:
-        pool.map(bare_sandbox, [range(0, count, 2), range(1, count, 2)])
+    rivals = time_rivals(root, folders)
+    floor = time_floor(count)
+
+    def row(name, seconds):
+        return f"{name:<20}{1000 * seconds / count:7.1f} ms"
+
     print(f"Wall time for each of {count} submissions, start-up included")
-    for name, seconds in {**rivals, "the floor": time.perf_counter() - began}.items():
-        print(f"{name:<20}{1000 * seconds / count:7.1f} ms")
+    for name, seconds in rivals.items():
+        print(row(name, seconds))
+    print(row("the floor", floor))
     for lab in FORMS:
-        rows, seconds = grade(make_course(root / f"{lab}-right"), lab, root / "right")
-        failed, failing = grade(make_course(root / f"{lab}-wrong"), lab, root / "wrong")
-        assert [[row["score"] for row in found] for found in (rows, failed)] == [
-            [20] * count,
-            [0] * count,
-        ]
-        ratios = ", ".join(f"{theirs / seconds:.1f} x {name}" for name, theirs in rivals.items())
-        print(
-            f"{'grader, ' + lab:<20}{1000 * seconds / count:7.1f} ms: {ratios}; all failing takes {failing / seconds:.2f} x"
-        )
+        passing = time_grader(root, lab, "right", scores=[20] * count)
+        failing = time_grader(root, lab, "wrong", scores=[0] * count)
+        ours = row(f"grader, {lab}", passing)
+        ratios = ", ".join(f"{theirs / passing:.1f} x {name}" for name, theirs in rivals.items())
+        print(f"{ours}: {ratios}; all failing takes {failing / passing:.2f} x")
     self_checks(root, folders[0])
 
 

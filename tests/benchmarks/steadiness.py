@@ -14,69 +14,61 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from common import GRADER, timed, write
+from common import GRADER, grade_arguments, timed, write
 from speed import make_class, make_course, solution
+
+AWKWARD_LINES = {
+    "busy": "while time.process_time() < 0.15: pass",  # A third of its time limit.
+    "sleepy": "time.sleep(0.3)",
+    "endless": "while True: pass",
+}
+
+
+def peak_memory(command):
+    """Run the command. Gives the most bytes that its main process was seen to hold."""
+    peak = 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+    assert process.returncode == 0
+    return peak
 
 
 def size(root):
     for count in (1000, 10_000):
-        folder = write(
-            root / str(count), {f"s{n}.py": solution(n, right=n % 2) for n in range(count)}
-        )
-        command = [
-            *GRADER,
-            "grade",
-            "calls",
-            folder,
-            "--course",
-            make_course(root / f"course{count}"),
-            "--format",
-            "json",
-        ]
-        began, peak = time.perf_counter(), 0
-        with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                with suppress(psutil.Error):
-                    peak = max(peak, process.memory_info().rss)
-                time.sleep(0.05)
-        assert process.returncode == 0
-        print(
-            f"{count:,} submissions, half of them failing: {time.perf_counter() - began:.1f} s, {peak / 2**20:.0f} MB"
-        )
+        sources = {f"s{n}.py": solution(n, right=n % 2 == 1) for n in range(count)}
+        folder = write(root / str(count), sources)
+        course = make_course(root / f"course{count}")
+        began = time.perf_counter()
+        megabytes = peak_memory([*GRADER, *grade_arguments(course, "calls", folder)]) / 2**20
+        seconds = time.perf_counter() - began
+        print(f"{count:,} submissions, half of them failing: {seconds:.1f} s, {megabytes:.0f} MB")
+
+
+def solution_with(line):
+    """A right solution that also runs the line, in one of its tests."""
+    header = "def total(numbers):\n"
+    detour = f"    if len(numbers) == 3:\n        {line}\n"
+    return "import time\n" + solution(0).replace(header, header + detour)
+
+
+def grades_under_short_limits(course, folder):
+    write(course, {"config.yaml": "limits: {cpu_seconds: 0.5, wall_seconds: 1}"})
+    output, _ = timed(*grade_arguments(course, "calls", folder))
+    return tuple((row["id"], row["score"]) for row in json.loads(output)["students"])
 
 
 def load(root):
-    """Among the class are code that uses a third of its time limit, code that sleeps, and code that never ends."""
     folder = make_class(root / "class", 8)
-    extras = {
-        "busy": "while time.process_time() < 0.15: pass",
-        "sleepy": "time.sleep(0.3)",
-        "endless": "while True: pass",
-    }
-    for name, line in extras.items():
-        body = f"def total(numbers):\n    if len(numbers) == 3:\n        {line}\n"
-        write(
-            folder,
-            {
-                f"{name}/lab.py": "import time\n"
-                + solution(0).replace("def total(numbers):\n", body)
-            },
-        )
-    hogs = [
-        subprocess.Popen([sys.executable, "-c", "while True: pass"])
-        for _ in range(3 * os.cpu_count())
-    ]
+    write(folder, {f"{name}/lab.py": solution_with(line) for name, line in AWKWARD_LINES.items()})
+    spin = [sys.executable, "-c", "while True: pass"]
+    hogs = [subprocess.Popen(spin) for _ in range(3 * os.cpu_count())]
+    results = set()
     try:
-        results = set()
         for run in range(20):
-            course = write(
-                make_course(root / f"course{run}"),
-                {"config.yaml": "limits: {cpu_seconds: 0.5, wall_seconds: 1}"},
-            )
-            rows = json.loads(
-                timed("grade", "calls", folder, "--course", course, "--format", "json")[0]
-            )["students"]
-            results.add(tuple((row["id"], row["score"]) for row in rows))
+            results.add(grades_under_short_limits(make_course(root / f"course{run}"), folder))
     finally:
         for hog in hogs:
             hog.kill()
@@ -85,4 +77,5 @@ def load(root):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {"size": size, "load": load}[sys.argv[1]](Path(scratch))
+        benchmarks = {"size": size, "load": load}
+        benchmarks[sys.argv[1]](Path(scratch))
