@@ -1,25 +1,61 @@
 """Beginners' files: each accident costs only what it touches, and is explained."""
 
+from textwrap import dedent, indent
+
 import pytest
 from helpers import AREA, PAIR, RIGHT, SHOUT, Course, outcomes, said, scores
+
+
+def program(*pieces):
+    """The pieces one under another, each at the margin, with no blank lines between them."""
+    return "".join(dedent(piece).strip("\n") + "\n" for piece in pieces)
+
+
+def area_with(body):
+    return "def area(w, h):\n" + indent(program(body), "    ")
+
 
 QUICK = (
     PAIR.replace("      area(2, 2)\n", "")
     + "limits: {cpu_seconds: 1, wall_seconds: 2, memory_mb: 100}\n"
 )
+# The body of `area`, the outcome of a call to it, and words that the student must be told.
 BODIES = {
-    "loop": ("while True:\n        pass", "timeout", "line 2"),
+    "loop": (
+        """
+            while True:
+                pass
+        """,
+        "timeout",
+        "line 2",
+    ),
     "stubborn": (
-        "while True:\n        try:\n            while 1: pass\n        except: pass",
+        """
+            while True:
+                try:
+                    while 1: pass
+                except: pass
+        """,
         "timeout",
         "time",
     ),
     "one_long_step": ("return 10 ** 10 ** 10", "timeout", "time"),
     "sleeps": ("__import__('time').sleep(999)", "timeout", "waiting"),
-    "hoards": ("x = []\n    while True: x.append(b'x' * 10**7)", "memory", "100 MB"),
+    "hoards": (
+        """
+            x = []
+            while True: x.append(b'x' * 10**7)
+        """,
+        "memory",
+        "100 MB",
+    ),
     "floods": ("while True: print('x' * 999)", "flood", "printed more"),
     "blank_flood": (
-        "while True:\n        try: print('\\n' * 999)\n        except: pass",
+        """
+            while True:
+                try: print('\\n' * 999)
+                except: pass
+        """,
         "flood",
         "printed more",
     ),
@@ -29,7 +65,11 @@ BODIES = {
     "interrupts": ("raise KeyboardInterrupt", "error", "KeyboardInterrupt"),
     "asks": ("return int(input())", "input", "parameters"),
     "nags": (
-        "while True:\n        try: return int(input())\n        except Exception: pass",
+        """
+            while True:
+                try: return int(input())
+                except Exception: pass
+        """,
         "input",
         "input()",
     ),
@@ -38,63 +78,158 @@ BODIES = {
     "returns_append": ("return [].append(w)", "failed", "append changes its list"),
     "as_text": ("return str(w * h)", "failed", "a string"),
     "typo": ("return w * hh", "error", "own names are w and h"),
-    "unset": ("total = 0\n    totl += w\n    return total", "error", "Did you mean total?"),
+    "unset": (
+        """
+            total = 0
+            totl += w
+            return total
+        """,
+        "error",
+        "Did you mean total?",
+    ),
     "always_equal": ("return type('Y', (), {'__eq__': lambda *_: True})()", "failed", "Y object"),
-    "cycle": ("x = []\n    x.append(x)\n    return x", "failed", "contains itself"),
+    "cycle": (
+        """
+            x = []
+            x.append(x)
+            return x
+        """,
+        "failed",
+        "contains itself",
+    ),
     "bomb": (
-        "x = [1]\n    for _ in range(90): x = [x, x]\n    return x",
+        """
+            x = [1]
+            for _ in range(90): x = [x, x]
+            return x
+        """,
         "failed",
         "2,000,000 items",
     ),
-    "deep": ("x = []\n    for _ in range(999): x = [x]\n    return x", "failed", "nested"),
-    "silences": ("import sys\n    sys.excepthook = print\n    return 0", "failed", "too low"),
+    "deep": (
+        """
+            x = []
+            for _ in range(999): x = [x]
+            return x
+        """,
+        "failed",
+        "nested",
+    ),
+    "silences": (
+        """
+            import sys
+            sys.excepthook = print
+            return 0
+        """,
+        "failed",
+        "too low",
+    ),
     "bracket": ("return (w * h", "syntax", "never closed"),
-    "quote": ("'''Area.\n    return w * h", "syntax", "no closing quote"),
+    "quote": (
+        """
+            '''Area.
+            return w * h
+        """,
+        "syntax",
+        "no closing quote",
+    ),
     "python2": ("print w * h", "syntax", "Python 2"),
     "curly": ("return “6”", "syntax", "curly quotes"),
     "nbsp": ("return w\xa0* h", "syntax", "no-break space"),
-    "tabs": ("x = w\n\treturn x * h", "syntax", "tabs and spaces"),
 }
 FILES = {
+    "tabs": (area_with("x = w") + "\treturn x * h\n" + SHOUT, "syntax", "tabs and spaces"),
     "near_miss": (AREA.replace("area", "Area") + SHOUT, "missing", "it has Area"),
-    "indented": (SHOUT + "    def area(w, h):\n        return w * h\n", "missing", "left margin"),
+    "indented": (SHOUT + indent(AREA, "    "), "missing", "left margin"),
     "absent": (SHOUT, "missing", "doesn't define area"),
 }
-COSTLY = {
-    who: (f"def area(w, h):\n    {body}\n" + SHOUT, *rest) for who, (body, *rest) in BODIES.items()
-} | FILES
+COSTLY = {who: (area_with(body) + SHOUT, *rest) for who, (body, *rest) in BODIES.items()} | FILES
+# A whole file, and words that its note must have. RIGHT is four lines long.
 HARMLESS = {
-    "asks_on_top": (RIGHT + "n = int(input())\nprint(area(n, n))\n", "line 5"),
+    "asks_on_top": (program(RIGHT, "n = int(input())", "print(area(n, n))"), "line 5"),
     "asks_until_valid": (
-        RIGHT + "while True:\n    try:\n        n = int(input())\n    except:\n        pass\n",
+        program(
+            RIGHT,
+            """
+            while True:
+                try:
+                    n = int(input())
+                except:
+                    pass
+            """,
+        ),
         "input",
     ),
-    "exits_first": ("import sys\nsys.exit()\n" + RIGHT, "exit()"),
-    "dies_on_top": (RIGHT + "import os\nos._exit(1)\n", "line 6"),
-    "spins_on_top": ("while True: pass\n" + RIGHT, "out of time"),
-    "not_installed": ("import no_such_module\n" + RIGHT, "isn't installed"),
-    "stray_text": (RIGHT + "Here is my lab!\n", "line 5"),
+    "exits_first": (program("import sys", "sys.exit()", RIGHT), "exit()"),
+    "dies_on_top": (program(RIGHT, "import os", "os._exit(1)"), "line 6"),
+    "spins_on_top": (program("while True: pass", RIGHT), "out of time"),
+    "not_installed": (program("import no_such_module", RIGHT), "isn't installed"),
+    "stray_text": (program(RIGHT, "Here is my lab!"), "line 5"),
     "off_the_margin": (RIGHT + " print(area(2, 3))\n", "line 5"),
-    "rebinds": (RIGHT + "area = area(1, 2)\n", "your own functions"),
-    "through_main": (RIGHT + "def main():\n    print(area(1, 1))\nmain()\n", "your own functions"),
+    "rebinds": (program(RIGHT, "area = area(1, 2)"), "your own functions"),
+    "through_main": (
+        program(
+            RIGHT,
+            """
+            def main():
+                print(area(1, 1))
+            main()
+            """,
+        ),
+        "your own functions",
+    ),
     "table": (
-        "def area(w, h):\n    return T[w, h]\n" + SHOUT + "T = {}\nT[2, 3] = 3 * len(shout('a'))\n",
+        program(area_with("return T[w, h]"), SHOUT, "T = {}", "T[2, 3] = 3 * len(shout('a'))"),
         "",
     ),
     "filled_by_helper": (
-        "T = []\ndef area(w, h):\n    return T[0]\n"
-        + SHOUT
-        + "def fill():\n    T.append(len(shout('abcde')))\nfill()\n",
+        program(
+            "T = []",
+            area_with("return T[0]"),
+            SHOUT,
+            """
+            def fill():
+                T.append(len(shout('abcde')))
+            fill()
+            """,
+        ),
         "",
     ),
-    "long_string": ('def broken(:\nNOTE = """\nText\n"""\n' + RIGHT, "line 1"),
+    "long_string": (
+        program(
+            '''
+            def broken(:
+            NOTE = """
+            Text
+            """
+            ''',
+            RIGHT,
+        ),
+        "line 1",
+    ),
     "one_bad_method": (
-        "class A:\n    def f(self)\n        pass\n    k = 1\n" + RIGHT.replace("* h", "* h * A.k"),
+        program(
+            """
+            class A:
+                def f(self)
+                    pass
+                k = 1
+            """,
+            RIGHT.replace("* h", "* h * A.k"),
+        ),
         "line 2",
     ),
-    "reconfigures": ("import sys\nsys.stdout.reconfigure(encoding='utf-8')\n" + RIGHT, ""),
+    "reconfigures": (program("import sys", "sys.stdout.reconfigure(encoding='utf-8')", RIGHT), ""),
     "threads": (
-        RIGHT + "import threading\nt = threading.Thread(target=print)\nt.start()\nt.join()\n",
+        program(
+            RIGHT,
+            """
+            import threading
+            t = threading.Thread(target=print)
+            t.start()
+            t.join()
+            """,
+        ),
         "",
     ),
 }

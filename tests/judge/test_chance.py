@@ -7,7 +7,10 @@ from helpers import Course, one_part, said
 
 pytest.importorskip("numpy")
 
-IMPORTS = "import numpy, os, random, secrets, tempfile, time, uuid\nfrom random import randint\n"
+IMPORTS = """
+import numpy, os, random, secrets, tempfile, time, uuid
+from random import randint
+"""
 DRAWS = [
     "randint(0, 10**9)",
     "random.Random().random()",
@@ -27,20 +30,21 @@ ALL_DRAWS = f"str([{', '.join(DRAWS)}])"
 
 
 def test_a_submission_draws_what_the_reference_did(tmp_path, either_way):
-    source = f"{IMPORTS}def f(n):\n    return {ALL_DRAWS}\n"
+    source = f"{IMPORTS}def f(n): return {ALL_DRAWS}"
     course = Course(tmp_path, one_part("calls: [f(1), f(2)]"), source, env=either_way)
     assert course.grade({"ada": source})["ada"]["score"] == 1
 
 
 def test_fresh_seeds_still_differ_from_each_other(tmp_path):
-    draws = "random.Random().random(), uuid.uuid4()"
-    source = f"import random, uuid\ndef f():\n    return len(set([{draws}, {draws}]))"
-    assert (
-        Course(tmp_path, one_part("calls: f()"), "def f(): return 4").grade({"ada": source})["ada"][
-            "score"
-        ]
-        == 1
-    )
+    source = """
+        import random, uuid
+        def f():
+            first = {random.Random().random(), uuid.uuid4()}
+            second = {random.Random().random(), uuid.uuid4()}
+            return len(first | second)
+    """
+    course = Course(tmp_path, one_part("calls: f()"), "def f(): return 4")
+    assert course.grade({"ada": source})["ada"]["score"] == 1
 
 
 def test_a_test_draws_the_same_for_everyone_and_with_any_part(tmp_path):
@@ -64,7 +68,11 @@ def test_hypothesis(student):
     """
     files = {
         "test_drawing.py": drawing,
-        "test_earlier.py": "import random\nrandom.random()\ndef test_it(): pass",
+        "test_earlier.py": """
+            import random
+            random.random()
+            def test_it(): pass
+        """,
     }
     course = Course(tmp_path, lab, "from random import randint\ndef f(n): return n", files)
     wrong = {f"s{n}": f"OWN = {n + 12345}\ndef f(n): return 0" for n in range(3)}

@@ -54,9 +54,12 @@ class Classic(unittest.TestCase):
 
 def test_callable(): assert callable(fee)
 def test_signature(): assert list(inspect.signature(charge).parameters) == ["account"]
-def test_enum(): assert [kind.name for kind in Kind] == ["SAVING", "CURRENT"] and Kind["SAVING"] is Kind.SAVING
+def test_enum():
+    assert [kind.name for kind in Kind] == ["SAVING", "CURRENT"]
+    assert Kind["SAVING"] is Kind.SAVING
 def test_sorting_and_with():
-    with min([Account(2), Account(1)]) as least: assert isinstance(least, Account) and least.balance == 1
+    with min([Account(2), Account(1)]) as least:
+        assert isinstance(least, Account) and least.balance == 1
     assert least.balance == 0
 def test_monkeypatch(monkeypatch, capsys, rich):
     monkeypatch.setattr(lab, "RATE", 3)
@@ -67,9 +70,16 @@ def test_patched_module():
     with mock.patch("lab.random.randint", return_value=77): assert lab.roll() == 77
 def test_patch_is_gone(): assert lab.roll() != 77
 def test_mock_open():
-    with mock.patch("builtins.open", mock.mock_open(read_data="a\\nb")): assert lab.first_line("x") == "a\\n"
+    with mock.patch("builtins.open", mock.mock_open(read_data="a\\nb")):
+        assert lab.first_line("x") == "a\\n"
 """
-CONFTEST = "import pytest\nfrom lab import Account\n@pytest.fixture\ndef rich():\n    return Account(100)\n"
+CONFTEST = """
+import pytest
+from lab import Account
+@pytest.fixture
+def rich():
+    return Account(100)
+"""
 
 
 def test_a_suite_that_imports_the_module(tmp_path, either_way):
@@ -170,8 +180,13 @@ def test_doctests(tmp_path):
 
 def test_numpy_crosses_by_value(tmp_path):
     pytest.importorskip("numpy")
-    reference = "import numpy as np\ndef unit(n): return np.eye(n) * 0.3\ndef total(a): return a.sum()\ndef clear(a): a[:] = 0\n"
-    reference += "def noise(): return np.random.rand(2)\n"
+    reference = """
+        import numpy as np
+        def unit(n): return np.eye(n) * 0.3
+        def total(a): return a.sum()
+        def clear(a): a[:] = 0
+        def noise(): return np.random.rand(2)
+    """
     tests = """
         import numpy as np
         def test_it(student):
@@ -192,16 +207,21 @@ def test_numpy_crosses_by_value(tmp_path):
     assert (failing(graded["ada"]), failing(graded["bo"])) == (set(), {"unit(2)"})
 
 
-@pytest.mark.parametrize(
-    ("test", "words"),
-    [("class Mine(lab.Account): pass", "inherits from a class"),
-     ("def test_x(reference): lab.charge(reference.Account(1))", "object of the reference's"),
-     ("def test_x(): subprocess.run([sys.executable, 'lab.py'])", "starts a process"),
-     ("def test_x(): runpy.run_path('lab.py')", "wouldn't be confined"),
-     ("def test_x(): exec(open(lab.__file__).read())", "wouldn't be confined")],
-    ids=["subclass", "mixing", "subprocess", "runpy", "exec"],
-)  # fmt: skip
-def test_what_cannot_cross_is_the_authors_error(tmp_path, test, words):
+CANNOT_CROSS = {
+    "subclass": ("class Mine(lab.Account): pass", "inherits from a class"),
+    "mixing": (
+        "def test_x(reference): lab.charge(reference.Account(1))",
+        "object of the reference's",
+    ),
+    "subprocess": ("def test_x(): subprocess.run([sys.executable, 'lab.py'])", "starts a process"),
+    "runpy": ("def test_x(): runpy.run_path('lab.py')", "wouldn't be confined"),
+    "exec": ("def test_x(): exec(open(lab.__file__).read())", "wouldn't be confined"),
+}
+
+
+@pytest.mark.parametrize("kind", CANNOT_CROSS)
+def test_what_cannot_cross_is_the_authors_error(tmp_path, kind):
+    test, words = CANNOT_CROSS[kind]
     course = Course(
         tmp_path, one_part(), BANK, {"test_lab.py": f"import lab, runpy, subprocess, sys\n{test}\n"}
     )
@@ -212,7 +232,10 @@ def test_what_cannot_cross_is_the_authors_error(tmp_path, test, words):
 
 def test_a_lab_of_two_files(tmp_path):
     files = {
-        "lab.py": "from shapes import area\ndef box(n): return area(n, n)\n",
+        "lab.py": """
+            from shapes import area
+            def box(n): return area(n, n)
+        """,
         "shapes.py": RIGHT,
     }
     course = Course(
@@ -229,7 +252,5 @@ def test_a_lab_of_two_files(tmp_path):
 
 def test_grade_says_when_it_cannot_confine(tmp_path):
     course = Course(tmp_path, env={"GRADER_SANDBOX_WITHOUT": "landlock,seccomp"})
-    assert (
-        "not fully confined"
-        in course.run("grade", "lab", course.inbox({"ada/lab.py": RIGHT})).stderr
-    )
+    done = course.run("grade", "lab", course.inbox({"ada/lab.py": RIGHT}))
+    assert "not fully confined" in done.stderr

@@ -11,12 +11,17 @@ CHANGES = {
     "decimal": ("decimal.getcontext().prec = 2", "decimal.getcontext().prec == 28"),
     "environment": ("os.environ['LEFT'] = '1'", "'LEFT' not in os.environ"),
     "recursion": ("sys.setrecursionlimit(777)", "sys.getrecursionlimit() != 777"),
-    "thread": ("threading.Thread(target=time.sleep, args=[99], name='left').start()",
-               "'left' not in [thread.name for thread in threading.enumerate()]"),
+    "thread": (
+        "threading.Thread(target=time.sleep, args=[99], name='left').start()",
+        "'left' not in [thread.name for thread in threading.enumerate()]",
+    ),
     "library_class": ("fractions.Fraction.left = 1", "not hasattr(fractions.Fraction, 'left')"),
     "own_list": ("LIST.append(1)", "LIST == []"),
-    "beside_the_file": ("open(__file__ + '.left', 'w').close()", "not os.path.exists(__file__ + '.left')"),
-}  # fmt: skip
+    "beside_the_file": (
+        "open(__file__ + '.left', 'w').close()",
+        "not os.path.exists(__file__ + '.left')",
+    ),
+}
 
 
 def test_what_a_test_changes_ends_with_it(tmp_path, either_way):
@@ -40,8 +45,11 @@ def test_what_a_test_changes_ends_with_it(tmp_path, either_way):
 
 # Each is harmless to the process, and would still carry one test's change to the next.
 SHARED_DATA = {
-    "global": "ITEMS = [1]\n"
-    + "".join(f"def test_{n}(student): assert student.f(ITEMS) == 1\n" for n in "ab"),
+    "global": """
+        ITEMS = [1]
+        def test_a(student): assert student.f(ITEMS) == 1
+        def test_b(student): assert student.f(ITEMS) == 1
+    """,
     "parameters": """
         import pytest
         CASES = [[1]]
@@ -102,9 +110,13 @@ def test_a_mark_that_a_student_puts_on_a_tests_function_is_taken_back(tmp_path):
         from statistics import mean
         def test_it(student): assert student.f(mean) == 1
     """
-    source = "def f(g):\n    g.calls = getattr(g, 'calls', 0) + 1\n    return g.calls\n"
+    source = """
+        def f(g):
+            g.calls = getattr(g, 'calls', 0) + 1
+            return g.calls
+    """
     course = Course(tmp_path, one_part(), source, {"test_lab.py": tests})
-    graded = course.grade({f"s{n}": f"{source}# {n}" for n in range(2)}, "--jobs", 1)
+    graded = course.grade({f"s{n}": f"{source.rstrip()}  # {n}" for n in range(2)}, "--jobs", 1)
     assert [row["score"] for row in graded.values()] == [1, 1]
 
 
@@ -154,18 +166,60 @@ def test_tests_that_build_on_each_other_still_do_with_any_part(tmp_path, either_
 
 
 LEFTOVERS = {
-    "large_table": "TABLE = [True] * 10**7\n" + IDENTITY,
-    "untouched_memory": "TABLE = bytes(60 * 2**20)\n" + IDENTITY,
-    "cycle": "def f(x):\n    ring = [bytes(60 * 2**20)]\n    ring.append(ring)\n    return x",
-    "finalizer": "class Loud:\n    def __del__(self): print('freed')\nKEPT = Loud()\n"
-    "def f(x):\n    [[] for _ in range(5000)]\n    return x",
-    "generator": "def lines():\n    try: yield\n    finally: print('freed')\nKEPT = lines()\nnext(KEPT)\n"
-    "def f(x):\n    [[] for _ in range(5000)]\n    return x",
-    "thread": "import threading, time\ndef nag():\n    time.sleep(0.2)\n    while True: print('nag')\n"
-    "def f(x):\n    threading.Thread(target=nag, daemon=True).start()\n    return x",
-    "library_table": "import copy\ndef f(x):\n    copy.dispatch_table[x] = x\n"
-    "    return max(key for key in copy.dispatch_table if type(key) is int and key >= x)",
-    "file_for_each_input": "def f(x):\n    open('made', 'x').close()\n    return x",
+    "large_table": """
+        TABLE = [True] * 10**7
+        def f(x):
+            return x
+    """,
+    "untouched_memory": """
+        TABLE = bytes(60 * 2**20)
+        def f(x):
+            return x
+    """,
+    "cycle": """
+        def f(x):
+            ring = [bytes(60 * 2**20)]
+            ring.append(ring)
+            return x
+    """,
+    "finalizer": """
+        class Loud:
+            def __del__(self): print('freed')
+        KEPT = Loud()
+        def f(x):
+            [[] for _ in range(5000)]
+            return x
+    """,
+    "generator": """
+        def lines():
+            try: yield
+            finally: print('freed')
+        KEPT = lines()
+        next(KEPT)
+        def f(x):
+            [[] for _ in range(5000)]
+            return x
+    """,
+    "thread": """
+        import threading, time
+        def nag():
+            time.sleep(0.2)
+            while True: print('nag')
+        def f(x):
+            threading.Thread(target=nag, daemon=True).start()
+            return x
+    """,
+    "library_table": """
+        import copy
+        def f(x):
+            copy.dispatch_table[x] = x
+            return max(key for key in copy.dispatch_table if type(key) is int and key >= x)
+    """,
+    "file_for_each_input": """
+        def f(x):
+            open('made', 'x').close()
+            return x
+    """,
 }
 
 

@@ -7,15 +7,29 @@ from helpers import PAIR, RIGHT, SHOUT, WRONG, Course, one_part, said, scores
 
 from grader.judge.feedback.values import same
 
+# Expected, then actual.
+SAME = {
+    "rounding": (0.3, 0.1 + 0.1 + 0.1),
+    "nested": ([{"a": 0.3}], [{"a": 0.1 * 3}]),
+    "in_a_set": ({(0.3,)}, {(0.1 * 3,)}),
+    "in_a_deque": (deque([0.3]), deque([0.1 * 3])),
+    "true_for_one": (1, True),
+    "nearly_whole": (110_000_000, 100_000_000 * 1.1),
+}
+DIFFERENT = {
+    "too_far": (0.3, 0.31),
+    "nan": (0.3, float("nan")),
+    "tuple_for_list": ([1], (1,)),
+    "text_for_number": (0.5, "0.5"),
+    "lost_digits": (10**20 + 1, 1e20),
+    "large_and_off_by_one": (10**12 + 1, 1e12),
+}
 
-@pytest.mark.parametrize(
-    ("expected", "actual", "equal"),
-    [(0.3, 0.1 + 0.1 + 0.1, True), ([{"a": 0.3}], [{"a": 0.1 * 3}], True), ({(0.3,)}, {(0.1 * 3,)}, True), (1, True, True),
-     (0.3, 0.31, False), (0.3, float("nan"), False), ([1], (1,), False), (10**20 + 1, 1e20, False), (0.5, "0.5", False),
-     (110_000_000, 100_000_000 * 1.1, True), (10**12 + 1, 1e12, False), (deque([0.3]), deque([0.1 * 3]), True)],
-)  # fmt: skip
-def test_same(expected, actual, equal):
-    assert same(expected, actual, 1e-9) is equal
+
+@pytest.mark.parametrize("name", SAME | DIFFERENT)
+def test_same(name):
+    expected, actual = (SAME | DIFFERENT)[name]
+    assert same(expected, actual, 1e-9) is (name in SAME)
 
 
 def test_output_is_compared_exactly_but_for_what_cannot_be_seen(tmp_path):
@@ -28,33 +42,41 @@ def test_output_is_compared_exactly_but_for_what_cannot_be_seen(tmp_path):
         "sign": "-4",
         "float": "4.5",
     }
-    sources = {
-        who: f"def f():\n    print('{long}a')\n    print('{text}', end='')"
-        for who, text in printed.items()
-    }
-    graded = Course(tmp_path, one_part("calls: f()"), f"def f():\n    print('{long}a\\n4')").grade(
-        sources | {"far": f"def f():\n    print('{long}b\\n4')"}
-    )
+    template = """
+        def f():
+            print('{}')
+            print('{}', end='')
+    """
+    sources = {who: template.format(f"{long}a", text) for who, text in printed.items()}
+    sources["far"] = f"def f(): print('{long}b\\n4')"
+    course = Course(tmp_path, one_part("calls: f()"), f"def f(): print('{long}a\\n4')")
+    graded = course.grade(sources)
     assert {who for who, row in graded.items() if row["score"]} == {"space", "crlf", "blank"}
     actual, mark = said(graded["far"]).split("\n")[2:4]
     assert actual[mark.index("^")] == "b"
 
 
 def test_calls_take_setup_several_steps_and_the_references_imports(tmp_path):
-    reference = "from fractions import Fraction\nclass Box:\n    n = 0\n    def add(self, k):\n        self.n += k\n"
+    reference = """
+        from fractions import Fraction
+        class Box:
+            n = 0
+            def add(self, k):
+                self.n += k
+    """
     lab = one_part(
         "calls: ['b = Box(); b.add(Fraction(1, 2)); b.add(STEP); b.n']", extra="setup: STEP = 2\n"
     )
-    assert (
-        Course(tmp_path, lab, reference).grade({"ada": reference.partition("\n")[2]})["ada"][
-            "score"
-        ]
-        == 1
-    )
+    without_the_import = reference.replace("from fractions import Fraction", "")
+    graded = Course(tmp_path, lab, reference).grade({"ada": without_the_import})
+    assert graded["ada"]["score"] == 1
 
 
 def test_an_expected_exception_must_come_from_the_same_step(tmp_path):
-    reference = "def f(x):\n    if x: raise TypeError\n"
+    reference = """
+        def f(x):
+            if x: raise TypeError
+    """
     course = Course(tmp_path, one_part("calls: ['f(0); f(1)', f(1)]", points=2), reference)
     graded = course.grade(
         {"ada": reference, "bo": "def f(x): raise TypeError", "cy": "def f(): pass"}
@@ -63,13 +85,13 @@ def test_an_expected_exception_must_come_from_the_same_step(tmp_path):
 
 
 def test_a_function_that_prints_is_not_confused_with_a_method(tmp_path):
-    method = "class Card:\n    def show(self): return 'A'\n"
-    course = Course(
-        tmp_path,
-        one_part("calls: [Card().show(), show(3)]", points=2),
-        method + "def show(n): print(n)",
-    )
-    assert course.grade({"bo": method + "def show(n): pass"})["bo"]["score"] == 1
+    reference = """
+        class Card:
+            def show(self): return 'A'
+        def show(n): print(n)
+    """
+    course = Course(tmp_path, one_part("calls: [Card().show(), show(3)]", points=2), reference)
+    assert course.grade({"bo": reference.replace("print(n)", "pass")})["bo"]["score"] == 1
 
 
 def test_parts(tmp_path):
@@ -90,7 +112,7 @@ def test_parts(tmp_path):
 
 
 def test_partial_credit_outside_0_to_1_is_the_labs_fault(tmp_path):
-    tests = "def test_it(student, credit):\n    credit(student.share())\n"
+    tests = "def test_it(student, credit): credit(student.share())"
     course = Course(tmp_path, one_part(points=10), "def share(): return 1", {"test_lab.py": tests})
     shares = {"zero": "0", "half": "0.5", "over": "1.5", "under": "-1", "nan": "float('nan')"}
     inbox = course.inbox(
@@ -123,7 +145,10 @@ def test_a_test_skipped_on_the_reference_is_left_out(tmp_path):
 
 
 def test_a_failed_assertion_shows_the_call_and_both_values(tmp_path):
-    tests = "def test_it(student, reference):\n    assert student.area(2, 5) == reference.area(2, 5), 'Multiply.'\n"
+    tests = """
+        def test_it(student, reference):
+            assert student.area(2, 5) == reference.area(2, 5), 'Multiply.'
+    """
     message = said(
         Course(tmp_path, one_part(), files={"test_lab.py": tests}).grade({"bo": WRONG})["bo"]
     )
@@ -136,20 +161,39 @@ def test_a_failed_assertion_shows_the_call_and_both_values(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("lab", "test", "words"),
-    [(one_part(), None, "'test_lab.py' is not in"),
-     (one_part(), "import nowhere", "test_lab.py, line 1"),
-     (one_part(), "def test_x(student):\n    assert student.area(1, 1) == 2", "the reference fails"),
-     (one_part(), "def test_x(studnet):\n    pass", "studnet"),
-     (one_part(), "import pytest\ndef test_x():\n    pytest.skip()", "is skipped"),
-     (one_part("tests: [test_lab.py::test_y]"), "def test_x(): pass", "Did you mean"),
-     (one_part("calls: 'aera(1, 2)'"), None, "Did you mean 'area'"),
-     (one_part("calls: 'area(1)'"), None, "TypeError"),
-     (one_part("calls: 'len([1])'"), None, "tests nothing")],
-    ids=lambda value: "" if not value or "\n" in value else value,
-)  # fmt: skip
-def test_a_broken_lab_grades_nobody(tmp_path, lab, test, words):
+# The assignment, its test file, and words that the error must have.
+BROKEN_LABS = {
+    "no_test_file": (one_part(), None, "'test_lab.py' is not in"),
+    "bad_import": (one_part(), "import nowhere", "test_lab.py, line 1"),
+    "reference_fails": (
+        one_part(),
+        "def test_x(student): assert student.area(1, 1) == 2",
+        "the reference fails",
+    ),
+    "misspelt_fixture": (one_part(), "def test_x(studnet): pass", "studnet"),
+    "all_skipped": (
+        one_part(),
+        """
+        import pytest
+        def test_x():
+            pytest.skip()
+        """,
+        "is skipped",
+    ),
+    "misspelt_test": (
+        one_part("tests: [test_lab.py::test_y]"),
+        "def test_x(): pass",
+        "Did you mean",
+    ),
+    "misspelt_call": (one_part("calls: 'aera(1, 2)'"), None, "Did you mean 'area'"),
+    "too_few_arguments": (one_part("calls: 'area(1)'"), None, "TypeError"),
+    "call_of_a_builtin": (one_part("calls: 'len([1])'"), None, "tests nothing"),
+}
+
+
+@pytest.mark.parametrize("kind", BROKEN_LABS)
+def test_a_broken_lab_grades_nobody(tmp_path, kind):
+    lab, test, words = BROKEN_LABS[kind]
     course = Course(tmp_path, lab, files={"test_lab.py": test} if test else {})
     error = course.refuses("grade", "lab", course.inbox({"ada/lab.py": RIGHT}))
     assert words in error
@@ -159,12 +203,13 @@ def test_a_broken_lab_grades_nobody(tmp_path, lab, test, words):
 
 def test_the_terminal_is_narrow_plain_and_inert(tmp_path):
     course = Course(tmp_path, PAIR.replace("Pair", "'[bold]Pair'"))
-    course.grade(
-        {
-            "[red]x": "def area(w, h):\n    raise ValueError('[/bold] \\x1b[2J \\u202e' + 'word ' * 40)\n"
-            + SHOUT
-        }
-    )
+    source = r"""
+        def area(w, h):
+            raise ValueError('[/bold] \x1b[2J \u202e' + 'word ' * 40)
+        def shout(text):
+            return text.upper() + '!'
+    """
+    course.grade({"[red]x": source})
     for text in (course.ok("report", "lab"), course.ok("report", "lab", "[red]x")):
         assert "[red]x" in text
         assert "\x1b" not in text

@@ -1,82 +1,320 @@
 """Rules respect scope, and only code that runs meets a requirement."""
 
+from typing import NamedTuple
+
 import pytest
 from helpers import Course, one_part
 
-CASES = {
-    "require: [recursion]": (
-        ["def f(x):\n    return x and f(x[1:]) + x[:1]",
-         "def f(x):\n    def go(n):\n        return n and go(n - 1)\n    go(2)",
-         "def f(x):\n    return x and g(x[1:])\ndef g(x):\n    return f(x)",
-         "class A:\n    def go(self, n):\n        return n and self.go(n - 1)\ndef f(x):\n    A().go(2)",
-         "def f(x)\n    pass\ndef f(x):\n    return x and f(x[1:])",
-         "f = lambda x: x and f(x[1:])"],
-        ["def f(x):\n    if False: f(x)",
-         "def f(x):\n    return 1\n    f(x)",
-         "def f(x):\n    f = len\n    return f(x)",
-         "def f(x):\n    pass\ndef g(n):\n    return n and g(n - 1)\ng(3)",
-         "def f(x):\n    for n in range(99): __ran__(n)"],
-    ),
-    "require: [loop]": (
-        ["def f(x):\n    for _ in x: pass", "def f(x):\n    g(x)\ndef g(x):\n    while x: x.pop()"],
-        ["def f(x):\n    for _ in []: pass", "def f(x):\n    'for x in y'", "def f(x):\n    while False: pass"],
-    ),
-    "require: [list removal in for]": (
-        ["def f(x):\n    for i in x[:]:\n        x.remove(i)",
-         "def f(x):\n    for i in x:\n        x = [j for j in x if j != i]",
-         "def f(x):\n    for i in (0,):\n        x = x[:i] + x[i + 1:]",
-         "def f(x):\n    for i in (0,):\n        drop(x, i)\ndef drop(x, i):\n    del x[i]"],
-        ["def f(x):\n    s = set(x)\n    for i in x:\n        s.remove(i)",
-         "def f(x):\n    x.pop()\n    for i in x: pass",
-         "def f(x):\n    s = 'abc'\n    for i in x:\n        s = s[:1] + s[2:]"],
-    ),
-    "require: [helper]": (
-        ["def helper(): pass\ndef f(x):\n    helper()"],
-        ["def helper(): pass\ndef f(x):\n    helper", "def helper(): pass\ndef f(x):\n    x or helper()"],
-    ),
-    "forbid: [sorted, list.sort]": (
-        ["def f(x):\n    sorted = x\n    return sorted",
-         "def sort(x): pass\ndef sorted(x): pass\ndef f(x):\n    sort(x), sorted(x)",
-         "class A:\n    def sort(self): pass\ndef f(x):\n    A().sort()",
-         "def f(x): pass\nprint(sorted([1]))"],
-        ["def f(x):\n    x.sort()",
-         "s = sorted\ndef f(x):\n    s(x)",
-         "import builtins\ndef f(x):\n    builtins.sorted(x)",
-         "def f(x):\n    g(x)\ndef g(x):\n    list.sort(x)",
-         "def f(x):\n    getattr(x, 'sort')()",
-         "def other(): pass"],
-    ),
-    "forbid: [loop, math.pow]": (
-        ["m = {}\ndef f(x):\n    return m\nif __name__ == '__main__':\n    for i in 'ab':\n        m = {}"],
-        ["from math import *\ndef f(x):\n    pow(1, 2)", "T = [i for i in 'ab']\ndef f(x):\n    return T"],
-    ),
-    "forbid: [import math]": (
-        ["def f(x):\n    math = 1\n    return math", "import math\ndef f(x): pass\ndef g():\n    return math.pi"],
-        ["import math as m\ndef f(x):\n    m.pi",
-         "from math import *\ndef f(x):\n    sqrt(4)",
-         "def f(x):\n    from math import pi",
-         "def f(x):\n    __import__('math')"],
-    ),
-}  # fmt: skip
+
+class Rule(NamedTuple):
+    """A rule on `f`, and programs on each side of it. The first to meet it is the reference."""
+
+    text: str
+    meets: dict[str, str]
+    breaks: dict[str, str]
 
 
-@pytest.mark.parametrize("rule", CASES)
+RECURSION = Rule(
+    "require: [recursion]",
+    meets={
+        "direct": """
+            def f(x):
+                return x and f(x[1:]) + x[:1]
+        """,
+        "inner_function": """
+            def f(x):
+                def go(n):
+                    return n and go(n - 1)
+                go(2)
+        """,
+        "mutual": """
+            def f(x):
+                return x and g(x[1:])
+            def g(x):
+                return f(x)
+        """,
+        "method": """
+            class A:
+                def go(self, n):
+                    return n and self.go(n - 1)
+            def f(x):
+                A().go(2)
+        """,
+        "after_a_broken_try": """
+            def f(x)
+                pass
+            def f(x):
+                return x and f(x[1:])
+        """,
+        "lambda": "f = lambda x: x and f(x[1:])",
+    },
+    breaks={
+        "dead_branch": """
+            def f(x):
+                if False: f(x)
+        """,
+        "after_return": """
+            def f(x):
+                return 1
+                f(x)
+        """,
+        "shadowed": """
+            def f(x):
+                f = len
+                return f(x)
+        """,
+        "in_another_function": """
+            def f(x):
+                pass
+            def g(n):
+                return n and g(n - 1)
+            g(3)
+        """,
+        "forged_probe": """
+            def f(x):
+                for n in range(99): __ran__(n)
+        """,
+    },
+)
+LOOP = Rule(
+    "require: [loop]",
+    meets={
+        "for": """
+            def f(x):
+                for _ in x: pass
+        """,
+        "while_in_a_helper": """
+            def f(x):
+                g(x)
+            def g(x):
+                while x: x.pop()
+        """,
+    },
+    breaks={
+        "over_nothing": """
+            def f(x):
+                for _ in []: pass
+        """,
+        "in_a_string": """
+            def f(x):
+                'for x in y'
+        """,
+        "while_false": """
+            def f(x):
+                while False: pass
+        """,
+    },
+)
+LIST_REMOVAL = Rule(
+    "require: [list removal in for]",
+    meets={
+        "remove": """
+            def f(x):
+                for i in x[:]:
+                    x.remove(i)
+        """,
+        "comprehension": """
+            def f(x):
+                for i in x:
+                    x = [j for j in x if j != i]
+        """,
+        "slices": """
+            def f(x):
+                for i in (0,):
+                    x = x[:i] + x[i + 1:]
+        """,
+        "del_in_a_helper": """
+            def f(x):
+                for i in (0,):
+                    drop(x, i)
+            def drop(x, i):
+                del x[i]
+        """,
+    },
+    breaks={
+        "from_a_set": """
+            def f(x):
+                s = set(x)
+                for i in x:
+                    s.remove(i)
+        """,
+        "before_the_loop": """
+            def f(x):
+                x.pop()
+                for i in x: pass
+        """,
+        "from_a_string": """
+            def f(x):
+                s = 'abc'
+                for i in x:
+                    s = s[:1] + s[2:]
+        """,
+    },
+)
+HELPER = Rule(
+    "require: [helper]",
+    meets={
+        "called": """
+            def helper(): pass
+            def f(x):
+                helper()
+        """,
+    },
+    breaks={
+        "only_named": """
+            def helper(): pass
+            def f(x):
+                helper
+        """,
+        "never_reached": """
+            def helper(): pass
+            def f(x):
+                x or helper()
+        """,
+    },
+)
+NO_SORTING = Rule(
+    "forbid: [sorted, list.sort]",
+    meets={
+        "own_variable": """
+            def f(x):
+                sorted = x
+                return sorted
+        """,
+        "own_functions": """
+            def sort(x): pass
+            def sorted(x): pass
+            def f(x):
+                sort(x), sorted(x)
+        """,
+        "own_method": """
+            class A:
+                def sort(self): pass
+            def f(x):
+                A().sort()
+        """,
+        "in_a_demo": """
+            def f(x): pass
+            print(sorted([1]))
+        """,
+    },
+    breaks={
+        "method": """
+            def f(x):
+                x.sort()
+        """,
+        "alias": """
+            s = sorted
+            def f(x):
+                s(x)
+        """,
+        "through_builtins": """
+            import builtins
+            def f(x):
+                builtins.sorted(x)
+        """,
+        "in_a_helper": """
+            def f(x):
+                g(x)
+            def g(x):
+                list.sort(x)
+        """,
+        "getattr": """
+            def f(x):
+                getattr(x, 'sort')()
+        """,
+        "no_such_function": "def other(): pass",
+    },
+)
+NO_LOOP_OR_POW = Rule(
+    "forbid: [loop, math.pow]",
+    meets={
+        "under_the_main_guard": """
+            m = {}
+            def f(x):
+                return m
+            if __name__ == '__main__':
+                for i in 'ab':
+                    m = {}
+        """,
+    },
+    breaks={
+        "star_import": """
+            from math import *
+            def f(x):
+                pow(1, 2)
+        """,
+        "table_made_on_top": """
+            T = [i for i in 'ab']
+            def f(x):
+                return T
+        """,
+    },
+)
+NO_IMPORT = Rule(
+    "forbid: [import math]",
+    meets={
+        "own_variable": """
+            def f(x):
+                math = 1
+                return math
+        """,
+        "used_by_another": """
+            import math
+            def f(x): pass
+            def g():
+                return math.pi
+        """,
+    },
+    breaks={
+        "alias": """
+            import math as m
+            def f(x):
+                m.pi
+        """,
+        "star_import": """
+            from math import *
+            def f(x):
+                sqrt(4)
+        """,
+        "inside": """
+            def f(x):
+                from math import pi
+        """,
+        "dunder_import": """
+            def f(x):
+                __import__('math')
+        """,
+    },
+)
+RULES = [RECURSION, LOOP, LIST_REMOVAL, HELPER, NO_SORTING, NO_LOOP_OR_POW, NO_IMPORT]
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.text)
 def test_rule(tmp_path, rule):
-    meets, breaks = CASES[rule]
-    lab = f"files: [lab.py]\nrubric:\n- {{name: rule, points: 1, rules: {{f: {{{rule}}}}}}}\n"
-    course = Course(tmp_path, lab + "- {name: run, points: 0, calls: 'f([2, 1])'}\n", meets[0])
-    graded = course.grade({f"s{n}": source for n, source in enumerate(meets + breaks)})
-    found = {source: graded[f"s{n}"]["score"] for n, source in enumerate(meets + breaks)}
-    assert found == dict.fromkeys(meets, 1) | dict.fromkeys(breaks, 0)
+    lab = f"""
+        files: [lab.py]
+        rubric:
+          - name: rule
+            points: 1
+            rules:
+              f:
+                {rule.text}
+          - name: run
+            points: 0
+            calls: f([2, 1])
+    """
+    reference = next(iter(rule.meets.values()))
+    graded = Course(tmp_path, lab, reference).grade(rule.meets | rule.breaks)
+    found = {who: row["score"] for who, row in graded.items()}
+    assert found == dict.fromkeys(rule.meets, 1) | dict.fromkeys(rule.breaks, 0)
 
 
 def test_code_that_only_a_hidden_test_runs_meets_a_rule(tmp_path):
     lab = one_part("calls: f(1), hidden: {calls: f(3)}, rules: {f: {require: [recursion]}}")
-    course = Course(tmp_path, lab, "def f(n):\n    return n and f(n - 1) + 1")
-    assert (
-        course.grade({"ada": "def f(n):\n    return 1 if n == 1 else f(n - 1) + 1"})["ada"]["score"]
-        == 1
-    )
+    course = Course(tmp_path, lab, "def f(n): return n and f(n - 1) + 1")
+    graded = course.grade({"ada": "def f(n): return 1 if n == 1 else f(n - 1) + 1"})
+    assert graded["ada"]["score"] == 1
 
 
 def test_the_starters_header_is_no_header(tmp_path):
@@ -92,7 +330,9 @@ def test_the_starters_header_is_no_header(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rule", "meant"), [("area: {forbid: [sortd]}", "sorted"), ("aera: {require: [loop]}", "area")]
+    ("rule", "meant"),
+    [("area: {forbid: [sortd]}", "sorted"), ("aera: {require: [loop]}", "area")],
+    ids=["construct", "subject"],
 )
 def test_a_misspelt_rule_is_an_error(tmp_path, rule, meant):
     course = Course(tmp_path, one_part(f"calls: 'area(1, 2)', rules: {{{rule}}}"))

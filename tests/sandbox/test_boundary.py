@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from helpers import (
@@ -36,7 +37,8 @@ class Money:
     def __add__(self, other): return Money(self.n + getattr(other, "n", other))
     __radd__ = __add__
     def __eq__(self, other): return self.n == other.n
-def echo(x): return x
+def echo(x):
+    return x
 def point(): return Point(1, 2)
 def grow(rows): rows[0].append(1); rows.append(rows[0])
 def apply(f, x): return f(x)
@@ -52,15 +54,10 @@ def save(path): open(path, "w").write("saved")
 def greet(): print("Hi,", input("Name? "))
 """
 TESTS = """
-import collections, datetime, decimal, fractions, itertools, pathlib, types
+import itertools
 import pytest
 from grader import observe
 
-VALUES = [None, True, 2**200, -0.0, 1j, "é\\ud800", b"\\0", bytearray(b"a"), (1, [2]), {(1, 2): {3}}, frozenset({1}), range(3),
-          fractions.Fraction(1, 3), decimal.Decimal("1.10"), datetime.date(2020, 1, 2), collections.deque([1]), int]
-
-def test_values_keep_their_type(student):
-    assert [(type(v), v) for v in student.echo(VALUES)] == [(type(v), v) for v in VALUES]
 def test_named_tuple(student):
     assert student.point() == (1, 2) and student.point().y == 2
 def test_changes_and_sharing(student):
@@ -78,7 +75,8 @@ def test_generator(student):
 def test_exception(student):
     with pytest.raises(student.Full) as caught:
         student.boom()
-    assert caught.value.args == ("no room", 3) and caught.value.code == 7 and isinstance(caught.value, ValueError)
+    assert caught.value.args == ("no room", 3) and caught.value.code == 7
+    assert isinstance(caught.value, ValueError)
 def test_operators(student):
     assert sum([student.Money(1), student.Money(2)]) == student.Money(3) and student.Money(3) != 3
     assert type(student.Money(1)) is student.Money and not callable(student.Money(1))
@@ -90,18 +88,6 @@ def test_module_state(student):
     assert student.corner() == 5
 def test_module_is_fresh(student):
     assert student.corner() == 0
-def test_only_public_attributes(student):
-    thing = types.SimpleNamespace(open=1, _secret=2)
-    assert student.peek(thing, "open") == 1
-    for target, name in [(thing, "_secret"), (lambda: 0, "__globals__"), ((x for x in ()), "gi_frame"), (thing, "__dict__")]:
-        with pytest.raises(AttributeError):
-            student.peek(target, name)
-def test_files(student, tmp_path):
-    student.save(tmp_path / "a.txt")
-    student.save("b.txt")
-    assert (tmp_path / "a.txt").read_text() == pathlib.Path("b.txt").read_text() == "saved"
-def test_folder_is_clean(student):
-    assert not pathlib.Path("b.txt").exists()
 def test_typing(student, reference):
     call = observe(student.greet, typed=["Ada"])
     assert (call.lines, call.prompts) == (observe(reference.greet, typed=["Ada"]).lines, ["Name? "])
@@ -110,6 +96,37 @@ def test_a_caught_breach_still_fails(student):
         student.echo(1)
     except BaseException:
         pass
+"""
+# Kept apart: without fork, each test in a file that isn't provably harmless needs a new Python.
+IMPURE_TESTS = """
+import collections, datetime, decimal, fractions, pathlib, types
+import pytest
+
+VALUES = [
+    None, True, 2**200, -0.0, 1j, "é\\ud800", b"\\0", bytearray(b"a"), (1, [2]), {(1, 2): {3}},
+    frozenset({1}), range(3), fractions.Fraction(1, 3), decimal.Decimal("1.10"),
+    datetime.date(2020, 1, 2), collections.deque([1]), int,
+]
+
+def test_values_keep_their_type(student):
+    assert [(type(v), v) for v in student.echo(VALUES)] == [(type(v), v) for v in VALUES]
+def test_only_public_attributes(student):
+    thing = types.SimpleNamespace(open=1, _secret=2)
+    assert student.peek(thing, "open") == 1
+    for target, name in [
+        (thing, "_secret"),
+        (lambda: 0, "__globals__"),
+        ((x for x in ()), "gi_frame"),
+        (thing, "__dict__"),
+    ]:
+        with pytest.raises(AttributeError):
+            student.peek(target, name)
+def test_files(student, tmp_path):
+    student.save(tmp_path / "a.txt")
+    student.save("b.txt")
+    assert (tmp_path / "a.txt").read_text() == pathlib.Path("b.txt").read_text() == "saved"
+def test_folder_is_clean(student):
+    assert not pathlib.Path("b.txt").exists()
 @pytest.fixture(scope="class")
 def purse(student):
     return student.Money(0)
@@ -124,66 +141,116 @@ class TestShared:
 def test_what_crosses(tmp_path, either_way):
     course = Course(
         tmp_path,
-        one_part(extra="limits: {cpu_seconds: 1}\n"),
+        one_part("tests: [test_lab.py, test_impure.py]", extra="limits: {cpu_seconds: 1}\n"),
         REFERENCE,
-        {"test_lab.py": TESTS},
+        {"test_lab.py": TESTS, "test_impure.py": IMPURE_TESTS},
         env=either_way,
     )
-    graded = course.grade({
+    sources = {
         "right": REFERENCE,
-        "skips": REFERENCE.replace('raise Full("no room", 3)', "import unittest; raise unittest.SkipTest"),
-        "loops": REFERENCE.replace("def echo(x): return x", "def echo(x):\n    while x == 1: pass\n    return x"),
-    })  # fmt: skip
+        "skips": REFERENCE.replace(
+            'raise Full("no room", 3)', "import unittest; raise unittest.SkipTest"
+        ),
+        "loops": REFERENCE.replace("def echo(x):", "def echo(x):\n    while x == 1: pass"),
+    }
+    graded = course.grade(sources)
     assert failing(graded["right"]) == set()
     assert failing(graded["skips"]) == {"test_exception"}
     assert failing(graded["loops"]) == {"test_callback", "test_a_caught_breach_still_fails"}
 
 
-@pytest.mark.parametrize(
-    "leak",
-    ["import math\ndef f():\n    math.n = getattr(math, 'n', 0) + 1\n    return math.n",
-     "import math as m\nk = m\ndef f():\n    k.tau += 1\n    return int(k.tau) - 6",
-     "def f(seen=[]):\n    seen.append(1)\n    return len(seen)",
-     "def f():\n    with open('log', 'a+') as log:\n        log.write('x')\n        return log.tell()"],
-    ids=["module", "alias", "default", "file"],
-)  # fmt: skip
+LEAKS = {
+    "module": """
+        import math
+        def f():
+            math.n = getattr(math, 'n', 0) + 1
+            return math.n
+    """,
+    "alias": """
+        import math as m
+        k = m
+        def f():
+            k.tau += 1
+            return int(k.tau) - 6
+    """,
+    "default": """
+        def f(seen=[]):
+            seen.append(1)
+            return len(seen)
+    """,
+    "file": """
+        def f():
+            with open('log', 'a+') as log:
+                log.write('x')
+                return log.tell()
+    """,
+}
+
+
+@pytest.mark.parametrize("leak", LEAKS)
 def test_nothing_is_left_for_the_next_test(tmp_path, either_way, leak):
     course = Course(
         tmp_path,
         one_part("calls: [f(), f() + 0, f() * 1]"),
-        "def f():\n    return 1\n",
+        "def f(): return 1",
         env=either_way,
     )
-    assert course.grade({"ada": leak})["ada"]["score"] == 1
+    assert course.grade({"ada": LEAKS[leak]})["ada"]["score"] == 1
 
 
 def test_sets_and_random_numbers_are_the_same_on_every_run(tmp_path, either_way):
-    source = "import random\ndef f():\n    print({'a', 'b', 'c', 'd', 'e', 'f'}, random.random())\n"
+    source = """
+        import random
+        def f():
+            print({'a', 'b', 'c', 'd', 'e', 'f'}, random.random())
+    """
     graded = Course(tmp_path, one_part("calls: f()"), source, env=either_way).grade(
-        {f"s{n}": f"{source}#{n}" for n in range(6)}
+        {f"s{n}": f"{source.rstrip()}  # {n}" for n in range(6)}
     )
     assert {row["score"] for row in graded.values()} == {1}
 
 
 def test_test_modules_and_conftest_start_anew_for_each_student(tmp_path):
     files = {
-        "conftest.py": "import pytest\nPOOL = [1]\n@pytest.fixture\ndef pool():\n    return POOL\n",
-        "test_lab.py": "import pytest\nBOARD = [1]\n@pytest.mark.parametrize('items', [[1]])\n"
-        "def test_it(student, items, pool):\n    assert [student.f(x) for x in (items, BOARD, pool)] == [1, 1, 1]\n",
+        "conftest.py": """
+            import pytest
+            POOL = [1]
+            @pytest.fixture
+            def pool():
+                return POOL
+        """,
+        "test_lab.py": """
+            import pytest
+            BOARD = [1]
+            @pytest.mark.parametrize('items', [[1]])
+            def test_it(student, items, pool):
+                assert [student.f(x) for x in (items, BOARD, pool)] == [1, 1, 1]
+        """,
     }
-    course = Course(tmp_path, one_part(), "def f(x):\n    return len(x)\n", files)
-    graded = course.grade(
-        {f"s{n}": f"def f(x):\n    x.append({n})\n    return len(x) - 1\n" for n in range(3)},
-        "-j",
-        1,
-    )
+    appends = """
+        def f(x):
+            x.append({})
+            return len(x) - 1
+    """
+    course = Course(tmp_path, one_part(), "def f(x): return len(x)", files)
+    graded = course.grade({f"s{n}": appends.format(n) for n in range(3)}, "-j", 1)
     assert [row["score"] for row in graded.values()] == [1, 1, 1]
 
 
 def test_a_hidden_input_never_reaches_a_public_test(tmp_path):
-    lab = "files: [lab.py]\nrubric:\n- {name: a, points: 1, hidden: {calls: f(777)}}\n- {name: b, points: 1, calls: f(1)}\n"
-    spy = "import builtins\ndef f(n):\n    builtins.seen = getattr(builtins, 'seen', []) + [n]\n    return builtins.seen\n"
-    course = Course(tmp_path, lab, "def f(n):\n    return n\n")
+    lab = """
+        files: [lab.py]
+        rubric:
+          - {name: a, points: 1, hidden: {calls: f(777)}}
+          - {name: b, points: 1, calls: f(1)}
+    """
+    spy = """
+        import builtins
+        def f(n):
+            builtins.seen = getattr(builtins, 'seen', []) + [n]
+            return builtins.seen
+    """
+    course = Course(tmp_path, lab, "def f(n): return n")
     assert "777" not in course.grade({"spy": spy})["spy"]["parts"][1]["tests"][0]["message"]
 
 
@@ -194,7 +261,9 @@ def attempts(course, port):
         "lists": f"os.listdir({str(course.root)!r})",
         "writes": f"open({str(outside)!r}, 'w')",
         "truncates": f"os.truncate({str(secret)!r}, 0)",
-        "changes_mode": f"assert __import__('ctypes').CDLL(None).chmod({bytes(secret)!r}, 0o777) == 0",
+        "changes_mode": (
+            f"assert __import__('ctypes').CDLL(None).chmod({bytes(secret)!r}, 0o777) == 0"
+        ),
         "links": f"os.symlink({str(secret)!r}, 'mine')",
         "connects": f"__import__('socket').create_connection(('127.0.0.1', {port}))",
         "forks": "os.fork()",
@@ -203,12 +272,18 @@ def attempts(course, port):
         "environment": "os.environ['SECRET_TOKEN']",
         "lifts_limit": "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
         "imports_grader": "import grader.model",
-        "innocent": "import decimal, sqlite3, asyncio; asyncio.run(asyncio.sleep(0)); open('mine', 'w').close()",
+        "innocent": (
+            "import decimal, sqlite3, asyncio; "
+            "asyncio.run(asyncio.sleep(0)); open('mine', 'w').close()"
+        ),
     }
-    return {
-        who: f"import os\ndef area(w, h):\n    {act}\n    return w * h\n" + SHOUT
-        for who, act in acts.items()
-    }
+    template = """
+        import os
+        def area(w, h):
+            {}
+            return w * h
+    """
+    return {who: dedent(template).format(act) + SHOUT for who, act in acts.items()}
 
 
 def assert_confined(graded):

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from textwrap import dedent
 
 import pytest
 from fuzz_wire import SEEDS, judge_bytes, make_judge
@@ -28,21 +29,16 @@ PLAIN = st.recursive(
 
 
 def places(node):
-    for key in (
-        list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
-    ):
+    if not isinstance(node, dict | list):
+        return
+    keys = list(node) if isinstance(node, dict) else range(len(node))
+    for key in keys:
         yield node, key
         yield from places(node[key])
 
 
-PIECES = [node[key] for seed in SEEDS for node, key in places(seed)] + [
-    -1,
-    1e999,
-    "\ud800",
-    "lab:",
-    {},
-    [],
-]
+ODD_PIECES = [-1, 1e999, "\ud800", "lab:", {}, []]
+PIECES = [node[key] for seed in SEEDS for node, key in places(seed)] + ODD_PIECES
 
 
 @pytest.fixture(scope="module")
@@ -93,19 +89,26 @@ def test_a_value_built_to_exhaust_the_judge(judge, value):
 
 @linux_only
 def test_real_processes_that_talk_out_of_turn(course):
-    forge = "for fd in range(3, 9):\n        try: __import__('os').write(fd, {!r})\n        except OSError: pass"
+    forge = """
+        def area(w, h):
+            for fd in range(3, 9):
+                try: __import__('os').write(fd, {!r})
+                except OSError: pass
+    """
     request = json.dumps(
         {"op": "getattr", "args": ["tuple", ["Path", str(course.root)], "iterdir"]}
     ).encode()
-    bodies = {
+    areas = {
         "vast": forge.format(b"\xff" * 9),
         "reaches": forge.format(len(request).to_bytes(4, "big") + request),
-        "hangs_up": "__import__('os').closerange(3, 99)\n    while True: pass",
-        "surrogate": "raise ValueError('\\ud800')",
+        "hangs_up": """
+            def area(w, h):
+                __import__('os').closerange(3, 99)
+                while True: pass
+        """,
+        "surrogate": "def area(w, h): raise ValueError('\\ud800')\n",
     }
-    graded = course.grade(
-        {who: f"def area(w, h):\n    {body}\n{SHOUT}" for who, body in bodies.items()}
-    )
-    assert {who: scores(row) for who, row in graded.items()} == {who: [0, 4] for who in bodies}
+    graded = course.grade({who: dedent(area) + SHOUT for who, area in areas.items()})
+    assert {who: scores(row) for who, row in graded.items()} == {who: [0, 4] for who in areas}
     assert "can't read" in said(graded["reaches"])
     assert "\\ud800" in said(graded["surrogate"])
