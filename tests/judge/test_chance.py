@@ -1,6 +1,7 @@
 """Every usual source of randomness gives the same on every run, in a submission and in a test."""
 
 import json
+import re
 
 import pytest
 from helpers import Course, one_part, said
@@ -33,6 +34,34 @@ def test_a_submission_draws_what_the_reference_did(tmp_path, either_way):
     source = f"{IMPORTS}def f(n): return {ALL_DRAWS}"
     course = Course(tmp_path, one_part("calls: [f(1), f(2)]"), source, env=either_way)
     assert course.grade({"ada": source})["ada"]["score"] == 1
+
+
+SEEDS = {
+    "milliseconds": "int(time.time() * 1000) % 2**32",
+    "microsecond": "datetime.now().microsecond",
+    "date_as_text": "str(datetime.now())",
+    "counter": "time.perf_counter()",
+    "process_id": "os.getpid()",
+}
+
+
+def test_a_seed_from_the_clock_or_the_process_gives_the_same_draws(tmp_path, either_way):
+    template = """
+        import os, random, time
+        from datetime import datetime
+        def f():
+            random.seed({seed})
+            return random.random()  # Copy {copy}, so that each is run.
+    """
+    sources = {
+        f"{name}_{copy}": template.format(seed=seed, copy=copy)
+        for name, seed in SEEDS.items()
+        for copy in "ab"
+    }
+    course = Course(tmp_path, one_part("calls: f()"), "def f(): return 2.0", env=either_way)
+    graded = course.grade(sources)
+    drawn = {who: re.search(r"actual: +(\S+)", said(row))[1] for who, row in graded.items()}
+    assert [name for name in SEEDS if drawn[f"{name}_a"] != drawn[f"{name}_b"]] == []
 
 
 def test_fresh_seeds_still_differ_from_each_other(tmp_path):

@@ -50,6 +50,26 @@ def test_a_top_level_call_may_be_a_demo_or_build_what_the_tests_need(tmp_path):
     assert graded["builds"]["notes"] == []
 
 
+def test_an_answer_may_come_from_a_list_that_top_level_calls_fill(tmp_path):
+    reference = """
+        def insert(items, item):
+            items.append(item)
+            items.sort()
+        t = []
+        for k in (3, 1, 2):
+            insert(t, k)
+        smallest = t[0]
+    """
+    sources = {
+        "right": reference,
+        "with_a_demo": program(reference, "print(insert([], 5))"),
+        "unsorted": reference.replace("items.sort()", "pass"),
+    }
+    lab = one_part("calls: [smallest, 'x = [2]; insert(x, 1); x']", points=2)
+    graded = Course(tmp_path, lab, reference).grade(sources)
+    assert totals(graded) == {"right": 2, "with_a_demo": 2, "unsorted": 0}
+
+
 def test_a_reference_that_does_not_import_cleanly_is_still_mended(tmp_path):
     course = Course(tmp_path, reference=RIGHT + "print(area(int(input()), 2))")
     assert course.grade({"ada": RIGHT})["ada"]["score"] == 10
@@ -149,6 +169,7 @@ RIGHT_NOTEBOOKS = {
             return 0
         """,
     ),
+    "stops_part_way": notebook(program("K = 2", "1 / 0", "K = 3"), right_with("w * h * (K == 2)")),
     "fails_only_here": notebook(WRONG, program("import not_installed", AREA)),
     "twice": notebook(WRONG, AREA),
     "awaits": notebook(program("import asyncio", "K = await asyncio.sleep(0, 1)"), USES_K),

@@ -237,12 +237,44 @@ NO_LOOP_OR_POW = Rule(
                 for i in 'ab':
                     m = {}
         """,
+        "replaced_lambda": """
+            f = lambda x: [i for i in x]
+            f = lambda x: x
+        """,
+        "replaced_function": """
+            def f(x):
+                for i in x: pass
+            def f(x):
+                return x
+        """,
+        "lambda_replaced_by_a_function": """
+            f = lambda x: [i for i in x]
+            def f(x):
+                return x
+        """,
+        "function_replaced_by_a_lambda": """
+            def f(x):
+                for i in x: pass
+            f = lambda x: x
+        """,
+        "replaced_helper": """
+            g = lambda x: [i for i in x]
+            def g(x):
+                return x
+            def f(x):
+                return g(x)
+        """,
     },
     breaks={
         "star_import": """
             from math import *
             def f(x):
                 pow(1, 2)
+        """,
+        "in_the_replacement": """
+            f = lambda x: x
+            def f(x):
+                for i in x: pass
         """,
         "table_made_on_top": """
             T = [i for i in 'ab']
