@@ -163,7 +163,8 @@ def _read_lab(course: Course, name: str) -> Lab:
 
     options = _lab_options(keys, course.zone)
     title = keys["title"].text().strip() if "title" in keys else name
-    places = {key: keys[key].place() for key in ("setup", "provided") if key in keys}
+    named_files = keys.keys() & {"setup", "provided"}
+    places: dict[str, str] = {key: keys[key].place() for key in sorted(named_files)}
     if kit:
         options.setdefault("setup", kit.setup)
         parts = kit.parts

@@ -103,7 +103,7 @@ def _course_row(
     who: str, reports: Sequence[Report], cards: Sequence[Scorecard | None], zero: Collection[str]
 ) -> list[str]:
     name = None
-    cells = []
+    cells: list[str] = []
     total = Fraction(0)
     out_of = Fraction(0)
     for report, found in zip(reports, cards, strict=True):

@@ -227,8 +227,9 @@ def _discards_the_result(caller: FrameType) -> bool:
     """Whether the call that the frame is making is a whole statement, as a pause is."""
     code = caller.f_code.co_code
     names = (opname[op] for op in code[caller.f_lasti :: 2])
+    current = next(names)  # The call itself, or the last of the cache entries that follow it.
     instructions = (name for name in names if name != "CACHE")
-    if next(instructions) == "PRECALL":  # Python 3.11 makes each call in two steps.
+    if current == "PRECALL":  # Python 3.11 makes each call in two steps.
         next(instructions)
     return next(instructions, "") == "POP_TOP"
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import mmap
 import os
 import time
+from os import listdir  # Bound now, since a test may patch it.
 from typing import NamedTuple
 
 _MOST_BYTES = 4096
@@ -61,8 +62,15 @@ def cpu_seconds(pid: int) -> float:
 
 
 def wants_cpu(pid: int) -> bool:
-    status = _status(pid)
-    return bool(status) and status[_STATE] in _NOT_ASLEEP
+    """Whether any of its threads does: the main one may be asleep, waiting for another."""
+    try:
+        threads = [int(name) for name in listdir(f"/proc/{pid}/task")]
+    except OSError:
+        return False
+    if len(threads) > 1:
+        del threads[1]  # The first that it starts is our own, which says where the code is.
+    statuses = (_status(pid, f"task/{thread}/stat") for thread in threads)
+    return any(status and status[_STATE] in _NOT_ASLEEP for status in statuses)
 
 
 def is_over(pid: int) -> bool:
@@ -77,9 +85,9 @@ def _parse_memory(statm: bytes) -> Memory:
     return Memory(reserved=int(pages[0]) * mmap.PAGESIZE, used=int(pages[1]) * mmap.PAGESIZE)
 
 
-def _status(pid: int) -> list[bytes]:
+def _status(pid: int, file: str = "stat") -> list[bytes]:
     # The name is in brackets, and may itself hold brackets and spaces.
-    _, _, after_name = _read(pid, "stat").rpartition(b") ")
+    _, _, after_name = _read(pid, file).rpartition(b") ")
     return after_name.split()
 
 
