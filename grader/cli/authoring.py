@@ -1,104 +1,133 @@
-"""new, list, verify and release."""
+"""The commands `new`, `list`, `verify` and `release`."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from .common import ANY_PATH, course_option, deliver, find_course, jobs_option, say, terminal
+from grader.errors import UserError
+from grader.formats.text import listed, plural, points
+
+from .common import (
+    ANY_PATH,
+    ExitCode,
+    course_option,
+    deliver,
+    find_course,
+    jobs_option,
+    print_findings,
+    say,
+    terminal,
+)
 from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+    from grader.course import Lab
+    from grader.workflows.authoring.mutation import Survivor
 
 
 @click.command()
 @click.argument("lab_name", metavar="LAB")
-@click.option("--from", "solution", required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path),
-              help="Your solution, named as students will name theirs.")  # fmt: skip
+@click.option(
+    "--from",
+    "solution",
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your solution, named as students will name theirs.",
+)
 @course_option
 def new(lab_name: str, solution: Path, root: Path | None) -> None:
     """Make a working lab from a solution."""
-    from grader.formats.text import listed
     from grader.workflows.authoring.new import new_lab
 
     with progress_bar(f"Making {lab_name}"):
-        files, untested = new_lab(find_course(root), lab_name, solution)
-    say("\n  ".join(["Wrote:", *files]))
-    if untested:
-        say(
-            f"No call was found for {listed(untested)}. Such a part is manual until you give it one."
-        )
+        made = new_lab(find_course(root), lab_name, solution)
+    _say_files("Wrote:", made.files)
+    if made.untested:
+        parts = listed(made.untested)
+        say(f"No call was found for {parts}. Such a part is manual until you give it one.")
     say(f"The calls are guesses. Read them, add your own, then run: grader verify {lab_name}")
+
+
+def _say_files(heading: str, files: list[str]) -> None:
+    say("\n  ".join([heading, *files]))
 
 
 @click.command("list")
 @course_option
-def list_labs(root: Path | None) -> int:
+def list_labs(root: Path | None) -> None:
     """Show the course's labs."""
+    from grader.reports.scorecard import plain
+    from grader.workflows.list_labs import list_labs as read_labs
+
+    course = find_course(root, or_bundled=True)
+    listing = read_labs(course)
+    terminal().print(plain(course.name or str(course.root), "bold"), _lab_table(listing.labs))
+    if listing.problems:
+        raise UserError("\n".join(listing.problems))
+
+
+def _lab_table(labs: dict[str, Lab]) -> Table:
     from rich.table import Table
 
-    from grader.errors import UserError
-    from grader.formats.text import points
     from grader.reports.scorecard import plain
 
-    course, problems = find_course(root, or_bundled=True), []
-    table = Table("Lab", "Title", "Hand in", "Points", "Due", box=None, pad_edge=False)
-    table.columns[0].no_wrap, table.columns[3].justify = True, "right"
-    for name in course.lab_names():
-        try:
-            lab = course.lab(name)
-        except UserError as error:
-            problems.append(error)
-        else:
-            due = f"{lab.due:%Y-%m-%d %H:%M}" if lab.due else ""
-            table.add_row(
-                *map(plain, (name, lab.title, ", ".join(lab.files), points(lab.max_score), due))
-            )
-    terminal().print(plain(course.name or str(course.root), "bold"), table)
-    if problems:
-        raise UserError("\n".join(map(str, problems)))
-    return 0
+    table = Table(box=None, pad_edge=False)
+    table.add_column("Lab", no_wrap=True)
+    table.add_column("Title")
+    table.add_column("Hand in")
+    table.add_column("Points", justify="right")
+    table.add_column("Due")
+    for name, lab in labs.items():
+        due = f"{lab.due:%Y-%m-%d %H:%M}" if lab.due else ""
+        cells = (name, lab.title, ", ".join(lab.files), points(lab.max_score), due)
+        table.add_row(*map(plain, cells))
+    return table
 
 
 @click.command()
 @click.argument("lab_names", metavar="[LAB]...", nargs=-1)
 @jobs_option
 @course_option
-def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> int:
+def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> ExitCode:
     """Test the labs themselves, with right solutions, wrong ones and mutants."""
-    from grader.execution.pool import available_cores
     from grader.reports.class_table import heading
-    from grader.reports.scorecard import labelled, plain, symbols
     from grader.workflows.authoring.verify import verify as verify_lab
-    from grader.workflows.prepare import keep_draws
 
-    course, console, failures = find_course(root, or_bundled=True), terminal(), 0
-    signs = symbols(console)
-    for lab in [course.lab(name) for name in lab_names or course.lab_names()]:
+    course = find_course(root, or_bundled=True)
+    # All are read first, so that a mistyped name is reported before the slow work.
+    labs = [course.lab(name) for name in lab_names or course.lab_names()]
+    console = terminal()
+    exit_code = ExitCode.OK
+    for lab in labs:
         with progress_bar(f"Verifying {lab.name}") as progress:
-            result = verify_lab(lab, jobs or available_cores(), progress)
-        keep_draws(lab, result.bundle)
+            result = verify_lab(lab, jobs, progress)
         heading(console, lab.name)
-        for holds, text in result.findings:
-            console.print(
-                labelled(signs["pass" if holds else "fail"], text, "green" if holds else "red")
-            )
+        print_findings(console, result.findings)
         for survivor in result.survivors:
-            console.print(plain(f"  Survived in {survivor.place}:", "yellow"))
-            for line in survivor.diff:
-                console.print(
-                    labelled(line[0], line[1:].strip(), "green" if line[0] == "+" else "red", 4)
-                )
-            found = survivor.exposed_by
-            console.print(
-                labelled(
-                    "Try" if found else "",
-                    found or "No input was found that exposes it.",
-                    "bold",
-                    4 if found else 3,
-                )
-            )
-        failures += not result.passed
-    return int(failures > 0)
+            _print_survivor(console, survivor)
+        if not result.passed:
+            exit_code = ExitCode.NEEDS_FIXING
+    return exit_code
+
+
+def _print_survivor(console: Console, survivor: Survivor) -> None:
+    from grader.reports.scorecard import labelled, plain
+
+    console.print(plain(f"  Survived in {survivor.place}:", "yellow"))
+    for line in survivor.diff:
+        sign = line[0]
+        colour = "green" if sign == "+" else "red"
+        console.print(labelled(sign, line[1:].strip(), colour, indent=4))
+    if survivor.exposed_by:
+        console.print(labelled("Try", survivor.exposed_by, "bold", indent=4))
+    else:
+        console.print(labelled("", "No input was found that exposes it.", "bold", indent=3))
 
 
 @click.command()
@@ -117,28 +146,35 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> i
 @course_option
 def release(lab_name: str, out: Path | None, for_gradescope: bool, root: Path | None) -> None:
     """Write the student kit: handout, starter, and public tests with their answers."""
-    from grader.formats.text import plural
-    from grader.workflows.authoring.release import release as release_lab
-
     lab = find_course(root).lab(lab_name)
     if for_gradescope:
-        from grader.workflows.authoring.gradescope_zip import autograder_zip
-
-        out = out if out and out.suffix == ".zip" else (out or Path()) / "autograder.zip"
-        with progress_bar(f"Releasing {lab.name}"):
-            archive = autograder_zip(lab)
-        deliver([("", archive)], out, "")
-        return say(
-            "It holds the reference and the hidden tests. Upload it to Gradescope, and give it to no student."
-        )
-    if out is None:
+        _release_for_gradescope(lab, out or Path())
+    elif out is None:
         raise click.UsageError("Say where the kit goes: --out DIR")
+    else:
+        _release_kit(lab, out)
+
+
+def _release_for_gradescope(lab: Lab, out: Path) -> None:
+    from grader.workflows.authoring.gradescope_zip import autograder_zip
+
+    with progress_bar(f"Releasing {lab.name}"):
+        archive = autograder_zip(lab)
+    target = out if out.suffix == ".zip" else out / "autograder.zip"
+    deliver([("", archive)], target, "")
+    say(
+        "It holds the reference and the hidden tests. "
+        "Upload it to Gradescope, and give it to no student."
+    )
+
+
+def _release_kit(lab: Lab, out: Path) -> None:
+    from grader.workflows.authoring.release import release as release_lab
+
     with progress_bar(f"Releasing {lab.name}"):
         released = release_lab(lab, out)
-    say("\n  ".join([f"Wrote the kit in {out}:", *released.files]))
-    say(
-        f"It has {plural(released.public_tests, 'public test')}, and leaves out {released.hidden_tests} hidden."
-    )
-    say(
-        f"Proved with {plural(released.proved_with, 'solution')}. Students run 'grader check' in that folder."
-    )
+    public_tests = plural(released.public_tests, "public test")
+    solutions = plural(released.proved_with, "solution")
+    _say_files(f"Wrote the kit in {out}:", released.files)
+    say(f"It has {public_tests}, and leaves out {released.hidden_tests} hidden.")
+    say(f"Proved with {solutions}. Students run 'grader check' in that folder.")

@@ -1,4 +1,4 @@
-"""The autograder zip for Gradescope: the lab, the grader's own wheel, and the two scripts that Gradescope runs."""
+"""The autograder zip for Gradescope: the lab, the grader's wheel, and Gradescope's two scripts."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ source=$(cd "$(dirname "$0")" && pwd)
 if ! python3 -c 'import ensurepip' 2>/dev/null; then
     apt-get update && apt-get install -y python3-venv
 fi
-# Beside the system's Python, which Gradescope itself uses; and outside source/, which students may not enter.
+# Beside the system's Python, which Gradescope itself uses; and outside source/, \
+which students may not enter.
 python3 -m venv "$source/../grader-env"
 "$source/../grader-env/bin/pip" install "$source"/*.whl
 if [ -f "$source/requirements.txt" ]; then
@@ -38,6 +39,18 @@ cd "$(dirname "$0")"
 [ -d source ] || cd ..
 exec grader-env/bin/grader gradescope "$PWD"
 """
+_WHEEL = b"""\
+Wheel-Version: 1.0
+Generator: grader
+Root-Is-Purelib: true
+Tag: py3-none-any
+"""
+# The bundled labs' references would be readable where there is no Landlock.
+_NOT_IN_WHEEL = frozenset({"bundled", "samples", "__pycache__"})
+_COURSE_FILES = {"config.yaml": "course/config.yaml", "requirements.txt": "requirements.txt"}
+_UNIX = 3
+_EXECUTABLE_FILE = 0o100755
+_PLAIN_FILE = 0o100644
 
 
 def autograder_zip(lab: Lab) -> bytes:
@@ -46,52 +59,60 @@ def autograder_zip(lab: Lab) -> bytes:
         raise UserError(
             f"{lab.course.root} is a student kit. Release from the course that it came from."
         )
-    make_key(lab, bundle := read_bundle(lab))
+    bundle = read_bundle(lab)
+    make_key(lab, bundle)  # Only to see that the reference passes.
     keep_draws(lab, bundle)
     files = {"setup.sh": _SETUP.encode(), "run_autograder": _RUN.encode(), **_own_wheel()}
     for folder in (lab.folder, lab.reference_folder):
         prefix = folder.relative_to(lab.course.root).as_posix()
         files |= {f"course/{prefix}/{name}": content for name, content in read_tree(folder)}
-    for name, target in (
-        ("config.yaml", "course/config.yaml"),
-        ("requirements.txt", "requirements.txt"),
-    ):
+    for name, target in _COURSE_FILES.items():
         if (lab.course.root / name).exists():
             files[target] = (lab.course.root / name).read_bytes()
     return _zipped(files)
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
+            mode = _EXECUTABLE_FILE if content.startswith(b"#!") else _PLAIN_FILE
             member = zipfile.ZipInfo(name)
-            member.create_system = 3  # Unix, so that the modes hold wherever the zip was made.
-            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            member.create_system = _UNIX  # So that the modes hold wherever the zip was made.
+            member.external_attr = mode << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
 def _own_wheel() -> dict[str, bytes]:
-    """Packed from the running copy, so it is the grader that the lab was verified with, and needs no build tools.
+    """The wheel, under its file name.
 
-    The bundled labs are left out: their references would be readable where there is no Landlock.
+    It is packed from the running copy, so it is the grader that the lab was verified with, and
+    needs no build tools.
     """
-    installed, package = distribution("lab-grader"), Path(grader.__file__).parent
-    files = {
-        f"grader/{path.relative_to(package).as_posix()}": path.read_bytes()
-        for path in sorted(package.rglob("*"))
-        if path.is_file()
-        and {"bundled", "samples", "__pycache__"}.isdisjoint(path.relative_to(package).parts)
-    }
+    installed = distribution("lab-grader")
     stem = f"lab_grader-{installed.version}"
+    info = f"{stem}.dist-info"
+    files = _package_files()
     for name in ("METADATA", "entry_points.txt"):
-        files[f"{stem}.dist-info/{name}"] = (installed.read_text(name) or "").encode()
-    files[f"{stem}.dist-info/WHEEL"] = (
-        b"Wheel-Version: 1.0\nGenerator: grader\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    )
-    record = [
-        f"{name},sha256={base64.urlsafe_b64encode(sha256(content).digest()).decode().rstrip('=')},{len(content)}\n"
-        for name, content in files.items()
-    ]
-    files[f"{stem}.dist-info/RECORD"] = "".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()
+        files[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
+    files[f"{info}/WHEEL"] = _WHEEL
+    record = [_record_line(name, content) for name, content in files.items()]
+    record.append(f"{info}/RECORD,,\n")
+    files[f"{info}/RECORD"] = "".join(record).encode()
     return {f"{stem}-py3-none-any.whl": _zipped(files)}
+
+
+def _package_files() -> dict[str, bytes]:
+    package = Path(grader.__file__).parent
+    files = {}
+    for path in sorted(package.rglob("*")):
+        inside = path.relative_to(package)
+        if path.is_file() and _NOT_IN_WHEEL.isdisjoint(inside.parts):
+            files[f"grader/{inside.as_posix()}"] = path.read_bytes()
+    return files
+
+
+def _record_line(name: str, content: bytes) -> str:
+    digest = base64.urlsafe_b64encode(sha256(content).digest()).decode().rstrip("=")
+    return f"{name},sha256={digest},{len(content)}\n"

@@ -1,4 +1,4 @@
-"""Looks for inputs beyond a lab's own: ones that a reference can answer, and ones that tell a mutant from it."""
+"""Looks for inputs beyond a lab's own: that the reference answers, or that expose a mutant."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice, zip_longest
-from typing import Any
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -19,11 +19,18 @@ from grader.judge.kinds.calls.evaluation import expression
 from grader.judge.kinds.calls.generate import draw_calls
 from grader.judge.kinds.calls.kind import answer_what_it_can
 from grader.judge.prepare import loaded_reference
-from grader.model import Check, LabBundle, Test
+from grader.model import Check, Failure, LabBundle, Test
+
+_Item = TypeVar("_Item")
 
 _PROBE = Check("generate", "probe")
 _MOST_CALLS = 400
+_EXTRA_DRAWS = 200
 _SHORT_SECONDS = 0.4
+_PROBE_SECONDS = 0.1
+_LONGEST_VALUE = 10_000
+_MOST_ITEMS_NUDGED = 8
+_NUDGES_OF_AN_ITEM = 3
 
 
 def with_short_limits(bundle: LabBundle) -> LabBundle:
@@ -35,46 +42,64 @@ def with_short_limits(bundle: LabBundle) -> LabBundle:
 def answerable(
     bundle: LabBundle, calls: Iterable[str], secrets: Sequence[str] = ()
 ) -> tuple[list[Answer], AnswerKey]:
-    """What the reference answers to those of the calls that it can, and a key that knows their names."""
-    bundle = replace(with_short_limits(bundle), checks=(_PROBE,), drawn={_PROBE.id: tuple(calls)})
+    """The reference's answers to the calls that it can answer, and a key with their names."""
+    bundle = replace(_for_probing(bundle), drawn={_PROBE.id: tuple(calls)})
     with closing(Bench(bundle, {}, secrets)) as bench, loaded_reference(bench, {}) as reference:
-        return answer_what_it_can(reference, _PROBE, budget_for(bundle.limits)), reference.key
+        answers = answer_what_it_can(reference, _PROBE, budget_for(bundle.limits))
+        return answers, reference.key
 
 
 def exposing_calls(
     job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int
 ) -> dict[str, str]:
-    """For each survivor that one can be found for, a call on which it differs from the reference."""
+    """For each survivor, a call on which it differs from the reference, if one can be found."""
     if not survivors:
         return {}
     answers, key = answerable(job.bundle, _candidates(job), job.secrets)
-    compare = {
-        expression(e.answers[0].call).function: e.compare for e in job.key.entries if e.answers
-    }
-    groups: dict[str, list[Answer]] = {}
-    for answer in answers:
-        groups.setdefault(expression(answer.call).function, []).append(answer)
-    for function, group in groups.items():
-        usual = (
-            ("result",)
-            if any(answer.result != "null" for answer in group)
-            else ("arguments", "output", "result")
-        )
-        key.entries.append(
-            KeyEntry(Test(function, function, _PROBE.id), 0.1, group, compare.get(function, usual))
-        )
-    bundle = replace(with_short_limits(job.bundle), checks=(_PROBE,))
+    key.entries.extend(_test_for_each_function(answers, job.key))
+    probing = Job(bundle=_for_probing(job.bundle), key=key, secrets=job.secrets, fail_fast=True)
     found = {}
-    for name, run in judge_each(
-        Job(bundle, key, job.secrets, fail_fast=True), survivors, jobs
-    ).items():
+    for name, run in judge_each(probing, survivors, jobs).items():
         for outcome in run.outcomes.values():
-            if failure := outcome.failure:
-                difference = (
-                    f" gives {failure.actual}, not {failure.expected}" if failure.actual else ""
-                )
-                found[name] = failure.call + (difference or f": {failure.cause}")
+            if outcome.failure:
+                found[name] = _described(outcome.failure)
     return found
+
+
+def _for_probing(bundle: LabBundle) -> LabBundle:
+    return replace(with_short_limits(bundle), checks=(_PROBE,))
+
+
+def _test_for_each_function(answers: list[Answer], lab_key: AnswerKey) -> Iterator[KeyEntry]:
+    """Each compares what the lab's own tests of that function compare, if there are any."""
+    compared = {
+        expression(entry.answers[0].call).function: entry.compare
+        for entry in lab_key.entries
+        if entry.answers
+    }
+    by_function: dict[str, list[Answer]] = {}
+    for answer in answers:
+        by_function.setdefault(expression(answer.call).function, []).append(answer)
+    for function, group in by_function.items():
+        yield KeyEntry(
+            test=Test(id=function, name=function, check=_PROBE.id),
+            seconds=_PROBE_SECONDS,
+            answers=group,
+            compare=compared.get(function, _usually_compared(group)),
+        )
+
+
+def _usually_compared(answers: list[Answer]) -> tuple[str, ...]:
+    """A function that never returns anything is judged by its effects."""
+    if any(answer.result != "null" for answer in answers):
+        return ("result",)
+    return ("arguments", "output", "result")
+
+
+def _described(failure: Failure) -> str:
+    if failure.actual:
+        return f"{failure.call} gives {failure.actual}, not {failure.expected}"
+    return f"{failure.call}: {failure.cause}"
 
 
 def _candidates(job: Job) -> list[str]:
@@ -82,53 +107,61 @@ def _candidates(job: Job) -> list[str]:
     streams: list[Iterable[str]] = []
     for check in job.bundle.checks:
         if check.kind == "generate":
+            count = check.examples + _EXTRA_DRAWS
             with suppress(ValueError):
-                streams.append(draw_calls(check.text, job.bundle.setup, check.examples + 200))
+                streams.append(draw_calls(check.text, job.bundle.setup, count))
     for entry in job.key.entries:
-        if seed := entry.sample or (len(entry.answers) == 1 and entry.answers[0].call):
-            streams.append(_nudged(seed))
+        if entry.sample:
+            streams.append(_nudged(entry.sample))
+        elif len(entry.answers) == 1:
+            streams.append(_nudged(entry.answers[0].call))
+    # One from each stream in turn, so that a long one doesn't crowd out the rest.
     in_turn = dict.fromkeys(call for calls in zip_longest(*streams) for call in calls if call)
+    # The shortest first, since only the first that fails is shown.
     return sorted(islice(in_turn, _MOST_CALLS), key=lambda call: (len(call), call))
 
 
 def _nudged(call: str) -> Iterator[str]:
+    """The call, with each literal argument in turn replaced by each of its neighbours."""
     try:
         tree = ast.parse(call)
     except SyntaxError:
         return
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call):
-            for position, argument in enumerate(list(node.args)):
-                with suppress(ValueError, TypeError):
-                    for value in _neighbours(ast.literal_eval(argument)):
-                        node.args[position] = ast.Name(show(value, 10_000))
-                        yield "; ".join(map(ast.unparse, tree.body))
-                node.args[position] = argument
+        if not isinstance(node, ast.Call):
+            continue
+        for position, argument in enumerate(list(node.args)):
+            with suppress(ValueError, TypeError):  # It is no literal.
+                for value in _neighbours(ast.literal_eval(argument)):
+                    # A name is unparsed as it stands, so it can carry any text.
+                    node.args[position] = ast.Name(show(value, _LONGEST_VALUE))
+                    yield "; ".join(map(ast.unparse, tree.body))
+            node.args[position] = argument
 
 
-def _neighbours(value: Any) -> Iterator[Any]:
+def _neighbours(value: object) -> Iterator[object]:
     if isinstance(value, bool):
         yield not value
     elif isinstance(value, int | float):
         yield from (value + 1, value - 1, 0, 1, -1, 2, -value, value * 2, 3, 10)
     elif isinstance(value, list) and value and all(isinstance(row, list) for row in value):
-        yield from (
-            value[::-1],
-            [row[::-1] for row in value],
-        )  # A grid of another shape is seldom a fair input.
-    elif type(value) in (str, list, tuple):
-        yield from (
-            value[:0],
-            value[:1],
-            value[1:],
-            value[:-1],
-            value[::-1],
-            value + value[-1:],
-            value + value,
-        )
-        if isinstance(value, str):
-            yield from (value.swapcase(), f" {value} ")
-        else:
-            for position, item in enumerate(value[:8]):
-                for other in islice(_neighbours(item), 3):
-                    yield type(value)([*value[:position], other, *value[position + 1 :]])
+        # Only mirrored: a grid of another shape is seldom a fair input.
+        yield value[::-1]
+        yield [row[::-1] for row in value]
+    elif isinstance(value, str):
+        yield from ("".join(letters) for letters in _rearranged(list(value)))
+        yield value.swapcase()
+        yield f" {value} "
+    elif isinstance(value, list | tuple):
+        yield from map(type(value), _rearranged(list(value)))
+        yield from map(type(value), _with_one_item_nudged(list(value)))
+
+
+def _rearranged(items: list[_Item]) -> list[list[_Item]]:
+    return [[], items[:1], items[1:], items[:-1], items[::-1], items + items[-1:], items + items]
+
+
+def _with_one_item_nudged(items: list[object]) -> Iterator[list[object]]:
+    for position, item in enumerate(items[:_MOST_ITEMS_NUDGED]):
+        for other in islice(_neighbours(item), _NUDGES_OF_AN_ITEM):
+            yield [*items[:position], other, *items[position + 1 :]]

@@ -1,33 +1,37 @@
-"""The student kit: what is on an allow-list, with the reference's recorded answers, proved before it is written."""
+"""The student kit: allowed files and the reference's recorded answers.
+
+Before it is written it is proved: the author's examples must fare in it as they do at grading.
+"""
 
 from __future__ import annotations
 
-import ast
-import re
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import yaml
-from msgspec import Raw, to_builtins
 from msgspec.structs import replace
 
-from grader.analysis.scopes import Names
 from grader.course import Lab, load_course
-from grader.course.kit import KIT_FILE, KIT_FORMAT, Kit
-from grader.course.lab_files import is_provided, read_tree
+from grader.course.kit import KIT_FILE
+from grader.course.lab_files import read_tree
 from grader.errors import LabError, UserError
-from grader.formats.text import decode_text, points
 from grader.judge.answer_key import AnswerKey, solution_files
 from grader.judge.judge import Judge
-from grader.judge.kinds.calls.evaluation import expression
-from grader.model import LabBundle, Run, to_json
+from grader.model import LabBundle, Mistake, Run, to_json
 from grader.sandbox.host.scratch import write_files
 from grader.workflows.check import checker
 from grader.workflows.prepare import keep_draws, make_key, read_bundle, secrets_of
-from grader.workflows.variants import Example, examples, starter
+from grader.workflows.variants import (
+    Example,
+    examples,
+    examples_by_path,
+    reference_example,
+    starter,
+)
+
+from .allow_list import allowed_files
+from .kit_contents import public_kit, settings_files
 
 
 @dataclass(frozen=True)
@@ -36,226 +40,117 @@ class Released:
     public_tests: int
     hidden_tests: int
     proved_with: int
+    """How many solutions were checked in the kit."""
 
 
 def release(lab: Lab, out: Path) -> Released:
+    """Write the kit in `out`, which is a new folder or an earlier kit."""
     if lab.kit:
         raise UserError(
-            f"{lab.course.root} is a student kit already. Release from the course that it came from."
+            f"{lab.course.root} is a student kit already. "
+            "Release from the course that it came from."
         )
     _check_destination(out)
     bundle = read_bundle(lab)
-    key, everything = make_key(lab, bundle), dict(read_tree(lab.folder))
-    public = [entry for entry in key.entries if not entry.test.hidden]
-    blank = starter(bundle.files, everything)
-    mistakes = [
-        Example(f"mistakes/{e.name}", e.files, e.hint) for e in examples(bundle, "mistakes")
-    ]
-    provers = [
-        Example("the reference", solution_files(bundle)),
-        *examples(bundle, "solutions"),
-        *mistakes,
-    ]
-    provers += filter(None, [blank])
-    ids = {entry.test.id for entry in public}
-    with Judge(bundle, replace(key, tape={}), secrets_of(lab)) as judge:
-        judge.grade(provers[0].files, ids)
-        tape = dict(judge.key.tape)  # What public tests ask on a right solution, and no more.
-        at_grading = {example.name: judge.grade(example.files, ids) for example in provers}
-    calls = [answer.call for entry in public for answer in entry.answers]
-    used = {name for call in calls for name in expression(call).free}
-    used |= {
-        name for name in key.imports if any(name in entry.node for entry in public)
-    }  # By doctests.
-    shown = {entry.test.check for entry in public}
-    kit = Kit(
-        KIT_FORMAT,
-        tuple(
-            replace(part, checks=tuple(c for c in part.checks if c.id in shown))
-            for part in lab.parts
-        ),
-        _needed_setup(lab.setup, used),
-        len(key.entries) - len(public),
-        (),
-        Raw(
-            to_json(
-                AnswerKey(
-                    [replace(e, sample="") for e in public],
-                    key.names,
-                    {n: key.imports[n] for n in used & key.imports.keys()},
-                    tape,
-                    runs_programs=key.runs_programs,
-                    import_seconds=key.import_seconds,
-                )
-            )
-        ),
-    )
-    allowed = _allow_list(lab, bundle, key, everything)
-    files = {f"assignments/{lab.name}/{name}": everything[name] for name in allowed} | _settings(
-        lab
-    )
-    kit_path = f"assignments/{lab.name}/{KIT_FILE}"
-    at_home = _prove(lab, files | {kit_path: to_json(kit)}, provers, at_grading, key)
-    known = [replace(e.as_mistake(at_home[e.name]), name="") for e in mistakes if e.hint]
-    files[kit_path] = to_json(
-        replace(kit, mistakes=tuple(mistake for mistake in known if mistake.signatures))
-    )
-    # The copy to work on. One that is there already may be somebody's work.
-    files |= {
-        name: content
-        for name, content in (blank.files if blank else {}).items()
-        if not (out / name).exists()
-    }
+    key = make_key(lab, bundle)
+    lab_files = dict(read_tree(lab.folder))
+    blank = starter(bundle.files, lab_files)
+    mistakes = examples_by_path(bundle, "mistakes")
+    provers = [reference_example(bundle), *examples(bundle, "solutions"), *mistakes]
+    if blank:
+        provers.append(blank)
+
+    tape, at_grading = _grade_public_tests(lab, bundle, key, provers)
+    kit = public_kit(lab, key, tape)
+    folder = f"assignments/{lab.name}"
+    allowed = allowed_files(lab, bundle, key, lab_files)
+    files = {f"{folder}/{name}": content for name, content in allowed.items()}
+    files |= settings_files(lab)
+    files[f"{folder}/{KIT_FILE}"] = to_json(kit)
+
+    at_home = _check_in_kit(lab, files, provers)
+    for name, run in at_home.items():
+        _require_same_credit(lab, key, name, at_home=run, at_grading=at_grading[name])
+
+    # A mistake is known by how it fails in the kit, so these could not be added sooner.
+    kit = replace(kit, mistakes=_known_mistakes(mistakes, at_home))
+    files[f"{folder}/{KIT_FILE}"] = to_json(kit)
+    if blank:
+        # The copy to work on. One that is there already may be somebody's work.
+        files |= {name: text for name, text in blank.files.items() if not (out / name).exists()}
+
     keep_draws(lab, bundle)
-    shutil.rmtree(out / "assignments" / lab.name, ignore_errors=True)
+    shutil.rmtree(out / folder, ignore_errors=True)
     out.mkdir(parents=True, exist_ok=True)
     write_files(out, files, as_owner=False)
-    return Released(sorted(files), len(public), kit.hidden_tests, len(provers))
+    return Released(
+        files=sorted(files),
+        public_tests=len(key.entries) - kit.hidden_tests,
+        hidden_tests=kit.hidden_tests,
+        proved_with=len(provers),
+    )
 
 
 def _check_destination(out: Path) -> None:
     labs = [folder for folder in out.glob("assignments/*") if folder.is_dir()]
+    is_course = bool(labs) or (out / "config.yaml").exists()
     is_kit = bool(labs) and all((folder / KIT_FILE).exists() for folder in labs)
-    if (
-        out.is_file()
-        or (out / "reference").exists()
-        or ((labs or (out / "config.yaml").exists()) and not is_kit)
-    ):
+    if out.is_file() or (out / "reference").exists() or (is_course and not is_kit):
         raise UserError(
             f"{out} holds something other than a kit. Give --out a new folder, or an earlier kit."
         )
 
 
-def _allow_list(
-    lab: Lab, bundle: LabBundle, key: AnswerKey, everything: dict[str, bytes]
-) -> list[str]:
-    """The handout with the pictures in it, the starter, provided files, and public tests with what they import."""
-    by_file: dict[bool, set[str]] = {False: set(), True: set()}
-    for entry in key.entries:
-        if entry.test.check in {check.id for check in bundle.checks if check.kind == "pytest"}:
-            by_file[entry.test.hidden].add(entry.node.partition("::")[0])
-    hidden = by_file[True] | {
-        c.text.partition("::")[0] for c in bundle.checks if c.kind == "pytest" and c.hidden
-    }
-    handout = decode_text(everything.get("README.md", b""))
-    pending = [
-        *by_file[False],
-        *lab.kit_files,
-        *re.findall(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))", handout),
-    ]
-    pending += [
-        name
-        for name in everything
-        if name == "README.md" or name.startswith("starter/") or is_provided(lab, name)
-    ]
-    folders = {parent for name in by_file[False] for parent in Path(name).parents}
-    pending += [
-        (folder / name).as_posix() for folder in folders for name in ("conftest.py", "__init__.py")
-    ]
-    allowed: list[str] = []
-    while pending:
-        if (name := pending.pop()) in everything and name not in allowed:
-            allowed.append(name)
-            if name.endswith(".py") and not name.startswith("starter/"):
-                pending += [
-                    file
-                    for file in _imported_files(name, everything[name])
-                    if file not in lab.files
-                ]
-    for name in allowed:
-        if name in hidden:
-            raise LabError(
-                f"{lab.folder / name} has hidden tests, and public ones are in it or import it. Separate them."
-            )
-        if everything[name].strip() in (
-            bundle.reference[file].strip() for file in lab.files if file.endswith(".py")
-        ):
-            raise LabError(
-                f"{lab.folder / name} is a copy of the reference, and would go to students. Empty its bodies."
-            )
-        if unlisted := [test for test in key.unlisted if test.startswith(f"{name}::")]:
-            raise LabError(
-                f"{unlisted[0]} is in no part, and would go to students with its file. Add it, or move it."
-            )
-    return allowed
+def _grade_public_tests(
+    lab: Lab, bundle: LabBundle, key: AnswerKey, provers: list[Example]
+) -> tuple[dict[str, str], dict[str, Run]]:
+    """The tape of the reference's answers for the kit, and each example's run at grading."""
+    public = {test.id for test in key.tests if not test.hidden}
+    with Judge(bundle, replace(key, tape={}), secrets_of(lab)) as judge:
+        judge.grade(solution_files(bundle), public)
+        tape = dict(judge.key.tape)  # What public tests ask on a right solution, and no more.
+        runs = {example.name: judge.grade(example.files, public) for example in provers}
+    return tape, runs
 
 
-def _imported_files(name: str, content: bytes) -> list[str]:
-    """Every path that one of the file's imports could mean."""
-    modules = []
-    try:
-        for node in ast.walk(ast.parse(content)):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                base = getattr(node, "module", None) or ""
-                modules += [base, *(f"{base}.{alias.name}".lstrip(".") for alias in node.names)]
-    except SyntaxError:
-        return []
-    paths = [
-        folder / module.replace(".", "/")
-        for module in filter(None, modules)
-        for folder in Path(name).parents
-    ]
-    return [f"{path.as_posix()}{ending}" for path in paths for ending in (".py", "/__init__.py")]
-
-
-def _needed_setup(setup: str, used: set[str]) -> str:
-    """The setup without what only hidden tests use."""
-    names, needed, kept = Names(tree := ast.parse(setup)), set(used), list[ast.stmt]()
-    while fresh := [s for s in tree.body if s not in kept and names.bound_by(s) & {*needed, "*"}]:
-        kept += fresh
-        needed = needed.union(*map(names.globals_read, fresh))
-    return "\n".join(ast.unparse(statement) for statement in tree.body if statement in kept)
-
-
-def _settings(lab: Lab) -> dict[str, bytes]:
-    keys = {
-        "title": lab.title,
-        "files": list(lab.files),
-        "provided": list(lab.provided),
-        "due": lab.due and f"{lab.due:%Y-%m-%d %H:%M}",
-        "strict": lab.strict,
-        "cap": lab.cap is not None and points(lab.cap),
-        "limits": {name: value for name, value in to_builtins(lab.policy.limits).items() if value},
-    }
-    documents: dict[str, dict[str, Any]] = {
-        "config.yaml": {"course": lab.course.name},
-        f"assignments/{lab.name}/assignment.yaml": keys,
-    }
-    return {
-        name: yaml.safe_dump(
-            {k: v for k, v in document.items() if v}, sort_keys=False, allow_unicode=True
-        ).encode()
-        for name, document in documents.items()
-    }
-
-
-def _prove(
-    lab: Lab,
-    files: dict[str, bytes],
-    provers: list[Example],
-    at_grading: dict[str, Run],
-    key: AnswerKey,
-) -> dict[str, Run]:
-    """Check each example in the kit alone, and see that it fares as it does at grading."""
+def _check_in_kit(lab: Lab, files: dict[str, bytes], provers: list[Example]) -> dict[str, Run]:
+    """Each example's run in a copy of the kit, away from the course."""
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), files)
         with checker(load_course(Path(folder)).lab(lab.name)) as home:
-            at_home = {example.name: home.run(example.files) for example in provers}
-    for name, run in at_home.items():
-        lifted = any(outcome.stood_in for outcome in at_grading[name].outcomes.values())
-        for test in key.tests:
-            if not (here := run.outcomes.get(test.id)) or not (
-                there := at_grading[name].outcomes.get(test.id)
-            ):
-                continue
-            if here.word == "not_checked":
-                raise LabError(
-                    f"{lab.places[test.check]}: with {name}, {test.id} asks the reference something that depends on the "
-                    "student's answer, so it can't be recorded. Ask for all right answers at once, or hide the test."
-                )
-            if here.credit != there.credit and not (there.stood_in or (test.rule and lifted)):
-                raise LabError(
-                    f"{lab.places[test.check]}: with {name}, {test.id} is '{here.word}' in the kit and '{there.word}' at "
-                    f"grading. {here.failure.cause if here.failure else ''} If it reads a file, list that under 'kit'."
-                )
-    return at_home
+            return {example.name: home.run(example.files) for example in provers}
+
+
+def _require_same_credit(
+    lab: Lab, key: AnswerKey, example: str, *, at_home: Run, at_grading: Run
+) -> None:
+    had_stand_ins = any(outcome.stood_in for outcome in at_grading.outcomes.values())
+    for test in key.tests:
+        here = at_home.outcomes.get(test.id)
+        there = at_grading.outcomes.get(test.id)
+        if not here or not there:
+            continue
+        if here.word == "not_checked":
+            raise LabError(
+                f"{lab.places[test.check]}: with {example}, {test.id} asks the reference "
+                "something that depends on the student's answer, so it can't be recorded. "
+                "Ask for all right answers at once, or hide the test."
+            )
+        # A kit has no reference to take stand-ins from.
+        may_differ = there.stood_in or (test.rule and had_stand_ins)
+        if here.credit != there.credit and not may_differ:
+            cause = here.failure.cause if here.failure else ""
+            raise LabError(
+                f"{lab.places[test.check]}: with {example}, {test.id} is '{here.word}' in the kit "
+                f"and '{there.word}' at grading. {cause} If it reads a file, list that under 'kit'."
+            )
+
+
+def _known_mistakes(mistakes: list[Example], at_home: dict[str, Run]) -> tuple[Mistake, ...]:
+    """Those that have a hint and fail a public test. Their names are for staff only."""
+    known = []
+    for example in mistakes:
+        mistake = example.as_mistake(at_home[example.name])
+        if mistake.hint and mistake.signatures:
+            known.append(replace(mistake, name=""))
+    return tuple(known)

@@ -1,204 +1,184 @@
-"""Tests a lab: right solutions must pass it, wrong ones and mutants must not, and it must not vary."""
+"""Tests a lab: right solutions must pass it, wrong ones and mutants must not, and runs agree."""
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from fractions import Fraction
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from grader.analysis.mutants import mutants
 from grader.course import Lab
 from grader.course.lab_files import read_tree
 from grader.errors import UserError
-from grader.execution.pool import Job, judge_each
+from grader.execution.pool import Job, available_cores, judge_each
 from grader.formats.text import listed, plural, points
 from grader.gradebook.scoring import Scorer
-from grader.judge.answer_key import AnswerKey, solution_files
+from grader.judge.answer_key import AnswerKey
 from grader.model import LabBundle, Plan, Run
-from grader.workflows.prepare import make_key, read_bundle, secrets_of
-from grader.workflows.variants import Example, examples, starter
+from grader.workflows.prepare import keep_draws, make_key, read_bundle, secrets_of
+from grader.workflows.variants import Example, examples_by_path, reference_example, starter
 
-from .input_search import exposing_calls, with_short_limits
+from .mutation import MutationResult, Survivor, try_mutants
 
-MOST_MUTANTS = 500
+_TEST_FILE = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
+_TEST_FUNCTION = re.compile(rb"^\s*def test", re.MULTILINE)
+
+
+class Finding(NamedTuple):
+    holds: bool
+    text: str
 
 
 @dataclass(frozen=True)
-class Survivor:
-    place: str
-    diff: list[str]
-    exposed_by: str
-
-
-@dataclass
 class Verification:
-    bundle: LabBundle
-    findings: list[tuple[bool, str]] = field(default_factory=list)
-    survivors: list[Survivor] = field(default_factory=list)
+    findings: list[Finding]
+    survivors: list[Survivor]
 
     @property
     def passed(self) -> bool:
-        return all(holds for holds, _ in self.findings)
-
-    def note(self, good: str, problems: list[str]) -> None:
-        self.findings += [(False, problem) for problem in problems] or [(True, good)]
+        return all(finding.holds for finding in self.findings)
 
 
-def verify(lab: Lab, jobs: int, progress: Callable[[int, int], None]) -> Verification:
-    """Raises LabError if the lab can't be run at all."""
+@dataclass(frozen=True)
+class _Graded:
+    """The author's examples, once each has been run."""
+
+    scorer: Scorer
+    runs: dict[str, Run]
+
+    def errors(self) -> list[Finding]:
+        return [
+            Finding(False, f"{name} could not be graded. {run.error}")
+            for name, run in self.runs.items()
+            if run.error
+        ]
+
+    def failures(self, example: Example, *, in_bonus_too: bool = False) -> list[str]:
+        """Each test that the example fails, with the cause."""
+        found = []
+        for part in self.scorer.parts(self.runs[example.name].outcomes):
+            if part.bonus and not in_bonus_too:
+                continue
+            for result in part.tests:
+                if failure := result.outcome.failure:
+                    found.append(f"{result.test.name} ({failure.cause})")
+        return found
+
+
+def verify(
+    lab: Lab,
+    jobs: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Verification:
+    """Also keeps any inputs that it drew. Raises LabError if the lab can't be run at all."""
     if lab.kit:
         raise UserError(
             f"{lab.course.root} is a student kit, which has no reference. Use 'grader check' here."
         )
+    jobs = jobs or available_cores()
     bundle = read_bundle(lab)
-    key, result = make_key(lab, bundle), Verification(bundle)
+    key = make_key(lab, bundle)
     job = Job(bundle, key, secrets_of(lab))
-    right = [Example("the reference", solution_files(bundle)), *_named(bundle, "solutions")]
-    wrong = _named(bundle, "mistakes")
+
+    right = [reference_example(bundle), *examples_by_path(bundle, "solutions")]
+    wrong = examples_by_path(bundle, "mistakes")
     blank = starter(bundle.files, dict(read_tree(lab.folder)))
-    everyone = {example.name: example.files for example in [*right, *wrong, *filter(None, [blank])]}
-    runs = judge_each(job, everyone, jobs)
+    works = {example.name: example.files for example in [*right, *wrong, blank] if example}
+    runs = judge_each(job, works, jobs)
+    graded = _Graded(Scorer(lab, Plan(lab.parts, tuple(key.tests))), runs)
 
-    def losses(example: Example, *, bonus: bool) -> list[str]:
-        parts = Scorer(lab, Plan(lab.parts, tuple(key.tests))).parts(runs[example.name].outcomes)
-        results = [result for part in parts if bonus or not part.bonus for result in part.tests]
-        return [f"{r.test.name} ({r.outcome.failure.cause})" for r in results if r.outcome.failure]
+    findings = [
+        *graded.errors(),
+        *_right_ones_pass(graded, right),
+        *_wrong_ones_fail(graded, wrong, blank),
+        *_runs_agree(lab, job, works, runs, jobs),
+        *_rubric_is_complete(bundle, key),
+    ]
+    mutation = try_mutants(job, jobs, progress)
+    findings.append(_mutants_are_killed(lab, mutation))
+    keep_draws(lab, bundle)
+    return Verification(findings, mutation.survivors if mutation else [])
 
-    result.findings += [
-        (False, f"{name} could not be graded. {run.error}")
-        for name, run in runs.items()
-        if run.error
-    ]
-    result.note(
-        f"The reference and {plural(len(right) - 1, 'other right solution')} get full marks.",
-        [
-            f"{example.name} should get full marks, and fails {lost[0]}"
-            for example in right
-            if (lost := losses(example, bonus=False))
-        ],
-    )
-    problems = [
-        f"{e.name} gets full marks. Add a test that catches it."
-        for e in wrong
-        if not losses(e, bonus=True)
-    ]
-    problems += [
-        f"{e.name} has no hint. Start it with a line '# hint: ...'." for e in wrong if not e.hint
-    ]
-    if blank and not losses(blank, bonus=False):
+
+def _findings(problems: list[str], *, otherwise: str) -> list[Finding]:
+    if not problems:
+        return [Finding(True, otherwise)]
+    return [Finding(False, problem) for problem in problems]
+
+
+def _right_ones_pass(graded: _Graded, right: list[Example]) -> list[Finding]:
+    problems = []
+    for example in right:
+        if failures := graded.failures(example):
+            problems.append(f"{example.name} should get full marks, and fails {failures[0]}")
+    others = plural(len(right) - 1, "other right solution")
+    return _findings(problems, otherwise=f"The reference and {others} get full marks.")
+
+
+def _wrong_ones_fail(graded: _Graded, wrong: list[Example], blank: Example | None) -> list[Finding]:
+    problems = []
+    for example in wrong:
+        if not graded.failures(example, in_bonus_too=True):
+            problems.append(f"{example.name} gets full marks. Add a test that catches it.")
+    for example in wrong:
+        if not example.hint:
+            problems.append(f"{example.name} has no hint. Start it with a line '# hint: ...'.")
+    if blank and not graded.failures(blank):
         problems.append("The starter gets full marks. Take the solution out of it, or add tests.")
-    result.note(
-        f"{'The starter and ' if blank else ''}{plural(len(wrong), 'known mistake')} lose marks.",
-        problems,
-    )
-    result.note("Two runs agree.", _disagreements(lab, job, everyone, runs, jobs))
-    result.note("Every test is in the rubric.", _unlisted(bundle, key))
-    _mutate(lab, job, result, jobs, progress)
-    return result
+    losers = plural(len(wrong), "known mistake")
+    if blank:
+        losers = f"The starter and {losers}"
+    return _findings(problems, otherwise=f"{losers} lose marks.")
 
 
-def _named(bundle: LabBundle, folder: str) -> list[Example]:
-    return [Example(f"{folder}/{e.name}", e.files, e.hint) for e in examples(bundle, folder)]
-
-
-def _disagreements(
-    lab: Lab, job: Job, everyone: dict[str, dict[str, bytes]], runs: dict[str, Run], jobs: int
-) -> list[str]:
-    again = make_key(lab, job.bundle)
-    answers = {entry.test.id: entry.answers for entry in again.entries}
+def _runs_agree(
+    lab: Lab, job: Job, works: dict[str, dict[str, bytes]], runs: dict[str, Run], jobs: int
+) -> list[Finding]:
+    """Record the reference again, and grade the examples again in the opposite order."""
+    second_key = make_key(lab, job.bundle)
+    answers = {entry.test.id: entry.answers for entry in second_key.entries}
     varying = {
         entry.test.name for entry in job.key.entries if answers.get(entry.test.id) != entry.answers
     }
-    names = {test.id: test.name for test in job.key.tests}
-    for name, run in judge_each(job, dict(reversed(everyone.items())), jobs).items():
+    test_names = {test.id: test.name for test in job.key.tests}
+    second_runs = judge_each(job, dict(reversed(works.items())), jobs)
+    for name, run in second_runs.items():
         first = runs[name].outcomes
-        varying |= {
-            names[t] for t, o in run.outcomes.items() if t in first and o.credit != first[t].credit
-        }
-    return [
+        for test_id, outcome in run.outcomes.items():
+            if test_id in first and outcome.credit != first[test_id].credit:
+                varying.add(test_names[test_id])
+    problems = [
         f"Two runs disagree on {name}. Does it depend on the clock, or on chance?"
         for name in sorted(varying)
     ]
+    return _findings(problems, otherwise="Two runs agree.")
 
 
-def _unlisted(bundle: LabBundle, key: AnswerKey) -> list[str]:
+def _rubric_is_complete(bundle: LabBundle, key: AnswerKey) -> list[Finding]:
     named = {check.text.partition("::")[0] for check in bundle.checks if check.kind == "pytest"}
-    files = [
-        name
-        for name, content in bundle.staff_files.items()
-        if re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", name)
-        and re.search(rb"(?m)^\s*def test", content)
-    ]
-    left_out = [*key.unlisted, *(name for name in files if name not in named)]
-    return (
-        [f"The rubric leaves out {listed(left_out)}. Add each to a part, or delete it."]
-        if left_out
-        else []
-    )
+    left_out = list(key.unlisted)
+    for name, content in bundle.staff_files.items():
+        if name not in named and _TEST_FILE.search(name) and _TEST_FUNCTION.search(content):
+            left_out.append(name)
+    problems = []
+    if left_out:
+        advice = "Add each to a part, or delete it."
+        problems.append(f"The rubric leaves out {listed(left_out)}. {advice}")
+    return _findings(problems, otherwise="Every test is in the rubric.")
 
 
-def _mutate(
-    lab: Lab, job: Job, result: Verification, jobs: int, progress: Callable[[int, int], None]
-) -> None:
-    reference = solution_files(job.bundle)
-    made = [
-        m
-        for name in lab.files
-        if name.endswith(".py")
-        for m in mutants(name, reference[name].decode())
-    ]
-    if len(made) > MOST_MUTANTS:
-        made = [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
-    works = {
-        str(n): {**reference, mutant.file: mutant.text.encode()} for n, mutant in enumerate(made)
-    }
-    trial = _controlled(job, reference)
-    if trial is None:
-        result.findings.append(
-            (
-                False,
-                "No mutant was tried: one that changes nothing fails too, so a kill would prove nothing.",
-            )
-        )
-        return
-    runs = judge_each(trial, works, jobs, progress)
-    erred = [number for number, run in runs.items() if run.error]
-    alive = {number: works[number] for number, run in runs.items() if _passes(run)}
-    exposed = exposing_calls(job, alive, jobs)
-    for number in alive:
-        mutant = made[int(number)]
-        lines = difflib.unified_diff(
-            reference[mutant.file].decode().split("\n"), mutant.text.split("\n"), n=0, lineterm=""
-        )
-        diff = [line for line in list(lines)[2:] if not line.startswith("@@")]
-        result.survivors.append(
-            Survivor(f"{mutant.file}, line {mutant.line}", diff, exposed.get(number, ""))
-        )
-    killed = len(made) - len(alive) - len(erred)
-    share = Fraction(100 * killed, len(made)) if made else Fraction(100)
+def _mutants_are_killed(lab: Lab, result: MutationResult | None) -> Finding:
+    if result is None:
+        reason = "one that changes nothing fails too, so a kill would prove nothing"
+        return Finding(False, f"No mutant was tried: {reason}.")
     summary = (
-        f"The tests kill {killed} of {plural(len(made), 'mutant')}: {int(share)}%, "
-        f"where {points(lab.mutants_killed)}% are needed."
+        f"The tests kill {result.killed} of {plural(result.tried, 'mutant')}: "
+        f"{int(result.percent_killed)}%, where {points(lab.mutants_killed)}% are needed."
     )
-    if erred:
-        first = made[int(erred[0])]
+    if result.ungraded:
+        first, error = result.ungraded[0]
         summary += (
-            f" {len(erred)} could not be graded, which is no kill. The first is in {first.file}, "
-            f"line {first.line}: {runs[erred[0]].error}"
+            f" {len(result.ungraded)} could not be graded, which is no kill. "
+            f"The first is in {first.file}, line {first.line}: {error}"
         )
-    result.findings.append((share >= lab.mutants_killed, summary))
-
-
-def _controlled(job: Job, reference: dict[str, bytes]) -> Job | None:
-    """The quickest terms for mutants on which the unchanged reference passes."""
-    for bundle in (with_short_limits(job.bundle), job.bundle):
-        trial = Job(bundle, job.key, job.secrets, fail_fast=True)
-        if _passes(judge_each(trial, {"control": reference}, 1)["control"]):
-            return trial
-    return None
-
-
-def _passes(run: Run) -> bool:
-    return not run.error and not any(outcome.failure for outcome in run.outcomes.values())
+    return Finding(result.percent_killed >= lab.mutants_killed, summary)

@@ -1,0 +1,118 @@
+"""Which of a lab's files go to students. A file is left out unless there is a reason to give it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from grader.course import Lab
+from grader.course.lab_files import is_provided
+from grader.errors import LabError
+from grader.formats.text import decode_text
+from grader.judge.answer_key import AnswerKey
+from grader.model import LabBundle
+
+_PICTURE = re.compile(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))")
+
+
+def allowed_files(
+    lab: Lab, bundle: LabBundle, key: AnswerKey, lab_files: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """The handout and its pictures, the starter, provided files, and public tests with imports.
+
+    Raises LabError if one of them would give something away.
+    """
+    public_tests, hidden_tests = _test_files(bundle, key)
+    allowed = _with_imports(lab, _wanted(lab, public_tests, lab_files), lab_files)
+    solutions = {bundle.reference[file].strip() for file in lab.files if file.endswith(".py")}
+    for name, content in allowed.items():
+        if name in hidden_tests:
+            raise LabError(
+                f"{lab.folder / name} has hidden tests, and public ones are in it or import it. "
+                "Separate them."
+            )
+        if content.strip() in solutions:
+            raise LabError(
+                f"{lab.folder / name} is a copy of the reference, and would go to students. "
+                "Empty its bodies."
+            )
+        if unlisted := [test for test in key.unlisted if test.startswith(f"{name}::")]:
+            raise LabError(
+                f"{unlisted[0]} is in no part, and would go to students with its file. "
+                "Add it, or move it."
+            )
+    return allowed
+
+
+def _test_files(bundle: LabBundle, key: AnswerKey) -> tuple[set[str], set[str]]:
+    """The pytest files that hold public tests, and those that hold hidden ones."""
+    checks = {check.id: check for check in bundle.checks if check.kind == "pytest"}
+    public = set()
+    hidden = {_file_of(check.text) for check in checks.values() if check.hidden}
+    for entry in key.entries:
+        if entry.test.check not in checks:
+            continue
+        if entry.test.hidden:
+            hidden.add(_file_of(entry.node))
+        else:
+            public.add(_file_of(entry.node))
+    return public, hidden
+
+
+def _file_of(node_id: str) -> str:
+    return node_id.partition("::")[0]
+
+
+def _wanted(lab: Lab, public_tests: set[str], lab_files: Mapping[str, bytes]) -> list[str]:
+    """What students need for its own sake. Not all of it need exist."""
+    handout = decode_text(lab_files.get("README.md", b""))
+    wanted = [*public_tests, *lab.kit_files, *_PICTURE.findall(handout)]
+    for name in lab_files:
+        if name == "README.md" or name.startswith("starter/") or is_provided(lab, name):
+            wanted.append(name)
+    # Pytest loads these from every folder above a test, though nothing imports them.
+    for folder in {parent for name in public_tests for parent in Path(name).parents}:
+        wanted += [(folder / name).as_posix() for name in ("conftest.py", "__init__.py")]
+    return wanted
+
+
+def _with_imports(lab: Lab, wanted: list[str], lab_files: Mapping[str, bytes]) -> dict[str, bytes]:
+    found: dict[str, bytes] = {}
+    pending = list(wanted)
+    while pending:
+        name = pending.pop()
+        if name in found or name not in lab_files:
+            continue
+        found[name] = lab_files[name]
+        if name.endswith(".py") and not name.startswith("starter/"):
+            imported = _imported_files(name, found[name])
+            pending += [file for file in imported if file not in lab.files]
+    return found
+
+
+def _imported_files(name: str, content: bytes) -> list[str]:
+    """Every path that one of the file's imports could mean."""
+    files = []
+    for module in _imported_modules(content):
+        for folder in Path(name).parents:
+            stem = (folder / module.replace(".", "/")).as_posix()
+            files += [f"{stem}.py", f"{stem}/__init__.py"]
+    return files
+
+
+def _imported_modules(content: bytes) -> list[str]:
+    try:
+        tree = ast.parse(content)
+    except SyntaxError:
+        return []
+    modules = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.module:
+            modules.append(node.module)
+            # What is taken from a package may be a module too.
+            modules += [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            modules += [alias.name for alias in node.names]
+    return modules

@@ -1,0 +1,120 @@
+"""A new lab's first calls: the author's own examples, and guesses that the solution answers."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice, product
+
+from grader.analysis.scopes import Definition
+from grader.model import LabBundle
+
+from .input_search import answerable
+
+# Each key is the start of an annotation. Without a clue, types are tried in this order.
+_SAMPLES: dict[str, tuple[str, ...]] = {
+    "int": ("0", "1", "2", "5", "-3", "12"),
+    "str": ('""', '"a"', '"level"', '"Hello, World"', '"to be or not to be"', '"abc"'),
+    "list": ("[]", "[4]", "[3, 1, 2]", "[5, -2, 5, 0]", "[1, 2, 3, 4, 5]", "[2, 2]"),
+    "list[str]": ("[]", '["a"]', '["pear", "fig", "apple"]', '["to", "be", "to"]'),
+    "float": ("0.0", "1.5", "-2.25", "100.0"),
+    "dict": ("{}", '{"a": 1}', '{"a": 2, "b": 1}'),
+    "list[list": ("[[1]]", "[[1, 2], [3, 4]]", "[[0, 0, 0], [0, 1, 0], [0, 0, 0]]"),
+    "bool": ("True", "False"),
+    "tuple": ("()", "(1,)", "(3, 1, 2)"),
+    "set": ("set()", "{1}", "{1, 2, 3}"),
+}
+_USUAL_NAMES = {
+    "list[str]": r"words|names|lines|strings",
+    "str": r"^s\d?$|str|text|word|name|sentence|char|letter|line",
+    "list[list": r"grid|board|matrix",
+    "list": r"l(i)?st|items|seq|arr|values|numbers|nums|xs|data",
+    "dict": r"dict|table|counts|mapping",
+}
+_ENOUGH_EXAMPLES = 3
+_CALLS_IN_A_GUESS = 6
+_MOST_GUESSES = 40
+_MOST_COMBINATIONS = 10_000
+
+
+def first_calls(
+    bundle: LabBundle, tree: ast.Module, public: list[Definition]
+) -> dict[str, list[str]]:
+    """For each name, calls that the solution is seen to answer. There may be none."""
+    calls = {}
+    for name, node in {node.name: node for node in public}.items():
+        found = _answered(bundle, list(_own_examples(tree, node)))
+        if len(found) < _ENOUGH_EXAMPLES and isinstance(node, ast.FunctionDef):
+            found += _best_guess(bundle, list(_guesses(node)))
+        calls[name] = list(dict.fromkeys(found))
+    return calls
+
+
+def _best_guess(bundle: LabBundle, guesses: list[list[str]]) -> list[str]:
+    """The working calls of the first guess in which at least half work."""
+    # The likeliest is tried alone, since it is usually right.
+    for batch in (guesses[:1], guesses[1:]):
+        answered = set(_answered(bundle, list(chain.from_iterable(batch))))
+        for guess in batch:
+            working = [call for call in guess if call in answered]
+            if 2 * len(working) >= len(guess):
+                return working
+    return []
+
+
+def _answered(bundle: LabBundle, calls: list[str]) -> list[str]:
+    if not calls:
+        return []
+    answers, _ = answerable(bundle, dict.fromkeys(calls))
+    return [answer.call for answer in answers]
+
+
+def _own_examples(tree: ast.Module, node: Definition) -> Iterator[str]:
+    """Calls in the code that tries the solution out, and in the docstring's examples."""
+    places: list[ast.AST] = [
+        statement
+        for statement in tree.body
+        if not isinstance(statement, Definition) or statement.name == "main"
+    ]
+    with suppress(SyntaxError, ValueError):
+        examples = doctest.DocTestParser().get_examples(ast.get_docstring(node) or "")
+        places += [ast.parse(example.source) for example in examples]
+    for place in places:
+        for inner in ast.walk(place):
+            if isinstance(inner, ast.Call) and getattr(inner.func, "id", "") == node.name:
+                yield ast.unparse(inner)
+
+
+def _guesses(node: ast.FunctionDef) -> Iterator[list[str]]:
+    """The calls for each guess at the parameters' types, the likeliest first."""
+    parameters = [*node.args.posonlyargs, *node.args.args]
+    required = parameters[: len(parameters) - len(node.args.defaults)]
+    choices = [_likely_types(parameter) for parameter in required]
+    # A combination holds, for each parameter, the rank of a type among its choices.
+    combinations = product(*(range(len(types)) for types in choices))
+    ranked = sorted(islice(combinations, _MOST_COMBINATIONS), key=sum)
+    for ranks in ranked[:_MOST_GUESSES]:
+        pools = [_SAMPLES[types[rank]] for types, rank in zip(choices, ranks, strict=True)]
+        yield _calls_from(node.name, pools)
+
+
+def _calls_from(function: str, pools: list[tuple[str, ...]]) -> list[str]:
+    calls = []
+    for row in range(_CALLS_IN_A_GUESS):
+        # Staggered, so that two parameters of one type seldom get the same value.
+        arguments = [pool[(row + 2 * place) % len(pool)] for place, pool in enumerate(pools)]
+        calls.append(f"{function}({', '.join(arguments)})")
+    return list(dict.fromkeys(calls))
+
+
+def _likely_types(parameter: ast.arg) -> list[str]:
+    """The type that is stated; or else every type, beginning with those that the name suggests."""
+    annotation = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
+    if stated := [kind for kind in _SAMPLES if annotation.startswith(kind)]:
+        return [max(stated, key=len)]
+    name = parameter.arg.lower()
+    suggested = [kind for kind, pattern in _USUAL_NAMES.items() if re.search(pattern, name)]
+    return list(dict.fromkeys([*suggested, *_SAMPLES]))

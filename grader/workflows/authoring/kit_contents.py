@@ -1,0 +1,96 @@
+"""The files that are made for a kit: its settings, and the public half of the rubric and key."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+
+import yaml
+from msgspec import Raw, to_builtins
+from msgspec.structs import replace
+
+from grader.analysis.scopes import Names
+from grader.course import Lab
+from grader.course.kit import KIT_FORMAT, Kit
+from grader.formats.text import points
+from grader.judge.answer_key import AnswerKey, KeyEntry
+from grader.judge.kinds.calls.evaluation import expression
+from grader.model import Part, to_json
+
+
+def public_kit(lab: Lab, key: AnswerKey, tape: dict[str, str]) -> Kit:
+    """The kit's record, as yet without known mistakes. `tape` replaces the key's own."""
+    public = [entry for entry in key.entries if not entry.test.hidden]
+    used = _names_used(public, key)
+    public_key = AnswerKey(
+        entries=[replace(entry, sample="") for entry in public],
+        names=key.names,
+        imports={name: key.imports[name] for name in used & key.imports.keys()},
+        tape=tape,
+        runs_programs=key.runs_programs,
+        import_seconds=key.import_seconds,
+    )
+    public_checks = {entry.test.check for entry in public}
+    return Kit(
+        format=KIT_FORMAT,
+        parts=tuple(_with_only(part, public_checks) for part in lab.parts),
+        setup=_needed_setup(lab.setup, used),
+        hidden_tests=len(key.entries) - len(public),
+        mistakes=(),
+        key=Raw(to_json(public_key)),
+    )
+
+
+def settings_files(lab: Lab) -> dict[str, bytes]:
+    """Written anew from what a check needs, so that nothing else in the originals is given away."""
+    limits = to_builtins(lab.policy.limits)
+    assignment = {
+        "title": lab.title,
+        "files": list(lab.files),
+        "provided": list(lab.provided),
+        "due": f"{lab.due:%Y-%m-%d %H:%M}" if lab.due else None,
+        "strict": lab.strict,
+        "cap": None if lab.cap is None else points(lab.cap),
+        "limits": _without_empty(limits),
+    }
+    return {
+        "config.yaml": _as_yaml({"course": lab.course.name}),
+        f"assignments/{lab.name}/assignment.yaml": _as_yaml(assignment),
+    }
+
+
+def _without_empty(settings: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in settings.items() if value}
+
+
+def _as_yaml(settings: Mapping[str, object]) -> bytes:
+    return yaml.safe_dump(_without_empty(settings), sort_keys=False, allow_unicode=True).encode()
+
+
+def _with_only(part: Part, check_ids: set[str]) -> Part:
+    return replace(part, checks=tuple(check for check in part.checks if check.id in check_ids))
+
+
+def _names_used(entries: list[KeyEntry], key: AnswerKey) -> set[str]:
+    used: set[str] = set()
+    for entry in entries:
+        for answer in entry.answers:
+            used.update(expression(answer.call).free)
+        used.update(name for name in key.imports if name in entry.node)  # By a doctest.
+    return used
+
+
+def _needed_setup(setup: str, used: set[str]) -> str:
+    """The setup without what only hidden tests use."""
+    tree = ast.parse(setup)
+    names = Names(tree)
+    needed = {*used, "*"}  # A star import could bind any name.
+    kept: set[ast.stmt] = set()
+    while True:
+        binding = {statement for statement in tree.body if names.bound_by(statement) & needed}
+        if binding == kept:
+            break
+        kept = binding
+        for statement in kept:
+            needed.update(names.globals_read(statement))
+    return "\n".join(ast.unparse(statement) for statement in tree.body if statement in kept)

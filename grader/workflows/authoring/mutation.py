@@ -1,0 +1,101 @@
+"""Runs a lab's tests on small changes to its reference, and finds those that they let through."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from grader.analysis.mutants import Mutant, mutants
+from grader.execution.pool import Job, judge_each
+from grader.judge.answer_key import solution_files
+from grader.model import Run
+
+from .input_search import exposing_calls, with_short_limits
+
+MOST_MUTANTS = 500
+
+
+@dataclass(frozen=True)
+class Survivor:
+    place: str
+    diff: list[str]
+    """The lines that differ from the reference, each starting with - or +."""
+    exposed_by: str
+    """A call on which it differs from the reference. Empty if none was found."""
+
+
+@dataclass(frozen=True)
+class MutationResult:
+    tried: int
+    survivors: list[Survivor]
+    ungraded: list[tuple[Mutant, str]]
+    """Mutants on which the grader itself failed, each with the error."""
+
+    @property
+    def killed(self) -> int:
+        return self.tried - len(self.survivors) - len(self.ungraded)
+
+    @property
+    def percent_killed(self) -> Fraction:
+        if not self.tried:
+            return Fraction(100)
+        return Fraction(100 * self.killed, self.tried)
+
+
+def try_mutants(job: Job, jobs: int, progress: Callable[[int, int], None]) -> MutationResult | None:
+    """None if the unchanged reference fails too, so that a kill would prove nothing."""
+    reference = solution_files(job.bundle)
+    made = {str(n): mutant for n, mutant in enumerate(_mutants_of(job.bundle.files, reference))}
+    works = {
+        number: {**reference, mutant.file: mutant.text.encode()} for number, mutant in made.items()
+    }
+    controlled = _controlled(job, reference)
+    if controlled is None:
+        return None
+    runs = judge_each(controlled, works, jobs, progress)
+    alive = {number: works[number] for number, run in runs.items() if _passes(run)}
+    exposed = exposing_calls(job, alive, jobs)
+    return MutationResult(
+        tried=len(made),
+        survivors=[_survivor(made[n], reference, exposed.get(n, "")) for n in alive],
+        ungraded=[(made[number], run.error) for number, run in runs.items() if run.error],
+    )
+
+
+def _mutants_of(files: tuple[str, ...], reference: dict[str, bytes]) -> list[Mutant]:
+    """If there are too many, a sample that is spread evenly over the code."""
+    made = []
+    for name in files:
+        if name.endswith(".py"):
+            made += mutants(name, reference[name].decode())
+    if len(made) <= MOST_MUTANTS:
+        return made
+    return [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
+
+
+def _controlled(job: Job, reference: dict[str, bytes]) -> Job | None:
+    """The quickest terms for mutants on which the unchanged reference passes."""
+    for bundle in (with_short_limits(job.bundle), job.bundle):
+        quick = replace(job, bundle=bundle, fail_fast=True)
+        runs = judge_each(quick, {"control": reference}, jobs=1)
+        if _passes(runs["control"]):
+            return quick
+    return None
+
+
+def _passes(run: Run) -> bool:
+    return not run.error and not any(outcome.failure for outcome in run.outcomes.values())
+
+
+def _survivor(mutant: Mutant, reference: dict[str, bytes], exposed_by: str) -> Survivor:
+    before = reference[mutant.file].decode().split("\n")
+    after = mutant.text.split("\n")
+    diff = list(difflib.unified_diff(before, after, n=0, lineterm=""))
+    hunks = diff[2:]  # After the two lines that name the files.
+    return Survivor(
+        place=f"{mutant.file}, line {mutant.line}",
+        diff=[line for line in hunks if not line.startswith("@@")],
+        exposed_by=exposed_by,
+    )
