@@ -13,7 +13,7 @@ def picture(queens, size, **marks):
 
 
 def check(student, reference, rows, size=8, solvable=True):
-    """Start with a queen in each of these rows, from the left, and look at every full board that comes out."""
+    """Start with a queen in each of these rows, from the left, and check each full board given."""
     given = {(row, column) for column, row in enumerate(rows)}
     board = [["Q" if (r, c) in given else 0 for c in range(size)] for r in range(size)]
     lines = reference.lines_of_attack(size)

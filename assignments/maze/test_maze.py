@@ -22,7 +22,8 @@ def check(reference, maze, text, where):
         fail(f"This maze has no path, so {where} should say 'no path'.", picture=maze)
     if drawings and not any(drawing in text for drawing in drawings):
         fail(
-            f"{where.capitalize()} should show the maze with dots on one path from S to E, and nowhere else.",
+            f"{where.capitalize()} should show the maze with dots on one path from S to E, "
+            "and nowhere else.",
             picture=f"The maze:\n{maze}Yours:\n{text[:1000] or '(nothing)'}",
         )
 

@@ -1,4 +1,4 @@
-"""What the tests know about attacks. It stays with the reference, since it is nearly `check_board`."""
+"""What the tests know about attacks. Kept with the reference: it is nearly `check_board`."""
 
 
 def lines_of_attack(size):
