@@ -32,10 +32,12 @@ def set_up(task):
     stamp = VENV / "installed"
     if task == "demo":
         # As constraints, the lock pins the grader's own dependencies and adds no tools.
-        lock_option, wanted = "--constraint", f"{state} demo"
+        lock_option = "--constraint"
+        wanted = f"{state} demo"
     else:
-        lock_option, wanted = "--requirement", state
-    if stamp.exists() and stamp.read_text() in (wanted, state):
+        lock_option = "--requirement"
+        wanted = state
+    if stamp.exists() and stamp.read_text() in (wanted, state):  # A full set-up serves all.
         return
     print(f"Setting up {VENV} ...", file=sys.stderr)
     if not BIN.exists():

@@ -80,7 +80,10 @@ def check_known(command):
 
 def check_pages():
     pages = ["README.md", *(f"docs/{who}.md" for who in ("student", "instructor", "ta", "author"))]
-    found = [line for page in pages for piece in pieces_of(page) for line in commands_in(piece)]
+    found = []
+    for page in pages:
+        for piece in pieces_of(page):
+            found += commands_in(piece)
     for command in found:
         check_known(command)
     for command in [*NOT_RUN, *INSTALLS]:
@@ -97,8 +100,9 @@ class Reader:
         self.cleanup = cleanup
         self.servers = []
         self.state = folder.with_suffix(".env")
-        inherited = [name for name in os.environ if not name.startswith("GRADER_")]
-        self.env = {name: os.environ[name] for name in inherited}
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.startswith("GRADER_")
+        }
         self.env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
         self.env["PWD"] = str(folder)
 
@@ -207,7 +211,8 @@ def stop(process):
 
 
 def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()

@@ -1,4 +1,6 @@
-"""Feeds arbitrary bytes to the judge as a student process's replies. Outside CI, with coverage guidance:
+"""Feeds arbitrary bytes to the judge as a student process's replies.
+
+Outside CI, with coverage guidance:
 
 pip install atheris
 python tests/fuzz_wire.py -max_total_time=300
@@ -20,6 +22,10 @@ from grader.judge.answer_key import Answer, AnswerKey, KeyEntry
 from grader.judge.judge import Judge
 from grader.model import Check, LabBundle, Test, to_json
 
+SUBMISSION = b"""\
+def f(a, b):
+    return a
+"""
 FUNCTION = ["object", "lab:f", ["class", None, "builtins", "function", [], 2**200 - 1, ""]]
 NAMES = {"changed": [], "value": ["tuple", ["list", "f"], ["dict", "f", FUNCTION]]}
 ERROR = [
@@ -88,20 +94,27 @@ def framed(message):
 
 def make_judge():
     check = Check("call", "f([1], lambda x: x)")
+    answer = Answer(check.text, '["list", 1.5, "secret"]', arguments='["list"]')
     entry = KeyEntry(
-        Test("t", "t", check.id),
-        answers=[Answer(check.text, '["list", 1.5, "secret"]', arguments='["list"]')],
+        test=Test("t", "t", check.id),
+        answers=[answer],
+        compare=("arguments", "output", "result"),
     )
-    entry.compare = ("arguments", "output", "result")
-    return Judge(LabBundle("lab", ("lab.py",), (check,), {}, {}), AnswerKey([entry], ["f"]))
+    bundle = LabBundle(lab="lab", files=("lab.py",), checks=(check,), staff_files={}, reference={})
+    return Judge(bundle, AnswerKey([entry], ["f"]))
 
 
 def judge_bytes(judge, data):
-    """The first byte says whether the import went well. Lines are messages; a line that starts with ! is sent raw."""
-    lines = [json.dumps(NAMES).encode()] * (data[:1] != b"0") + data[1:].split(b"\n")
+    """The first byte says whether the import went well.
+
+    Each line after it is a message. One that starts with ! is sent without its length.
+    """
+    lines = data[1:].split(b"\n")
+    if not data.startswith(b"0"):
+        lines.insert(0, json.dumps(NAMES).encode())
     stream = b"".join(line[1:] if line.startswith(b"!") else framed(line) for line in lines)
     judge.bench.supervisor._launcher = SimpleNamespace(start=lambda: Scripted(stream))
-    run = judge.grade({"lab.py": b"def f(a, b):\n    return a\n"})
+    run = judge.grade({"lab.py": SUBMISSION})
     assert not run.error
     assert run.outcomes["t"].word != "passed" or b"secret" in data
     assert len(to_json(run)) < 100_000
@@ -110,11 +123,8 @@ def judge_bytes(judge, data):
 if __name__ == "__main__":
     with make_judge() as fuzzed, tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(SEEDS):
-            Path(corpus, str(number)).write_text(
-                f"1{json.dumps(seed)}\n{json.dumps(SEEDS[number - 1])}"
-            )
-        atheris.Setup(
-            [*sys.argv, "-timeout=10", "-rss_limit_mb=1024", corpus],
-            lambda data: judge_bytes(fuzzed, data),
-        )
+            messages = f"{json.dumps(seed)}\n{json.dumps(SEEDS[number - 1])}"
+            Path(corpus, str(number)).write_text(f"1{messages}")
+        options = [*sys.argv, "-timeout=10", "-rss_limit_mb=1024", corpus]
+        atheris.Setup(options, lambda data: judge_bytes(fuzzed, data))
         atheris.Fuzz()

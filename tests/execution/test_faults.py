@@ -1,4 +1,4 @@
-"""Whatever goes wrong, what was finished is kept, nothing stays behind, and no student is charged."""
+"""Whatever goes wrong, finished work is kept, nothing stays behind, and no student is charged."""
 
 import json
 import os
@@ -11,11 +11,22 @@ from contextlib import closing, suppress
 
 import psutil
 import pytest
-from helpers import GRADER, RIGHT, Course, linux_only, rows
+from helpers import GRADER, RIGHT, SHOUT, Course, linux_only, rows
 
 pytestmark = linux_only
 COUNT = 24
-SLOW = "import time\n" + RIGHT.replace("return w", "time.sleep(0.08)\n    return w")
+SLOW = f"""\
+import time
+def area(w, h):
+    time.sleep(0.08)
+    return w * h
+{SHOUT}"""
+SAVES_A_FILE = f"""\
+def area(w, h):
+    with open('notes', 'w') as f:
+        f.write('x' * 99_999)
+    return w * h
+{SHOUT}"""
 
 
 def wait_until(condition, seconds=60):
@@ -25,7 +36,9 @@ def wait_until(condition, seconds=60):
         time.sleep(0.02)
 
 
-class Class:
+class SlowClass:
+    """A class that takes long enough to grade for something to go wrong on the way."""
+
     def __init__(self, folder):
         (folder / "tmp").mkdir(exist_ok=True)
         self.scratch = folder / "tmp"
@@ -33,37 +46,20 @@ class Class:
         self.inbox = self.course.inbox({f"s{n}.py": f"{SLOW}# {n}" for n in range(COUNT)})
 
     def start(self, *options):
-        command = [
-            *GRADER,
-            "grade",
-            "lab",
-            self.inbox,
-            "-j",
-            "2",
-            "--format",
-            "json",
-            "--course",
-            self.course.root,
-            *options,
-        ]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [*GRADER, "grade", "lab", self.inbox, "--course", self.course.root]
         return subprocess.Popen(
-            command,
+            [*command, "-j", "2", "--format", "json", *options],
             env={**os.environ, **self.course.env},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            **pipes,
         )
 
     def stored(self):
-        with (
-            suppress(sqlite3.Error),
-            closing(
-                sqlite3.connect(
-                    f"file:{self.course.root}/.grader/gradebook.sqlite?mode=ro", uri=True
-                )
-            ) as db,
-        ):
+        """How many runs the gradebook holds so far."""
+        address = f"file:{self.course.root}/.grader/gradebook.sqlite?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
             return db.execute("SELECT count(*) FROM runs").fetchone()[0]
         return 0
 
@@ -76,7 +72,7 @@ class Class:
 
 @pytest.fixture
 def busy(tmp_path):
-    return Class(tmp_path)
+    return SlowClass(tmp_path)
 
 
 def is_gone(process):
@@ -85,14 +81,22 @@ def is_gone(process):
     return True
 
 
+def press_ctrl_c(run):
+    os.killpg(run.pid, signal.SIGINT)  # A terminal signals the whole group.
+
+
+def kill(run):
+    os.kill(run.pid, signal.SIGKILL)
+
+
 @pytest.mark.parametrize(
-    ("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill"]
+    ("stop", "code"), [(press_ctrl_c, 130), (kill, -9)], ids=["ctrl-c", "kill"]
 )
-def test_a_stopped_run_resumes(busy, how, code):
+def test_a_stopped_run_resumes(busy, stop, code):
     run = busy.start()
     wait_until(busy.stored)
     family = psutil.Process(run.pid).children(recursive=True)
-    (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
+    stop(run)
     assert "Traceback" not in run.communicate()[1]
     assert run.returncode == code
     wait_until(lambda: all(map(is_gone, family)) and not list(busy.scratch.iterdir()))
@@ -129,21 +133,22 @@ def test_two_runs_at_once(busy):
 
 @pytest.fixture
 def small_disk(tmp_path):
+    mounted = []
+
     def mount(folder):
         folder.mkdir(exist_ok=True)
-        if subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=400k", "none", folder], capture_output=True
-        ).returncode:
+        command = ["mount", "-t", "tmpfs", "-o", "size=400k", "none", folder]
+        if subprocess.run(command, capture_output=True).returncode:
             pytest.skip("can't mount a small file system")
         mounted.append(folder)
 
-    mounted = []
     yield mount
     for folder in mounted:
         subprocess.run(["umount", "-l", folder], check=True)
 
 
 def fill(path, leave=0):
+    """Write to the file until its disk has only `leave` blocks free."""
     with suppress(OSError), open(path, "wb", buffering=0) as file:
         for _ in range(os.statvfs(path.parent).f_bavail - leave):
             file.write(bytes(4096))
@@ -153,8 +158,10 @@ def test_a_full_disk_under_the_store(course, small_disk):
     small_disk(course.root / ".grader")
     course.grade({"ada": RIGHT})
     fill(course.root / ".grader/filler")
-    done = course.run("grade", "lab", inbox := course.inbox({"bo.py": RIGHT + "#" * 50_000}))
-    assert (done.returncode, "Free some space" in done.stderr) == (3, True)
+    inbox = course.inbox({"bo.py": RIGHT + "#" * 50_000})
+    done = course.run("grade", "lab", inbox)
+    assert done.returncode == 3
+    assert "Free some space" in done.stderr
     assert "No copy of the gradebook could be kept" in done.stderr
     assert course.report()["ada"]["score"] == 10
     (course.root / ".grader/filler").unlink()
@@ -162,13 +169,15 @@ def test_a_full_disk_under_the_store(course, small_disk):
 
 
 def test_a_full_disk_leaves_no_half_copy(course, small_disk):
-    small_disk(folder := course.root / ".grader")
+    folder = course.root / ".grader"
+    small_disk(folder)
     course.grade({"ada": RIGHT})
     course.grade({"bo": RIGHT})
     fill(folder / "filler", leave=8)
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     done = course.run("grade", "lab")
-    assert (done.returncode, "No copy of the gradebook" in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert "No copy of the gradebook" in done.stderr
     assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
 
 
@@ -176,10 +185,7 @@ def test_a_full_disk_under_the_sandbox(tmp_path, small_disk):
     small_disk(tmp_path / "tmp")
     fill(tmp_path / "tmp/filler", leave=8)
     course = Course(tmp_path, env={"TMPDIR": str(tmp_path / "tmp")})
-    saver = RIGHT.replace(
-        "return w", "with open('notes', 'w') as f: f.write('x' * 99_999)\n    return w"
-    )
-    assert course.run("grade", "lab", course.inbox({"ada.py": saver})).returncode == 3
+    assert course.run("grade", "lab", course.inbox({"ada.py": SAVES_A_FILE})).returncode == 3
     assert course.report()["ada"]["status"] == "grader_error"
 
 

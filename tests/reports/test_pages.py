@@ -11,6 +11,18 @@ from grader.reports.file_names import file_names
 from grader.reports.pages import class_page
 
 HOSTILE = "</pre></script><img src=x onerror=alert(1)>"
+NOSY = f"""\
+def area(w, h):
+    raise ValueError('{HOSTILE}' * 3)
+{SHOUT}"""
+ROSTER = f"""\
+id,name
+ada,Zoé
+bo,{HOSTILE}
+cy,Cy
+dee,Dee
+eve,Eve
+"""
 
 
 def test_file_names_are_safe_and_distinct():
@@ -29,13 +41,18 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page, problems = browser.new_page(), []
+    """Fails the test if the page opens a dialog, logs anything, or reaches for the network."""
+    problems = []
+
+    def on_request(request):
+        if not request.url.startswith("file:"):
+            problems.append(request.url)
+
+    page = browser.new_page()
     page.on("dialog", lambda dialog: problems.append(dialog.message))
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
-    page.on(
-        "request", lambda request: request.url.startswith("file:") or problems.append(request.url)
-    )
+    page.on("request", on_request)
     yield page
     page.close()
     assert problems == []
@@ -44,14 +61,9 @@ def page(browser):
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
     course = Course(tmp_path_factory.mktemp("site"), PAIR)
-    nosy = f"def area(w, h):\n    raise ValueError('{HOSTILE}' * 3)\n" + SHOUT
-    roster = (
-        course.inbox({"r.csv": f"id,name\nada,Zoé\nbo,{HOSTILE}\ncy,Cy\ndee,Dee\neve,Eve\n"})
-        / "r.csv"
-    )
-    course.grade(
-        {"ada": RIGHT, "bo": nosy, "cy": nosy + "\n# mine", "dee": WRONG}, "--roster", roster
-    )
+    roster = course.inbox({"r.csv": ROSTER}) / "r.csv"
+    sources = {"ada": RIGHT, "bo": NOSY, "cy": NOSY + "\n# mine", "dee": WRONG}
+    course.grade(sources, "--roster", roster)
     course.ok("report", "lab", "--format", "html", "--out", course.folder / "site")
     return (course.folder / "site").as_uri()
 
@@ -88,13 +100,18 @@ def test_on_a_phone_in_the_dark_and_on_paper(page, site, name):
 def test_a_large_class_is_searched_whole_and_drawn_in_part(page, tmp_path):
     ten = Fraction(10)
     cards = [
-        Scorecard(Student(f"s{n}"), "graded", ten, ten, [PartResult("all", ten, ten)])
+        Scorecard(
+            student=Student(f"s{n}"),
+            status="graded",
+            max_score=ten,
+            score=ten,
+            parts=[PartResult("all", ten, ten)],
+        )
         for n in range(2000)
     ]
     links = {card.student.id: "x.html" for card in cards}
-    (tmp_path / "index.html").write_bytes(
-        class_page(Report("lab", "Lab", ten, cards), links, lambda card: {}, [])
-    )
+    report = Report(lab="lab", title="Lab", max_score=ten, scorecards=cards)
+    (tmp_path / "index.html").write_bytes(class_page(report, links, lambda card: {}, []))
     page.goto((tmp_path / "index.html").as_uri())
     assert page.locator("tbody tr").count() == 200
     page.get_by_role("button", name="Show all").click()

@@ -10,23 +10,42 @@ COLUMNS = (0, 6, 4, 7, 1, 3, 5, 2)
 BOARD = [["Q" if c == q else 0 for c in range(8)] for q in COLUMNS]
 
 
-def drawn(blank, between=" ", left="", right="", rule=""):
-    lines = [
-        left.format(r) + between.join(cell or blank for cell in row) + right
-        for r, row in enumerate(BOARD)
-    ]
-    return rule + "".join(f"{line}\n{rule}" for line in lines)
+def drawn(blank, *, between=" ", left="", right="", rule=""):
+    """`left` may hold {} for the row's number. `rule` goes above and below every row."""
+    text = rule
+    for number, row in enumerate(BOARD):
+        cells = between.join(cell or blank for cell in row)
+        text += f"{left.format(number)}{cells}{right}\n{rule}"
+    return text
 
 
-@pytest.mark.parametrize(
-    "text",
-    [str(BOARD), "\n".join(map(str, BOARD)), drawn("0"), drawn(".", ""), drawn("_", "|", "|", "|"), drawn("*", "\t"),
-     drawn(" ", " | ", "| ", " |", "+---" * 8 + "+\n"), drawn(" ", "|"), drawn(" ", "][", "[", "]"), drawn("0", left="{} "),
-     drawn(" ", " ", "|", "|"), drawn(" ", " ", "| ", " |"), drawn(" ", "", "|", "|"), drawn(".", rule="\n"),
-     "Solution 1 of the 8 Queens:\n0 1 2 3 4 5 6 7\n" + drawn(".") + "--------\n", drawn("*") + "********\n",
-     "Q . . . . . . .\n" + ". . . . . . . .\n" * 7 + drawn(".")],
-    ids=lambda _: "",
-)  # fmt: skip
+HEADING = """\
+Solution 1 of the 8 Queens:
+0 1 2 3 4 5 6 7
+"""
+UNFINISHED = "Q . . . . . . .\n" + ". . . . . . . .\n" * 7
+DRAWINGS = {
+    "one list": str(BOARD),
+    "a list a row": "\n".join(map(str, BOARD)),
+    "zeros": drawn("0"),
+    "dots without spaces": drawn(".", between=""),
+    "underscores in bars": drawn("_", between="|", left="|", right="|"),
+    "tabs": drawn("*", between="\t"),
+    "a full grid": drawn(" ", between=" | ", left="| ", right=" |", rule="+---" * 8 + "+\n"),
+    "blanks between bars": drawn(" ", between="|"),
+    "brackets": drawn(" ", between="][", left="[", right="]"),
+    "numbered rows": drawn("0", left="{} "),
+    "blanks in a frame": drawn(" ", left="|", right="|"),
+    "blanks in a padded frame": drawn(" ", left="| ", right=" |"),
+    "blanks in a tight frame": drawn(" ", between="", left="|", right="|"),
+    "double spacing": drawn(".", rule="\n"),
+    "a heading and a rule": HEADING + drawn(".") + "--------\n",
+    "a rule that looks like a row": drawn("*") + "********\n",
+    "after an unfinished board": UNFINISHED + drawn("."),
+}
+
+
+@pytest.mark.parametrize("text", DRAWINGS.values(), ids=DRAWINGS)
 def test_every_usual_drawing_is_read(text):
     assert full_boards(f"{text}\n{text}", 8) == [set(enumerate(COLUMNS))] * 2
 

@@ -3,24 +3,33 @@
 import subprocess
 
 import pytest
-from helpers import GRADER, PAIR, RIGHT, SHOUT, WRONG, Course, outcomes, rows, run, write
+from helpers import GRADER, PAIR, RIGHT, WRONG, Course, outcomes, rows, run, write
 
-LAB = PAIR + """\
+MORE = """\
   - name: more
     points: 2
     tests: [test_public.py]
     hidden: {calls: ["area(SECRET_SIDE, 1)"], tests: [test_hidden.py]}
 setup: SECRET_SIDE = 424242
-"""  # fmt: skip
+"""
+LAB = PAIR + MORE
 FILES = {
     "README.md": "# Pair",
     "starter/lab.py": "def area(w, h): ...\n",
     "staff_notes.txt": "424242",
     "sides.py": "SIDE = 4",
-    "test_public.py": "from sides import SIDE\n"
-    "def test_it(student, reference):\n    assert student.area(SIDE, 5) == reference.area(SIDE, 5)\n"
-    "def test_odd(student, reference):\n    side = 1 + student.area(0, 0)\n    assert reference.area(side, 1) == 1\n",
-    "test_hidden.py": "def test_it(student, reference):\n    assert student.area(424242, 2) == reference.area(424242, 2)\n",
+    "test_public.py": """
+        from sides import SIDE
+        def test_it(student, reference):
+            assert student.area(SIDE, 5) == reference.area(SIDE, 5)
+        def test_odd(student, reference):
+            side = 1 + student.area(0, 0)
+            assert reference.area(side, 1) == 1
+    """,
+    "test_hidden.py": """
+        def test_it(student, reference):
+            assert student.area(424242, 2) == reference.area(424242, 2)
+    """,
 }
 
 
@@ -46,11 +55,9 @@ def test_it_holds_only_what_is_allowed(kit):
         "sides.py",
         "test_public.py",
     }
-    assert not [
-        name
-        for name, text in files.items()
-        if "424242" in text or "848484" in text or "w * h" in text
-    ]
+    for name, text in files.items():
+        for secret in ("424242", "848484", "w * h"):
+            assert secret not in text, name
 
 
 def test_a_bare_check(kit):
@@ -65,10 +72,15 @@ def test_a_bare_check(kit):
 
 
 def test_an_answer_that_was_not_recorded_is_no_failure(kit):
-    write(kit, {"lab.py": "def area(w, h):\n    return w * h or 7\n" + SHOUT})
+    write(kit, {"lab.py": RIGHT.replace("w * h", "w * h or 7")})
     done = run("check", "--format", "json", cwd=kit)
     assert done.returncode == 0
     assert outcomes(rows(done.stdout)["you"])["test_odd"] == "not_checked"
+
+
+def next_report(watcher):
+    """With one student, the JSON takes three lines."""
+    return rows("".join(watcher.stdout.readline() for _ in range(3)))
 
 
 def test_watch_checks_again_on_saving(kit):
@@ -77,23 +89,54 @@ def test_watch_checks_again_on_saving(kit):
         command, cwd=kit, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as watcher:
         try:
-            first = rows("".join(watcher.stdout.readline() for _ in range(3)))
+            first = next_report(watcher)
             write(kit, {"next": RIGHT})
             (kit / "next").replace(kit / "lab.py")
-            second = rows("".join(watcher.stdout.readline() for _ in range(3)))
+            second = next_report(watcher)
         finally:
             watcher.kill()
     assert (first["you"]["score"], second["you"]["score"]) == (0, 12)
 
 
+CHANGES_WHAT_IS_ASKED = """\
+# hint: x
+def area(w, h): return 9
+"""
+IMPORTS_HIDDEN_TESTS = """\
+import test_hidden
+SIDE = 4
+"""
+
+
 @pytest.mark.parametrize(
     ("reference", "files", "words"),
-    [({"mistakes/m.py": "# hint: x\ndef area(w, h): return 9"}, {}, "can't be recorded"),
-     ({}, {"sides.py": "import test_hidden\nSIDE = 4"}, "has hidden tests"),
-     ({}, {"starter/lab.py": RIGHT}, "a copy of the reference"),
-     ({}, {"sides.py": "SIDE = len(open('staff_notes.txt').read())"}, "list that under 'kit'")],
-    ids=lambda value: value if isinstance(value, str) else "",
-)  # fmt: skip
+    [
+        pytest.param(
+            {"mistakes/m.py": CHANGES_WHAT_IS_ASKED},
+            {},
+            "can't be recorded",
+            id="a question that depends on the student",
+        ),
+        pytest.param(
+            {},
+            {"sides.py": IMPORTS_HIDDEN_TESTS},
+            "has hidden tests",
+            id="hidden tests that are imported",
+        ),
+        pytest.param(
+            {},
+            {"starter/lab.py": RIGHT},
+            "a copy of the reference",
+            id="the reference as the starter",
+        ),
+        pytest.param(
+            {},
+            {"sides.py": "SIDE = len(open('staff_notes.txt').read())"},
+            "list that under 'kit'",
+            id="a test that reads a file of staff's",
+        ),
+    ],
+)
 def test_release_refuses(tmp_path, reference, files, words):
     course = Course(tmp_path, LAB, {"lab.py": RIGHT, **reference}, FILES | files)
     assert words in course.refuses("release", "lab", "--out", tmp_path / "kit")
