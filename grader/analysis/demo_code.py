@@ -61,15 +61,20 @@ def _is_inert(statement: ast.stmt) -> bool:
 def _keeps_state(definition: Definition, source_file: SourceFile) -> bool:
     """In a global that it makes, on itself, in a class's variable or in a default argument."""
     for node in ast.walk(definition):
-        if isinstance(node, ast.ClassDef) and any(
-            isinstance(m, ast.Assign | ast.AnnAssign) for m in node.body
-        ):
+        if isinstance(node, ast.ClassDef) and _has_variables(node):
             return True
-        if isinstance(node, Function) and not all(
-            isinstance(d, ast.Constant) for d in node.args.defaults
-        ):
+        if isinstance(node, Function) and _has_changeable_defaults(node):
             return True
-    return bool(source_file.names.globals_written(definition) - {definition.name})
+    return any(map(source_file.names.globals_written, definition.body))
+
+
+def _has_variables(definition: ast.ClassDef) -> bool:
+    return any(isinstance(member, ast.Assign | ast.AnnAssign) for member in definition.body)
+
+
+def _has_changeable_defaults(function: Function) -> bool:
+    defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
+    return not all(isinstance(default, ast.Constant) for default in defaults)
 
 
 def _definitions(source_file: SourceFile) -> dict[str, Definition]:

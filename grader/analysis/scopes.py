@@ -72,13 +72,17 @@ class Names:
             inner = Scope(node, scope) if isinstance(node, _OpensScope) else scope
             for child in ast.iter_child_nodes(node):
                 self.parent[child] = node
-                # Decorators, bases and default arguments are evaluated outside their definition.
-                if isinstance(node, Definition) and isinstance(child, ast.expr):
-                    pending.append((child, scope))
-                elif isinstance(node, ast.arguments) and isinstance(child, ast.expr):
-                    pending.append((child, scope.parent or scope))
-                else:
-                    pending.append((child, inner))
+                pending.append((child, self._scope_for(child, node, inner)))
+
+    def _scope_for(self, child: ast.AST, node: ast.AST, usual: Scope) -> Scope:
+        """Some parts of a definition or a comprehension are evaluated outside it."""
+        if isinstance(node, ast.comprehension):
+            is_first = getattr(self.parent[node], "generators", [])[0] is node
+            is_outside = is_first and child is node.iter
+        else:  # Decorators, bases, default arguments and annotations.
+            is_header = isinstance(node, Definition | ast.arguments | ast.arg)
+            is_outside = is_header and isinstance(child, ast.expr | ast.keyword)
+        return usual.parent if is_outside and usual.parent else usual
 
     def _bind(self, node: ast.AST, scope: Scope) -> None:
         name = None
@@ -88,12 +92,16 @@ class Names:
             holder = self.parent[node]
             if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr) and holder.value:
                 value = holder.value
+            while isinstance(holder, ast.NamedExpr) and isinstance(scope.node, Comprehension):
+                scope = scope.parent or self.module
         elif isinstance(node, ast.alias):
             name = _name_bound_by(node)
         elif isinstance(node, ast.arg):
             name = node.arg
         elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
             name = node.name
+        elif isinstance(node, ast.MatchMapping):
+            name = node.rest
         if not name:
             return
         if name in scope.declared_global:

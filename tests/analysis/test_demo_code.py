@@ -91,6 +91,8 @@ SOMEWHERE_TO_KEEP_STATE = {
     "function_attribute": "def f(): area.calls = 1",
     "class_variable": "class Box: made = []",
     "default": "def f(seen=[]): pass",
+    "keyword_default": "def f(*, seen=[]): pass",
+    "own_attribute": "def f(): f.calls = 1",
 }
 
 
