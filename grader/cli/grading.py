@@ -23,9 +23,7 @@ from .common import (
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from grader.course import Lab
     from grader.gradebook.changes import Move
-    from grader.model import Report
     from grader.workflows.grade import Graded
 
 _REASONS_SHOWN = 3
@@ -78,7 +76,11 @@ def grade(
         _show_json(graded)
     else:
         _show_text(graded)
-    _warn_of_unknown_times(lab, graded.report)
+    if graded.undated:
+        warn(
+            f"The time is unknown for {plural(graded.undated, 'submission')}, "
+            "so no late penalty was taken from them."
+        )
     summary = f"Ran {plural(graded.ran, 'submission')}."
     if dry_run:
         summary += " This was a dry run, and nothing was stored."
@@ -99,17 +101,6 @@ def gradescope(folder: Path) -> None:
     from grader.workflows.gradescope import grade_on_gradescope
 
     grade_on_gradescope(folder)
-
-
-def _warn_of_unknown_times(lab: Lab, report: Report) -> None:
-    late = lab.policy.late
-    lateness_costs = late.percent_per_day or late.max_days is not None
-    undated = [card for card in report.scorecards if card.score is not None and not card.submitted]
-    if undated and lab.due and lateness_costs:
-        warn(
-            f"The time is unknown for {plural(len(undated), 'submission')}, "
-            "so no late penalty was taken from them."
-        )
 
 
 def _show_json(graded: Graded) -> None:

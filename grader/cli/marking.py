@@ -1,23 +1,25 @@
-"""The commands by which people decide things: mark, comment, sheet, extend, accommodate, excuse and settle."""
+"""mark, comment, sheet, extend, accommodate, excuse and settle: what people decide."""
 
 from __future__ import annotations
 
 import getpass
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from grader.errors import UserError
+from grader.formats.text import plural, points
 
-from .common import ANY_PATH, EXISTING, course_option, find_course, say, warn
+from .common import ANY_PATH, EXISTING, ExitCode, course_option, find_course, say, warn
 
 if TYPE_CHECKING:
-    from grader.gradebook.book import Book
-    from grader.gradebook.decisions import Marker
+    from grader.model import Scorecard
+
+_STUDENTS_SHOWN = 20
+_Command = TypeVar("_Command", bound=Callable[..., object])
 
 
 def _login() -> str:
@@ -39,69 +41,48 @@ _reason_option = click.option(
 _clear_option = click.option("--clear", is_flag=True, help="Withdraw it. The history keeps it.")
 
 
-def _about_a_student(function: Callable[..., Any]) -> Callable[..., Any]:
-    for decorate in (
-        course_option,
-        _author_option,
-        click.argument("student"),
-        click.argument("lab_name", metavar="LAB"),
-    ):
-        function = decorate(function)
-    return function
+def _about_a_student(function: _Command) -> _Command:
+    # As with decorators, the last one applied comes first.
+    function = course_option(function)
+    function = _author_option(function)
+    function = click.argument("student")(function)
+    return click.argument("lab_name", metavar="LAB")(function)
 
 
-def standing(book: Book, who: str) -> str:
-    from grader.formats.text import points
+def standing(card: Scorecard) -> str:
+    """A student's score in a sentence, with the reasons for any adjustments."""
     from grader.reports.feedback import STATUS_WORDS
 
-    card = book.scorecard(who)
+    who = card.student.id
     if card.score is None:
         return f"{who} has no score: {STATUS_WORDS[card.status]}."
-    total = f"{who} has {points(card.score)} of {points(card.max_score)}{'' if card.complete else ' so far'}."
-    return " ".join([total, *(adjustment.reason for adjustment in card.adjustments)])
+    total = f"{who} has {points(card.score)} of {points(card.max_score)}"
+    if not card.complete:
+        total += " so far"
+    reasons = [adjustment.reason for adjustment in card.adjustments]
+    return " ".join([f"{total}.", *reasons])
 
 
-def _members(book: Book, student: str) -> list[str]:
-    from grader.insight.failures import GROUP_PREFIX, failure_groups
-
-    if student in book.students or not student.startswith(GROUP_PREFIX):
-        return [book.find(student).id]
-    for group in failure_groups(book.report()):
-        if group.id == student:
-            return [card.student.id for card in group.members]
-    raise UserError(
-        f"There is no {student} now; a regrade changes the groups. See: grader groups {book.lab.name}"
-    )
+def _show_standings(cards: list[Scorecard]) -> None:
+    for card in cards[:_STUDENTS_SHOWN]:
+        say(standing(card))
+    if len(cards) > _STUDENTS_SHOWN:
+        say(f"and {len(cards) - _STUDENTS_SHOWN} more")
 
 
-@contextmanager
-def _desk(
-    root: Path | None, lab_name: str, student: str, author: str
-) -> Iterator[tuple[Marker, list[str]]]:
-    """A desk and the students meant. All that is decided is stored together, or none of it."""
-    from grader.gradebook.decisions import Marker
-    from grader.workflows.stored import open_book
-
-    with open_book(find_course(root).lab(lab_name), writing=True) as book:
-        students = _members(book, student)
-        yield Marker(book, author), students
-        lines = [standing(book, who) for who in students[:20]]
-    say("\n".join([*lines, *[f"and {len(students) - 20} more"] * (len(students) > 20)]))
-
-
-@click.command(
-    context_settings={"ignore_unknown_options": True}
-)  # So that -1 is refused as points, not as a flag.
+# Unknown options are let through so that -1 is refused as points, and not as a flag.
+@click.command(context_settings={"ignore_unknown_options": True})
 @_about_a_student
 @click.argument("part")
-@click.argument("points", required=False)
+@click.argument("value", metavar="[POINTS]", required=False)
 @_reason_option
 @_clear_option
 def mark(
+    *,
     lab_name: str,
     student: str,
     part: str,
-    points: str | None,
+    value: str | None,
     reason: str,
     clear: bool,
     author: str,
@@ -111,15 +92,15 @@ def mark(
 
     STUDENT may be a failure group. A member who was marked on their own keeps that mark.
     """
-    if (points is None) != clear:
+    from grader.workflows.mark import set_mark
+
+    if (value is None) != clear:
         raise UserError("Give either POINTS or --clear.")
-    with _desk(root, lab_name, student, author) as (marker, students):
-        if student in marker.book.students or not student.startswith("group:"):
-            marker.mark(students[0], part, points, reason)
-        elif kept := marker.mark_group(student, students, part, points, reason):
-            warn(f"Left as they were marked before: {', '.join(kept)}.")
-        if not reason.strip() and not clear:
-            raise UserError("Say why, for whoever handles an appeal: --reason TEXT")
+    lab = find_course(root).lab(lab_name)
+    marked = set_mark(lab, student, part, value, reason=reason, author=author)
+    if marked.kept:
+        warn(f"Left as they were marked before: {', '.join(marked.kept)}.")
+    _show_standings(marked.scorecards)
 
 
 @click.command()
@@ -130,11 +111,15 @@ def comment(
     lab_name: str, student: str, text: str | None, clear: bool, author: str, root: Path | None
 ) -> None:
     """Add a comment to a student's feedback, or a whole group's."""
+    from grader.workflows.mark import add_comment, clear_comments
+
     if (not text) != clear:
         raise UserError("Give either the comment's TEXT or --clear.")
-    with _desk(root, lab_name, student, author) as (marker, students):
-        for who in students:
-            marker.comment(who, text or None)
+    lab = find_course(root).lab(lab_name)
+    if text:
+        _show_standings(add_comment(lab, student, text, author=author))
+    else:
+        _show_standings(clear_comments(lab, student, author=author))
 
 
 @click.command()
@@ -145,6 +130,7 @@ def comment(
 @_reason_option
 @_clear_option
 def extend(
+    *,
     lab_name: str,
     student: str,
     until: str | None,
@@ -154,11 +140,12 @@ def extend(
     root: Path | None,
 ) -> None:
     """Move one student's deadline for one lab."""
+    from grader.workflows.mark import set_extension
+
     if (until is None) != clear:
         raise UserError("Give either --until WHEN or --clear.")
-    with _desk(root, lab_name, student, author) as (marker, students):
-        for who in students:
-            marker.extend(who, until, reason)
+    lab = find_course(root).lab(lab_name)
+    _show_standings(set_extension(lab, student, until, reason=reason, author=author))
 
 
 @click.command()
@@ -169,9 +156,10 @@ def excuse(
     lab_name: str, student: str, reason: str, clear: bool, author: str, root: Path | None
 ) -> None:
     """Excuse a student from a lab: no score, and no zero."""
-    with _desk(root, lab_name, student, author) as (marker, students):
-        for who in students:
-            marker.excuse(who, not clear, reason)
+    from grader.workflows.mark import set_excused
+
+    lab = find_course(root).lab(lab_name)
+    _show_standings(set_excused(lab, student, excused=not clear, reason=reason, author=author))
 
 
 @click.command()
@@ -182,12 +170,9 @@ def excuse(
 @course_option
 def accommodate(student: str, days: float, reason: str, author: str, root: Path | None) -> None:
     """Move a student's deadline for every lab, past and future."""
-    from grader.formats.text import plural
-    from grader.gradebook import decisions
-    from grader.gradebook.store import open_store
+    from grader.workflows.mark import set_accommodation
 
-    with open_store(find_course(root).root) as store, store.transaction():
-        who = decisions.accommodate(store, student, days, reason, author)
+    who = set_accommodation(find_course(root), student, days, reason=reason, author=author)
     say(f"{who} has {plural(days, 'day')} more for every lab.")
 
 
@@ -203,6 +188,7 @@ def accommodate(student: str, days: float, reason: str, author: str, root: Path 
 @_author_option
 @course_option
 def sheet(
+    *,
     lab_name: str,
     out: Path | None,
     filled: Path | None,
@@ -211,24 +197,26 @@ def sheet(
     root: Path | None,
 ) -> None:
     """Write a sheet for marking, or import one."""
-    from grader.formats.text import plural
-    from grader.gradebook.decisions import Marker
-    from grader.gradebook.sheet import import_sheet, write_sheet
-    from grader.workflows.stored import open_book
+    from grader.workflows.sheets import import_marks, marking_sheet
 
-    if out and (filled or out.exists()):
-        raise UserError(
-            "Give either --out or --import."
-            if filled
-            else f"{out} exists, and may hold marks. Choose another name."
-        )
-    with open_book(find_course(root).lab(lab_name), writing=bool(filled)) as book:
-        if not filled:
-            (out.write_bytes if out else sys.stdout.buffer.write)(write_sheet(book))
-            return warn(f"Fill it in, then run: grader sheet {lab_name} --import {out or 'FILE'}")
-        result = import_sheet(Marker(book, author), filled, on_conflict)
+    if out and filled:
+        raise UserError("Give either --out or --import.")
+    if out and out.exists():
+        raise UserError(f"{out} exists, and may hold marks. Choose another name.")
+    lab = find_course(root).lab(lab_name)
+    if not filled:
+        content = marking_sheet(lab)
+        if out:
+            out.write_bytes(content)
+        else:
+            sys.stdout.buffer.write(content)
+        warn(f"Fill it in, then run: grader sheet {lab_name} --import {out or 'FILE'}")
+        return
+
+    result = import_marks(lab, filled, on_conflict=on_conflict, author=author)
+    outcome = "Replaced" if on_conflict == "replace" else "Kept the stored mark"
     for conflict in result.conflicts:
-        say(f"{'Replaced' if on_conflict == 'replace' else 'Kept the stored mark'}: {conflict}")
+        say(f"{outcome}: {conflict}")
     say(f"Imported {plural(result.marks, 'mark')} and {plural(result.comments, 'comment')}.")
 
 
@@ -249,41 +237,31 @@ def sheet(
 @click.option("--submitted", help="When it was handed in.")
 @_reason_option
 def settle(
-    lab_name: str, student: str, reason: str, author: str, root: Path | None, **what: Any
+    *,
+    lab_name: str,
+    student: str,
+    choice: str | None,
+    copy: Path | None,
+    number: int | None,
+    other: str | None,
+    submitted: str | None,
+    reason: str,
+    author: str,
+    root: Path | None,
 ) -> int:
     """Decide what the grader would not guess, and grade it."""
-    from grader.gradebook.decisions import Marker
-    from grader.intake import settled_work
-    from grader.workflows.grade import grade_class
-    from grader.workflows.stored import open_book
+    from grader.workflows.settle import Settlement, settle_and_grade
 
-    if not any(value is not None for value in what.values()):
+    settlement = Settlement(
+        attempt=number,
+        file=choice,
+        repaired_copy=copy,
+        submitted=submitted,
+        owner=other,
+    )
+    if settlement == Settlement():
         raise UserError("Say what is settled: --file, --with, --attempt, --student or --submitted.")
     lab = find_course(root).lab(lab_name)
-    with open_book(lab, writing=True) as book:
-        marker, who = Marker(book, author), book.find(student).id
-        if what["number"] is not None:
-            marker.settle_attempt(who, what["number"], reason)
-        if what["choice"] or what["copy"]:
-            originals = (
-                book.store.files(marker.attempt(who).originals) if book.attempts.get(who) else {}
-            )
-            note = (
-                f"Graded {what['choice']}, as chosen by staff."
-                if what["choice"]
-                else "Graded a copy repaired by staff."
-            )
-            marker.settle_work(
-                who,
-                settled_work(lab.files, originals, what["choice"], what["copy"]),
-                f"{note} {reason}".strip(),
-            )
-        if what["submitted"]:
-            marker.settle_time(who, what["submitted"], reason)
-        if what["other"]:
-            marker.settle_student(who, other := book.find(what["other"]), reason)
-            who = other.id
-    errors = grade_class(lab, only=who, warn=warn).errors
-    with open_book(lab) as book:
-        say(standing(book, who))
-    return 3 if errors else 0
+    settled = settle_and_grade(lab, student, settlement, reason=reason, author=author, warn=warn)
+    say(standing(settled.scorecard))
+    return ExitCode.GRADER_FAILED if settled.errors else ExitCode.OK

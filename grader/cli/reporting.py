@@ -171,4 +171,4 @@ def history(
         console = terminal()
         for event in found:
             console.print(labelled(f"{event.at:%Y-%m-%d %H:%M} {event.kind:<9}", event.text, "dim"))
-        say(standing(book, who))
+        say(standing(book.scorecard(who)))

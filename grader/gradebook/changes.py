@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.model import Report, Scorecard
+from grader.model import PartResult, Report, Scorecard
 
 from .book import Book
+from .rows import Attempt, RunRow
 
 
 @dataclass(frozen=True)
@@ -25,33 +26,38 @@ def moves(before: Book, after: Book, report: Report) -> Iterator[Move]:
         who = card.student.id
         if who not in before.students or not before.attempts.get(who):
             continue
-        if (
-            _evidence(before, who) != _evidence(after, who)
-            or before.students[who] != after.students[who]
-        ):
-            old = before.scorecard(who)
-            if old.score != card.score and old.status != "pending":
-                yield Move(who, old.score, card.score, _through(old, card))
+        same_evidence = _evidence(before, who) == _evidence(after, who)
+        if same_evidence and before.students[who] == after.students[who]:
+            continue  # No need to work out the old scorecard.
+        old = before.scorecard(who)
+        if old.score != card.score and old.status != "pending":
+            yield Move(student=who, before=old.score, after=card.score, through=_through(old, card))
 
 
-def _evidence(book: Book, who: str) -> list[object]:
+def _evidence(book: Book, who: str) -> list[tuple[Attempt, RunRow | None]]:
     return [(attempt, book.best_run(attempt.work)) for attempt in book.contenders(who)]
 
 
 def _through(old: Scorecard, new: Scorecard) -> list[str]:
-    reasons = ["a new submission"] * (old.work != new.work)
+    reasons = []
+    if old.work != new.work:
+        reasons.append("a new submission")
     for was, now in zip(old.parts, new.parts, strict=True):
-        if was.score == now.score:
-            continue
-        then = {result.test.name: result.outcome for result in was.tests}
-        for result in now.tests:
-            earlier, verb = (
-                then.pop(result.test.name, None),
-                "passes" if result.outcome.word == "passed" else "fails",
-            )
-            if earlier is None and was.tests:
-                reasons.append(f"{result.test.name} is new, and {verb}")
-            elif earlier and earlier.credit != result.outcome.credit:
-                reasons.append(f"{result.test.name} now {verb}")
-        reasons += [f"{name} is gone" for name in then if now.tests]
+        # If either has no tests, each of the other's would be listed, to no purpose.
+        if was.score != now.score and was.tests and now.tests:
+            reasons += _changed_tests(was, now)
     return reasons
+
+
+def _changed_tests(was: PartResult, now: PartResult) -> Iterator[str]:
+    unmatched = {result.test.name: result.outcome for result in was.tests}
+    for result in now.tests:
+        name = result.test.name
+        earlier = unmatched.pop(name, None)
+        verb = "passes" if result.outcome.word == "passed" else "fails"
+        if earlier is None:
+            yield f"{name} is new, and {verb}"
+        elif earlier.credit != result.outcome.credit:
+            yield f"{name} now {verb}"
+    for name in unmatched:
+        yield f"{name} is gone"

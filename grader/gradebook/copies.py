@@ -1,4 +1,4 @@
-"""The last few copies of the store, each from before a `grade`."""
+"""Copies of the store: from before the last few runs of `grade`, and before each migration."""
 
 from __future__ import annotations
 
@@ -83,8 +83,7 @@ def keep_copy(db: sqlite3.Connection, store: Path) -> None:
             return
         with connect(draft) as copied:
             check_store(copied, draft)
-        with suppress(OSError):  # Not every file system has modes.
-            shutil.copymode(store, draft)
+        _copy_mode(store, draft)
         number = earlier[0].number + 1 if earlier else 1
         name = f"gradebook-{number}-{datetime.now(timezone.utc):{_TIME}}Z.sqlite"
         folder = store.parent / "copies"
@@ -93,3 +92,17 @@ def keep_copy(db: sqlite3.Connection, store: Path) -> None:
         for old in earlier[KEPT - 1 :]:
             with suppress(OSError):  # Windows can't remove what is open. It goes next time.
                 old.path.unlink()
+
+
+def keep_old_format(store: Path, version: int) -> None:
+    """Copy the store beside itself, as the release that wrote it can still open it."""
+    with draft_beside(store) as draft, connect(store) as db:
+        write_draft(db, draft)
+        _copy_mode(store, draft)
+        publish(draft, store.with_name(f"{store.stem}.format{version}{store.suffix}"))
+
+
+def _copy_mode(store: Path, draft: Path) -> None:
+    """A copy is as private as the store."""
+    with suppress(OSError):  # Not every file system has modes.
+        shutil.copymode(store, draft)

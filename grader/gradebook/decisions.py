@@ -1,4 +1,4 @@
-"""What people decide: marks, comments, extensions, excuses and settlements. Each is checked, then added to the record."""
+"""Checks what people decide, and adds it to the record."""
 
 from __future__ import annotations
 
@@ -6,94 +6,140 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from fractions import Fraction
-from typing import Any
+
+from msgspec.structs import replace
 
 from grader.errors import UserError, suggestion
 from grader.formats.dates import parse_when
 from grader.formats.text import points
-from grader.model import Decision, Student, Submission, digest
+from grader.model import Student, Submission, digest
+from grader.model.decisions import (
+    Accommodation,
+    AnyDecision,
+    Comment,
+    Decision,
+    Excuse,
+    Extension,
+    Mark,
+    SettledAttempt,
+    SettledStudent,
+    SettledTime,
+    SettledWork,
+    Withdrawal,
+    in_force,
+)
 
-from .book import Book, basis_of, in_force
-from .store import EVERY_LAB, Attempt, Store, now
+from .book import Book
+from .enrolment import UNMATCHED_PREFIX
+from .marks import seen_now
+from .rows import EVERY_LAB, Attempt
+from .store import Store, now
+
+_NUMBER = re.compile(r"[+-]?(\d{1,9}([.,]\d{0,9})?|[.,]\d{1,9})")
+_COMMENT_ID_DIGITS = 8
 
 
 def read_points(text: str, most: Fraction, part: str) -> Fraction:
-    if not re.fullmatch(r"[+-]?(\d{1,9}([.,]\d{0,9})?|[.,]\d{1,9})", text := text.strip()):
-        raise UserError(f"'{text}' is not a number of points. '{part}' takes 0 to {points(most)}.")
-    if not 0 <= (value := Fraction(text.replace(",", "."))) <= most:
-        raise UserError(f"{text} is impossible: '{part}' takes 0 to {points(most)}.")
+    """A comma may stand for the decimal point."""
+    text = text.strip()
+    allowed = f"'{part}' takes 0 to {points(most)}."
+    if not _NUMBER.fullmatch(text):
+        raise UserError(f"'{text}' is not a number of points. {allowed}")
+    value = Fraction(text.replace(",", "."))
+    if not 0 <= value <= most:
+        raise UserError(f"{text} is impossible: {allowed}")
     return value
 
 
 class Marker:
-    """One person's decisions on one lab."""
+    """One person's decisions on one lab. Use it inside a transaction of the book's store."""
 
     def __init__(self, book: Book, author: str) -> None:
-        self.book, self._author = book, author
+        self.book = book
+        self._author = author
 
-    def _decide(
-        self, kind: Any, who: str, value: str, reason: str, part: str = "", basis: str = ""
+    def _decide(self, decision: AnyDecision, reason: str = "") -> None:
+        self.book.decide(replace(decision, reason=reason, author=self._author, at=now()))
+
+    def _withdraw(
+        self, who: str, kind: type[Decision], *, topic: str = "", reason: str = ""
     ) -> None:
-        decision = Decision(kind, who, part, value, reason, self._author, now(), basis)
-        self.book.store.decide(self.book.lab.name, decision)
-        self.book.decisions.setdefault(who, []).append(decision)
+        self._decide(Withdrawal(student=who, of_kind=kind.tag(), of_topic=topic), reason)
 
-    def mark(self, who: str, part_name: str, value: str | None, reason: str) -> None:
+    def mark(
+        self, who: str, part_name: str, value: str | None, reason: str, *, group: str = ""
+    ) -> None:
         """With no value, withdraw the mark."""
-        card = self.book.scorecard(who)
-        parts, marks = (
-            {part.name: part for part in card.parts},
-            in_force(self.book.decisions.get(who, []), "mark"),
-        )
         if value is None:
-            if part_name not in marks:
-                raise UserError(
-                    f"{who} has no mark for '{part_name}'. {suggestion(part_name, marks)}"
-                )
-            return self._decide("mark", who, "", reason, part_name)
+            self._clear_mark(who, part_name, reason)
+            return
+        card = self.book.scorecard(who)
+        parts = {part.name: part for part in card.parts}
         if part_name not in parts:
-            raise UserError(
-                f"{self.book.lab.name} has no part '{part_name}'. {suggestion(part_name, parts)}"
-            )
-        number = read_points(value, parts[part_name].max_score, part_name)
-        self._decide("mark", who, str(number), reason, part_name, basis_of(card, parts[part_name]))
+            advice = suggestion(part_name, parts)
+            raise UserError(f"{self.book.lab.name} has no part '{part_name}'. {advice}")
+        part = parts[part_name]
+        mark = Mark(
+            student=who,
+            part=part_name,
+            points=read_points(value, part.max_score, part_name),
+            seen=seen_now(card, part),
+            group=group,
+        )
+        self._decide(mark, reason)
+
+    def _clear_mark(self, who: str, part_name: str, reason: str) -> None:
+        # Looked for among the marks, since the part itself may have been renamed.
+        marks = in_force(self.book.decisions_on(who), Mark)
+        if part_name not in marks:
+            raise UserError(f"{who} has no mark for '{part_name}'. {suggestion(part_name, marks)}")
+        self._withdraw(who, Mark, topic=part_name, reason=reason)
 
     def mark_group(
         self, group: str, members: list[str], part: str, value: str | None, reason: str
     ) -> list[str]:
-        """Gives those left alone, because a person has marked them one by one."""
+        """Gives those left alone, because their mark was not given to this group."""
         kept = []
         for who in members:
-            mark = in_force(self.book.decisions.get(who, []), "mark").get(part)
-            if mark and not mark.reason.endswith(f"({group})"):
+            mark = in_force(self.book.decisions_on(who), Mark).get(part)
+            if mark and mark.group != group:
                 kept.append(who)
             elif mark or value is not None:
-                self.mark(who, part, value, f"{reason} ({group})")
+                self.mark(who, part, value, f"{reason} ({group})", group=group)
         return kept
 
     def comment(self, who: str, text: str | None) -> None:
         """Add a comment to the student's others. With no text, withdraw them all."""
         if text is None:
-            for key in in_force(self.book.decisions.get(who, []), "comment"):
-                self._decide("comment", who, "", "", key)
-        elif text.strip():
-            self._decide("comment", who, text.strip(), "", digest(text.strip())[:8])
+            for topic in in_force(self.book.decisions_on(who), Comment):
+                self._withdraw(who, Comment, topic=topic)
+        elif text := text.strip():
+            # The id comes from the words, so that saying them twice shows them once.
+            self._decide(Comment(student=who, id=digest(text)[:_COMMENT_ID_DIGITS], text=text))
 
     def extend(self, who: str, until: str | None, reason: str) -> None:
-        due = self.book.lab.due
-        if due is None:
+        """With no time, withdraw the extension."""
+        lab = self.book.lab
+        if lab.due is None:
             raise UserError(
-                f"{self.book.lab.name} has no due date to extend. Add 'due' to its assignment.yaml."
+                f"{lab.name} has no due date to extend. Add 'due' to its assignment.yaml."
             )
-        moment = None if until is None else self._moment(until)
-        if moment and moment < due:
+        if until is None:
+            self._withdraw(who, Extension, reason=reason)
+            return
+        moment = self._moment(until)
+        if moment < lab.due:
             raise UserError(
-                f"{moment:%Y-%m-%d %H:%M} is before the due date, {due:%Y-%m-%d %H:%M}. Check the year."
+                f"{moment:%Y-%m-%d %H:%M} is before the due date, {lab.due:%Y-%m-%d %H:%M}. "
+                "Check the year."
             )
-        self._decide("extension", who, moment.isoformat() if moment else "", reason)
+        self._decide(Extension(student=who, until=moment), reason)
 
     def excuse(self, who: str, excused: bool, reason: str) -> None:
-        self._decide("excuse", who, "yes" * excused, reason)
+        if excused:
+            self._decide(Excuse(student=who), reason)
+        else:
+            self._withdraw(who, Excuse, reason=reason)
 
     def _moment(self, text: str) -> datetime:
         try:
@@ -104,60 +150,70 @@ class Marker:
     def attempt(self, who: str, number: int | None = None) -> Attempt:
         """The attempt with this number in the student's history, or the one that counts."""
         attempts = self.book.history(who)
-        if not attempts or (number is not None and not 1 <= number <= len(attempts)):
-            raise UserError(
-                f"{who} has {len(attempts)} attempts. See: grader history {self.book.lab.name} {who}"
-            )
+        if number is not None and 1 <= number <= len(attempts):
+            return attempts[number - 1]
+        if number is not None or not attempts:
+            command = f"grader history {self.book.lab.name} {who}"
+            raise UserError(f"{who} has {len(attempts)} attempts. See: {command}")
         work = self.book.scorecard(who).work
-        counting = [a for a in self.book.contenders(who) if work in (a.work, a.originals)]
-        return counting[-1] if number is None else attempts[number - 1]
+        counting = [
+            attempt
+            for attempt in self.book.contenders(who)
+            if work in (attempt.work, attempt.originals)
+        ]
+        return counting[-1]
 
     def settle_work(self, who: str, files: Mapping[str, bytes], note: str) -> None:
         """The originals stay as they are."""
-        store, lab = self.book.store, self.book.lab
-        if not self.book.attempts.get(who):
+        store = self.book.store
+        lab = self.book.lab
+        if not self.book.attempts.get(who):  # The files need an attempt to belong to.
             empty = Submission(self.book.students[who], problem="missing")
             self.book.attempts[who] = [store.put_submission(lab.name, empty, lab.files)]
-        self._decide("settle", who, store.put_files(files), note, "work", str(self.attempt(who).id))
+        work = store.put_files(files)
+        self._decide(SettledWork(student=who, attempt=self.attempt(who).id, work=work), note)
 
     def settle_attempt(self, who: str, number: int, reason: str) -> None:
-        self._decide("settle", who, str(self.attempt(who, number).id), reason, "attempt")
+        self._decide(SettledAttempt(student=who, attempt=self.attempt(who, number).id), reason)
 
     def settle_time(self, who: str, when: str, reason: str) -> None:
-        self._decide(
-            "settle",
-            who,
-            self._moment(when).isoformat(),
-            reason,
-            "submitted",
-            str(self.attempt(who).id),
-        )
+        moment = self._moment(when)
+        settled = SettledTime(student=who, attempt=self.attempt(who).id, submitted=moment)
+        self._decide(settled, reason)
 
     def settle_student(self, who: str, other: Student, reason: str) -> None:
         """Say whose work an unmatched row holds. That is remembered for later downloads."""
         if not self.book.students[who].doubt:
             raise UserError(
-                f"{who} is matched already. Only a row that matches nobody, or two people, can be given away."
+                f"{who} is matched already. "
+                "Only a row that matches nobody, or two people, can be given away."
             )
-        self._decide("settle", who, other.id, reason, "student", who.removeprefix("unmatched-"))
+        handed_in_as = who.removeprefix(UNMATCHED_PREFIX)
+        settled = SettledStudent(student=who, handed_in_as=handed_in_as, matched_to=other.id)
+        self._decide(settled, reason)
         if other.id != who:
             self.book.store.move_student(self.book.lab.name, who, other.id)
 
 
 def accommodate(store: Store, student: str, days: float, reason: str, author: str) -> str:
-    """Move every deadline of one student. Gives their id."""
-    known = {
-        name: s.id
-        for lab in store.labs()
-        for s in store.students(lab).values()
-        for name in (*s.aliases, s.id)
-    }
-    if student not in known:
-        raise UserError(f"No lab has a student '{student}'. {suggestion(student, known)}")
-    store.decide(
-        EVERY_LAB,
-        Decision(
-            "extension", known[student], "", f"{days:g}" if days else "", reason, author, now()
-        ),
-    )
-    return known[student]
+    """Move every deadline of one student, or with 0 days, move them back. Gives their id."""
+    ids = _ids_by_alias(store)
+    if student not in ids:
+        raise UserError(f"No lab has a student '{student}'. {suggestion(student, ids)}")
+    who = ids[student]
+    decision: AnyDecision
+    if days:
+        decision = Accommodation(student=who, days=days)
+    else:
+        decision = Withdrawal(student=who, of_kind=Accommodation.tag())
+    store.decide(EVERY_LAB, replace(decision, reason=reason, author=author, at=now()))
+    return who
+
+
+def _ids_by_alias(store: Store) -> dict[str, str]:
+    ids = {}
+    for lab in store.labs():
+        for student in store.students(lab).values():
+            for name in (*student.aliases, student.id):
+                ids[name] = student.id
+    return ids

@@ -1,129 +1,158 @@
-"""Gives each submission its place in the class, so that everyone on the roster has exactly one row."""
+"""Gives each submission its place in the class, so that everyone on the roster has one row."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from grader.formats.text import listed
 from grader.model import Student
+from grader.model.decisions import SettledStudent
 from grader.model.people import Directory
 
 from .store import Store
 
+UNMATCHED_PREFIX = "unmatched-"
+"""Goes before the id of work that matches nobody, if someone on the roster has that id."""
+
+
+class Place(NamedTuple):
+    """The rows that one arrival's work belongs in: several, if a group handed it in."""
+
+    rows: list[Student]
+    note: str = ""
+    """How that was decided, where it isn't plain."""
+
 
 class Enrolment:
+    """Made for one download and roster, inside a transaction. `enrol` is then called once."""
+
     def __init__(self, store: Store, lab: str, roster: Mapping[str, Student] | None) -> None:
         """Without a new roster, the one that the lab was last given still holds."""
-        self._store, self._lab = store, lab
+        self._store = store
+        self._lab = lab
         self._known = store.students(lab)
         before = store.students(lab, on_roster=True)
-        self.roster = dict(before)
-        if roster is not None:
-            old = {who: self._known.get(who) or Student(who) for who in roster}
-            self.roster = {
-                who: replace(roster[who], platform_id=s.platform_id, known_as=s.known_as)
-                for who, s in old.items()
-            }
+        if roster is None:
+            self.roster = dict(before)
+        else:
+            self.roster = {who: self._with_known_ids(who, new) for who, new in roster.items()}
+        self.directory = Directory(self.roster.values())
         self._dropped = before.keys() - self.roster.keys()
-        self._former = self._dropped | {
-            who for who, student in self._known.items() if student.was_listed
-        }
+        once_listed = {who for who, student in self._known.items() if student.was_listed}
+        self._former = self._dropped | once_listed
         self._with_work = {
             who
-            for who, found in store.attempts(lab).items()
-            if any(a.problem != "missing" for a in found)
+            for who, attempts in store.attempts(lab).items()
+            if any(attempt.problem != "missing" for attempt in attempts)
         }
-        self.directory = Directory(self.roster.values())
         self._settled = {
-            decision.basis: who
+            decision.handed_in_as: who
             for who, decisions in store.decisions(lab).items()
             for decision in decisions
-            if (decision.kind, decision.part) == ("settle", "student")
+            if isinstance(decision, SettledStudent)
         }
 
-    def enrol(self, arrivals: Iterable[Student]) -> dict[str, list[tuple[str, str]]]:
-        """For each arrival's id, the rows that its work belongs in, each with a note on how that was decided.
+    def _with_known_ids(self, who: str, student: Student) -> Student:
+        """A new roster doesn't undo what earlier downloads have shown."""
+        known = self._known.get(who) or Student(who)
+        return replace(student, platform_id=known.platform_id, known_as=known.known_as)
 
-        Rows from before the roster was known are matched too, and move with their attempts and marks.
+    def enrol(self, arrivals: Iterable[Student]) -> dict[str, Place]:
+        """Store everyone's row, and give each arrival's place, by its id.
+
+        Rows from before the roster was known are matched too, and move with their attempts and
+        marks.
         """
-        store, lab, attempts = self._store, self._lab, self._store.attempts(self._lab)
-        strays = {
-            who: s for who, s in self._known.items() if who not in self.roster and who in attempts
-        }
         arrivals = list(arrivals)
-        matches = self._match(
-            [*(replace(s, id=s.id.removeprefix("unmatched-")) for s in strays.values()), *arrivals]
-        )
+        strays = self._strays()
+        places = self._match([*strays.values(), *arrivals])
         for who in self._dropped - strays.keys():
-            store.drop_student(lab, who)
+            self._store.drop_student(self._lab, who)
         for who, student in strays.items():
-            rows, _ = matches[student.id.removeprefix("unmatched-")]
+            rows = places[student.id].rows
             if len(rows) == 1 and rows[0].id != who:
-                store.move_student(lab, who, rows[0].id)
-        for rows, _ in matches.values():
-            for row in rows:
+                self._store.move_student(self._lab, who, rows[0].id)
+        self._store_rows(places.values())
+        return {arrival.id: places[arrival.id] for arrival in arrivals}
+
+    def _strays(self) -> dict[str, Student]:
+        """Those with work who are not on the roster, by their row, each as they arrived."""
+        attempts = self._store.attempts(self._lab)
+        return {
+            who: replace(student, id=student.id.removeprefix(UNMATCHED_PREFIX))
+            for who, student in self._known.items()
+            if who not in self.roster and who in attempts
+        }
+
+    def _store_rows(self, places: Iterable[Place]) -> None:
+        for place in places:
+            for row in place.rows:
                 if row.id in self.roster:
                     self.roster[row.id] = row
                 elif row != self._known.get(row.id) or row.id in self._dropped:
-                    store.put_student(lab, row)
+                    self._store.put_student(self._lab, row)
         for student in self.roster.values():
-            store.put_student(lab, student, on_roster=True)
-        return {
-            who.id: [(row.id, matches[who.id][1]) for row in matches[who.id][0]] for who in arrivals
-        }
+            self._store.put_student(self._lab, student, on_roster=True)
 
-    def _match(self, people: list[Student]) -> dict[str, tuple[list[Student], str]]:
-        found = {who.id: (who, *self.directory.find(who)) for who in people}
-        claims = Counter(rows[0].id for _, rows, _ in found.values() if len(rows) == 1)
-        matches = {}
-        for who, rows, exact in found.values():
-            members = self.directory.members(who.name or "") if who.platform == "moodle" else []
-            if who.id in self._settled:
-                target = self._settled[who.id]
-                row = self.roster.get(target) or self._known.get(target) or who
-                matches[who.id] = (
-                    [replace(row, doubt="", platform_id=row.platform_id or who.platform_id)],
-                    "",
-                )
-            elif not self.roster:
-                matches[who.id] = (
-                    [replace(who, name=who.name or self._known.get(who.id, who).name)],
-                    "",
-                )
-            elif members:
-                matches[who.id] = members, f"Handed in by the group {who.name}."
-            elif len(rows) == 1 and (
-                exact or (claims[rows[0].id] == 1 and self._may_be(who, rows[0]))
-            ):
-                row = replace(
-                    rows[0],
-                    platform_id=who.platform_id or rows[0].platform_id,
-                    name=rows[0].name or who.name,
-                )
-                row = replace(row, known_as=tuple(dict.fromkeys([*row.known_as, who.id])))
-                matches[who.id] = (
-                    [row],
-                    "" if exact else f"Matched '{who.name or who.id}' to {row.id} on the roster.",
-                )
-            else:
-                names = listed([f"{row.id} ({row.name})" for row in rows], "or")
-                doubt = (
-                    f"This could be {names} on the roster."
-                    if rows
-                    else "This matches nobody on the roster."
-                )
-                name = f"unmatched-{who.id}" if who.id in self.roster else who.id
-                matches[who.id] = (
-                    [replace(who, id=name, doubt=doubt, was_listed=who.id in self._former)],
-                    "",
-                )
-        return matches
+    def _match(self, people: list[Student]) -> dict[str, Place]:
+        by_id = {person.id: person for person in people}
+        found = {who: self.directory.find(person) for who, person in by_id.items()}
+        claims = Counter(rows[0].id for rows, _ in found.values() if len(rows) == 1)
+        places = {}
+        for who, person in by_id.items():
+            rows, is_exact = found[who]
+            places[who] = self._place(person, rows, is_exact, claims)
+        return places
 
-    def _may_be(self, who: Student, row: Student) -> bool:
+    def _place(
+        self, person: Student, rows: list[Student], is_exact: bool, claims: Counter[str]
+    ) -> Place:
+        """`rows` are those that the person might be. `claims` counts who points to each row."""
+        if person.id in self._settled:
+            return self._as_settled(person)
+        if not self.roster:
+            name = person.name or self._known.get(person.id, person).name
+            return Place([replace(person, name=name)])
+        if person.platform == "moodle" and (members := self.directory.members(person.name or "")):
+            return Place(members, f"Handed in by the group {person.name}.")
+        if len(rows) == 1:
+            (row,) = rows
+            if is_exact:
+                return Place([_identified(row, person)])
+            if claims[row.id] == 1 and self._may_be(person, row):
+                note = f"Matched '{person.name or person.id}' to {row.id} on the roster."
+                return Place([_identified(row, person)], note)
+        return self._in_doubt(person, rows)
+
+    def _as_settled(self, person: Student) -> Place:
+        target = self._settled[person.id]
+        row = self.roster.get(target) or self._known.get(target) or person
+        return Place([replace(row, doubt="", platform_id=row.platform_id or person.platform_id)])
+
+    def _may_be(self, person: Student, row: Student) -> bool:
         """A likeness of names never puts work on top of work that came under another id."""
-        return who.id not in self._former and (
-            row.id not in self._with_work or who.id in row.known_as
-        )
+        if person.id in self._former:
+            return False
+        return row.id not in self._with_work or person.id in row.known_as
+
+    def _in_doubt(self, person: Student, rows: list[Student]) -> Place:
+        doubt = "This matches nobody on the roster."
+        if rows:
+            names = listed([f"{row.id} ({row.name})" for row in rows], "or")
+            doubt = f"This could be {names} on the roster."
+        who = UNMATCHED_PREFIX + person.id if person.id in self.roster else person.id
+        return Place([replace(person, id=who, doubt=doubt, was_listed=person.id in self._former)])
+
+
+def _identified(row: Student, person: Student) -> Student:
+    """The roster's row, with what the download tells of that person."""
+    return replace(
+        row,
+        platform_id=person.platform_id or row.platform_id,
+        name=row.name or person.name,
+        known_as=tuple(dict.fromkeys([*row.known_as, person.id])),
+    )

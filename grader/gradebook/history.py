@@ -2,17 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from fractions import Fraction
 
 from grader.formats.dates import on_wall_clock
 from grader.formats.text import plural, points
-from grader.model import Decision
+from grader.model.decisions import (
+    Accommodation,
+    AnyDecision,
+    Comment,
+    Excuse,
+    Extension,
+    Mark,
+    SettledAttempt,
+    SettledStudent,
+    SettledTime,
+    SettledWork,
+    Withdrawal,
+)
 
 from .book import Book
-from .store import RunRow
+from .rows import Attempt, RunRow
+
+_FILES_NAMED = 8
+# A history calls these kinds by the name of the command, or of a kind that they resemble.
+_SHOWN_AS = {
+    Accommodation.tag(): "extension",
+    SettledWork.tag(): "settle",
+    SettledTime.tag(): "settle",
+    SettledAttempt.tag(): "settle",
+    SettledStudent.tag(): "settle",
+}
 
 
 @dataclass(frozen=True)
@@ -23,85 +44,88 @@ class Event:
 
 
 def events(book: Book, who: str) -> list[Event]:
+    """Earliest first, on the course's wall clock."""
+    found: list[Event] = []
+    numbers = {}
+    for number, attempt in enumerate(book.history(who), 1):
+        numbers[attempt.id] = number
+        found += _attempt_events(book, who, attempt, number)
+    for decision in (*book.decisions_on(who), *book.course_decisions.get(who, [])):
+        found.append(_decision_event(decision, numbers))
     zone = book.lab.course.zone
-    found = [Event(on_wall_clock(at, zone), kind, text) for at, kind, text in _events(book, who)]
+    found = [replace(event, at=on_wall_clock(event.at, zone)) for event in found]
     return sorted(found, key=lambda event: event.at)
 
 
-def _events(book: Book, who: str) -> Iterator[tuple[datetime, str, str]]:
-    attempts, originals = (
-        book.history(who),
-        {attempt.id: attempt for attempt in book.attempts.get(who, [])},
-    )
-    numbers = {str(attempt.id): number for number, attempt in enumerate(attempts, 1)}
-    decisions = book.decisions.get(who, [])
-    for number, attempt in enumerate(attempts, 1):
-        when = (
-            f"handed in {attempt.submitted:%Y-%m-%d %H:%M:%S}"
-            if attempt.submitted
-            else "with no time"
-        )
-        files = ", ".join(list(book.store.files(attempt.originals))[:8]) or "no files"
-        yield (
-            attempt.taken,
-            "attempt",
-            " ".join([f"Attempt {number}, {when}: {files}.", *originals[attempt.id].notes]),
-        )
-        repairs = [
-            d.value
-            for d in decisions
-            if (d.kind, d.part, d.basis) == ("settle", "work", str(attempt.id))
-        ]
-        for work in dict.fromkeys([originals[attempt.id].work, *repairs]):
-            for row in book.runs.get(work, []):
-                yield (
-                    max(datetime.fromisoformat(row.at), attempt.taken),
-                    "run",
-                    f"Attempt {number}: {_run(book, row)}",
-                )
-    for decision in decisions:
-        yield (
-            decision.at or datetime.min,
-            decision.kind,
-            _signed(_decision(decision, numbers), decision),
-        )
-    for decision in book.standing.get(who, []):
-        text = (
-            f"{plural(float(decision.value), 'day')} more for every lab"
-            if decision.value
-            else "Standing extension withdrawn"
-        )
-        yield decision.at or datetime.min, "extension", _signed(text, decision)
+def _attempt_events(book: Book, who: str, attempt: Attempt, number: int) -> Iterator[Event]:
+    """Its arrival, and every run of its files: as they were picked, and as people settled them."""
+    unsettled = next(stored for stored in book.attempts[who] if stored.id == attempt.id)
+    when = "with no time"
+    if attempt.submitted:
+        when = f"handed in {attempt.submitted:%Y-%m-%d %H:%M:%S}"
+    names = list(book.store.files(attempt.originals))
+    files = ", ".join(names[:_FILES_NAMED]) or "no files"
+    text = " ".join([f"Attempt {number}, {when}: {files}.", *unsettled.notes])
+    yield Event(attempt.taken, "attempt", text)
+
+    repairs = [
+        decision.work
+        for decision in book.decisions_on(who)
+        if isinstance(decision, SettledWork) and decision.attempt == attempt.id
+    ]
+    for work in dict.fromkeys([unsettled.work, *repairs]):
+        for row in book.runs.get(work, []):
+            # The same files may have been run earlier, for someone else.
+            at = max(datetime.fromisoformat(row.at), attempt.taken)
+            yield Event(at, "run", f"Attempt {number}: {_describe_run(book, row)}")
 
 
-def _run(book: Book, row: RunRow) -> str:
-    run, version = (
-        book.store.run(row),
-        "the current tests" if row.exam == book.exam else f"earlier tests ({row.exam[:6]})",
-    )
+def _describe_run(book: Book, row: RunRow) -> str:
+    run = book.store.run(row)
+    version = "the current tests" if row.exam == book.exam else f"earlier tests ({row.exam[:6]})"
     if run.error:
         return f"no result on {version}. {run.error}"
-    parts = [part for part in book.scorer(row.exam).parts(run.outcomes) if part.tests]
-    return f"{', '.join(f'{part.name} {points(part.score)}' for part in parts)}, on {version} and today's points."
+    parts = book.scorer(row.exam).parts(run.outcomes)
+    scores = [f"{part.name} {points(part.score)}" for part in parts if part.tests]
+    return f"{', '.join(scores)}, on {version} and today's points."
 
 
-def _decision(decision: Decision, numbers: dict[str, int]) -> str:
-    value, part = decision.value, decision.part
-    if decision.kind == "settle":
-        return {
-            "work": "Files settled", "attempt": f"Attempt {numbers.get(value)} chosen", "student": f"Matched to {value}",
-            "submitted": f"Time set to {value.replace('T', ' ')}",
-        }[part]  # fmt: skip
-    if not value:
-        return f"'{part}' cleared" if decision.kind == "mark" else "Withdrawn"
-    if decision.kind == "mark":
-        return f"'{part}' set to {points(Fraction(value))}"
-    return {
-        "comment": f'"{value}"',
-        "extension": f"Until {value.replace('T', ' ')}",
-        "excuse": "Excused",
-    }[decision.kind]
+def _decision_event(decision: AnyDecision, numbers: Mapping[int, int]) -> Event:
+    kind = decision.of_kind if isinstance(decision, Withdrawal) else decision.kind
+    text = f"{_describe(decision, numbers)}, by {decision.author}"
+    if decision.reason:
+        text += f": {decision.reason}"
+    return Event(decision.at or datetime.min, _SHOWN_AS.get(kind, kind), text)
 
 
-def _signed(text: str, decision: Decision) -> str:
-    return f"{text}, by {decision.author}" + (f": {decision.reason}" if decision.reason else "")
+def _describe(decision: AnyDecision, numbers: Mapping[int, int]) -> str:
+    """`numbers` has each attempt's number in the history, by its id. Mypy finds a kind left out."""
+    match decision:
+        case Mark():
+            return f"'{decision.part}' set to {points(decision.points)}"
+        case Comment():
+            return f'"{decision.text}"'
+        case Extension():
+            return f"Until {decision.until.isoformat(' ')}"
+        case Accommodation():
+            return f"{plural(decision.days, 'day')} more for every lab"
+        case Excuse():
+            return "Excused"
+        case SettledWork():
+            return "Files settled"
+        case SettledTime():
+            return f"Time set to {decision.submitted.isoformat(' ')}"
+        case SettledAttempt():
+            return f"Attempt {numbers.get(decision.attempt)} chosen"
+        case SettledStudent():
+            return f"Matched to {decision.matched_to}"
+        case Withdrawal():
+            return _describe_withdrawal(decision)
+
+
+def _describe_withdrawal(withdrawal: Withdrawal) -> str:
+    if withdrawal.of_kind == Mark.tag():
+        return f"'{withdrawal.of_topic}' cleared"
+    if withdrawal.of_kind == Accommodation.tag():
+        return "Standing extension withdrawn"
+    return "Withdrawn"

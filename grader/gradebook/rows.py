@@ -6,16 +6,22 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from msgspec import Struct
 
-from grader.model import Decision, Plan, Run, Student
+from grader.model import Plan, Run, Student
+from grader.model.decisions import AnyDecision
 
 from .seals import check_seal, parse
 
+EVERY_LAB = "*"
+"""In place of a lab's name, for a decision that holds in all of them."""
+
 NOTEBOOK_READER = 1
 """Raise it when notebooks are read in a new way. Stored ones are then read again."""
+
+_Record = TypeVar("_Record")
 
 
 class Attempt(Struct, frozen=True):
@@ -31,21 +37,32 @@ class Attempt(Struct, frozen=True):
     group: str = ""
     source: str = ""
     sought: tuple[str, ...] = ()
-    """The file names that the lab asked for when `work` was picked out of `originals`; none if it can't be."""
+    """The names that the lab asked for when `work` was picked; none if it can't be picked anew."""
     sequence: int = 0
     id: int = 0
     reader: int = 0
     """What NOTEBOOK_READER was when `work` was picked."""
 
 
+class RunRow(NamedTuple):
+    """What is known of a run without reading its outcomes."""
+
+    id: int
+    work: str
+    exam: str
+    failed: bool
+    at: str
+
+
 @dataclass(frozen=True)
-class Records:
+class Records(Generic[_Record]):
     """A column of JSON records."""
 
     what: str
+    """What a message about damage calls one."""
     table: str
     column: str
-    kind: Any
+    kind: type[_Record]
     covered: str
     """The other columns that a record's seal covers."""
 
@@ -53,7 +70,7 @@ class Records:
     def select(self) -> str:
         return f"SELECT rowid, {self.column}, {self.covered} FROM {self.table}"
 
-    def read(self, record: str, *columns: object) -> Any:
+    def read(self, record: str, *columns: object) -> _Record:
         check_seal(self.what, record, *columns)
         return parse(self.what, record, self.kind)
 
@@ -66,10 +83,46 @@ class Records:
 
 # The first release moves attempts and decisions between students without sealing them anew.
 # So `student` is left out, and is checked against its index.
-ATTEMPTS = Records("an attempt", "attempts", "record", Attempt, "lab")
-DECISIONS = Records("a mark or other decision", "decisions", "record", Decision, "lab")
-STUDENTS = Records("a student's record", "students", "record", Student, "lab, id, on_roster")
-RUNS = Records("a result", "runs", "record", Run, "lab, work, exam, failed, at")
-PLANS = Records("a lab's list of tests", "exams", "plan", Plan, "key, lab")
-ANSWERS = Records("a lab's answer key", "exams", "answers", dict, "key, lab")
+ATTEMPTS = Records(
+    what="an attempt",
+    table="attempts",
+    column="record",
+    kind=Attempt,
+    covered="lab",
+)
+DECISIONS = Records(
+    what="a mark or other decision",
+    table="decisions",
+    column="record",
+    kind=cast(type[AnyDecision], AnyDecision),
+    covered="lab",
+)
+STUDENTS = Records(
+    what="a student's record",
+    table="students",
+    column="record",
+    kind=Student,
+    covered="lab, id, on_roster",
+)
+RUNS = Records(
+    what="a result",
+    table="runs",
+    column="record",
+    kind=Run,
+    covered="lab, work, exam, failed, at",
+)
+PLANS = Records(
+    what="a lab's list of tests",
+    table="exams",
+    column="plan",
+    kind=Plan,
+    covered="key, lab",
+)
+ANSWERS = Records(
+    what="a lab's answer key",
+    table="exams",
+    column="answers",
+    kind=dict,
+    covered="key, lab",
+)
 ALL_RECORDS = (ATTEMPTS, DECISIONS, STUDENTS, RUNS, PLANS, ANSWERS)

@@ -1,4 +1,4 @@
-"""Outcomes, the rubric and people's marks, made into a score. All arithmetic is exact."""
+"""Outcomes and the rubric, made into a score. All arithmetic is exact."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from grader.formats.text import listed, points
 from grader.model import (
     Adjustment,
     Check,
+    Mistake,
     Outcome,
     Part,
     PartResult,
@@ -24,10 +25,11 @@ ZERO = Fraction(0)
 
 
 class Scorer:
-    """Lays today's rubric over the tests of one run on the reference, which may be an earlier one."""
+    """Lays today's rubric over the tests of one run on the reference, which may be an old one."""
 
     def __init__(self, lab: Lab, plan: Plan) -> None:
-        self._lab, self._plan = lab, plan
+        self._lab = lab
+        self._plan = plan
         by_check: dict[str, list[Test]] = {}
         for test in plan.tests:
             by_check.setdefault(test.check, []).append(test)
@@ -41,53 +43,71 @@ class Scorer:
 
     def _as_it_was(self, part: Part) -> Sequence[Check]:
         """The part's tests have changed since, so its old ones stand until it is graded again."""
-        gone = [
-            old for old in self._plan.parts if old.name not in {new.name for new in self._lab.parts}
-        ]
-        same_name = [old for old in self._plan.parts if old.name == part.name]
-        candidates = same_name or [old for old in gone if set(old.checks) & set(part.checks)]
-        return candidates[0].checks if candidates else ()
+        for old in self._plan.parts:
+            if old.name == part.name:
+                return old.checks
+        names = {new.name for new in self._lab.parts}
+        for old in self._plan.parts:
+            was_renamed = old.name not in names and set(old.checks) & set(part.checks)
+            if was_renamed:
+                return old.checks
+        return ()
 
     def parts(self, outcomes: Mapping[str, Outcome]) -> list[PartResult]:
         """Tests without an outcome are left out, as hidden ones are at home."""
-        results, ruled_out, met = [], set[int](), set[int]()
-        for part in self._lab.parts:
-            tests = [
-                TestResult(test, outcomes[test.id])
-                for test in self.tests[part.name]
-                if test.id in outcomes
-            ]
-            result = PartResult(
-                part.name,
-                _earned(part, tests),
-                part.points,
-                tests,
-                part.bonus,
-                part.manual,
-                part.hint,
-            )
-            for number, mistake in enumerate(self._plan.mistakes):
-                theirs = [mistake.signatures.get(r.test.id, "") for r in tests]
-                if any(theirs) and number not in ruled_out:
-                    if theirs == [r.outcome.signature for r in tests]:
-                        result.mistake = result.mistake or mistake
-                    elif (
-                        number not in met
-                    ):  # Its knock-on effects prove nothing without the mistake itself.
-                        ruled_out.add(number)
-                    met.add(number)
-            if not result.passed and tests:
-                by_tests = _earned(part, [r for r in tests if not r.test.rule])
-                if by_tests and by_tests != result.score:
-                    result.notes.append(
-                        f"A rule isn't met, so this part earns nothing. Its tests gave {points(by_tests)}."
-                    )
-            if helpers := sorted({name for r in tests for name in r.outcome.stood_in}):
-                result.notes.append(
-                    f"Some tests failed with your {listed(helpers)} and passed with the staff's, so they count here."
-                )
-            results.append(result)
+        results = [self._part(part, outcomes) for part in self._lab.parts]
+        for mistake in self._plan.mistakes:
+            _recognise(mistake, results)
         return results
+
+    def _part(self, part: Part, outcomes: Mapping[str, Outcome]) -> PartResult:
+        result = unscored(part)
+        result.tests = [
+            TestResult(test, outcomes[test.id])
+            for test in self.tests[part.name]
+            if test.id in outcomes
+        ]
+        result.score = _earned(part, result.tests)
+        if result.tests and not result.passed:
+            without_rules = _earned(part, [each for each in result.tests if not each.test.rule])
+            if without_rules and without_rules != result.score:
+                result.notes.append(
+                    "A rule isn't met, so this part earns nothing. "
+                    f"Its tests gave {points(without_rules)}."
+                )
+        if helpers := sorted({name for each in result.tests for name in each.outcome.stood_in}):
+            result.notes.append(
+                f"Some tests failed with your {listed(helpers)} and passed with the staff's, "
+                "so they count here."
+            )
+        return result
+
+
+def unscored(part: Part) -> PartResult:
+    return PartResult(
+        name=part.name,
+        score=None,
+        max_score=part.points,
+        bonus=part.bonus,
+        manual=part.manual,
+        hint=part.hint,
+    )
+
+
+def _recognise(mistake: Mistake, parts: list[PartResult]) -> None:
+    """Name the mistake on each part that fails just as it does, and has no other named yet."""
+    is_made = False
+    for part in parts:
+        signatures = [mistake.signatures.get(result.test.id, "") for result in part.tests]
+        if not any(signatures):
+            continue
+        if signatures == [result.outcome.signature for result in part.tests]:
+            part.mistake = part.mistake or mistake
+            is_made = True
+        elif not is_made:
+            # The first part that it fails is the mistake itself. Without that, its knock-on
+            # effects prove nothing.
+            return
 
 
 def _earned(part: Part, results: list[TestResult]) -> Fraction | None:
@@ -99,31 +119,38 @@ def _earned(part: Part, results: list[TestResult]) -> Fraction | None:
         return part.points
     if part.all_or_nothing or any(result.test.rule for result in failures):
         return ZERO
-    weighed = [result for result in checked if not result.test.rule]
-    total = sum(result.test.weight for result in weighed)
+    # A rule that is met earns nothing by itself.
+    total = sum(result.test.weight for result in checked if not result.test.rule)
+    if not total:
+        return ZERO
     lost = sum(result.test.weight * (1 - result.outcome.credit) for result in failures)
-    return part.points * (1 - Fraction(lost) / total) if total else ZERO
+    return part.points * (1 - Fraction(lost) / total)
 
 
 def total_up(card: Scorecard, lab: Lab, *, at_home: bool = False) -> None:
     """Sum the parts, take away those whose prerequisites aren't met, and apply the cap."""
-    results, parts = (
-        {result.name: result for result in card.parts},
-        {part.name: part for part in lab.parts},
-    )
-    for part in lab.parts:
-        unmet = [results[name] for name in prerequisites(part, parts) if not results[name].passed]
-        unmet = [result for result in unmet if result.score is not None or not at_home]
-        if unmet and (earned := results[part.name].score):
-            names = listed([f"'{result.name}'" for result in unmet])
-            reason = f"'{part.name}' counts only with {names} passed. It would have given {points(earned)}."
-            card.adjustments.append(Adjustment("requires", -earned, reason))
-    score = sum((result.score or ZERO for result in card.parts), ZERO) + sum(
-        a.points for a in card.adjustments
-    )
+    _apply_prerequisites(card, lab, at_home)
+    score = sum((result.score or ZERO for result in card.parts), ZERO)
+    score += sum(adjustment.points for adjustment in card.adjustments)
     if lab.cap is not None and score > lab.cap:
-        card.adjustments.append(
-            Adjustment("cap", lab.cap - score, f"The lab gives at most {points(lab.cap)}.")
-        )
+        reason = f"The lab gives at most {points(lab.cap)}."
+        card.adjustments.append(Adjustment("cap", lab.cap - score, reason))
         score = lab.cap
     card.score = score
+
+
+def _apply_prerequisites(card: Scorecard, lab: Lab, at_home: bool) -> None:
+    results = {result.name: result for result in card.parts}
+    parts = {part.name: part for part in lab.parts}
+    for part in lab.parts:
+        required = [results[name] for name in prerequisites(part, parts)]
+        unmet = [result for result in required if not result.passed]
+        if at_home:  # What can't be checked there is not held against the student.
+            unmet = [result for result in unmet if result.score is not None]
+        if unmet and (earned := results[part.name].score):
+            names = listed([f"'{result.name}'" for result in unmet])
+            reason = (
+                f"'{part.name}' counts only with {names} passed. "
+                f"It would have given {points(earned)}."
+            )
+            card.adjustments.append(Adjustment("requires", -earned, reason))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 from zlib import crc32
 
 import msgspec
@@ -13,6 +13,7 @@ from grader.model import digest, from_json, to_json
 _OPENING = ',"seal":"'
 _LENGTH = len(_OPENING) + len('01234567"}')
 _PARSE_ERRORS = (msgspec.DecodeError, ValueError, ArithmeticError)
+_Record = TypeVar("_Record")
 
 
 class Damage(Exception):
@@ -20,7 +21,7 @@ class Damage(Exception):
 
 
 class _MaybeSealed(msgspec.Struct):
-    seal: Any = None
+    seal: Any = None  # Not `object`, which msgspec would take for a type of ours.
 
 
 def sealed(record: str, *columns: object) -> str:
@@ -45,11 +46,12 @@ def check_seal(what: str, record: object, *columns: object) -> bool:
     return False
 
 
-def parse(what: str, record: str, kind: Any) -> Any:
+def parse(what: str, record: str, kind: type[_Record]) -> _Record:
     try:
-        return from_json(record, kind)
+        parsed: _Record = from_json(record, kind)
     except _PARSE_ERRORS:
         raise Damage(f"{what} is unreadable") from None
+    return parsed
 
 
 def checked_manifest(work: str, text: object) -> dict[str, str]:
@@ -57,7 +59,7 @@ def checked_manifest(work: str, text: object) -> dict[str, str]:
     what = "the list of a submission's files"
     if not isinstance(text, str):
         raise Damage(f"{what} is unreadable")
-    manifest: dict[str, str] = parse(what, text, dict[str, str])
+    manifest = parse(what, text, dict[str, str])
     if digest(manifest) != work:
         raise Damage(f"{what} has been altered")
     return manifest

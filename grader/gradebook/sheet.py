@@ -1,55 +1,32 @@
-"""The sheet that TAs fill in. Each row records what its author saw, so nobody overwrites a mark unawares."""
+"""The sheet that TAs fill in.
+
+Each row records what its author saw, so nobody overwrites a mark unawares. Its `version` is the
+number of decisions that there were on that student when the sheet was written.
+"""
 
 from __future__ import annotations
 
 import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from pathlib import Path
 
 from grader.errors import UserError, suggestion
 from grader.formats.tables import Dialect, Table, as_text, fold, read_table, reuses_process
 from grader.formats.text import points
-from grader.model import Decision
+from grader.model.decisions import Comment, Mark, in_force
 
-from .book import Book, in_force
+from .book import Book
 from .decisions import Marker, read_points
 
-_OTHER_COLUMNS = ("id", "name", "status", "comment", "reason", "version")
-
-
-def write_sheet(book: Book) -> bytes:
-    parts = [part for part in book.lab.parts if part.manual]
-    rows = [
-        [
-            "id",
-            "name",
-            "status",
-            *(as_text(f"{p.name} (out of {points(p.points)})") for p in parts),
-            "comment",
-            "reason",
-            "version",
-        ]
-    ]
-    for card in book.report().scorecards:
-        who, decisions = card.student.id, book.decisions.get(card.student.id, [])
-        marks = in_force(decisions, "mark")
-        cells = [
-            points(Fraction(marks[part.name].value)) if part.name in marks else "" for part in parts
-        ]
-        rows.append(
-            [
-                as_text(who),
-                as_text(card.student.name or ""),
-                card.status,
-                *cells,
-                "",
-                "",
-                f"v{len(decisions)}",
-            ]
-        )
-    return Dialect(bom=codecs.BOM_UTF8).write(rows)
+_BEFORE_PARTS = ("id", "name", "status")
+_AFTER_PARTS = ("comment", "reason", "version")
+_OTHER_COLUMNS = (*_BEFORE_PARTS, *_AFTER_PARTS)
+_OUT_OF = re.compile(r"(?i) \(out of [\d.,]+\)$")
+_NUMBER = re.compile(r"[\d.,]+")
+_VERSION = re.compile(r"[vV]?(\d{1,9})")
+_MOST_PROBLEM_LINES = 40
 
 
 @dataclass
@@ -59,104 +36,138 @@ class Imported:
     conflicts: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _Row:
+    student: str
+    marks: dict[str, str]
+    """The cells as typed, by the name of their part."""
+    comment: str
+    reason: str
+    version: int
+
+
+def write_sheet(book: Book) -> bytes:
+    parts = [part for part in book.lab.parts if part.manual]
+    headings = [as_text(f"{part.name} (out of {points(part.points)})") for part in parts]
+    rows = [[*_BEFORE_PARTS, *headings, *_AFTER_PARTS]]
+    for card in book.report().scorecards:
+        student = card.student
+        decisions = book.decisions_on(student.id)
+        marks = in_force(decisions, Mark)
+        before = [as_text(student.id), as_text(student.name or ""), card.status]
+        cells = [_shown(marks.get(part.name)) for part in parts]
+        after = ["", "", f"v{len(decisions)}"]
+        rows.append([*before, *cells, *after])
+    return Dialect(bom=codecs.BOM_UTF8).write(rows)
+
+
 def import_sheet(marker: Marker, path: Path, on_conflict: str | None) -> Imported:
-    """All of the sheet, or, on any mistake or unsettled conflict, none. A blank cell changes nothing."""
-    table = read_table(
-        path,
-        lambda cells: sum(map(bool, cells)) * ("id" in map(fold, cells)),
-        "an 'id' column, as 'grader sheet' writes",
-    )
-    columns, result, problems, seen = (
-        _part_columns(table, marker.book),
-        Imported(),
-        [],
-        dict[str, int](),
-    )
-    for line, row in table.rows:
-        cell = {
-            name: "" if (n := table.column(name)) is None else row[n].strip()
-            for name in _OTHER_COLUMNS
-        }
+    """All of the sheet, or, on any mistake or unsettled conflict, none.
+
+    A blank cell changes nothing. It is the caller's transaction that undoes a failed import.
+    """
+    table = read_table(path, _header_score, "an 'id' column, as 'grader sheet' writes")
+    columns = _part_columns(table, marker.book)
+    result = Imported()
+    problems = []
+    first_lines: dict[str, int] = {}
+    for line, cells in table.rows:
+        if not _cell(table, cells, "comment") and not any(cells[n].strip() for n in columns):
+            continue
+        row = _read_row(table, cells, columns, default_reason=f"from {path.name}")
         try:
-            if not cell["comment"] and not any(row[column].strip() for column in columns):
-                continue
-            who = marker.book.find(reuses_process(cell["id"])).id
-            if seen.setdefault(who, line) != line:
-                raise UserError(f"{who} is also on line {seen[who]}. Keep one row.")
-            _import_row(
-                marker,
-                who,
-                {name: reuses_process(row[n]) for n, name in columns.items()},
-                cell,
-                path,
-                on_conflict,
-                result,
-            )
+            who = marker.book.find(row.student).id
+            if first_lines.setdefault(who, line) != line:
+                raise UserError(f"{who} is also on line {first_lines[who]}. Keep one row.")
+            _import_marks(marker, who, row, on_conflict, result)
+            _import_comment(marker, who, row.comment, result)
         except UserError as error:
             problems.append(f"{path}, line {line}: {error}")
     if result.conflicts and not on_conflict:
-        problems += [
-            *result.conflicts,
-            "Settle these with --on-conflict keep, or --on-conflict replace.",
-        ]
+        problems += result.conflicts
+        problems.append("Settle these with --on-conflict keep, or --on-conflict replace.")
+    if len(problems) >= _MOST_PROBLEM_LINES:
+        problems = [*problems[: _MOST_PROBLEM_LINES - 2], "...", problems[-1]]
     if problems:
-        raise UserError(
-            "Nothing was imported.\n"
-            + "\n".join(problems if len(problems) < 40 else [*problems[:38], "...", problems[-1]])
-        )
+        raise UserError("\n".join(["Nothing was imported.", *problems]))
     return result
 
 
+def _header_score(cells: Sequence[str]) -> int:
+    """The header is the fullest row that has an 'id'."""
+    if "id" not in map(fold, cells):
+        return 0
+    return sum(1 for cell in cells if cell)
+
+
 def _part_columns(table: Table, book: Book) -> dict[int, str]:
-    names, columns = {part.name.casefold(): part.name for part in book.lab.parts}, {}
-    for position, heading in enumerate(table.header):
-        name = re.sub(r"(?i) \(out of [\d.,]+\)$", "", reuses_process(heading))
-        is_other = fold(name) in _OTHER_COLUMNS and name == reuses_process(heading)
-        if name.casefold() in names and not is_other:
+    """The name of the part that each column of marks is for, by its position."""
+    names = {part.name.casefold(): part.name for part in book.lab.parts}
+    columns = {}
+    for position, cell in enumerate(table.header):
+        heading = reuses_process(cell)
+        name = _OUT_OF.sub("", heading)
+        if name == heading and fold(name) in _OTHER_COLUMNS:
+            continue
+        if name.casefold() in names:
             columns[position] = names[name.casefold()]
-        elif not is_other and any(
-            re.fullmatch(r"[\d.,]+", row[position].strip()) for _, row in table.rows
-        ):
-            # A column of words is somebody's own notes. One of numbers may be marks, which must not be dropped.
-            raise UserError(
-                f"{table.path}: the column '{name}' is no part of the lab. {suggestion(name, names.values())}"
-            )
+        elif any(_NUMBER.fullmatch(cells[position].strip()) for _, cells in table.rows):
+            # A column of words is somebody's own notes. One of numbers may be marks, which must
+            # not be dropped.
+            advice = suggestion(name, names.values())
+            raise UserError(f"{table.path}: the column '{name}' is no part of the lab. {advice}")
     return columns
 
 
-def _import_row(
-    marker: Marker,
-    who: str,
-    values: dict[str, str],
-    cell: dict[str, str],
-    path: Path,
-    on_conflict: str | None,
-    result: Imported,
+def _cell(table: Table, cells: Sequence[str], heading: str) -> str:
+    position = table.column(heading)
+    return "" if position is None else cells[position].strip()
+
+
+def _read_row(
+    table: Table, cells: Sequence[str], columns: dict[int, str], default_reason: str
+) -> _Row:
+    version = _VERSION.fullmatch(_cell(table, cells, "version"))
+    return _Row(
+        student=reuses_process(_cell(table, cells, "id")),
+        marks={part: reuses_process(cells[position]) for position, part in columns.items()},
+        comment=_cell(table, cells, "comment"),
+        reason=_cell(table, cells, "reason") or default_reason,
+        version=int(version[1]) if version else 0,
+    )
+
+
+def _import_marks(
+    marker: Marker, who: str, row: _Row, on_conflict: str | None, result: Imported
 ) -> None:
-    decisions = marker.book.decisions.get(who, [])
-    version = int(found[1]) if (found := re.fullmatch(r"[vV]?(\d{1,9})", cell["version"])) else 0
-    then, now = in_force(decisions[:version], "mark"), in_force(decisions, "mark")
+    decisions = marker.book.decisions_on(who)
+    marks_then = in_force(decisions[: row.version], Mark)
+    marks_now = in_force(decisions, Mark)
     most = {part.name: part.points for part in marker.book.lab.parts}
-    for part, text in values.items():
-        if not text or (value := points(read_points(text, most[part], part))) in (
-            _shown(then.get(part)),
-            _shown(now.get(part)),
-        ):
+    for part, text in row.marks.items():
+        if not text:
             continue
-        if (other := now.get(part)) and other != then.get(part):
+        value = points(read_points(text, most[part], part))
+        then = marks_then.get(part)
+        now = marks_now.get(part)
+        if value in (_shown(then), _shown(now)):  # The cell was left alone, or says nothing new.
+            continue
+        if now and now != then:
             result.conflicts.append(
-                f"{who}, '{part}': the sheet has {value}, and {other.author} has given {_shown(other)}."
+                f"{who}, '{part}': the sheet has {value}, and {now.author} has given {_shown(now)}."
             )
             if on_conflict != "replace":
                 continue
-        marker.mark(who, part, text, cell["reason"] or f"from {path.name}")
+        marker.mark(who, part, text, row.reason)
         result.marks += 1
-    if cell["comment"] and cell["comment"] not in [
-        comment.value for comment in in_force(decisions, "comment").values()
-    ]:
-        marker.comment(who, cell["comment"])
+
+
+def _import_comment(marker: Marker, who: str, text: str, result: Imported) -> None:
+    comments = in_force(marker.book.decisions_on(who), Comment).values()
+    if text and all(comment.text != text for comment in comments):
+        marker.comment(who, text)
         result.comments += 1
 
 
-def _shown(mark: Decision | None) -> str:
-    return points(Fraction(mark.value)) if mark else ""
+def _shown(mark: Mark | None) -> str:
+    return points(mark.points) if mark else ""

@@ -6,14 +6,14 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from fractions import Fraction
 from pathlib import Path
 
-from grader.gradebook import schema
-from grader.model import Decision, Student
+from grader.model import Student
+from grader.model.decisions import SettledWork
 
-from .rows import ALL_RECORDS, RUNS, Attempt
-from .seals import Damage, checked_file, checked_manifest, parse
+from . import format1, schema
+from .rows import ALL_RECORDS, DECISIONS, RUNS, Attempt
+from .seals import Damage, check_seal, checked_file, checked_manifest, parse
 
 _NUMBERED = ("attempts", "runs", "gradings", "decisions")
 _TABLES = (*_NUMBERED, "blobs", "works", "students", "exams")
@@ -34,15 +34,19 @@ def as_damage() -> Iterator[None]:
         raise
 
 
+def is_outside_trouble(error: sqlite3.OperationalError) -> bool:
+    return any(words in str(error) for words in _OUTSIDE_TROUBLE)
+
+
 def check_store(db: sqlite3.Connection, path: Path) -> None:
-    """Raises Damage. Changes nothing."""
+    """Check a store or a copy, by the rules of its own format. Raises Damage. Changes nothing."""
     db.execute("BEGIN")  # Writers wait, so that all of it is seen at one moment.
     try:
         with as_damage():
             _check_file(db, path)
             _check_rows(db)
     except sqlite3.OperationalError as error:
-        if any(words in str(error) for words in _OUTSIDE_TROUBLE):
+        if is_outside_trouble(error):
             raise
         raise Damage(str(error)) from None
     except UnicodeDecodeError:  # SQLite's message quoted the broken bytes.
@@ -71,7 +75,7 @@ def _pragma(db: sqlite3.Connection, name: str) -> int:
 
 
 def _check_file(db: sqlite3.Connection, path: Path) -> None:
-    version = _pragma(db, "user_version")
+    version = schema.format_of(db)
     size = path.stat().st_size
     if size == 0:
         raise Damage("the file is empty")
@@ -91,15 +95,14 @@ def _definitions(db: sqlite3.Connection) -> set[tuple[str, ...]]:
 
 def _definitions_at(version: int) -> set[tuple[str, ...]]:
     with closing(sqlite3.connect(":memory:")) as model:
-        for step in schema.MIGRATIONS[:version]:
-            for statement in step:
-                model.execute(statement)
+        schema.apply_steps(model, schema.MIGRATIONS[:version])
         return _definitions(model)
 
 
 def _check_rows(db: sqlite3.Connection) -> None:
     works = _check_works(db)
-    all_sealed = _check_records(db, works)
+    decisions_sealed = _check_decisions(db, works)
+    others_sealed = _check_other_records(db, works)
     exams = set(db.execute("SELECT lab, key FROM exams"))
     for table in ("gradings", "runs"):
         if not exams.issuperset(db.execute(f"SELECT lab, exam FROM {table}")):
@@ -109,7 +112,7 @@ def _check_rows(db: sqlite3.Connection) -> None:
         if count_rows(db, table) != (last or 0):
             raise Damage(f"one of its {table} is missing")
     # The first release keeps no count, and leaves an unsealed record whenever it drops a student.
-    if all_sealed and _row_count(db) < _pragma(db, "application_id"):
+    if decisions_sealed and others_sealed and _row_count(db) < _pragma(db, "application_id"):
         raise Damage("a record is missing")
 
 
@@ -127,20 +130,36 @@ def _check_works(db: sqlite3.Connection) -> set[str]:
     return works
 
 
-def _check_records(db: sqlite3.Connection, works: set[str]) -> bool:
+def _check_decisions(db: sqlite3.Connection, works: set[str]) -> bool:
+    """Gives whether all are sealed.
+
+    Each is read, since a seal doesn't show that a record is of the format that the file claims.
+    """
+    is_format_1 = schema.format_of(db) == 1
+    all_sealed = True
+    for _, text, lab in db.execute(DECISIONS.select):
+        if not check_seal(DECISIONS.what, text, lab):
+            all_sealed = False
+        if is_format_1:
+            decision = format1.read_decision(text, lab)
+        else:
+            decision = parse(DECISIONS.what, text, DECISIONS.kind)
+        if isinstance(decision, SettledWork) and decision.work not in works:
+            raise Damage("a submission's files are missing")
+    return all_sealed
+
+
+def _check_other_records(db: sqlite3.Connection, works: set[str]) -> bool:
     """Gives whether all are sealed. One that isn't must at least make sense."""
     all_sealed = True
     for records in ALL_RECORDS:
+        if records is DECISIONS:
+            continue
         for _, text, *columns in records.unsealed(db):
             all_sealed = False
-            record = parse(records.what, text, records.kind)
-            try:
-                if records is RUNS:
-                    datetime.fromisoformat(columns[-1])
-                if isinstance(record, Decision):
-                    _check_decision(record, works)
-            except (ValueError, TypeError, ArithmeticError):
-                raise Damage(f"{records.what} is unreadable") from None
+            record = records.read(text, *columns)
+            if records is RUNS:
+                _check_time_of_run(columns[-1])
             if isinstance(record, Student) and record.id != columns[1]:
                 raise Damage(f"{records.what} has been altered")
             if isinstance(record, Attempt) and not works >= {record.work, record.originals}:
@@ -148,18 +167,8 @@ def _check_records(db: sqlite3.Connection, works: set[str]) -> bool:
     return all_sealed
 
 
-def _check_decision(decision: Decision, works: set[str]) -> None:
-    """Raises ValueError if its value is not of the kind that it should be."""
-    kind, part, value = decision.kind, decision.part, decision.value
-    if not value:
-        return
-    is_standing = kind == "extension" and "T" not in value
-    if kind == "mark" or is_standing:
-        Fraction(value)
-    elif kind == "extension" or (kind, part) == ("settle", "submitted"):
-        datetime.fromisoformat(value)
-    elif (kind, part) == ("settle", "work"):
-        if value not in works:
-            raise Damage("a submission's files are missing")
-    elif kind == "settle" and part not in ("attempt", "student"):
-        raise ValueError(part)
+def _check_time_of_run(at: str) -> None:
+    try:
+        datetime.fromisoformat(at)
+    except (ValueError, TypeError):
+        raise Damage(f"{RUNS.what} is unreadable") from None

@@ -1,41 +1,40 @@
-"""The SQLite store: who handed in what, what each run found, and what people decided. No work, run or decision is deleted."""
+"""The SQLite store: who handed in what, what each run found, and what people decided."""
 
 from __future__ import annotations
 
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.model import Decision, Plan, Run, Student, Submission, digest, to_json
-from grader.model.shortcuts import is_on
+from grader.model import Plan, Run, Student, Submission, digest, to_json
+from grader.model.decisions import AnyDecision
 
-from .copies import connect, draft_beside, keep_copy, publish, write_draft
+from .attempts import merged, same_as
+from .copies import keep_copy
+from .opening import create_file, open_file, open_throwaway
 from .recovery import advice
-from .rows import ALL_RECORDS, ANSWERS, ATTEMPTS, DECISIONS, NOTEBOOK_READER, PLANS, RUNS, STUDENTS
-from .rows import Attempt as Attempt
-from .schema import NewerFormat, migrate
+from .rows import (
+    ALL_RECORDS,
+    ANSWERS,
+    ATTEMPTS,
+    DECISIONS,
+    NOTEBOOK_READER,
+    PLANS,
+    RUNS,
+    STUDENTS,
+    Attempt,
+    RunRow,
+)
+from .schema import NewerFormat
 from .seals import Damage, check_seal, checked_file, checked_manifest, sealed
-from .soundness import as_damage, check_store, record_row_count
-
-EVERY_LAB = "*"
-_CLOCK_STEP_SECONDS = 2  # The coarsest that file systems keep times in.
-_found_sound: dict[Path, tuple[float, ...]] = {}
-
-
-class RunRow(NamedTuple):
-    id: int
-    work: str
-    exam: str
-    failed: bool
-    at: str
+from .soundness import as_damage, record_row_count
 
 
 def now() -> datetime:
@@ -47,7 +46,11 @@ def store_path(root: Path) -> Path:
 
 
 def work_digest(files: Mapping[str, bytes]) -> str:
-    return digest({name: sha256(content).hexdigest() for name, content in files.items()})
+    return digest(_manifest_of(files))
+
+
+def _manifest_of(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: sha256(content).hexdigest() for name, content in files.items()}
 
 
 @contextmanager
@@ -58,19 +61,14 @@ def open_store(root: Path, *, create: bool = False, rehearsal: bool = False) -> 
     """
     path = store_path(root)
     if create and not rehearsal:
-        _create(path)
-    exists = path.exists()
-    on_disk = exists and not rehearsal
+        create_file(path)
     try:
-        with as_damage(), connect(path if on_disk else "") as db:
-            if on_disk:
-                _check(db, path)
-            elif exists:
-                with connect(path) as original:
-                    _check(original, path)
-                    original.backup(db)
-            migrate(db, path)
-            yield Store(db, path)
+        if rehearsal or not path.exists():
+            with as_damage(), open_throwaway(path) as db:
+                yield Store(db, path)
+        else:
+            with as_damage(), open_file(path) as (db, obstacle):
+                yield Store(db, path, obstacle)
     except Damage as damage:
         raise UserError(f"{path} is damaged ({damage}).\n{advice(path)}") from None
     except NewerFormat as error:
@@ -78,41 +76,30 @@ def open_store(root: Path, *, create: bool = False, rehearsal: bool = False) -> 
         raise UserError(f"{error}\n{doubt} {advice(path)}") from None
 
 
-def _create(path: Path) -> None:
-    """A store appears whole or not at all, so an empty file is always a damaged one."""
-    path.parent.mkdir(exist_ok=True)
-    if not (ignore := path.parent / ".gitignore").exists():
-        ignore.write_text("*\n")
-    if path.exists():
-        return
-    with draft_beside(path) as draft, connect(":memory:") as db:
-        if path.exists():  # Another run was first.
-            return
-        migrate(db, path)
-        write_draft(db, draft)
-        Path(f"{path}-journal").unlink(missing_ok=True)  # It would be played back into this one.
-        publish(draft, path)
-
-
-def _check(db: sqlite3.Connection, path: Path) -> None:
-    """A command may open the store once for each lab, and needn't look it all over each time."""
-    status = path.stat()
-    state = (status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
-    if _found_sound.get(path) == state and is_on("stored-results"):
-        return
-    a_change_would_show = time.time() - status.st_mtime > _CLOCK_STEP_SECONDS
-    check_store(db, path)
-    if a_change_would_show:
-        _found_sound[path] = state
-
-
 class Store:
-    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
+    """A course's records, for all of its labs. No work, run or decision is ever deleted.
+
+    `open_store` makes one, once the file has been checked and brought to the current format, and
+    closes it at the end of its block. Write inside `transaction`. Each record is sealed as it is
+    written and checked as it is read; `open_store` turns any `Damage` into advice for the user.
+
+    A set of files is a "work", and is named by its digest. An "exam" is the digest of a lab's
+    tests and reference. A run is of one work on one exam, whoever handed that work in.
+    """
+
+    def __init__(
+        self, db: sqlite3.Connection, path: Path, obstacle: Exception | None = None
+    ) -> None:
+        """`obstacle` is what prevents writing, and is raised on any try."""
         self._db = db
         self._path = path
+        self._obstacle = obstacle
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """All or nothing, while other writers wait. One inside another is a part of it."""
+        if self._obstacle:
+            raise self._obstacle
         if self._db.in_transaction:
             yield
             return
@@ -126,6 +113,7 @@ class Store:
             keep_copy(self._db, self._path)
 
     def seal_old_records(self) -> None:
+        """Those of the first release have no seal."""
         for records in ALL_RECORDS:
             update = f"UPDATE {records.table} SET {records.column} = ? WHERE rowid = ?"
             for number, record, *columns in list(records.unsealed(self._db)):
@@ -141,15 +129,14 @@ class Store:
     # Files
 
     def put_files(self, files: Mapping[str, bytes]) -> str:
-        manifest = {name: sha256(content).hexdigest() for name, content in files.items()}
+        """Gives the name of the work."""
+        manifest = _manifest_of(files)
         work = digest(manifest)
-        if self._db.execute(
-            "INSERT OR IGNORE INTO works VALUES (?, ?)", (work, _text(manifest))
-        ).rowcount:
-            self._db.executemany(
-                "INSERT OR IGNORE INTO blobs VALUES (?, ?)",
-                [(manifest[n], files[n]) for n in files],
-            )
+        row = (work, _text(manifest))
+        is_new = self._db.execute("INSERT OR IGNORE INTO works VALUES (?, ?)", row).rowcount
+        if is_new:
+            blobs = [(manifest[name], content) for name, content in files.items()]
+            self._db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs)
         return work
 
     def manifest(self, work: str) -> dict[str, str]:
@@ -167,9 +154,8 @@ class Store:
     # Students and their attempts
 
     def labs(self) -> list[str]:
-        return [
-            lab for (lab,) in self._db.execute("SELECT DISTINCT lab FROM gradings ORDER BY lab")
-        ]
+        rows = self._db.execute("SELECT DISTINCT lab FROM gradings ORDER BY lab")
+        return [lab for (lab,) in rows]
 
     def students(self, lab: str, *, on_roster: bool = False) -> dict[str, Student]:
         query = "SELECT id, record, on_roster FROM students WHERE lab = ? AND on_roster >= ?"
@@ -202,42 +188,33 @@ class Store:
             "SELECT id, student, record FROM attempts WHERE lab = ?", lab, student
         )
         for number, who, record in self._db.execute(query, values):
-            found.setdefault(who, []).append(replace(ATTEMPTS.read(record, lab), id=number))
+            attempt = replace(ATTEMPTS.read(record, lab), id=number)
+            found.setdefault(who, []).append(attempt)
         return found
 
     def put_submission(self, lab: str, submission: Submission, sought: tuple[str, ...]) -> Attempt:
         """Add an attempt, unless it is one that is here already."""
         who = submission.student.id
         attempt = Attempt(
-            self.put_files(submission.files), self.put_files(submission.originals), now(), submission.notes,
-            submission.problem, submission.submitted, submission.marked_late, submission.group, submission.source,
-            () if submission.refused else sought, submission.sequence, reader=NOTEBOOK_READER,
-        )  # fmt: skip
+            work=self.put_files(submission.files),
+            originals=self.put_files(submission.originals),
+            taken=now(),
+            notes=submission.notes,
+            problem=submission.problem,
+            submitted=submission.submitted,
+            marked_late=submission.marked_late,
+            group=submission.group,
+            source=submission.source,
+            sought=() if submission.refused else sought,
+            sequence=submission.sequence,
+            reader=NOTEBOOK_READER,
+        )
         earlier = self.attempts(lab, who).get(who, [])
-        # An undated attempt that comes in again after another is the latest once more.
-        for known in reversed(earlier if attempt.submitted or attempt.sequence else earlier[-1:]):
-            if attempt.sequence and known.sequence != attempt.sequence:
-                continue
-            undated = attempt.submitted is None or (
-                known.submitted is None and known is earlier[-1]
-            )
-            if known.originals == attempt.originals and (
-                undated or known.submitted == attempt.submitted
-            ):
-                attempt = replace(
-                    attempt,
-                    id=known.id,
-                    taken=known.taken,
-                    submitted=attempt.submitted or known.submitted,
-                )
-                attempt = replace(
-                    attempt,
-                    source=attempt.source or known.source,
-                    marked_late=attempt.marked_late or known.marked_late,
-                )
-                if attempt != known:
-                    self.update_attempt(lab, attempt)
-                return attempt
+        if known := same_as(attempt, earlier):
+            attempt = merged(known, attempt)
+            if attempt != known:
+                self.update_attempt(lab, attempt)
+            return attempt
         record = sealed(_text(attempt), lab)
         row = self._db.execute("INSERT INTO attempts VALUES (NULL, ?, ?, ?)", (lab, who, record))
         return replace(attempt, id=row.lastrowid or 0)
@@ -257,8 +234,7 @@ class Store:
 
     def plan(self, exam: str) -> Plan:
         row = self._row(PLANS.what, f"{PLANS.select} WHERE key = ?", exam)
-        plan: Plan = PLANS.read(*row[1:])
-        return plan
+        return PLANS.read(*row[1:])
 
     def put_exam(self, lab: str, exam: str, plan: Plan, answers: bytes) -> None:
         row = (exam, lab, sealed(_text(plan), exam, lab), sealed(answers.decode(), exam, lab))
@@ -270,9 +246,8 @@ class Store:
             )
 
     def last_exam(self, lab: str) -> str | None:
-        row = self._db.execute(
-            "SELECT exam FROM gradings WHERE lab = ? ORDER BY id DESC LIMIT 1", (lab,)
-        ).fetchone()
+        query = "SELECT exam FROM gradings WHERE lab = ? ORDER BY id DESC LIMIT 1"
+        row = self._db.execute(query, (lab,)).fetchone()
         return str(row[0]) if row else None
 
     def put_runs(self, lab: str, exam: str, runs: Iterable[tuple[str, Run]]) -> None:
@@ -286,31 +261,31 @@ class Store:
     def runs(self, lab: str) -> dict[str, list[RunRow]]:
         """By work, oldest first."""
         found: dict[str, list[RunRow]] = {}
-        for row in self._db.execute(
-            "SELECT id, work, exam, failed, at FROM runs WHERE lab = ? ORDER BY id", (lab,)
-        ):
-            found.setdefault(row[1], []).append(RunRow(*row))
+        query = "SELECT id, work, exam, failed, at FROM runs WHERE lab = ? ORDER BY id"
+        for row in map(RunRow._make, self._db.execute(query, (lab,))):
+            found.setdefault(row.work, []).append(row)
         return found
 
     def run(self, row: RunRow) -> Run:
         found = self._row(RUNS.what, f"{RUNS.select} WHERE id = ?", row.id)
-        run: Run = RUNS.read(*found[1:])
-        return run
+        return RUNS.read(*found[1:])
 
     # People's decisions
 
-    def decide(self, lab: str, decision: Decision) -> None:
+    def decide(self, lab: str, decision: AnyDecision) -> None:
         row = (lab, decision.student, sealed(_text(decision), lab))
         self._db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?)", row)
 
-    def decisions(self, lab: str, student: str | None = None) -> dict[str, list[Decision]]:
+    def decisions(self, lab: str, student: str | None = None) -> dict[str, list[AnyDecision]]:
         """By student, oldest first."""
-        found: dict[str, list[Decision]] = {}
+        found: dict[str, list[AnyDecision]] = {}
         query, values = _for_student(
             "SELECT student, record FROM decisions WHERE lab = ?", lab, student
         )
         for who, record in self._db.execute(query, values):
-            found.setdefault(who, []).append(replace(DECISIONS.read(record, lab), student=who))
+            # The row knows better than the record, which `move_student` leaves as it was.
+            decision = replace(DECISIONS.read(record, lab), student=who)
+            found.setdefault(who, []).append(decision)
         return found
 
 
@@ -319,8 +294,6 @@ def _text(record: object) -> str:
 
 
 def _for_student(query: str, lab: str, student: str | None) -> tuple[str, tuple[str, ...]]:
-    return (
-        (f"{query} ORDER BY id", (lab,))
-        if student is None
-        else (f"{query} AND student = ? ORDER BY id", (lab, student))
-    )
+    if student is None:
+        return f"{query} ORDER BY id", (lab,)
+    return f"{query} AND student = ? ORDER BY id", (lab, student)

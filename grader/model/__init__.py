@@ -3,14 +3,13 @@
 from .codec import digest, from_json, to_json
 from .lab import Check, LabBundle, Lateness, Limits, Part
 from .results import ENGINE_REVISION, Failure, Mistake, Outcome, Plan, Run, Test, storable
-from .scorecard import Adjustment, Decision, PartResult, Report, Scorecard, Status, TestResult
+from .scorecard import Adjustment, PartResult, Report, Scorecard, Status, TestResult
 from .submission import Student, Submission
 
 __all__ = [
     "ENGINE_REVISION",
     "Adjustment",
     "Check",
-    "Decision",
     "Failure",
     "LabBundle",
     "Lateness",

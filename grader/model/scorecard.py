@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from .decisions import Mark
 from .results import Mistake, Outcome, Test
 from .submission import Student
 
@@ -24,11 +25,9 @@ class TestResult(Struct):
     @property
     def size(self) -> tuple[bool, bool, int]:
         """Orders failures so that the easiest to follow comes first."""
-        return (
-            self.test.rule,
-            self.test.hidden,
-            len(self.outcome.failure.call) if self.outcome.failure else 0,
-        )
+        failure = self.outcome.failure
+        call_length = len(failure.call) if failure else 0
+        return self.test.rule, self.test.hidden, call_length
 
 
 class PartResult(Struct):
@@ -40,7 +39,7 @@ class PartResult(Struct):
     manual: bool = False
     hint: str = ""
     mistake: Mistake | None = None
-    mark: Decision | None = None
+    mark: Mark | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -54,21 +53,6 @@ class Adjustment(Struct, frozen=True):
     kind: str
     points: Fraction
     reason: str
-
-
-class Decision(Struct, frozen=True):
-    """What a person decided about a student. A later decision of the same kind and part replaces it."""
-
-    kind: Literal["mark", "comment", "extension", "excuse", "settle"]
-    student: str
-    part: str = ""
-    value: str = ""
-    """Empty if the decision is withdrawn."""
-    reason: str = ""
-    author: str = ""
-    at: datetime | None = None
-    basis: str = ""
-    """What the person had before them, so that a later change can be flagged."""
 
 
 class Scorecard(Struct):

@@ -54,7 +54,7 @@ def _part_for_student(part: PartResult, hidden_numbers: Iterator[int]) -> PartRe
     return replace(
         part,
         tests=[_result_for_student(result, hidden_numbers) for result in part.tests],
-        mark=part.mark and replace(part.mark, reason="", author="", basis=""),
+        mark=part.mark and replace(part.mark, reason="", author="", seen=None, group=""),
         mistake=part.mistake and Mistake(name="", hint=part.mistake.hint),
     )
 

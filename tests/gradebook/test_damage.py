@@ -17,7 +17,8 @@ from grader import UserError, load_course
 from grader.gradebook import copies
 from grader.gradebook.history import events
 from grader.gradebook.store import open_store, store_path
-from grader.model import Decision, to_json
+from grader.model import to_json
+from grader.model.decisions import Comment
 from grader.workflows.stored import open_book
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
@@ -77,7 +78,7 @@ def cut(end):
 def rewrite_a_mark(path):
     with closing(sqlite3.connect(path)) as db, db:
         (text,) = db.execute("SELECT record FROM decisions WHERE id = 1").fetchone()
-        text = json.dumps({**json.loads(text), "value": "1"})
+        text = json.dumps({**json.loads(text), "points": "1"})
         db.execute("UPDATE decisions SET record = ? WHERE id = 1", (text,))
 
 
@@ -86,7 +87,7 @@ DAMAGE = {
     "a page cut off": cut(-4096),
     "empty": cut(0),
     "no longer parses": swap(b'"outcomes":{', b'"outcomes":['),
-    "a mark": swap(b'"value":"6"', b'"value":"8"'),
+    "a mark": swap(b'"part":"area","points":"6"', b'"part":"area","points":"8"'),
     "a mark, written out anew": rewrite_a_mark,
     "a credit": swap(b'"credit":"0"', b'"credit":"1"'),
     "an answer": swap(b"HI!", b"HO!"),
@@ -95,6 +96,7 @@ DAMAGE = {
     "invalid UTF-8": swap(b"close", b"cl\xffse"),
     "an index": swap(b"labbo\x02", b"labbz\x02"),
     "a table": swap(b"on_roster", b"on_rooter"),
+    "the format": sql("PRAGMA user_version = 1"),
     "a column": sql("UPDATE runs SET failed = 1 WHERE id = 1"),
     "the latest mark": sql("DELETE FROM decisions WHERE id = 2"),
     **{
@@ -175,7 +177,7 @@ def test_only_the_last_few_copies_are_kept_and_never_a_damaged_one(course):
     path = store_path(course.root)
     with pytest.raises(UserError, match="is damaged"), open_store(course.root) as store:
         for number in range(10):
-            store.decide("lab", Decision("comment", "ada", value=str(number)))
+            store.decide("lab", Comment(student="ada", id="1", text=str(number)))
             store.keep_copy()
         DAMAGE["a column"](path)
         store.keep_copy()
@@ -185,7 +187,7 @@ def test_only_the_last_few_copies_are_kept_and_never_a_damaged_one(course):
 def test_many_at_once_make_one_store_and_one_copy(course, tmp_path):
     def start(_):
         with open_store(tmp_path, create=True) as store, store.transaction():
-            store.decide("lab", Decision("comment", "ada"))
+            store.decide("lab", Comment(student="ada", id="1", text="Good."))
         with open_store(course.root) as store:
             store.keep_copy()
 
@@ -199,7 +201,7 @@ def test_many_at_once_make_one_store_and_one_copy(course, tmp_path):
 def test_the_first_release_s_records_are_sealed_by_the_next_grade(tmp_path):
     root = restored(1, tmp_path)
     assert run("grade", "lab", cwd=root).returncode == 0
-    swap(b'"value":"5/2"', b'"value":"7/2"')(store_path(root))
+    swap(b'"points":"5/2"', b'"points":"7/2"')(store_path(root))
     assert "has been altered" in complaint(root)
 
 

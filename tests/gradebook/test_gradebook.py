@@ -78,7 +78,7 @@ def test_a_failed_regrade_leaves_the_old_result(tmp_path):
 
 
 def test_marks_survive_and_are_flagged_when_their_basis_moves(marked):
-    marked.ok("mark", "lab", "bo", "style", "4,5", "--reason", "reuses_process")
+    marked.ok("mark", "lab", "bo", "style", "4,5", "--reason", "tidy")
     marked.ok("mark", "lab", "bo", "area", "5", "--reason", "right idea")
     assert not marked.report()["bo"]["flags"]
     marked.edit(STYLED.replace("area(2, 3)", "area(0, 0)"))
@@ -96,10 +96,13 @@ def test_marks_survive_and_are_flagged_when_their_basis_moves(marked):
 
 
 def test_impossible_marks_are_refused(marked):
-    for arguments, words in [("adda style 1", "Did you mean 'ada'"),
-                             ("ada stile 1", "Did you mean 'style'"),
-                             ("ada style 6", "0 to 5"), ("ada style -1", "0 to 5"),
-                             ("ada style nan", "not a number")]:  # fmt: skip
+    for arguments, words in [
+        ("adda style 1", "Did you mean 'ada'"),
+        ("ada stile 1", "Did you mean 'style'"),
+        ("ada style 6", "0 to 5"),
+        ("ada style -1", "0 to 5"),
+        ("ada style nan", "not a number"),
+    ]:
         assert words in marked.refuses("mark", "lab", *arguments.split(), "--reason", "x")
     assert "--reason" in marked.refuses("mark", "lab", "ada", "style", "1")
     assert scores(marked.report()["ada"])[2] is None
@@ -127,13 +130,8 @@ def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
     filled = sheet.replace("ada,,graded,,", "ada,,graded,5,Nice").replace(
         "bo,,graded,", "bo,,graded,3"
     )
-    path = (
-        write(
-            marked.folder,
-            {"s.csv": filled.replace(",", ";").encode("utf-16"), "blank.csv": sheet.encode()},
-        )
-        / "s.csv"
-    )
+    saved = {"s.csv": filled.replace(",", ";").encode("utf-16"), "blank.csv": sheet.encode()}
+    path = write(marked.folder, saved) / "s.csv"
     marked.ok("mark", "lab", "bo", "style", "1", "--reason", "messy", "--author", "kim")
     assert "the sheet has 3, and kim has given 1" in marked.refuses(
         "sheet", "lab", "--import", path
@@ -152,25 +150,16 @@ def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
     [("13 20:00", 0), ("13 21:15", 0), ("13 21:15:01", 1), ("14 21:00", 1), ("14 21:00:01", 2)],
 )
 def test_each_started_day_counts(submitted, days):
-    assert (
-        days_late(
-            datetime.fromisoformat(f"2027-03-{submitted}"),
-            datetime(2027, 3, 13, 21),
-            Lateness(grace_minutes=15),
-        )
-        == days
-    )
+    when = datetime.fromisoformat(f"2027-03-{submitted}")
+    assert days_late(when, datetime(2027, 3, 13, 21), Lateness(grace_minutes=15)) == days
 
 
 def test_lateness_runs_on_the_wall_clock_across_a_change_of_clocks(tmp_path):
     course = Course(tmp_path, PAIR + "due: 2026-10-31 21:00\n", config=LATE)
-    metadata = "submission_1:\n  :submitters:\n  - :sid: a\n  :created_at: 2026-11-02 01:30:00 Z\n"  # 24.5 hours on
-    assert (
-        course.take({"submission_1/lab.py": RIGHT, "submission_metadata.yml": metadata})["a"][
-            "score"
-        ]
-        == 9
-    )
+    created = "2026-11-02 01:30:00 Z"  # 24.5 hours after the deadline.
+    metadata = f"submission_1:\n  :submitters:\n  - :sid: a\n  :created_at: {created}\n"
+    graded = course.take({"submission_1/lab.py": RIGHT, "submission_metadata.yml": metadata})
+    assert graded["a"]["score"] == 9
 
 
 def test_extensions_accommodations_and_excuses(tmp_path):

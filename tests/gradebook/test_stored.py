@@ -1,4 +1,7 @@
-"""What users stored with any release still opens whole. tests/stored/ has a sample of each format, never to be remade."""
+"""What users stored with any release still opens whole.
+
+tests/stored/ has a sample of each format, never to be remade.
+"""
 
 import json
 import shutil
@@ -17,9 +20,8 @@ STORED = ROOT / "tests/stored"
 
 
 def copied(sample, target):
-    return shutil.copytree(
-        STORED / sample, target, copy_function=shutil.copyfile
-    )  # Wine lacks what copy2 uses.
+    # Wine lacks what copy2 uses.
+    return shutil.copytree(STORED / sample, target, copy_function=shutil.copyfile)
 
 
 def restored(version, folder):
@@ -47,9 +49,8 @@ def test_a_gradebook_opens_whole_and_regrades_alike(tmp_path, version):
     course = restored(version, tmp_path)
     expected = json.loads((course / "expected.json").read_text("utf-8"))
     assert_holds(rows(run("report", "lab", "--format", "json", cwd=course).stdout), expected)
-    assert (
-        "right idea" in run("history", "lab", "bo", "--out", tmp_path / "files", cwd=course).stdout
-    )
+    history = run("history", "lab", "bo", "--out", tmp_path / "files", cwd=course)
+    assert "right idea" in history.stdout
     assert b"w + h" in (tmp_path / "files/original/lab.py").read_bytes()
     regraded = rows(run("grade", "lab", "--format", "json", cwd=course).stdout)
     assert {who: row["score"] for who, row in regraded.items()} == {
@@ -60,11 +61,8 @@ def test_a_gradebook_opens_whole_and_regrades_alike(tmp_path, version):
 @pytest.mark.parametrize("version", range(1, KIT_FORMAT + 1))
 def test_a_kit_still_checks(tmp_path, version):
     kit = copied(f"kit-{version}", tmp_path / "kit")
-    right = rows(
-        run(
-            "check", "lab", STORED / "gradebook-1/reference/lab/lab.py", "--format", "json", cwd=kit
-        ).stdout
-    )["you"]
+    solution = STORED / "gradebook-1/reference/lab/lab.py"
+    right = rows(run("check", "lab", solution, "--format", "json", cwd=kit).stdout)["you"]
     assert {test["outcome"] for part in right["parts"] for test in part["tests"]} == {"passed"}
     write(kit, {"lab.py": "def area(w, h):\n    return w + h\n"})
     assert "You add." in run("check", cwd=kit).stdout

@@ -1,0 +1,65 @@
+"""A student's attempts: which are the same, what order they are in, and what people settled."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import tzinfo
+
+from msgspec.structs import replace
+
+from grader.formats.dates import on_wall_clock
+from grader.model.decisions import Decision, SettledTime, SettledWork, in_force
+
+from .rows import Attempt
+
+
+def same_as(attempt: Attempt, earlier: Sequence[Attempt]) -> Attempt | None:
+    """The stored attempt that this one repeats, as it does when a download is taken in again."""
+    # An undated attempt that comes in again after another is the latest once more.
+    candidates = earlier if attempt.submitted or attempt.sequence else earlier[-1:]
+    for known in reversed(candidates):
+        if attempt.sequence and known.sequence != attempt.sequence:
+            continue
+        if known.originals != attempt.originals:
+            continue
+        if attempt.submitted is None or attempt.submitted == known.submitted:
+            return known
+        if known.submitted is None and known is earlier[-1]:
+            return known
+    return None
+
+
+def merged(known: Attempt, repeat: Attempt) -> Attempt:
+    """The repeat in the known attempt's place, with whatever only the earlier download told."""
+    return replace(
+        repeat,
+        id=known.id,
+        taken=known.taken,
+        submitted=repeat.submitted or known.submitted,
+        source=repeat.source or known.source,
+        marked_late=repeat.marked_late or known.marked_late,
+    )
+
+
+def as_settled(attempt: Attempt, decisions: Sequence[Decision], zone: tzinfo | None) -> Attempt:
+    """With the files and the time that people settled on, and on the course's wall clock."""
+    if attempt.submitted:
+        attempt = replace(attempt, submitted=on_wall_clock(attempt.submitted, zone))
+    if files := settled_work(attempt, decisions):
+        attempt = replace(attempt, work=files.work, problem=None, notes=(files.reason,))
+    if time := in_force(decisions, SettledTime).get(str(attempt.id)):
+        attempt = replace(attempt, submitted=time.submitted)
+    return attempt
+
+
+def settled_work(attempt: Attempt, decisions: Sequence[Decision]) -> SettledWork | None:
+    return in_force(decisions, SettledWork).get(str(attempt.id))
+
+
+def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Earliest first: by the platform's numbers, or else by time. One undated keeps its place."""
+    if all(attempt.sequence for attempt in attempts):
+        return sorted(attempts, key=lambda attempt: (attempt.sequence, attempt.id))
+    dated = [attempt for attempt in attempts if attempt.submitted]
+    by_time = iter(sorted(dated, key=lambda attempt: (attempt.submitted, attempt.id)))
+    return [next(by_time) if attempt.submitted else attempt for attempt in attempts]

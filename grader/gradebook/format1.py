@@ -1,0 +1,123 @@
+"""Decisions as a store of format 1 holds them, and their conversion to typed records."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from datetime import datetime
+from fractions import Fraction
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.model import to_json
+from grader.model.decisions import (
+    Accommodation,
+    AnyDecision,
+    Comment,
+    Excuse,
+    Extension,
+    Mark,
+    Seen,
+    SettledAttempt,
+    SettledStudent,
+    SettledTime,
+    SettledWork,
+    Withdrawal,
+)
+
+from .rows import DECISIONS, EVERY_LAB
+from .seals import Damage, check_seal, parse, sealed
+
+_GROUP_AFTER_REASON = re.compile(r"\((group:[0-9a-f]+)\)\Z")
+
+
+class _OldDecision(Struct):
+    """Every field was always written. None has a default, so a later record can't pass for one."""
+
+    kind: Literal["mark", "comment", "extension", "excuse", "settle"]
+    student: str
+    part: str
+    value: str
+    """Empty if the decision is withdrawn."""
+    reason: str
+    author: str
+    at: datetime | None
+    basis: str
+
+
+def convert_decisions(db: sqlite3.Connection) -> None:
+    """Rewrite each decision in its own row, so that their order and their number stay.
+
+    A seal is checked before it is made anew, and a record that had none gets none. So this
+    vouches for nothing that wasn't vouched for before.
+    """
+    for number, text, lab in db.execute(DECISIONS.select).fetchall():
+        was_sealed = check_seal(DECISIONS.what, text, lab)
+        record = to_json(read_decision(text, lab)).decode()
+        if was_sealed:
+            record = sealed(record, lab)
+        db.execute("UPDATE decisions SET record = ? WHERE id = ?", (record, number))
+
+
+def read_decision(text: str, lab: str) -> AnyDecision:
+    """Raises Damage."""
+    old = parse(DECISIONS.what, text, _OldDecision)
+    try:
+        decision = _typed(old, lab)
+    except (ValueError, ArithmeticError):
+        raise Damage(f"{DECISIONS.what} is unreadable") from None
+    return replace(decision, reason=old.reason, author=old.author, at=old.at)
+
+
+def _typed(old: _OldDecision, lab: str) -> AnyDecision:
+    who = old.student
+    if old.kind == "settle":
+        return _settlement(old)
+    is_accommodation = old.kind == "extension" and lab == EVERY_LAB
+    if not old.value:
+        kind = Accommodation.tag() if is_accommodation else old.kind
+        return Withdrawal(student=who, of_kind=kind, of_topic=old.part)
+    if is_accommodation:
+        # By way of Fraction, which refuses "nan" and "inf".
+        return Accommodation(student=who, days=float(Fraction(old.value)))
+    if old.kind == "extension":
+        return Extension(student=who, until=_wall_time(old.value))
+    if old.kind == "comment":
+        return Comment(student=who, id=old.part, text=old.value)
+    if old.kind == "excuse":
+        return Excuse(student=who)
+    return _mark(old)
+
+
+def _mark(old: _OldDecision) -> Mark:
+    work, max_score, credit = old.basis.split(" ")
+    group = _GROUP_AFTER_REASON.search(old.reason)
+    return Mark(
+        student=old.student,
+        part=old.part,
+        points=Fraction(old.value),
+        seen=Seen(work, Fraction(max_score), Fraction(credit) if credit else None),
+        group=group[1] if group else "",
+    )
+
+
+def _settlement(old: _OldDecision) -> AnyDecision:
+    who = old.student
+    if old.part == "work":
+        return SettledWork(student=who, attempt=int(old.basis), work=old.value)
+    if old.part == "submitted":
+        return SettledTime(student=who, attempt=int(old.basis), submitted=_wall_time(old.value))
+    if old.part == "attempt":
+        return SettledAttempt(student=who, attempt=int(old.value))
+    if old.part == "student":
+        return SettledStudent(student=who, handed_in_as=old.basis, matched_to=old.value)
+    raise ValueError(old.part)
+
+
+def _wall_time(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo:
+        raise ValueError(text)
+    return moment

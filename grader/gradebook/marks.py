@@ -1,0 +1,53 @@
+"""Lays people's marks over what the tests gave, and flags those that need another look."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from grader.formats.text import points
+from grader.model import PartResult, Scorecard
+from grader.model.decisions import Mark, Seen
+
+
+def seen_now(card: Scorecard, part: PartResult) -> Seen:
+    """What a person who marks this part now has before them."""
+    credits = [result.outcome.credit for result in part.tests]
+    mean = Fraction(sum(credits), len(credits)) if credits else None
+    return Seen(card.work, part.max_score, mean)
+
+
+def apply_marks(card: Scorecard, marks: Mapping[str, Mark]) -> None:
+    """`marks` are those in force, by the name of their part."""
+    for part in card.parts:
+        if mark := marks.get(part.name):
+            _apply_mark(card, part, mark)
+    names = {part.name for part in card.parts}
+    for mark in marks.values():
+        if mark.part not in names:
+            card.flags.append(
+                f"The mark of {points(mark.points)} for '{mark.part}' doesn't count, "
+                "since no part has that name now. Mark the new part, and clear this one."
+            )
+
+
+def _apply_mark(card: Scorecard, part: PartResult, mark: Mark) -> None:
+    if mark.seen and (changed := _what_changed(mark.seen, seen_now(card, part))):
+        flag = f"'{part.name}' was marked {points(mark.points)} before {changed} changed."
+        if part.score is not None:
+            flag += f" The tests give {points(part.score)}."
+        card.flags.append(f"{flag} The mark stands; mark it again to confirm.")
+    part.score = mark.points
+    part.mark = mark
+    if not part.manual:  # A person has stood in for the run.
+        card.status = "graded"
+
+
+def _what_changed(then: Seen, now: Seen) -> str | None:
+    if then.work != now.work:
+        return "the submission"
+    if then.max_score != now.max_score:
+        return "the part's points"
+    if then.credit != now.credit:
+        return "the tests' result"
+    return None

@@ -1,0 +1,176 @@
+"""What people decide about a student: one record for each kind of decision.
+
+To add a kind, write its record here, name it in `AnyDecision`, and give it its words in
+`gradebook/history.py`. Tags and field names are stored, so they never change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from fractions import Fraction
+from typing import TypeVar
+
+from msgspec import Struct
+
+
+class Decision(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """What all kinds share. A later decision of the same kind and topic replaces an earlier one."""
+
+    student: str
+    reason: str = ""
+    author: str = ""
+    at: datetime | None = None
+
+    @classmethod
+    def tag(cls) -> str:
+        """The kind's name in the store."""
+        return str(cls.__struct_config__.tag)
+
+    @property
+    def kind(self) -> str:
+        return self.tag()
+
+    @property
+    def topic(self) -> str:
+        """Tells apart the decisions of one kind that can hold for a student at once."""
+        return ""
+
+
+class Seen(Struct, frozen=True):
+    """What a person had before them when marking a part, so that a later change can be flagged."""
+
+    work: str
+    max_score: Fraction
+    credit: Fraction | None
+    """The mean over the part's tests, if it has any."""
+
+
+class Mark(Decision, frozen=True, kw_only=True, tag="mark"):
+    """The score of a manual part, or one that overrides a part's tests."""
+
+    part: str
+    points: Fraction
+    seen: Seen | None = None
+    group: str = ""
+    """The failure group that was marked as a whole, unless the student was marked alone."""
+
+    @property
+    def topic(self) -> str:
+        return self.part
+
+    @property
+    def value(self) -> str:
+        """`points` as text, for scripts."""
+        return str(self.points)
+
+    @property
+    def basis(self) -> str:
+        """`seen` as text, for scripts."""
+        if self.seen is None:
+            return ""
+        credit = "" if self.seen.credit is None else self.seen.credit
+        return f"{self.seen.work} {self.seen.max_score} {credit}"
+
+
+class Comment(Decision, frozen=True, kw_only=True, tag="comment"):
+    id: str
+    text: str
+
+    @property
+    def topic(self) -> str:
+        return self.id
+
+
+class Extension(Decision, frozen=True, kw_only=True, tag="extension"):
+    """A later deadline for one lab, on the course's wall clock."""
+
+    until: datetime
+
+
+class Accommodation(Decision, frozen=True, kw_only=True, tag="accommodation"):
+    """A later deadline for every lab."""
+
+    days: float
+
+
+class Excuse(Decision, frozen=True, kw_only=True, tag="excuse"):
+    """No score, and no zero."""
+
+
+class SettledWork(Decision, frozen=True, kw_only=True, tag="settled_work"):
+    """The files to grade for the attempt with this id. Its `reason` is shown as a note."""
+
+    attempt: int
+    work: str
+
+    @property
+    def topic(self) -> str:
+        return str(self.attempt)
+
+
+class SettledTime(Decision, frozen=True, kw_only=True, tag="settled_time"):
+    """When the attempt with this id was handed in, on the course's wall clock."""
+
+    attempt: int
+    submitted: datetime
+
+    @property
+    def topic(self) -> str:
+        return str(self.attempt)
+
+
+class SettledAttempt(Decision, frozen=True, kw_only=True, tag="settled_attempt"):
+    """The id of the attempt that counts, whatever the lab's policy says."""
+
+    attempt: int
+
+
+class SettledStudent(Decision, frozen=True, kw_only=True, tag="settled_student"):
+    """Whose work it is that comes in under an id which the roster can't place."""
+
+    handed_in_as: str
+    matched_to: str
+
+    @property
+    def topic(self) -> str:
+        return self.handed_in_as
+
+
+class Withdrawal(Decision, frozen=True, kw_only=True, tag="withdrawal"):
+    """Ends the decision that has this tag and topic. The history keeps both."""
+
+    of_kind: str
+    of_topic: str = ""
+
+
+AnyDecision = (
+    Mark
+    | Comment
+    | Extension
+    | Accommodation
+    | Excuse
+    | SettledWork
+    | SettledTime
+    | SettledAttempt
+    | SettledStudent
+    | Withdrawal
+)
+
+_Kind = TypeVar("_Kind", bound=Decision)
+
+
+def in_force(decisions: Iterable[Decision], kind: type[_Kind]) -> dict[str, _Kind]:
+    """Of one student's decisions, oldest first, those of a kind that still hold, by topic."""
+    latest: dict[str, _Kind | None] = {}
+    for decision in decisions:
+        if isinstance(decision, kind):
+            latest[decision.topic] = decision
+        elif isinstance(decision, Withdrawal) and decision.of_kind == kind.tag():
+            latest[decision.of_topic] = None  # It keeps its place, should it be made again.
+    return {topic: decision for topic, decision in latest.items() if decision is not None}
+
+
+def one_in_force(decisions: Iterable[Decision], kind: type[_Kind]) -> _Kind | None:
+    """For a kind without topics, of which only one can hold."""
+    return in_force(decisions, kind).get("")

@@ -1,0 +1,2 @@
+timezone: UTC
+late: {percent_per_day: 10}
