@@ -13,7 +13,7 @@ from speed import make_class, make_course, solution
 
 from grader import load_course
 from grader.gradebook.store import open_store
-from grader.workflows.grade import take_in
+from grader.workflows.take_in import take_in
 
 
 def regrading(root):
