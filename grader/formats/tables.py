@@ -85,7 +85,7 @@ def fold(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def reuses_process(cell: str) -> str:
+def tidy_cell(cell: str) -> str:
     """Without stray spaces, or the marks that keep a spreadsheet from changing the text."""
     text = " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
     if found := _PROTECTED_TEXT.fullmatch(text):
@@ -94,7 +94,7 @@ def reuses_process(cell: str) -> str:
 
 
 def as_text(text: str) -> str:
-    """A cell that no spreadsheet will take for a formula. `reuses_process` undoes this."""
+    """A cell that no spreadsheet will take for a formula. `tidy_cell` undoes this."""
     if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")):
         return f"'{text}"
     return text
@@ -111,7 +111,7 @@ def read_table(path: Path, is_header: HeaderTest, wanted: str) -> Table:
     best_score = 0
     for rows, dialect in read(path, data):
         for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-            score = is_header([reuses_process(cell) for cell in cells])
+            score = is_header([tidy_cell(cell) for cell in cells])
             if score > best_score:
                 body = _padded(rows[position + 1 :], len(cells))
                 best = Table(path=path, header=cells, rows=body, dialect=dialect)

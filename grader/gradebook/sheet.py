@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.errors import UserError, suggestion
-from grader.formats.tables import Dialect, Table, as_text, fold, read_table, reuses_process
+from grader.formats.tables import Dialect, Table, as_text, fold, read_table, tidy_cell
 from grader.formats.text import points
 from grader.model.decisions import Comment, Mark, in_force
 
@@ -105,7 +105,7 @@ def _part_columns(table: Table, book: Book) -> dict[int, str]:
     names = {part.name.casefold(): part.name for part in book.lab.parts}
     columns = {}
     for position, cell in enumerate(table.header):
-        heading = reuses_process(cell)
+        heading = tidy_cell(cell)
         name = _OUT_OF.sub("", heading)
         if name == heading and fold(name) in _OTHER_COLUMNS:
             continue
@@ -129,8 +129,8 @@ def _read_row(
 ) -> _Row:
     version = _VERSION.fullmatch(_cell(table, cells, "version"))
     return _Row(
-        student=reuses_process(_cell(table, cells, "id")),
-        marks={part: reuses_process(cells[position]) for position, part in columns.items()},
+        student=tidy_cell(_cell(table, cells, "id")),
+        marks={part: tidy_cell(cells[position]) for position, part in columns.items()},
         comment=_cell(table, cells, "comment"),
         reason=_cell(table, cells, "reason") or default_reason,
         version=int(version[1]) if version else 0,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.formats.dates import parse_moment
-from grader.formats.tables import Table, fold, read_table, reuses_process
+from grader.formats.tables import Table, fold, read_table, tidy_cell
 from grader.model import Student
 
 # These two match folded headings.
@@ -93,8 +93,7 @@ def id_columns(table: Table) -> list[int]:
 def student_in(table: Table, line: int, row: list[str]) -> Student | None:
     """None for a row that is nobody, such as Points Possible or a platform's test account."""
     ids = [
-        _bare_id(reuses_process(row[column]), fold(table.header[column]))
-        for column in id_columns(table)
+        _bare_id(tidy_cell(row[column]), fold(table.header[column])) for column in id_columns(table)
     ]
     name = _name_in(table, row)
     is_blank = not fold(name + "".join(ids))
@@ -115,7 +114,7 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
 
 def _cell(table: Table, row: list[str], *headings: str) -> str:
     column = table.column(*headings)
-    return "" if column is None else reuses_process(row[column])
+    return "" if column is None else tidy_cell(row[column])
 
 
 def _name_in(table: Table, row: list[str]) -> str:

@@ -15,7 +15,7 @@ from html import escape
 from typing import NamedTuple
 
 from grader.errors import UserError, suggestion
-from grader.formats.tables import Table, as_text, fold, reuses_process
+from grader.formats.tables import Table, as_text, fold, tidy_cell
 from grader.formats.text import points
 from grader.model import Report, Scorecard, Student
 from grader.model.people import Directory
@@ -127,7 +127,7 @@ class _RowFiller:
         if self._how.platform == "moodle":
             position = table.column("Maximum Grade")
             return "" if position is None else row[position]
-        heading = reuses_process(table.header[self._column])
+        heading = tidy_cell(table.header[self._column])
         if found := re.fullmatch(_GRADE_HEADINGS[self._how.platform], heading):
             return found["most"] or ""
         return ""
@@ -148,7 +148,7 @@ class _RowFiller:
 
 
 def _grade_column(report: Report, table: Table, how: Filling) -> int:
-    headings = [reuses_process(heading) for heading in table.header]
+    headings = [tidy_cell(heading) for heading in table.header]
     titles: dict[int, str] = {}
     for position, heading in enumerate(headings):
         if found := re.fullmatch(_GRADE_HEADINGS[how.platform], heading):
@@ -185,7 +185,7 @@ def _decimal_mark(table: Table) -> str:
 def _parse_number(text: str) -> Fraction | None:
     """Reads 1,000.50 and 1.000,50 alike: a last mark before one or two digits, or only zeros, is
     the decimal one."""
-    found = re.fullmatch(r"([\d.,]*?)(?:[.,](\d\d?|0+))?", reuses_process(text))
+    found = re.fullmatch(r"([\d.,]*?)(?:[.,](\d\d?|0+))?", tidy_cell(text))
     if not found:
         return None
     whole = re.sub(r"\D", "", found[1])
