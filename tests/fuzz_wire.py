@@ -53,7 +53,12 @@ SEEDS = [
     },
     {
         "changed": [],
-        "value": ["record", ["x"], ["tuple", ["array", "<i8", [1], 1]]],
+        "value": [
+            "named tuple",
+            ["tuple", "lab", "Pair", ["tuple", "x", "y"]],
+            ["ndarray", "<i8", ["tuple", 1], 1],
+            ["queue", None, ["Counter", "a", 1], ["dict_keys", ["dict", 1, None]]],
+        ],
         "returned": [["lab.py", 1, "f"]],
     },
     {

@@ -11,7 +11,7 @@ from grader.errors import UserError
 from grader.model import Mistake, Part, from_json
 
 KIT_FILE = "kit.json"
-KIT_FORMAT = 1
+KIT_FORMAT = 2
 
 
 class _Versioned(Struct):

@@ -61,6 +61,7 @@ class AnswerKey(Struct):
     """Whether some test runs the file as a program. The first kits don't say."""
     import_seconds: float = 0
     """What importing the reference takes."""
+    is_of_kit_1: bool = False
 
     def tests_run_programs(self, bundle: LabBundle) -> bool:
         if self.runs_programs is not None:

@@ -13,12 +13,13 @@ from grader.analysis.source import Source
 from grader.model import LabBundle
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import Launcher, SandboxError, can_fork
-from grader.sandbox.host.recording import RecordedChannel, Tape
+from grader.sandbox.host.recording import RecordedChannel
 from grader.sandbox.host.sandbox import Sandbox
 from grader.sandbox.host.scratch import make_scratch, remove, remove_entry, survey, write_files
 from grader.sandbox.host.supervisor import Supervisor
 
-from .answer_key import CHECKS_FILE, solution_files
+from . import kit_1
+from .answer_key import CHECKS_FILE, AnswerKey, solution_files
 from .budget import LIBRARY_IMPORT_SECONDS, reference_budget
 from .loading import Loaded, Loader, leave_out_demos
 
@@ -35,7 +36,7 @@ class Bench:
     closed.
     """
 
-    def __init__(self, bundle: LabBundle, tape: Tape, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, bundle: LabBundle, key: AnswerKey, secrets: Iterable[str] = ()) -> None:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
         self.bundle = bundle
         self.secrets = tuple(secrets)
@@ -56,10 +57,12 @@ class Bench:
         self.student = Sandbox(self.supervisor, modules)
         self.tape = RecordedChannel(
             self._launchers[1],
-            tape,
+            key.tape,
             self._load_reference if bundle.reference else None,
             replays=is_on("recorded-reference"),
         )
+        if key.is_of_kit_1:
+            self.tape.as_recorded = kit_1.as_it_was_asked
         self.reference = Sandbox(self.tape, modules)
 
     def _launcher(self, name: str) -> Launcher:

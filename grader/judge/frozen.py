@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from functools import lru_cache
 from json import dumps, loads
 from typing import Any
@@ -18,7 +19,11 @@ class NotPlain(Exception):
 def freeze(value: Any, *, lenient: bool = False) -> str:
     """Raises NotPlain for what isn't plain data, or with `lenient` puts a placeholder."""
 
-    def foreign(item: Any, _: Encoder) -> Any:
+    def foreign(item: Any, encoder: Encoder) -> Any:
+        if any(
+            type(held) is defaultdict and held.default_factory is item for held in encoder.shared
+        ):
+            return None  # No comparison looks at it.
         if lenient:
             return _OPAQUE
         raise NotPlain(type(item).__name__)

@@ -41,7 +41,7 @@ class Judge:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
         self.bundle = bundle
         self.key = key
-        self.bench = Bench(bundle, key.tape, secrets)
+        self.bench = Bench(bundle, key, secrets)
         self._kinds = by_kind(bundle.checks)  # Imports them while the sandbox's server starts.
 
     def __enter__(self) -> Judge:

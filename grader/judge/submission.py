@@ -280,7 +280,7 @@ class _Copy(LoadedSubmission):
         evidence: Evidence,
         loaded: Loaded,
     ) -> None:
-        super().__init__(Bench(bundle, key.tape, secrets), key, source, conditions)
+        super().__init__(Bench(bundle, key, secrets), key, source, conditions)
         self.evidence = evidence
         self.loaded = loaded
         self._connect()

@@ -13,7 +13,7 @@ from msgspec import Struct
 from .codec import from_json, to_json
 from .lab import Part
 
-ENGINE_REVISION = 2
+ENGINE_REVISION = 3
 """Part of every outcome's key. Raise it when a change could alter an outcome."""
 
 OutcomeWord = Literal[

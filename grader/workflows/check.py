@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course import Course, Lab
+from grader.course.kit import Kit
 from grader.errors import UserError, suggestion
 from grader.gradebook.scoring import Scorer, total_up
+from grader.judge import kit_1
 from grader.judge.answer_key import AnswerKey
 from grader.judge.judge import Judge
 from grader.model import Mistake, Plan, Run, Scorecard, Submission, from_json
@@ -132,11 +134,16 @@ def _has_signature(run: Run) -> bool:
 def checker(lab: Lab) -> Iterator[Checker]:
     """A kit brings its answer key. In a course, the reference is run first to make one."""
     bundle = read_bundle(lab)
-    key = from_json(bytes(lab.kit.key), AnswerKey) if lab.kit else AnswerKey()
+    key = _key_of(lab.kit) if lab.kit else AnswerKey()
     with Judge(bundle, key, secrets_of(lab)) as judge:
         if not lab.kit:
             judge.key = record_key(judge.bench, lab)
         yield Checker(lab, judge)
+
+
+def _key_of(kit: Kit) -> AnswerKey:
+    key = from_json(bytes(kit.key), AnswerKey)
+    return kit_1.upgraded(key) if kit.format == 1 else key
 
 
 def find_work(course: Course, lab_name: str | None, path: Path | None) -> tuple[Lab, Path]:

@@ -128,5 +128,5 @@ def make_key(lab: Lab, bundle: LabBundle, secrets: Iterable[str] = ()) -> Answer
     """Run the reference on a bench of its own. Raises LabError."""
     from grader.judge.bench import Bench
 
-    with closing(Bench(bundle, {}, [*secrets, *secrets_of(lab)])) as bench:
+    with closing(Bench(bundle, AnswerKey(), [*secrets, *secrets_of(lab)])) as bench:
         return record_key(bench, lab)

@@ -79,7 +79,7 @@ def test_nearly_right_messages(judge, start, messages, rng):
         json.dumps(["list", *(["class", None, "m", f"C{n}", [], 0, ""] for n in range(50_000))]),
         json.dumps(["range", 0, 10**18, 1]),
         json.dumps(["Decimal", "1e999999999"]),
-        json.dumps(["array", "<U999999999", [1], "x"]),
+        json.dumps(["ndarray", "<U999999999", ["tuple", 1], "x"]),
     ],
     ids=["deep", "colliding", "classes", "range", "decimal", "array"],
 )

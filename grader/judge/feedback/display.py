@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from os.path import commonprefix
 from typing import Any
 
 from grader.formats.text import shorten
 from grader.sandbox.protocol.handles import is_remote
+from grader.sandbox.protocol.values import as_plain, type_of
 
 WIDTH = 300
 """The most characters that one value is shown with."""
@@ -32,13 +32,13 @@ _MAX_GRID = 24
 _DRAWN_CELL_WIDTH = 8
 _BOARD_CELL_WIDTH = 4  # A list with longer items than this is not taken for a board.
 
+_ATOMS = (type(None), bool, int, float, str)
 _BRACKETS: dict[type, tuple[str, str]] = {
     list: ("[", "]"),
     tuple: ("(", ")"),
     set: ("{", "}"),
     dict: ("{", "}"),
     frozenset: ("frozenset({", "})"),
-    deque: ("deque([", "])"),
 }
 
 
@@ -48,7 +48,7 @@ class Verbatim(str):
 
 def show(value: object, limit: int = WIDTH) -> str:
     """Like `repr`, with sets in order, and with no call into a sandbox."""
-    if _container_type(value) is None:
+    if type(value) in _ATOMS:
         return shorten(_atom(value, limit), limit)
     # Piece by piece, so that a huge value costs no more than the part of it that is shown.
     pieces = []
@@ -61,17 +61,17 @@ def show(value: object, limit: int = WIDTH) -> str:
     return shorten("".join(pieces), limit)
 
 
-def _container_type(value: object) -> type | None:
-    """The type whose brackets it is shown in. A named tuple is shown as a plain one."""
-    kind = type(value)
-    if kind in _BRACKETS:
-        return kind
-    return tuple if issubclass(kind, tuple) else None
-
-
 def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
-    kind = _container_type(value)
-    if kind is None:
+    value_type = None if type(value) in _BRACKETS else type_of(value)
+    if value_type and value_type.shown:
+        label, inside = value_type.shown(value)
+        yield label
+        if inside is not None:
+            yield from _pieces_in_brackets(inside, limit, depth)
+        return
+    value = as_plain(value) if value_type else value
+    kind = type(value)
+    if kind not in _BRACKETS:
         yield _atom(value, limit)
         return
     if not value:
@@ -99,6 +99,12 @@ def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
     if kind is tuple and len(value) == 1:
         closing = ",)"
     yield closing
+
+
+def _pieces_in_brackets(value: Any, limit: int, depth: int) -> Iterator[str]:
+    yield "("
+    yield from _pieces(value, limit, depth + 1)
+    yield ")"
 
 
 def _ordered(items: Collection[Any]) -> list[Any]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import cmath
 from collections import Counter, deque
 from collections.abc import Collection, Set
+from enum import Enum
 from itertools import zip_longest
 from typing import Any
 
 from grader.formats.text import plural
 from grader.sandbox.protocol.handles import is_remote
+from grader.sandbox.protocol.values import as_plain, type_of
 
 from .display import show
 
@@ -23,6 +25,7 @@ _MOST_ITEMS_COMPARED = 5000
 _MOST_ITEMS_NAMED = 3
 _ITEM_WIDTH = 60
 
+_BUILT_IN = frozenset({type(None), bool, int, float, str, list, tuple, dict, set})
 _FUNCTION_TYPES = ("function", "method", "builtin_function_or_method")
 _NOUNS = {
     "int": "a whole number",
@@ -31,20 +34,21 @@ _NOUNS = {
     "bool": "True or False",
     "dict": "a dictionary",
     "NoneType": "None",
-    "Record": "a tuple",
 }
 _ITEM_WORDS: dict[type, str] = {str: "character", dict: "key"}
 
 
 def same(expected: Any, actual: Any, tolerance: float) -> bool:
     """Python's ==, but for floats at any depth, which may differ by the tolerance."""
+    if type(expected) not in _BUILT_IN or type(actual) not in _BUILT_IN:
+        forms = _comparable_forms(expected, actual)
+        if forms is None:
+            return False
+        expected, actual = forms
     kind = type(expected)
-    # By name, so that NumPy need not be imported.
-    if "ndarray" in (kind.__name__, type(actual).__name__) and not is_remote(actual):
-        return kind is type(actual) and same(expected.tolist(), actual.tolist(), tolerance)
     if kind in (float, complex) or (kind is int and type(actual) is float):
         return _close(expected, actual, tolerance)
-    if kind in (list, tuple, deque) and isinstance(actual, kind):
+    if kind in (list, tuple) and isinstance(actual, kind):
         if len(expected) != len(actual):
             return False
         return all(same(want, got, tolerance) for want, got in zip(expected, actual, strict=True))
@@ -55,6 +59,17 @@ def same(expected: Any, actual: Any, tolerance: float) -> bool:
     if kind in (set, frozenset) and type(actual) in (set, frozenset):
         return len(expected) == len(actual) and _same_members(expected, actual, tolerance)
     return bool(expected == actual)
+
+
+def _comparable_forms(expected: Any, actual: Any) -> tuple[Any, Any] | None:
+    """As the table of value types has them compared. None if they can't be equal."""
+    wanted, got = type_of(expected), type_of(actual)
+    if wanted and wanted is got and wanted.compared:
+        return as_plain(wanted.compared(expected)), as_plain(wanted.compared(actual))
+    if any(each and each.compared and not each.plain for each in (wanted, got)):
+        # An object of the student's may yet turn out to be one of this type.
+        return (expected, actual) if is_remote(actual) and type(expected) is deque else None
+    return as_plain(expected), as_plain(actual)
 
 
 def _same_members(expected: Set[object], actual: Set[object], tolerance: float) -> bool:
@@ -115,6 +130,10 @@ def noun(value: object) -> str:
 
 def likely_cause(expected: Any, actual: Any, output: str = "") -> str:
     """Why a function might have returned `actual`. `output` is what it printed."""
+    if not isinstance(expected, Enum):
+        expected, actual = as_plain(expected), as_plain(actual)
+    elif isinstance(actual, Enum):
+        return "The result is not the expected one."
     if actual is None:
         if output.strip():
             return (

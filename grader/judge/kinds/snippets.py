@@ -14,8 +14,8 @@ from grader.judge.submission import LoadedSubmission
 from grader.model import Failure, Outcome
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.terms import Halted
+from grader.sandbox.protocol.bounds import WireError
 from grader.sandbox.protocol.handles import CannotCross
-from grader.sandbox.protocol.wire import WireError
 
 T = TypeVar("T")
 Test = Callable[[LoadedSubmission, KeyEntry], Outcome]

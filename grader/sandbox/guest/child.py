@@ -13,15 +13,19 @@ import os
 import sys
 import time
 from binascii import a2b_base64, b2a_base64
+from collections import UserDict, UserList
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum
 from opcode import opmap
 from types import FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
+from grader.sandbox.protocol.bounds import MAX_MESSAGE_BYTES, WireError
+from grader.sandbox.protocol.exactness import Exactness
 from grader.sandbox.protocol.messages import Message, ProgramMessage
 from grader.sandbox.protocol.peer import Peer, Ref
-from grader.sandbox.protocol.wire import MAX_MESSAGE_BYTES, WireError, to_json
+from grader.sandbox.protocol.wire import to_json
 from grader.sandbox.shared import chance
 
 from .attempts import Attempts
@@ -237,6 +241,7 @@ class Child(Peer):
             self._load(message["program"])
         if "fresh" in message:
             self._start_afresh()
+            self.exactness = Exactness(is_wanted="watched" in message)
         self._is_gauged = message.get("gauged", self._is_gauged)
         self._returned = []
         return super().answer(message) | {"returned": self._returned}
@@ -315,7 +320,7 @@ class Child(Peer):
     def do_call(self, target: Any, args: tuple[Any, ...], kwargs: Keywords) -> Any:
         made = self.do_plain_call(target, args, kwargs)
         is_own_class = isinstance(target, type) and target.__module__ in self._importer.codes
-        if is_own_class and not isinstance(made, tuple):
+        if is_own_class and not isinstance(made, tuple | Enum):
             super().export(made)  # A Stack(list) must keep its methods.
         return made
 
@@ -341,12 +346,13 @@ class Child(Peer):
         return result
 
     def do_plain(self, target: Any) -> Any:
-        """A container of the student's own class, or a view of a dict, as its base type."""
+        """A container of the student's own class, as its base type."""
+        if isinstance(target, UserDict | UserList):
+            return target.data
         for base in _PLAIN_BASES:
             if isinstance(target, base):
                 return base(target)
-        is_view = isinstance(target, type({}.keys()) | type({}.items()))
-        return set(target) if is_view else NotImplemented
+        return target if isinstance(target, Enum) else NotImplemented
 
     def do_signature(self, target: Any) -> list[Any]:
         if not callable(target):

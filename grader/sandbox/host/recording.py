@@ -39,7 +39,9 @@ class RecordedChannel:
         *,
         replays: bool = True,
     ) -> None:
-        """`go_live` loads the reference into a link. Without it, the tape is all there is."""
+        """`go_live` loads the reference. Without it, the tape is all there is."""
+        self.as_recorded: Callable[[Message], Message] = lambda message: message
+        """Puts a question in the form that it had when the tape was made."""
         self.tape = tape
         self.live = Supervisor(launcher)
         self.folder = self.live.folder
@@ -91,7 +93,8 @@ class RecordedChannel:
         if self.is_bypassed:
             reply = self._ask_live()
         else:
-            self._digest = sha256((self._digest + dumps(message)).encode()).hexdigest()[:24]
+            said = self._digest + dumps(self.as_recorded(message))
+            self._digest = sha256(said.encode()).hexdigest()[:24]
             reply = self._replay() or self._record(self._ask_live())
         for stream, printed in reply.get("output", ()):
             self.on_output(stream, printed)
@@ -124,8 +127,6 @@ class RecordedChannel:
                 output.clear()
                 reply = self.live.exchange(step)
         reply.pop("returned", None)
-        if "raised" in reply:
-            reply["raised"][
-                "frames"
-            ] = []  # Nothing about the reference's source belongs on a tape.
+        if "raised" in reply:  # Nothing about the reference's source belongs on a tape.
+            reply["raised"]["frames"] = []
         return {**reply, "output": output}

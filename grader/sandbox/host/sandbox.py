@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from grader.sandbox.protocol.bounds import WireError
+from grader.sandbox.protocol.exactness import Exactness
 from grader.sandbox.protocol.handles import CannotCross, is_remote
 from grader.sandbox.protocol.messages import Message
 from grader.sandbox.protocol.peer import Peer
-from grader.sandbox.protocol.wire import Decoder, Encoder, WireError, check_expansion
+from grader.sandbox.protocol.wire import Decoder, Encoder, check_expansion
 
 from .console import Console
 from .lending import ALLOWED_OPS, Lender
@@ -103,6 +105,7 @@ class Sandbox(Peer):
         self.channel.begin(budget, fresh=fresh, opening=start.messages if start and fresh else ())
         self.record = TestRecord(Console(echo=echo))
         self.channel.on_output = lambda stream, text: self.record.console.write(stream, text)
+        self.exactness = Exactness(is_wanted=budget.watches_exactness and fresh and not start)
         self._is_reading_out = False
         self._depth = 0
         if fresh:
@@ -233,6 +236,8 @@ class Sandbox(Peer):
         if self.record.halted:
             raise self.record.halted
         self.requests += 1
+        if op != "call" and not (op == "getattr" and type(args[0]) is ModuleProxy):
+            self.exactness.holds = False
         self._depth += 1
         try:
             if self._depth == 1:

@@ -10,8 +10,9 @@ from time import monotonic
 from typing import Any, NoReturn, Protocol, cast
 
 from grader.sandbox.confinement.linux import PYTHONS_OWN_MB
+from grader.sandbox.protocol.bounds import MAX_MESSAGE_BYTES
 from grader.sandbox.protocol.messages import Message
-from grader.sandbox.protocol.wire import MAX_MESSAGE_BYTES, to_json
+from grader.sandbox.protocol.wire import to_json
 
 from .folder import MAX_FOLDER_BYTES, WorkingFolder
 from .launcher import Launcher, Process, SandboxError
@@ -238,6 +239,8 @@ class Supervisor:
             self._is_gauged = False
         if self._is_fresh:
             preamble["fresh"] = True
+            if self._budget.watches_exactness:
+                preamble["watched"] = True
             self._is_fresh = False
         if self._budget.trial and not self._is_gauged:
             preamble["gauged"] = self._is_gauged = True

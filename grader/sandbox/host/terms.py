@@ -62,6 +62,8 @@ class Budget:
     setup_seconds: float = 0
     """Allowed on top of the limits, for work that the test didn't ask for, such as an import."""
     trial: Trial | None = None
+    watches_exactness: bool = False
+    """Whether to find out if the test goes just as it would have in one process."""
     deadline: float = math.inf
     """On `time.monotonic`'s clock. Only a self-check has one: a grade never depends on the load."""
 

@@ -10,6 +10,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable
+from enum import Enum
 from types import MethodType
 from typing import TYPE_CHECKING, Any
 
@@ -174,6 +175,12 @@ class Mirror(_Remote, type):
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
         return cls._grader_peer.call(cls, args, kwargs)
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        kind = type(instance)
+        if issubclass(kind, tuple | Enum):  # These cross by value, and have a class of their own.
+            return (kind.__module__, kind.__name__) == (cls.__module__, cls.__name__)
+        return type.__instancecheck__(cls, instance)
 
     def __setattr__(cls, name: str, value: Any) -> None:
         cls._grader_peer.change("setattr", cls, name, value)

@@ -46,6 +46,8 @@ class Message(TypedDict, total=False):
     # A greeting, sent before any untrusted code has run.
     protections: list[str]
     """The names of the kinds of confinement that are in force."""
+    preloaded_bytes: int
+    """The memory that the libraries which were imported for it take."""
     error: str
     """Why the process could not be confined."""
 
@@ -60,6 +62,8 @@ class Message(TypedDict, total=False):
     """Sent once, with a process's first request."""
     fresh: bool
     """If present, every object is forgotten and the modules are imported anew."""
+    watched: bool
+    """With `fresh`: replies are to say whether they are `exact`."""
     gauged: bool
     """Whether "at" notes are to have `gauges` from now on."""
 
@@ -70,6 +74,8 @@ class Message(TypedDict, total=False):
     """The encoded result or, with `raised`, the encoded error."""
     raised: Raised
     """Present if the request ended in an error."""
+    exact: bool
+    """Present while, at this end, the test has gone just as it would have in one process."""
     returned: Sequence[Any]
     """From the guest: the line at which the called function returned, in the form of `frames`."""
 

@@ -17,9 +17,11 @@ from enum import Enum
 from types import ModuleType
 from typing import Any
 
+from .bounds import WireError
+from .exactness import Exactness
 from .handles import SPECIAL, CannotCross, Handle, Mirror, mirror, shared_class, specials_of
 from .messages import Message
-from .wire import Decoder, Encoder, WireError, contents
+from .wire import Decoder, Encoder, contents
 
 Ref = int | str
 """What an object is called on the other side.
@@ -50,6 +52,7 @@ class Peer:
         self._import_refs: dict[int, Ref] = {}
         self._mirrors: dict[tuple[Any, ...], Mirror] = {}
         self._specials: dict[type, int] = {}
+        self.exactness = Exactness()
 
     def exchange(self, message: Message) -> Message:
         """Send a message, and wait for the next request or reply."""
@@ -69,7 +72,9 @@ class Peer:
 
     def request(self, op: str, *args: Any) -> Any:
         encoder = self.encoder()
-        message = self.exchange({"op": op, "args": encoder.encode(args)})
+        encoded = encoder.encode(args)
+        self.exactness.check(encoder)
+        message = self.exchange({"op": op, "args": encoded})
         while "op" in message:
             message = self.exchange(self.answer(message))
         value = self.read_reply(message, encoder.shared)
@@ -80,7 +85,10 @@ class Peer:
     def read_reply(self, message: Message, shared: list[Any]) -> Any:
         decoder = Decoder(self.decode_foreign, shared)
         decoder.apply(message["changed"])
-        return self.vet(decoder.decode(message["value"]), decoder)
+        value = self.vet(decoder.decode(message["value"]), decoder)
+        self.exactness.holds &= message.get("exact") is True
+        self.exactness.watch(decoder.shared)
+        return value
 
     def read_request(self, message: Message) -> tuple[str, tuple[Any, ...], list[Any]]:
         decoder = Decoder(self.decode_foreign)
@@ -124,8 +132,13 @@ class Peer:
     def _reply(
         self, reply: Message, value: Any, op: str, shared: list[Any], before: list[list[Any]]
     ) -> Message:
-        encoder = self.encoder(shared, read_out=op == "plain_call")
-        return {**reply, "changed": encoder.changes(before), "value": encoder.encode(value)}
+        encoder = self.encoder(shared, read_out=op in ("plain_call", "plain"))
+        reply = {**reply, "changed": encoder.changes(before), "value": encoder.encode(value)}
+        self.exactness.check(encoder)
+        self.exactness.watch(encoder.shared)
+        if self.exactness.holds:
+            reply["exact"] = True
+        return reply
 
     def locate(self, error: BaseException) -> Any:
         """What the other side may know of where an error arose. Raises it if it must not cross."""
@@ -177,6 +190,12 @@ class Peer:
         return None
 
     def encode_foreign(self, value: Any, encoder: Encoder) -> list[Any]:
+        encoded = self._encode_object(value, encoder)
+        if not _behaves_as_its_original(value, encoded):
+            encoder.is_exact = False
+        return encoded
+
+    def _encode_object(self, value: Any, encoder: Encoder) -> list[Any]:
         kind = type(value)
         if id(value) in self._import_refs:
             return ["yours", self._import_refs[id(value)]]
@@ -272,6 +291,15 @@ class Peer:
         self._imports[ref] = local
         self._import_refs[id(local)] = ref
         return local
+
+
+def _behaves_as_its_original(value: Any, encoded: list[Any]) -> bool:
+    """A module's function, for calling; or one of Python's own classes or plain exceptions."""
+    if encoded[0] == "error":
+        return encoded[2][:2] == ["shared", "builtins"] and not vars(value)
+    if encoded[0] == "object":
+        return isinstance(encoded[1], str) and callable(value)
+    return encoded[0] == "shared" or isinstance(encoded[1], str)
 
 
 def _flavour(kind: type) -> str:

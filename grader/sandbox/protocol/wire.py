@@ -1,14 +1,13 @@
-"""Plain data as JSON that keeps its types and its sharing. Decoding trusts nothing.
+"""Values as JSON that keeps their types and their sharing. Decoding trusts nothing.
 
 None, a boolean, a float, text and an integer that fits a machine word stand for themselves.
 Anything else is an array that starts with a tag:
 
-    ["list", item, ...]                  also "tuple", "set", "frozenset", "deque" and "bytearray"
+    ["list", item, ...]        also "tuple", "set", "frozenset" and "bytearray"
     ["dict", key, value, ...]
-    ["record", fields, tuple]            a named tuple
-    ["array", dtype, shape, item, ...]   a NumPy array
-    ["ref", number]                      a mutable container that has been met before
-    ["Fraction", 1, 3]                   and the other tags of scalars.py
+    ["int", "0x..."]
+    ["ref", number]            a mutable container that has been met before
+    ["Fraction", 1, 3]         and every other row of the table in values/, with its parts
 
 Mutable containers are numbered in the order met, so a later mention is a reference, and a reply can
 say how a call changed its arguments. Any other tag is for an object that stays behind: see peer.py.
@@ -19,34 +18,28 @@ Every value of every message passes through here, so the commonest cases are tes
 from __future__ import annotations
 
 import json
-import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import is_
-from types import ModuleType
 from typing import Any
 
-from . import scalars
+from .bounds import MAX_DEPTH, MAX_ITEMS, WireError, check_hashes
+from .values import BY_TAG, ValueType, type_of
+from .values.containers import fill_mapping, keys_and_values
 
-MAX_MESSAGE_BYTES = 8 * 2**20
-MAX_DEPTH = 150
-MAX_ITEMS = 2_000_000
-_MAX_COLLISIONS = 1000
 _WORD = 2**63
 _CHARACTERS_PER_ITEM = 64
 """How much text counts as one item towards MAX_ITEMS."""
 
-_NUMPY_NUMBER_KINDS = "biufc"
 _SIMPLE = frozenset({str, bool, float, type(None)})
-_MUTABLE: dict[str, type] = {
-    "list": list,
-    "dict": dict,
-    "set": set,
-    "deque": deque,
-    "bytearray": bytearray,
-}
-_CONTAINERS = (list, tuple, dict, set, frozenset, deque, bytearray)
+_MUTABLE: dict[str, type] = {"list": list, "dict": dict, "set": set, "bytearray": bytearray}
+_CONTAINERS = (list, tuple, dict, set, frozenset, bytearray)
 _TAGS = {kind: kind.__name__ for kind in _CONTAINERS}
+_AS_BASE_TYPE: dict[type, Callable[[Any], Any]] = {
+    int: int.__index__,
+    float: float.__float__,
+    str: str.__str__,
+}
+_UNFINISHED = object()
 _JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
@@ -54,28 +47,29 @@ def to_json(message: Any) -> bytes:
     return _JSON.encode(message).encode()
 
 
-class WireError(Exception):
-    """A value that cannot cross. The text completes "the value ..."."""
-
-
-class Record(tuple[Any, ...]):
-    """A named tuple from the other side: a tuple whose fields can still be read."""
-
-    _fields: tuple[str, ...] = ()
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._fields:
-            raise AttributeError(f"'tuple' object has no attribute {name!r}")
-        return self[self._fields.index(name)]
-
-
 def contents(container: Any) -> list[Any]:
-    """A container's items, with a dict's keys and values in turn."""
-    if not isinstance(container, _CONTAINERS):
-        return list(container.ravel().tolist())
+    """What a mutable container holds, with a dict's keys and values in turn."""
     if isinstance(container, dict):
-        return [item for pair in container.items() for item in pair]
-    return list(container)
+        return keys_and_values(container)
+    value_type = None if isinstance(container, _CONTAINERS) else type_of(container)
+    return value_type.contents(container) if value_type and value_type.contents else list(container)
+
+
+def has_changed(container: Any, before: list[Any]) -> bool:
+    """Whether it holds anything but the `contents` that it had."""
+    now = contents(container)
+    # A library's container makes its items anew whenever it is asked for them.
+    is_the_same = is_ if isinstance(container, _CONTAINERS) else _is_the_same_part
+    return len(now) != len(before) or not all(map(is_the_same, now, before))
+
+
+def _is_the_same_part(one: Any, other: Any) -> bool:
+    kind = type(one)
+    if one is other or kind is not type(other):
+        return one is other
+    if kind is tuple:
+        return len(one) == len(other) and all(map(_is_the_same_part, one, other))
+    return kind in (str, int, float) and bool(one == other)
 
 
 class Encoder:
@@ -93,12 +87,13 @@ class Encoder:
         *,
         read_out: bool = False,
     ) -> None:
-        """`foreign` encodes what isn't plain, and any subclass of a plain type that is `kept`.
+        """`foreign` encodes what can't cross by value, and whatever is `kept`.
 
-        With `read_out`, nothing is kept, a named tuple loses its names, and an iterator is read
-        into a list.
+        With `read_out`, nothing is kept that can cross, and an iterator is read into a list.
         """
         self.shared = list(shared)
+        self.is_exact = True
+        """Whether every copy so far behaves in all ways as its original does."""
         self._numbers = {id(container): number for number, container in enumerate(self.shared)}
         self._foreign = foreign
         self._kept = kept
@@ -116,17 +111,10 @@ class Encoder:
         if kind in _TAGS:
             return self._container(value, _TAGS[kind], depth)
         if self._read_out or not self._kept(value):
-            for base in _CONTAINERS:
-                if issubclass(kind, base):
-                    fields = self._field_names(value, base)
-                    body = self._container(value, base.__name__, depth)
-                    return ["record", list(fields), body] if fields else body
-            if (plain := scalars.as_base_type(value)) is not value:
-                return self.encode(plain, depth)
-            if (parts := scalars.split(value)) is not None:
-                return [parts[0], *self._items(parts[1:], depth)]
-            numpy = sys.modules.get("numpy")
-            if numpy and (encoded := self._numpy(numpy, value, depth)) is not None:
+            encoded = self._by_the_table(value, depth)
+            if encoded is None:
+                encoded = self._as_its_base(value, depth)
+            if encoded is not None:
                 return encoded
         if self._read_out and isinstance(value, Iterator):
             return self.encode(list(value), depth)
@@ -134,35 +122,51 @@ class Encoder:
 
     def changes(self, before: list[list[Any]]) -> list[Any]:
         """The new contents of each shared container that differs from its snapshot."""
-        changed = []
-        for number, old in enumerate(before):
-            new = contents(self.shared[number])
-            if len(new) != len(old) or not all(map(is_, new, old)):
-                changed.append([number, self._items(new, 0)])
-        return changed
-
-    def _field_names(self, value: Any, base: type) -> Any:
-        if base is tuple and not self._read_out:
-            return getattr(value, "_fields", None)
-        return None
+        return [
+            [number, self._items(contents(self.shared[number]), 0)]
+            for number, old in enumerate(before)
+            if has_changed(self.shared[number], old)
+        ]
 
     def _container(self, value: Any, tag: str, depth: int) -> list[Any]:
         if tag in _MUTABLE and self._seen(value):
             return ["ref", self._numbers[id(value)]]
-        items = self._items(contents(value) if tag == "dict" else value, depth)
-        if tag in ("set", "frozenset"):
+        items = self._items(keys_and_values(value) if tag == "dict" else value, depth)
+        if tag in ("set", "frozenset") and len(items) > 1:
             items.sort(key=repr)  # The same bytes whatever the hash seed.
+            self.is_exact = False  # The copy may go through its items in another order.
         return [tag, *items]
 
-    def _numpy(self, numpy: ModuleType, value: Any, depth: int) -> Any:
-        """One of NumPy's numbers or arrays, encoded. None for anything else."""
-        if isinstance(value, numpy.generic) and value.dtype.kind in _NUMPY_NUMBER_KINDS:
-            return self.encode(value.item(), depth)
-        if isinstance(value, numpy.ndarray) and value.dtype.kind in scalars.ARRAY_KINDS:
-            if self._seen(value):
-                return ["ref", self._numbers[id(value)]]
-            items = self._items(value.ravel().tolist(), depth)
-            return ["array", value.dtype.str, list(value.shape), *items]
+    def _by_the_table(self, value: Any, depth: int) -> list[Any] | None:
+        value_type = type_of(value)
+        if value_type is None:
+            return None
+        if id(value) in self._numbers:
+            return ["ref", self._numbers[id(value)]]
+        has_own_behaviour = value_type.has_own_behaviour
+        if has_own_behaviour and not self._read_out and has_own_behaviour(value):
+            return None
+        try:
+            parts = value_type.split(value)
+        except (ValueError, TypeError, AttributeError):  # Of a kind that its row doesn't foresee.
+            return None
+        if parts is None:
+            return None
+        if value_type.contents:
+            self._seen(value)
+        if not value_type.is_exact or type(value) is not value_type.find_class():
+            self.is_exact = False
+        return [value_type.tag, *self._items(parts, depth)]
+
+    def _as_its_base(self, value: Any, depth: int) -> Any:
+        """A container, number or text of somebody's own class. None for anything else."""
+        for base in type(value).__mro__:
+            if base in _TAGS:
+                self.is_exact = False
+                return self._container(value, _TAGS[base], depth)
+            if base in _AS_BASE_TYPE:
+                self.is_exact = False
+                return self.encode(_AS_BASE_TYPE[base](value), depth)
         return None
 
     def _seen(self, value: Any) -> bool:
@@ -213,25 +217,30 @@ class Decoder:
         if tag == "tuple":
             return tuple(self._items(data[1:], depth))
         if tag == "frozenset":
-            return frozenset(_check_hashes(self._items(data[1:], depth)))
+            return frozenset(check_hashes(self._items(data[1:], depth)))
+        if tag == "int":
+            return int(data[1], 16)
         if tag == "ref":
             self.has_references = True
+            if self.shared[data[1]] is _UNFINISHED:
+                raise WireError("contains itself")
             return self.shared[data[1]]
-        if tag == "record":
-            record = Record(self._items(data[2][1:], depth))
-            record._fields = tuple(name for name in data[1] if type(name) is str)
-            return record
-        if tag == "array":
-            array = scalars.array(data[1], data[2], self._items(data[3:], depth))
-            self.shared.append(array)
-            return array
-        if tag in scalars.BUILDERS:
-            return scalars.BUILDERS[tag](*self._items(data[1:], depth))
+        if tag in BY_TAG:
+            return self._by_the_table(BY_TAG[tag], data[1:], depth)
         return self._foreign(data, self)
 
     def apply(self, changes: list[Any]) -> None:
         for number, items in changes:
             _fill(self.shared[number], self._items(items, 0))
+
+    def _by_the_table(self, value_type: ValueType, parts: list[Any], depth: int) -> Any:
+        number = len(self.shared)
+        if value_type.contents:
+            self.shared.append(_UNFINISHED)
+        value = _by_a_library(value_type.build, *self._items(parts, depth))
+        if value_type.contents:
+            self.shared[number] = value
+        return value
 
     def _items(self, items: list[Any], depth: int) -> list[Any]:
         return [
@@ -240,29 +249,27 @@ class Decoder:
         ]
 
 
+def _by_a_library(function: Callable[..., Any], *args: Any) -> Any:
+    """Each library has exceptions of its own for what is malformed."""
+    try:
+        return function(*args)
+    except (WireError, MemoryError):
+        raise
+    except Exception as error:
+        raise ValueError(str(error)) from error
+
+
 def _fill(container: Any, items: list[Any]) -> None:
     """Replace what a container holds, in place. The inverse of `contents`."""
     if isinstance(container, list | bytearray):
         container[:] = items
     elif isinstance(container, dict):
-        container.clear()
-        for key, value in zip(_check_hashes(items[::2]), items[1::2], strict=True):
-            container[key] = value
+        fill_mapping(container, items)
     elif isinstance(container, set):
         container.clear()
-        container.update(_check_hashes(items))
-    elif isinstance(container, deque):
-        container.clear()
-        container.extend(items)
-    else:  # A NumPy array.
-        container.flat = items
-
-
-def _check_hashes(keys: list[Any]) -> list[Any]:
-    """Refuse keys chosen to collide, which would take quadratic time to store."""
-    if len(keys) > _MAX_COLLISIONS and len(keys) - len(set(map(hash, keys))) > _MAX_COLLISIONS:
-        raise WireError("has too many keys with the same hash")
-    return keys
+        container.update(check_hashes(items))
+    elif (value_type := type_of(container)) and value_type.fill:
+        _by_a_library(value_type.fill, container, items)
 
 
 def check_expansion(value: Any) -> None:
@@ -271,19 +278,19 @@ def check_expansion(value: Any) -> None:
     Comparing or printing it would write it out.
     """
     sizes: dict[int, int | None] = {}  # By id. None while a container is being measured.
+    measured = []  # Kept alive, so that their ids stay theirs.
 
     def size(item: Any, depth: int) -> int:
-        if isinstance(item, BaseException):
-            return size(item.args, depth + 1)
-        if not issubclass(type(item), _CONTAINERS):
-            if type(item) in (str, bytes):
-                return 1 + len(item) // _CHARACTERS_PER_ITEM
+        if type(item) in (str, bytes):
+            return 1 + len(item) // _CHARACTERS_PER_ITEM
+        if type(item) in _SIMPLE or type(item) is int:
             return 1
         if id(item) not in sizes:
             if depth > MAX_DEPTH + 2:
                 raise WireError(f"is nested more than {MAX_DEPTH} levels deep")
+            measured.append(item)
             sizes[id(item)] = None
-            sizes[id(item)] = 1 + sum([size(inner, depth + 1) for inner in contents(item)])
+            sizes[id(item)] = 1 + sum([size(inner, depth + 1) for inner in _held_by(item)])
         known = sizes[id(item)]
         if known is None:
             raise WireError("contains itself")
@@ -292,3 +299,13 @@ def check_expansion(value: Any) -> None:
         return known
 
     size(value, 0)
+
+
+def _held_by(value: Any) -> Sequence[Any]:
+    kind = type(value)
+    if issubclass(kind, BaseException):
+        return list(value.args)
+    if issubclass(kind, _CONTAINERS):
+        return contents(value)
+    value_type = type_of(value)
+    return (value_type and value_type.split(value)) or ()

@@ -44,7 +44,10 @@ def answerable(
 ) -> tuple[list[Answer], AnswerKey]:
     """The reference's answers to the calls that it can answer, and a key with their names."""
     bundle = replace(_for_probing(bundle), drawn={_PROBE.id: tuple(calls)})
-    with closing(Bench(bundle, {}, secrets)) as bench, loaded_reference(bench, {}) as reference:
+    with (
+        closing(Bench(bundle, AnswerKey(), secrets)) as bench,
+        loaded_reference(bench, {}) as reference,
+    ):
         answers = answer_what_it_can(reference, _PROBE, budget_for(bundle.limits))
         return answers, reference.key
 

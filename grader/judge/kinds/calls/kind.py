@@ -23,8 +23,8 @@ from grader.judge.submission import LoadedSubmission
 from grader.model import Check, LabBundle, Outcome, Test
 from grader.sandbox.host.record import frames_of, was_thrown
 from grader.sandbox.host.terms import Budget, Halted
+from grader.sandbox.protocol.bounds import WireError
 from grader.sandbox.protocol.handles import CannotCross
-from grader.sandbox.protocol.wire import WireError
 
 from .evaluation import expression, perform
 from .verdicts import Standard, verdict

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from grader.judge.feedback.display import (
     side_by_side,
 )
 from grader.judge.feedback.errors import at_definition, at_return, explain, failed
+from grader.judge.feedback.tables import are_tables, difference
 from grader.judge.feedback.values import first_differing_line, likely_cause, same, visible_lines
 from grader.judge.frozen import freeze, thaw
 from grader.model import Failure, Outcome
@@ -71,10 +73,12 @@ def _bare_verdict(
             "failed", Failure(cause, expected=f"raises {answer.raised}", actual=show(seen.result))
         )
     expected = thaw(answer.result)
-    if "output" in compare and (difference := first_differing_line(answer.output, output)):
-        return _wrong_output(difference, answer.output, output, seen.result)
+    if "output" in compare and (line := first_differing_line(answer.output, output)):
+        return _wrong_output(line, answer.output, output, seen.result)
     if "result" in compare and not same(expected, seen.result, standard.tolerance):
         cause = likely_cause(expected, seen.result, output)
+        if are_tables(expected, seen.result):
+            return _wrong_table("", expected, seen.result, standard)
         return _wrong_value(cause, expected, seen.result, output, seen.arguments)
     if "arguments" in compare:
         pairs = zip(
@@ -82,6 +86,9 @@ def _bare_verdict(
         )
         for position, (wanted, value) in enumerate(pairs, 1):
             if not same(wanted, value, standard.tolerance):
+                if are_tables(wanted, value):
+                    opening = f"After the call, argument {position} is not as it should be. "
+                    return _wrong_table(opening, wanted, value, standard)
                 cause = (
                     f"After the call, argument {position} should be as shown. "
                     "Assigning to a parameter leaves the caller's value alone; "
@@ -151,10 +158,15 @@ def _wrong_value(
     return failed("failed", failure)
 
 
+def _wrong_table(opening: str, expected: Any, actual: Any, standard: Standard) -> Outcome:
+    cause, picture = difference(expected, actual, partial(same, tolerance=standard.tolerance))
+    return failed("failed", Failure(opening + cause, picture=picture), sameness=cause + picture)
+
+
 def _wrong_output(
-    difference: tuple[int, str | None, str | None], expected: str, actual: str, result: Any
+    line: tuple[int, str | None, str | None], expected: str, actual: str, result: Any
 ) -> Outcome:
-    number, want, got = difference
+    number, want, got = line
     count = len(visible_lines(actual))
     if not count:
         advice = (

@@ -1,0 +1,22 @@
+"""The limits on a value that crosses. A few bytes can describe one that would never be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+MAX_MESSAGE_BYTES = 8 * 2**20
+MAX_DEPTH = 150
+MAX_ITEMS = 2_000_000
+_MAX_COLLISIONS = 1000
+
+
+class WireError(Exception):
+    """A value that cannot cross. The text completes "the value ..."."""
+
+
+def check_hashes(keys: Sequence[Any]) -> Sequence[Any]:
+    """Refuse keys chosen to collide, which would take quadratic time to store."""
+    if len(keys) > _MAX_COLLISIONS and len(keys) - len(set(map(hash, keys))) > _MAX_COLLISIONS:
+        raise WireError("has too many keys with the same hash")
+    return keys

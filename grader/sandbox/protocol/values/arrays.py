@@ -1,0 +1,77 @@
+"""NumPy's arrays and numbers. NumPy is installed if either side could make one."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from .scalars import MAX_RANGE
+from .value_type import Parts, ValueType
+
+_KINDS = "biufcUSMmO"
+"""NumPy's letters for booleans, the four kinds of number, text, bytes, times, spans and objects."""
+_TIMES = "Mm"
+_ITEM_TYPES = (bool, int, float, complex, str, bytes)
+_MAX_BYTES = 64 * 2**20
+
+
+def _crosses(value: Any) -> bool:
+    dtype = value.dtype
+    return dtype.kind in _KINDS and dtype.char not in "gG"  # Python has no long floats.
+
+
+def _items(array: Any) -> list[Any]:
+    flat = array.ravel()
+    return list((flat.astype("int64") if flat.dtype.kind in _TIMES else flat).tolist())
+
+
+def _flat(dtype: Any, items: Any) -> Any:
+    numpy = import_module("numpy")
+    if dtype.kind not in _KINDS or not dtype.itemsize or dtype.itemsize * len(items) > _MAX_BYTES:
+        raise ValueError("unsupported array")
+    if dtype.kind == "O":
+        return numpy.fromiter(items, dtype=dtype, count=len(items))
+    if not all(type(item) in _ITEM_TYPES for item in items):
+        raise ValueError("unsupported item")
+    if dtype.kind in _TIMES:
+        return numpy.array(items, dtype="int64").astype(dtype)
+    return numpy.array(items, dtype=dtype)
+
+
+def _split_array(array: Any) -> Parts | None:
+    return (array.dtype.str, array.shape, *_items(array)) if _crosses(array) else None
+
+
+def _build_array(dtype: str, shape: tuple[int, ...], *items: Any) -> Any:
+    if not all(type(length) is int for length in shape) or (not items and max(shape) > MAX_RANGE):
+        raise ValueError("array too large")
+    return _flat(import_module("numpy").dtype(str.__str__(dtype)), items).reshape(shape)
+
+
+def _fill_array(array: Any, items: list[Any]) -> None:
+    array[...] = _flat(array.dtype, items).reshape(array.shape)
+
+
+def _split_number(number: Any) -> Parts | None:
+    is_supported = _crosses(number) and number.dtype.itemsize
+    return (number.dtype.str, *_items(number)) if is_supported else None
+
+
+TYPES = (
+    ValueType(
+        tag="ndarray",
+        home=("numpy", "ndarray"),
+        split=_split_array,
+        build=_build_array,
+        contents=_items,
+        fill=_fill_array,
+        compared=lambda array: array.tolist(),
+    ),
+    ValueType(
+        tag="numpy",
+        home=("numpy", "generic"),
+        split=_split_number,
+        build=lambda dtype, item: _build_array(dtype, (1,), item)[0],
+        plain=lambda number: number.item(),
+    ),
+)
