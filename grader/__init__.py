@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from grader.course import load_course
     from grader.errors import LabError, UserError
     from grader.judge.feedback.display import draw
-    from grader.judge.toolkit import Tally, count_calls, fail, observe, run_program
+    from grader.judge.feedback.verdict import fail
+    from grader.judge.toolkit import Tally, count_calls, observe, run_program
     from grader.workflows.grade import grade_class
     from grader.workflows.stored import stored_report
 
@@ -36,6 +37,7 @@ _HOMES = (
     "errors",
     "course",
     "judge.feedback.display",
+    "judge.feedback.verdict",
     "judge.toolkit",
     "workflows.stored",
     "workflows.grade",

@@ -19,6 +19,12 @@ def module_of(file: str) -> str:
     return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
+def import_names(file: str) -> list[str]:
+    """Every name under which it might be imported, since pytest puts its folder on the path."""
+    parts = module_of(file).split(".")
+    return [".".join(parts[start:]) for start in range(len(parts))]
+
+
 def file_of(module: str, files: Collection[str]) -> str | None:
     """A folder without an __init__.py is given the name of one."""
     top = module.partition(".")[0]

@@ -14,6 +14,7 @@ from grader.model import LabBundle
 from .compiling import Probes, compile_statements
 from .notebooks import parse_cells
 from .own_modules import alias_for, file_of, imported_by, is_installed, make_absolute, module_of
+from .plainness import is_plain_submission
 from .purity import keeps_to_itself
 from .salvage import SyntaxProblem, halt_call, salvage
 from .scopes import Names, is_main_guard
@@ -222,3 +223,11 @@ class Source:
         """Whether it is proved to change nothing outside its own modules."""
         source_files = [*self.by_module.values(), *self._extras.values()]
         return keeps_to_itself([each.tree for each in source_files], self.by_module.keys())
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is proved to do the same with copies of its arguments as with the real."""
+        source_files = [*self.by_module.values(), *self._extras.values()]
+        return self.keeps_to_itself and all(
+            is_plain_submission(each.text, each.tree) for each in source_files
+        )

@@ -97,6 +97,7 @@ def _lab_table(labs: dict[str, Lab]) -> Table:
 def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> ExitCode:
     """Test the labs themselves, with right solutions, wrong ones and mutants."""
     from grader.reports.class_table import heading
+    from grader.reports.scorecard import labelled
     from grader.workflows.authoring.verify import verify as verify_lab
 
     course = find_course(root, or_bundled=True)
@@ -109,6 +110,8 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> E
             result = verify_lab(lab, jobs, progress)
         heading(console, lab.name)
         print_findings(console, result.findings)
+        for note in result.notes:
+            console.print(labelled("i", note, "yellow"))
         for survivor in result.survivors:
             _print_survivor(console, survivor)
         if not result.passed:

@@ -235,6 +235,12 @@ def sheet(
     help="This unmatched work is that student's. Its own id accepts it as it is.",
 )
 @click.option("--submitted", help="When it was handed in.")
+@click.option(
+    "--accept/--reject",
+    "accept",
+    default=None,
+    help="Pass, or fail, the tests on which the two runs disagree.",
+)
 @_reason_option
 def settle(
     *,
@@ -245,6 +251,7 @@ def settle(
     number: int | None,
     other: str | None,
     submitted: str | None,
+    accept: bool | None,
     reason: str,
     author: str,
     root: Path | None,
@@ -257,10 +264,14 @@ def settle(
         file=choice,
         repaired_copy=copy,
         submitted=submitted,
+        accepts_disputed=accept,
         owner=other,
     )
     if settlement == Settlement():
-        raise UserError("Say what is settled: --file, --with, --attempt, --student or --submitted.")
+        raise UserError(
+            "Say what is settled: "
+            "--file, --with, --attempt, --student, --submitted, --accept or --reject."
+        )
     lab = find_course(root).lab(lab_name)
     settled = settle_and_grade(lab, student, settlement, reason=reason, author=author, warn=warn)
     say(standing(settled.scorecard))

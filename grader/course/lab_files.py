@@ -9,6 +9,7 @@ from grader.errors import LabError, suggestion
 from grader.formats.text import decode_text
 from grader.model import Check, LabBundle
 
+from .kit import KIT_FILE
 from .settings import Lab
 
 MAX_LAB_BYTES = 64 * 2**20
@@ -36,6 +37,7 @@ def load_bundle(lab: Lab) -> LabBundle:
         setup=lab.setup,
         strict=lab.strict,
         limits=lab.policy.limits,
+        kit=_kit_files(lab, staff_files),
     )
 
 
@@ -51,6 +53,12 @@ def _read_staff_files(lab: Lab, checks: tuple[Check, ...]) -> dict[str, bytes]:
         return reads_starter or not name.startswith("starter/")
 
     return {name: content for name, content in read_tree(lab.folder) if is_needed(name)}
+
+
+def _kit_files(lab: Lab, staff_files: dict[str, bytes]) -> tuple[str, ...]:
+    if lab.kit:
+        return tuple(name for name in staff_files if name != KIT_FILE)
+    return tuple(name for name in staff_files if name in lab.kit_files)
 
 
 def _require_named_files(lab: Lab, checks: tuple[Check, ...], files: dict[str, bytes]) -> None:

@@ -17,12 +17,14 @@ from grader.model.decisions import (
     Extension,
     Mark,
     SettledAttempt,
+    SettledDispute,
     in_force,
     one_in_force,
 )
 from grader.model.people import Directory
 
 from .attempts import as_settled, in_order
+from .disputes import flag_disputes, with_verdict
 from .lateness import charge, days_late, has_penalty
 from .marks import apply_marks
 from .rows import EVERY_LAB, Attempt, RunRow
@@ -200,6 +202,7 @@ class Book:
             card.status = "needs_review"
             card.notes.append(student.doubt)
         if card.status == "graded":
+            flag_disputes(card, self.lab.name)
             total_up(card, self.lab)
             if attempt:
                 self._apply_lateness(card, attempt)
@@ -229,7 +232,10 @@ class Book:
             card.flags.append(run.error)
             return
         card.status = "graded"
-        card.parts = self.scorer(row.exam).parts(run.outcomes)
+        outcomes = run.outcomes
+        if settled := in_force(self.decisions_on(card.student.id), SettledDispute).get(row.work):
+            outcomes = with_verdict(outcomes, settled)
+        card.parts = self.scorer(row.exam).parts(outcomes)
         if card.stale and (retries := self._current_runs(row.work)):
             error = self.store.run(retries[-1]).error
             card.flags.append(f"The regrade failed, so the earlier result stands. {error}")

@@ -22,6 +22,7 @@ from grader.model.decisions import (
     Extension,
     Mark,
     SettledAttempt,
+    SettledDispute,
     SettledStudent,
     SettledTime,
     SettledWork,
@@ -180,6 +181,18 @@ class Marker:
         moment = self._moment(when)
         settled = SettledTime(student=who, attempt=self.attempt(who).id, submitted=moment)
         self._decide(settled, reason)
+
+    def settle_disputes(self, who: str, reason: str, *, accept: bool) -> None:
+        """All of them in the work that counts, whatever was decided of them before."""
+        work = self.book.scorecard(who).work
+        row = self.book.best_run(work)
+        outcomes = self.book.store.run(row).outcomes if row else {}
+        tests = tuple(test for test, outcome in outcomes.items() if outcome.is_disputed)
+        if not tests:
+            raise UserError(f"{who} has no disputed test. To change a score, use 'grader mark'.")
+        self._decide(
+            SettledDispute(student=who, work=work, tests=tests, is_accepted=accept), reason
+        )
 
     def settle_student(self, who: str, other: Student, reason: str) -> None:
         """Say whose work an unmatched row holds. That is remembered for later downloads."""

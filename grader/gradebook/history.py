@@ -16,6 +16,7 @@ from grader.model.decisions import (
     Extension,
     Mark,
     SettledAttempt,
+    SettledDispute,
     SettledStudent,
     SettledTime,
     SettledWork,
@@ -33,6 +34,7 @@ _SHOWN_AS = {
     SettledTime.tag(): "settle",
     SettledAttempt.tag(): "settle",
     SettledStudent.tag(): "settle",
+    SettledDispute.tag(): "settle",
 }
 
 
@@ -119,6 +121,9 @@ def _describe(decision: AnyDecision, numbers: Mapping[int, int]) -> str:
             return f"Attempt {numbers.get(decision.attempt)} chosen"
         case SettledStudent():
             return f"Matched to {decision.matched_to}"
+        case SettledDispute():
+            verdict = "accepted" if decision.is_accepted else "rejected"
+            return f"{plural(len(decision.tests), 'disputed test')} {verdict}"
         case Withdrawal():
             return _describe_withdrawal(decision)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -12,6 +13,9 @@ from grader.model import ENGINE_REVISION, LabBundle, Test, digest
 EXAMPLE_FOLDERS = ("mistakes/", "solutions/")
 CHECKS_FILE = "checks.py"
 DRAWN_FILE = "drawn.json"
+
+Place = Literal["across", "beside", "both"]
+"""Where a test runs: across the boundary from the student's code, beside it, or both."""
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
@@ -40,6 +44,14 @@ class KeyEntry(Struct, omit_defaults=True):
     """The last call that a pytest test made, as a start for finding other inputs."""
     runs_alone: bool = False
     """The reference passes this pytest test without the ones before it."""
+    place: Place = "across"
+    why: str = ""
+    """For a pytest test or a doctest that doesn't run in both places, the reason."""
+    seconds_beside: float = 0
+    """What the reference takes beside the test, as `seconds` is what it takes across."""
+    seconds_to_collect: float = 0
+    imports_as_written: bool = False
+    """The test is about what importing the module does, so nothing is left out or silenced."""
 
     @property
     def key(self) -> str:

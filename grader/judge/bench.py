@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
+from grader.analysis.libraries import libraries_of
 from grader.analysis.own_modules import module_of
 from grader.analysis.scopes import Definition
 from grader.analysis.source import Source
@@ -22,6 +24,8 @@ from . import kit_1
 from .answer_key import CHECKS_FILE, AnswerKey, solution_files
 from .budget import LIBRARY_IMPORT_SECONDS, reference_budget
 from .loading import Loaded, Loader, leave_out_demos
+
+_LIBRARIES_OF_VALUES = ("numpy", "pandas")
 
 
 class Tool(Protocol):
@@ -43,12 +47,13 @@ class Bench:
         self.checks = {check.id: check for check in bundle.checks}
         self._tools: dict[Callable[..., Any], Any] = {}
         self._stand_ins: dict[str, Any] = {}
+        self._lab_libraries = self._libraries(with_tools=False)
         try:
             self.scratch = make_scratch()
             self.lab_folder = self.scratch / "lab"
             self.lab_folder.mkdir(mode=0o700)
             self._lay_lab_folder()
-            self._launchers = [self._launcher("student"), self._launcher("reference")]
+            self._launchers = [self.launcher("student"), self.launcher("reference")]
         except OSError as error:
             raise SandboxError(f"a scratch folder could not be made: {error}") from error
         self._launchers[0].warm_up()
@@ -65,14 +70,25 @@ class Bench:
             self.tape.as_recorded = kit_1.as_it_was_asked
         self.reference = Sandbox(self.tape, modules)
 
-    def _launcher(self, name: str) -> Launcher:
+    def launcher(
+        self, name: str, *, guest: str = "", guest_options: Mapping[str, str] | None = None
+    ) -> Launcher:
+        """For a sandbox whose folder has this name. With a `guest`, one that runs tests."""
         return Launcher(
             self.scratch,
             name,
             secrets=self.secrets,
             readable=[str(self.lab_folder / provided) for provided in self.bundle.provided],
             memory_mb=self.bundle.limits.memory_mb,
+            libraries=self._libraries(with_tools=True) if guest else self._lab_libraries,
+            guest=guest,
+            guest_options=guest_options,
         )
+
+    def _libraries(self, *, with_tools: bool) -> list[str]:
+        if not is_on("preloaded-libraries"):
+            return []
+        return libraries_of(self.bundle, with_tools=with_tools)
 
     def close(self) -> None:
         self.student.take_back()
@@ -99,6 +115,9 @@ class Bench:
         """Leave no process running, so that a fork of this one can use the same sandboxes."""
         if can_fork() and self.bundle.reference:
             self._launchers[1].warm_up()  # A server that a fork started would end with it.
+        for library in _LIBRARIES_OF_VALUES:
+            if library in self._lab_libraries and can_fork():
+                import_module(library)  # Or each fork would, as soon as such a value reached it.
         self.supervisor.stop_and_wait()
         self.tape.live.stop_and_wait()
 

@@ -16,11 +16,13 @@ from grader.sandbox.host.terms import Budget
 from .apart import PassedOn
 
 REFERENCE_MULTIPLE = 10
-STAND_IN_MULTIPLE = 3  # Each call to a stand-in crosses the boundary, at some cost to the caller.
+AMPLE_MULTIPLE = 3
+"""For a second try that has costs of its own: stand-ins, the boundary, or being watched."""
 LIBRARY_IMPORT_SECONDS = 15  # NumPy or matplotlib alone can take longer than a test may.
 _SLEEP_SECONDS = 3
 _LEAST_FOR_THE_REFERENCE = 30
 _GLANCE_SECONDS = 0.25
+_SHORTEST_SECONDS = 0.04
 _LIMITS_OF_PATIENCE = 3.25
 _LIMITS_WITH_RETRIES = 3.75
 
@@ -47,6 +49,17 @@ def budget_for(
 def reference_budget(limits: Limits) -> Budget:
     multiple = max(REFERENCE_MULTIPLE, _LEAST_FOR_THE_REFERENCE / limits.cpu_seconds)
     return budget_for(limits, multiple=multiple)
+
+
+def glance(limits: Limits, reference_seconds: float) -> Budget:
+    """Enough to see which call it is that never ends."""
+    seconds = max(_SHORTEST_SECONDS, REFERENCE_MULTIPLE * reference_seconds)
+    return Budget(
+        cpu_seconds=seconds,
+        wall_seconds=seconds,
+        memory_mb=limits.memory_mb,
+        output_kb=limits.output_kb,
+    )
 
 
 @dataclass

@@ -173,9 +173,7 @@ class Judge:
                     first = failed[entry.test.id][1]
                     yield (
                         entry,
-                        replace(second, stood_in=helpers)
-                        if second.credit > first.credit
-                        else first,
+                        replace(second, stood_in=helpers) if second.rank > first.rank else first,
                     )
 
     def _settled(self, entries: Sequence[KeyEntry], submission: LoadedSubmission) -> Results:
@@ -228,8 +226,7 @@ def _better_of(without_demos: Run, with_demos: Run) -> Run:
     lifted = {
         test: outcome
         for test, outcome in with_demos.outcomes.items()
-        if test not in without_demos.outcomes
-        or outcome.credit > without_demos.outcomes[test].credit
+        if test not in without_demos.outcomes or outcome.rank > without_demos.outcomes[test].rank
     }
     if not lifted:
         return without_demos

@@ -9,24 +9,26 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from grader.analysis.source import Source
 from grader.model import Failure, LabBundle, Outcome
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.recording import Tape
 from grader.sandbox.host.sandbox import Checkpoint, Sandbox
+from grader.sandbox.host.supervisor import Supervisor
 from grader.sandbox.host.terms import Budget, HaltKind, Sample, Trial
 
 from .answer_key import AnswerKey, KeyEntry
 from .apart import run_apart
 from .bench import Bench, load_reference
 from .budget import (
+    AMPLE_MULTIPLE,
     LIBRARY_IMPORT_SECONDS,
     REFERENCE_MULTIPLE,
-    STAND_IN_MULTIPLE,
     Patience,
     budget_for,
+    glance,
     reference_budget,
     watchdog,
     wind_watchdog,
@@ -77,6 +79,10 @@ class Conditions:
     may_suspect: bool = True
     """Whether a test may be stopped on the suspicion that it would never end."""
     is_reference: bool = False
+    watches_exactness: bool = False
+    """Whether to find out if each test goes just as it would have beside the code."""
+    time: Literal["usual", "a student's", "ample", "a glance"] = "usual"
+    """The reference's usual time is far more than a student's."""
 
 
 class LoadedSubmission:
@@ -98,12 +104,10 @@ class LoadedSubmission:
         self.demos = Demos()
         self.inspections: dict[str, Any] = {}
         """What each kind of check found in the source, by the kind's name."""
+        self.supervisor = bench.supervisor
+        self.sandbox = bench.student
         self._began = 0.0
         self._cut: Cut | None = None
-
-    @property
-    def sandbox(self) -> Sandbox:
-        return self.bench.student
 
     def under(self, **conditions: Any) -> LoadedSubmission:
         """The same submission with the same evidence, for a round on other conditions."""
@@ -112,6 +116,16 @@ class LoadedSubmission:
         )
         other.evidence = self.evidence
         other.loaded = self.loaded
+        other.supervisor = self.supervisor
+        other.sandbox = self.sandbox
+        return other
+
+    def moved_to(self, supervisor: Supervisor, sandbox: Sandbox) -> LoadedSubmission:
+        """The same submission with the same evidence, in another sandbox that has loaded it."""
+        other = self.under()
+        other.supervisor = supervisor
+        other.sandbox = sandbox
+        other._connect()
         return other
 
     # Loading
@@ -132,7 +146,7 @@ class LoadedSubmission:
             loader = Loader(source, self.sandbox, self._import_budget())
             self.loaded = loader.load_strictly() if bundle.strict else loader.load_mending()
         if self.key.names or self.conditions.is_reference:
-            self.loaded.seconds = self.bench.supervisor.wall_used()
+            self.loaded.seconds = self.supervisor.wall_used()
         self._note_protections()
 
     def notes(self) -> list[str]:
@@ -146,7 +160,7 @@ class LoadedSubmission:
 
     def _connect(self) -> None:
         """Have the sandbox report straight into the evidence."""
-        self.bench.supervisor.ran = self.evidence.probes_reached
+        self.supervisor.ran = self.evidence.probes_reached
         self.sandbox.names.used = self.evidence.names_used
         self.sandbox.names.expected = self.source.graded_names
 
@@ -156,9 +170,7 @@ class LoadedSubmission:
         return replace(budget, setup_seconds=allowance)
 
     def _note_protections(self) -> None:
-        self.evidence.protections = self.evidence.protections or tuple(
-            self.bench.supervisor.protections
-        )
+        self.evidence.protections = self.evidence.protections or tuple(self.supervisor.protections)
 
     # One test
 
@@ -180,7 +192,7 @@ class LoadedSubmission:
         self.bench.tape.is_bypassed = bool(self.conditions.stand_ins)
         self.bench.reference.begin(self._budget_for_the_reference(budget), fresh=fresh)
         if echo:
-            self.bench.supervisor.prepare_folder()
+            self.supervisor.prepare_folder()
         wind_watchdog(budget)
 
     def install_stand_ins(self) -> None:
@@ -211,32 +223,42 @@ class LoadedSubmission:
 
     def seconds_used(self, imports: int = 1) -> float:
         """By the current test, less what importing took."""
-        own = self.bench.supervisor.wall_used() - imports * self.loaded.seconds
+        own = self.supervisor.wall_used() - imports * self.loaded.seconds
         return max(own, self.bench.tape.wall_used(), 0)
 
     def _budget(self, entry: KeyEntry | None, setup_seconds: float) -> Budget:
-        limits, evidence = self.bench.bundle.limits, self.evidence
-        setup_seconds = _IMPORT_MULTIPLE * (setup_seconds + self.loaded.seconds)
-        if self.conditions.is_reference:
-            return replace(reference_budget(limits), setup_seconds=setup_seconds)
-        is_retry = bool(self.conditions.stand_ins)
+        limits, conditions = self.bench.bundle.limits, self.conditions
         seconds = entry.seconds if entry else 0
-        multiple = STAND_IN_MULTIPLE if is_retry else 1
-        budget = budget_for(limits, seconds, multiple=multiple, setup_seconds=setup_seconds)
-        if entry and evidence.runaways.overruns and is_on("short-trials"):
-            trial = Trial(max(_TRIAL_SECONDS, REFERENCE_MULTIPLE * seconds), self._give_up)
+        if conditions.time == "a glance":
+            budget = glance(limits, seconds)
+        elif conditions.is_reference and conditions.time != "a student's":
+            budget = reference_budget(limits)
+        elif conditions.stand_ins or conditions.time == "ample":
+            budget = budget_for(limits, seconds, multiple=AMPLE_MULTIPLE)
+        else:
+            budget = budget_for(limits, seconds)
+        budget = replace(
+            budget,
+            setup_seconds=_IMPORT_MULTIPLE * (setup_seconds + self.loaded.seconds),
+            watches_exactness=conditions.watches_exactness,
+        )
+        return self._hurried(budget, entry) if entry and not conditions.is_reference else budget
+
+    def _hurried(self, budget: Budget, entry: KeyEntry) -> Budget:
+        """With the two ways in which a student's test can end before its limit."""
+        if self.evidence.runaways.overruns and is_on("short-trials"):
+            trial = Trial(max(_TRIAL_SECONDS, REFERENCE_MULTIPLE * entry.seconds), self._give_up)
             budget = replace(budget, trial=trial)
-        if (
-            entry
-            and (deadline := evidence.patience.deadline(seconds, is_retry=is_retry)) < math.inf
-        ):
-            budget = replace(budget, deadline=deadline + setup_seconds)
+        is_retry = bool(self.conditions.stand_ins)
+        deadline = self.evidence.patience.deadline(entry.seconds, is_retry=is_retry)
+        if deadline < math.inf:
+            budget = replace(budget, deadline=deadline + budget.setup_seconds)
         return budget
 
     def _budget_for_the_reference(self, budget: Budget) -> Budget:
-        if budget.trial is None and budget.deadline == math.inf:
+        if budget.trial is None and budget.deadline == math.inf and not budget.watches_exactness:
             return budget
-        return replace(budget, trial=None, deadline=math.inf)
+        return replace(budget, trial=None, deadline=math.inf, watches_exactness=False)
 
     def _give_up(self, samples: Sequence[Sample]) -> HaltKind | None:
         cut = self.evidence.runaways.consider(samples, self.sandbox.record, self.source)

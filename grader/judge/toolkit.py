@@ -5,45 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 from grader.formats.text import decode_text
-from grader.judge.feedback.display import show, side_by_side
+from grader.judge.feedback.display import show
 from grader.judge.feedback.values import visible_lines
-from grader.model import Failure
 from grader.sandbox.host.record import Call, frames_of
 from grader.sandbox.host.sandbox import Sandbox
 
-_UNSET: Any = object()
 _COLOUR_CODE = r"\x1b\[[\d;]*m"
 _HANDLE_WIDTH = 40
-
-
-class Verdict(AssertionError):
-    """What `fail` raises: a failure that is already in words for the student."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.cause)
-        self.failure = failure
-
-
-def fail(
-    cause: str, *, expected: Any = _UNSET, actual: Any = _UNSET, picture: str = ""
-) -> NoReturn:
-    """Fail the test, in your own words. The call and the student's line are added for you.
-
-    fail("These two queens attack each other.", picture=draw(board, blame=[(0, 0), (2, 2)]))
-    """
-    shown_expected, shown_actual, column = side_by_side(expected, actual)
-    has_both = expected is not _UNSET and actual is not _UNSET
-    failure = Failure(
-        cause=cause,
-        expected="" if expected is _UNSET else shown_expected,
-        actual="" if actual is _UNSET else shown_actual,
-        differs_at=column if has_both else None,
-        picture=picture,
-    )
-    raise Verdict(failure)
 
 
 @dataclass(frozen=True)

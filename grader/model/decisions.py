@@ -137,6 +137,18 @@ class SettledStudent(Decision, frozen=True, kw_only=True, tag="settled_student")
         return self.handed_in_as
 
 
+class SettledDispute(Decision, frozen=True, kw_only=True, tag="settled_dispute"):
+    """Whether these disputed tests pass, for these files. Other files are judged anew."""
+
+    work: str
+    tests: tuple[str, ...]
+    is_accepted: bool
+
+    @property
+    def topic(self) -> str:
+        return self.work
+
+
 class Withdrawal(Decision, frozen=True, kw_only=True, tag="withdrawal"):
     """Ends the decision that has this tag and topic. The history keeps both."""
 
@@ -154,6 +166,7 @@ AnyDecision = (
     | SettledTime
     | SettledAttempt
     | SettledStudent
+    | SettledDispute
     | Withdrawal
 )
 

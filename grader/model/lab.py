@@ -80,3 +80,5 @@ class LabBundle(Struct, frozen=True):
     strict: bool = False
     limits: Limits = Limits()
     drawn: Mapping[str, tuple[str, ...]] = {}
+    kit: tuple[str, ...] = ()
+    """The staff's files that students get, though nothing imports them."""

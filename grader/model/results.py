@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -16,10 +16,18 @@ from .lab import Part
 ENGINE_REVISION = 3
 """Part of every outcome's key. Raise it when a change could alter an outcome."""
 
+_Record = TypeVar("_Record", bound=Struct)
+
 OutcomeWord = Literal[
     "passed", "failed", "partial", "error", "timeout", "memory", "flood",
-    "input", "crashed", "syntax", "missing", "rule", "not_checked",
+    "input", "crashed", "syntax", "missing", "rule", "not_checked", "disputed",
 ]  # fmt: skip
+
+DISPUTED = (
+    "This test passes when it runs beside your code, but not when the grader checks it from "
+    "outside, so it counts 0 until staff have looked. From outside:"
+)
+"""How the cause of a disputed outcome begins."""
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
@@ -36,6 +44,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     output: str = ""
     place: str = ""
     """Where `line` is in a notebook, such as "cell 3, line 2"."""
+    is_refusal: bool = False
+    """It failed because the sandbox refused something."""
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -45,6 +55,16 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     stood_in: tuple[str, ...] = ()
     signature: str = ""
     """The same for two submissions that fail this test in the same way."""
+
+    @property
+    def is_disputed(self) -> bool:
+        """It passed beside the student's code and failed across the boundary."""
+        return self.word == "disputed"
+
+    @property
+    def rank(self) -> tuple[Fraction, bool]:
+        """Of two tries at one test, the higher counts."""
+        return self.credit, self.is_disputed
 
 
 class Test(Struct, frozen=True, omit_defaults=True):
@@ -90,15 +110,12 @@ class Plan(Struct, frozen=True):
     mistakes: tuple[Mistake, ...] = ()
 
 
-def storable(run: Run) -> Run:
-    """The run with any lone surrogate in a student's text spelled out, since UTF-8 can't
-    hold one.
-    """
+def storable(record: _Record) -> _Record:
+    """With any lone surrogate in a student's text spelled out, since UTF-8 can't hold one."""
     try:
-        to_json(run)
+        to_json(record)
     except UnicodeEncodeError:
-        text = json.dumps(msgspec.to_builtins(run, enc_hook=str), ensure_ascii=False)
-        run = from_json(
-            re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text), Run
-        )
-    return run
+        text = json.dumps(msgspec.to_builtins(record, enc_hook=str), ensure_ascii=False)
+        spelled_out = re.sub("[\ud800-\udfff]", lambda lone: f"\\{ascii(lone[0])[1:-1]}", text)
+        record = from_json(spelled_out, type(record))
+    return record

@@ -76,7 +76,14 @@ class Scorecard(Struct):
 
     @property
     def complete(self) -> bool:
-        return self.status == "graded" and all(part.score is not None for part in self.parts)
+        is_scored = all(part.score is not None for part in self.parts)
+        return self.status == "graded" and is_scored and not self.disputed
+
+    @property
+    def disputed(self) -> list[TestResult]:
+        """Those that wait for a person. A mark for their part settles them too."""
+        unmarked = [part for part in self.parts if not part.mark]
+        return [result for part in unmarked for result in part.tests if result.outcome.is_disputed]
 
     def results(self) -> Iterator[TestResult]:
         return (result for part in self.parts for result in part.tests)

@@ -15,6 +15,8 @@ Shortcut = Literal[
     "recorded-reference",
     "short-trials",
     "stored-results",
+    "preloaded-libraries",
+    "single-run",
 ]
 SWITCH = "GRADER_NO_SHORTCUTS"
 

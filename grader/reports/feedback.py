@@ -32,6 +32,7 @@ OUTCOME_WORDS = {
     "rule": "rule not met",
     "partial": "partly right",
     "not_checked": "not checked",
+    "disputed": "waiting for staff",
 }
 
 _LABEL_WIDTH = 10

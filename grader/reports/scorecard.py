@@ -101,7 +101,10 @@ def _total(card: Scorecard, at_home: bool) -> Text:
     style = "bold green" if (card.score or 0) >= maximum else "bold"
     line = Text(f"{label}: {points(card.score)} / {points(maximum)}", style)
     if not at_home and not card.complete:
-        line.append(f"  so far; {plural(len(unscored), 'part')} to be marked", "not bold")
+        waiting = [f"{plural(len(unscored), 'part')} to be marked"] if unscored else []
+        if card.disputed:
+            waiting.append(f"{plural(len(card.disputed), 'test')} waiting for staff")
+        line.append(f"  so far; {', '.join(waiting)}", "not bold")
     if card.stale:
         line.append("  out of date: the lab has changed since", "yellow")
     return line

@@ -26,6 +26,8 @@ class Settlement:
     repaired_copy: Path | None = None
     submitted: str | None = None
     """When it was handed in, as a person typed it."""
+    accepts_disputed: bool | None = None
+    """Whether tests that passed beside the code, and not across the boundary, are to pass."""
     owner: str | None = None
     """The student whose work an unmatched row holds."""
 
@@ -62,6 +64,8 @@ def _settle(marker: Marker, who: str, settlement: Settlement, reason: str) -> st
         _settle_files(marker, who, settlement, reason)
     if settlement.submitted:
         marker.settle_time(who, settlement.submitted, reason)
+    if settlement.accepts_disputed is not None:
+        marker.settle_disputes(who, reason, accept=settlement.accepts_disputed)
     if settlement.owner:
         owner = marker.book.find(settlement.owner)
         marker.settle_student(who, owner, reason)

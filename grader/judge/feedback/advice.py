@@ -93,7 +93,7 @@ _ADVICE = {
     r"FileNotFoundError": "Use the file's bare name, with no folder from your own computer.",
     r"ModuleNotFoundError": "That module isn't installed here. If it is your own, hand it in too.",
 }
-_FORBIDDEN = {
+FORBIDDEN = {
     "network": "use the network",
     "programs": "start other programs or processes, as subprocess and multiprocessing do",
     "links": "make links to files",
@@ -141,12 +141,17 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
     return f"{headline}."
 
 
+def is_refusal(error: BaseException) -> bool:
+    """Whether it is confinement that caused the error."""
+    return isinstance(error, PermissionError) or _forbidden_action(error) is not None
+
+
 def _forbidden_action(error: BaseException) -> str | None:
     """What confinement refused, if that is what caused the error."""
     origin = origin_of(error)
     if origin is None or isinstance(error, FileNotFoundError | FileExistsError):
         return None
-    return _FORBIDDEN.get(origin.forbidden)
+    return FORBIDDEN.get(origin.forbidden)
 
 
 def _attribute_meant(message: str) -> str | None:

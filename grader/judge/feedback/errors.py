@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from grader.analysis.source import Source
 from grader.formats.text import plural
 from grader.model import Failure, Outcome
@@ -15,11 +17,12 @@ from grader.model.results import OutcomeWord
 from grader.sandbox.host.record import TestRecord, frames_of
 from grader.sandbox.host.terms import Halted, HaltKind
 
-from .advice import describe
+from .advice import describe, is_refusal
+from .blame import Blamed
 from .display import excerpt
 from .missing import missing_name, syntax_failure
 from .outcomes import failed
-from .places import at_deepest_frame, at_definition, at_return, at_runaway_loop
+from .places import at_deepest_frame, at_definition, at_return, at_runaway_loop, with_call
 
 __all__ = [
     "at_definition",
@@ -27,11 +30,13 @@ __all__ = [
     "describe",
     "explain",
     "failed",
+    "in_context",
     "missing_name",
     "syntax_failure",
 ]
 
 _OUTPUT_LINES = 8
+_OUTPUT_LINES_OF_A_TEST = 12
 _OUTPUT_LINES_OF_A_FLOOD = 4
 _RUNAWAYS = ("timeout", "memory", "flood")
 
@@ -93,9 +98,23 @@ def explain(error: BaseException, source: Source, record: TestRecord) -> Outcome
     if word == "input" and any(kind == "typed" for kind, _ in record.console.events):
         cause = _ASKS_AGAIN
     lines = _OUTPUT_LINES_OF_A_FLOOD if word == "flood" else _OUTPUT_LINES
-    failure = Failure(cause, output=excerpt(record.console.transcript(), lines))
+    output = excerpt(record.console.transcript(), lines)
+    failure = Failure(cause, output=output, is_refusal=is_refusal(error))
     locate = at_runaway_loop if word in _RUNAWAYS else at_deepest_frame
     return failed(word, locate(failure, source, frames_of(error) or ()), sameness=sameness)
+
+
+def in_context(
+    outcome: Outcome, call: Blamed | None, source: Source, record: TestRecord
+) -> Outcome:
+    """A failed test's outcome, with the call, the student's line and what was printed."""
+    failure = outcome.failure
+    if call is None or failure is None or outcome.word in ("missing", "syntax"):
+        return outcome
+    if not failure.output and not failure.picture:
+        output = excerpt(record.console.transcript(), _OUTPUT_LINES_OF_A_TEST)
+        failure = replace(failure, output=output)
+    return replace(outcome, failure=with_call(failure, source, call))
 
 
 def _absent_code(halt: Halted, source: Source) -> Outcome | None:

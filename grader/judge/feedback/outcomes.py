@@ -18,3 +18,7 @@ def failed(word: OutcomeWord, failure: Failure, *, sameness: str | None = None) 
         sameness = failure.actual
     checksum = crc32(f"{word} {sameness}".encode(errors="replace"))
     return Outcome(word=word, credit=Fraction(0), failure=failure, signature=f"{checksum:08x}")
+
+
+SKIPPED = failed("failed", Failure("The test was skipped for your code, and so earns nothing."))
+UNUSABLE = failed("failed", Failure("The test can't use what your code gave it."))

@@ -13,6 +13,7 @@ from grader.model import Failure
 from grader.sandbox.host.record import Call
 from grader.sandbox.host.terms import Frame
 
+from .blame import Blamed
 from .values import RETURNED_NONE
 
 _RETURNS_LIST_METHOD = r"return .*\.(append|extend|insert|remove|reverse|sort)\(.*\)$"
@@ -31,7 +32,7 @@ def at_deepest_frame(failure: Failure, source: Source, frames: tuple[Frame, ...]
     return at_line(failure, source_file, frame.line)
 
 
-def at_return(failure: Failure, source: Source, call: Call) -> Failure:
+def at_return(failure: Failure, source: Source, call: Call | Blamed) -> Failure:
     """Point at the `return` that gave a wrong result, and say why if that line shows it."""
     located = at_deepest_frame(failure, source, call.returned_at)
     code = located.source.partition("#")[0]
@@ -40,6 +41,13 @@ def at_return(failure: Failure, source: Source, call: Call) -> Failure:
     if failure.cause == RETURNED_NONE:
         return replace(located, cause=f"Your function returned None: {_why_none(located.source)}")
     return located
+
+
+def with_call(failure: Failure, source: Source, call: Blamed) -> Failure:
+    """Add the call, and the student's line if the failure has none yet."""
+    if not failure.line:
+        failure = at_return(failure, source, call)
+    return replace(failure, call=call.text)
 
 
 def _why_none(return_line: str) -> str:

@@ -125,7 +125,10 @@ def noun(value: object) -> str:
     if name in _NOUNS:
         return _NOUNS[name]
     article = "an" if name[:1].lower() in "aeiou" else "a"
-    return f"{article} {name} object" if is_remote(value) else f"{article} {name}"
+    is_well_known = type(value).__module__ == "builtins" or type_of(value) is not None
+    if is_remote(value) or not is_well_known:
+        return f"{article} {name} object"
+    return f"{article} {name}"
 
 
 def likely_cause(expected: Any, actual: Any, output: str = "") -> str:

@@ -15,7 +15,7 @@ from grader.model import Check, Failure, Outcome
 _MODULES = {
     "call": "calls.kind",
     "generate": "calls.kind",
-    "doctest": "doctests",
+    "doctest": "doctests.kind",
     "pytest": "pytest.kind",
     "rule": "rules",
 }
@@ -91,4 +91,9 @@ def reference_fails(check: Check, name: str, outcome: Outcome) -> BrokenCheck:
     }
     details = "".join(f"\n  {label}: {text}" for label, text in facts.items() if text)
     message = f"the reference fails {name}. Correct the test or the reference."
+    if failure.is_refusal:
+        message = (
+            f"the sandbox's confinement keeps the reference from passing {name}, "
+            "though both may be right. Have them do without what was refused."
+        )
     return BrokenCheck(check, f"{message}\n  {failure.cause}{details}")

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from grader.analysis.purity import keeps_to_itself
 from grader.judge.answer_key import KeyEntry
-from grader.judge.feedback.errors import explain, failed
+from grader.judge.feedback.errors import explain
+from grader.judge.feedback.outcomes import UNUSABLE
 from grader.judge.submission import LoadedSubmission
-from grader.model import Failure, Outcome
+from grader.model import Outcome
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.terms import Halted
 from grader.sandbox.protocol.bounds import WireError
@@ -28,13 +29,13 @@ def run_snippet(
     behind.
     """
     imports = tuple(submission.key.imports.items())
-    if is_on("shared-judge") and _are_harmless(texts, imports):
+    if is_on("shared-judge") and are_harmless(texts, imports):
         return function(submission, *args)
     return submission.apart(function, *args)
 
 
 @lru_cache(maxsize=20_000)
-def _are_harmless(texts: tuple[str, ...], imports: tuple[tuple[str, str], ...]) -> bool:
+def are_harmless(texts: tuple[str, ...], imports: tuple[tuple[str, str], ...]) -> bool:
     return keeps_to_itself(map(_parsed, texts), given=dict(imports))
 
 
@@ -53,7 +54,7 @@ def judged(submission: LoadedSubmission, entry: KeyEntry, test: Test, echo: bool
         if submission.sandbox.raised(error) or isinstance(error, Halted):
             outcome = explain(error, submission.source, submission.sandbox.record)
         elif isinstance(error, CannotCross | WireError | RecursionError):
-            outcome = failed("failed", Failure("The test can't use what your code gave it."))
+            outcome = UNUSABLE
         else:
             raise
     return submission.end_test(entry, outcome)

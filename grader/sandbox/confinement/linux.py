@@ -62,6 +62,8 @@ class Confinement:
         self, folder: str, secrets: list[str], readable: list[str], without: list[str]
     ) -> None:
         self.protections = ["limits"]
+        self.preloaded_bytes = 0
+        """Memory that was taken before any submission came, and so is allowed on top."""
         self._ruleset: int | None = None
         self._user: int | None = None
         if sys.platform != "linux":
@@ -96,7 +98,8 @@ class Confinement:
         _limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
         if sys.platform != "linux":
             return  # macOS doesn't enforce a limit on memory. The judge watches it.
-        _limit(resource.RLIMIT_AS, (memory_mb + PYTHONS_OWN_MB) * 2**20, spare=_THREAD_STACKS_BYTES)
+        memory_bytes = (memory_mb + PYTHONS_OWN_MB) * 2**20 + self.preloaded_bytes
+        _limit(resource.RLIMIT_AS, memory_bytes, spare=_THREAD_STACKS_BYTES)
         self._give_up_root()  # First, since a change of user clears the signal that is set next.
         _check(self._prctl(_SET_PDEATHSIG, _SIGKILL, 0, 0, 0))
         _check(self._prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))

@@ -14,8 +14,8 @@ import sys
 import time
 from binascii import a2b_base64, b2a_base64
 from collections import UserDict, UserList
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from enum import Enum
 from opcode import opmap
 from types import FrameType, FunctionType, ModuleType
@@ -53,11 +53,11 @@ class Child(Peer):
     channel closes or it is killed.
     """
 
-    def __init__(self, *, filtered: bool) -> None:
+    def __init__(self, *, filtered: bool, importer: Importer | None = None) -> None:
         super().__init__()
         self._writing = _thread.RLock()
         self._asking = _thread.RLock()
-        self._importer = Importer(os.getcwd())
+        self._importer = importer or Importer(os.getcwd())
         self._screen = Screen(self._pass_on_output)
         self._keyboard = Keyboard(self._type, os.getcwd())
         self._attempts = Attempts(self._keyboard.fill_descriptor)
@@ -273,20 +273,26 @@ class Child(Peer):
     def _module(self, name: str) -> ModuleType:
         if name in self._modules:
             return self._modules[name]
+        with self._importing():
+            module = self._modules[name] = self._importer.import_module(name)
+        for key, value in [("", module), *vars(module).items()]:
+            if not key.startswith("__"):
+                self._originals[f"{name}:{key}"] = value
+                self._names.setdefault(id(value), f"{name}:{key}")
+        return module
+
+    @contextmanager
+    def _importing(self) -> Iterator[None]:
+        """What an import prints is no part of any test."""
         self._is_importing = True
         try:
-            module = self._modules[name] = self._importer.import_module(name)
+            yield
         finally:
             if not self._reuses_process:
                 flush_streams()
             with self._writing:
                 self._screen.take()
                 self._is_importing = False
-        for key, value in [("", module), *vars(module).items()]:
-            if not key.startswith("__"):
-                self._originals[f"{name}:{key}"] = value
-                self._names.setdefault(id(value), f"{name}:{key}")
-        return module
 
     def export(self, value: Any) -> Ref:
         return self._names.get(id(value)) or super().export(value)

@@ -9,6 +9,7 @@ import gc
 import json
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
@@ -17,6 +18,7 @@ from grader.sandbox.shared.chance import remove_entropy
 
 from .child import Child
 from .ordinary import behave_ordinarily
+from .preloading import preload, reserved_bytes
 
 if TYPE_CHECKING:
     from grader.sandbox.protocol.messages import Message
@@ -31,8 +33,6 @@ def main(settings_json: str) -> None:
     settings: Settings = json.loads(settings_json)
     sys.path[:] = settings["path"]
     sys.dont_write_bytecode = True
-    for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
-        del sys.modules[name]  # A student's own grader.py must be theirs to import.
     confinement = Confinement(
         folder=settings["folder"],
         secrets=settings["secrets"],
@@ -42,12 +42,23 @@ def main(settings_json: str) -> None:
     is_filtered = "seccomp" in confinement.protections
     behave_ordinarily(filtered=is_filtered)
     remove_entropy()
-    child = Child(filtered=is_filtered)
+    bare_bytes = reserved_bytes()
+    child = _class_of_guest(settings["guest"])(filtered=is_filtered, **settings["guest_options"])
+    preload(settings["libraries"], f"{settings['folder']}-home")
     if settings["fork"]:
         child.rehearse()
+    confinement.preloaded_bytes = max(0, reserved_bytes() - bare_bytes)
+    for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
+        del sys.modules[name]  # A student's own grader.py must be theirs to import.
+    if settings["fork"]:
         _serve_forks(child, confinement, settings)
     else:
         _become(child, confinement, settings, reading=os.dup(0), writing=os.dup(1))
+
+
+def _class_of_guest(name: str) -> Callable[..., Child]:
+    module, _, attribute = name.partition(":")
+    return getattr(import_module(module), attribute) if name else Child
 
 
 def _become(
@@ -60,7 +71,10 @@ def _become(
             os.chdir(settings["folder"])
             confinement.apply(settings["memory_mb"])
             child.attach(reading, writing)
-            hello: Message = {"protections": confinement.protections}
+            hello: Message = {
+                "protections": confinement.protections,
+                "preloaded_bytes": confinement.preloaded_bytes,
+            }
         except Exception as error:  # Up to here, a failure is ours and not the submission's.
             hello = {"error": repr(error)}
         data = json.dumps(hello).encode()

@@ -23,11 +23,16 @@ class Importer:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self.codes: Mapping[str, CodeType] = {}
-        self.files: set[str] = set()
+        self.files: dict[str, str] = {}
+        """Each file, by every path that it might be run under."""
 
     def load(self, codes: Mapping[str, CodeType]) -> None:
         self.codes = codes
-        self.files = {code.co_filename for code in codes.values()}
+        self.files = {
+            prefix + code.co_filename: code.co_filename
+            for code in codes.values()
+            for prefix in ("", "./", self._folder + os.sep)
+        }
 
     def forget_modules(self) -> None:
         for name in self.codes:
@@ -82,7 +87,7 @@ class Importer:
     def places(self, lines: Iterable[tuple[CodeType, int]]) -> list[Place]:
         """Those that are in the submission's code; of a deep stack, both ends."""
         own = [
-            (code.co_filename, line or 0, code.co_name)
+            (self.files[code.co_filename], line or 0, code.co_name)
             for code, line in lines
             if code.co_filename in self.files
         ]

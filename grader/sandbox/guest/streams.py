@@ -25,6 +25,7 @@ Read = Literal["input", "pause", "line", "all"]
 _CHUNK = 2**16
 _DESCRIPTORS = {"out": 1, "err": 2}
 _LINES_BEFORE_BULK = 1000
+_PYTHONS_INPUT = input
 
 
 class Screen:
@@ -34,6 +35,7 @@ class Screen:
         self._overflow = overflow
         self._pieces: list[tuple[str, bytes]] = []
         self._size = 0
+        self.has_printed = False
         self._lock = _thread.RLock()
         self._pipes: dict[int, str] = {}
         self._decoders = {
@@ -54,6 +56,7 @@ class Screen:
                 self._pipes[reading] = stream
 
     def add(self, stream: str, data: bytes) -> None:
+        self.has_printed |= stream == "out"
         if self._pipes:
             self.drain_pipes()
         for start in range(0, len(data), _CHUNK):
@@ -145,6 +148,8 @@ class Keyboard(io.RawIOBase):
         self._unprompted_lines = 0
         self.is_for_a_program = False
         """A program's input ends with it, so fetching too much takes nothing from a later call."""
+        self.gives_way = False
+        """Whether another `sys.stdin` is a test's doing, and gets Python's own `input`."""
 
     def connect(self) -> None:
         """Become `sys.stdin`."""
@@ -153,6 +158,8 @@ class Keyboard(io.RawIOBase):
         vars(sys)["stdin"] = vars(sys)["__stdin__"] = self._stream
 
     def input(self, prompt: object = "", /) -> str:
+        if self.gives_way and sys.stdin is not self._stream:
+            return _PYTHONS_INPUT(prompt)
         how: Read = "pause" if _discards_the_result(sys._getframe(1)) else "input"
         self._fetch_in_bulk_if_long()
         if sys.stdin is self._stream and not (self._may_hold_text or self._is_in_descriptor):

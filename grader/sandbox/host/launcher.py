@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -55,7 +55,11 @@ class Launcher:
         secrets: Iterable[str],
         readable: Iterable[str],
         memory_mb: int,
+        libraries: Iterable[str] = (),
+        guest: str = "",
+        guest_options: Mapping[str, str] | None = None,
     ) -> None:
+        """The last three are as in Settings."""
         self.folder = scratch / name
         self.folder.mkdir(mode=0o700)
         self.forks = can_fork()
@@ -65,8 +69,11 @@ class Launcher:
             "secrets": [*secrets, str(_PACKAGE), str(scratch)],
             "readable": list(readable),
             "without": _protections_turned_off(),
-            "path": _library_path(),
+            "path": _library_path(with_our_own=bool(guest)),
             "memory_mb": memory_mb,
+            "libraries": list(libraries) if self.forks else [],
+            "guest": guest,
+            "guest_options": dict(guest_options or {}),
             "fork": self.forks,
         }
         self._server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
@@ -204,8 +211,11 @@ def _personality(flags: int) -> int:
     return max(0, int(ctypes.CDLL(None).personality(ctypes.c_ulong(flags))))
 
 
-def _library_path() -> list[str]:
-    """The standard library and installed packages, but not what a .pth file or PYTHONPATH adds."""
+def _library_path(*, with_our_own: bool) -> list[str]:
+    """The standard library and installed packages, but not what a .pth file or PYTHONPATH adds.
+
+    `with_our_own`, also any other folder in which the grader's own dependencies are installed.
+    """
     standard = Path(sysconfig.get_path("stdlib"))
     installed = set(site.getsitepackages())
     if site.ENABLE_USER_SITE:
@@ -215,7 +225,13 @@ def _library_path() -> list[str]:
         path = Path(entry)
         if path == standard or path.name in ("lib-dynload", "DLLs"):
             return True
+        if with_our_own and path.is_absolute() and _has_a_dependency(path):
+            return True
         # On Windows, the installation's own folder is listed among the site's.
         return entry in installed and path.name.endswith("-packages")
 
     return [entry for entry in sys.path if is_library(entry)]
+
+
+def _has_a_dependency(folder: Path) -> bool:
+    return any((folder / package).is_dir() for package in ("msgspec", "_pytest", "pluggy"))

@@ -25,6 +25,8 @@ class Call:
     result: Any = None
     returned: bool = False
     returned_at: tuple[Frame, ...] = ()
+    text: str = ""
+    """The call written out, if it was seen beside the code and so never sent."""
 
     def arguments(self, opaque: Callable[[str], Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """`opaque` makes the placeholder for an argument that is no plain data, from its name."""

@@ -16,11 +16,12 @@ from grader.sandbox.protocol.handles import CannotCross, is_remote
 from grader.sandbox.protocol.messages import Message
 from grader.sandbox.protocol.peer import Peer
 from grader.sandbox.protocol.wire import Decoder, Encoder, check_expansion
+from grader.sandbox.shared.missing import Missing
 
 from .console import Console
 from .lending import ALLOWED_OPS, Lender
 from .names import ModuleNames
-from .proxy import Missing, ModuleProxy
+from .proxy import ModuleProxy
 from .record import Call, Origin, TestRecord, frames_of, origin_of, set_origin
 from .supervisor import Channel
 from .terms import Budget, Halted, HaltKind, Program, read_frames
@@ -186,6 +187,9 @@ class Sandbox(Peer):
         self.record.halted = self.record.halted or Halted(kind, detail)
         raise self.record.halted
 
+    def fail_for_lack_of(self, name: str) -> NoReturn:
+        self.fail("missing", name)
+
     @contextmanager
     def reading_out(self) -> Iterator[None]:
         """Within this, a call's result is made as plain as it can be: iterators are read out."""
@@ -197,13 +201,10 @@ class Sandbox(Peer):
 
     # Names
 
-    def public_names(self, module: str) -> list[str]:
+    def names_in(self, module: str) -> list[str]:
         self.names.lookups += 1
         defined = self.names.defined.get(module)
-        if defined is None:
-            defined = self.request("names", module)[0]
-        everything = dict.fromkeys([*defined, *self.names.expected])
-        return [name for name in everything if not name.startswith("_")]
+        return self.request("names", module)[0] if defined is None else defined
 
     def lookup(self, module: str, name: str, *, needed: bool = True) -> Any:
         names = self.names
@@ -228,7 +229,7 @@ class Sandbox(Peer):
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         if self.is_collecting:
             return Missing(self, name)
-        self.fail("missing", name)
+        self.fail_for_lack_of(name)
 
     # Asking
 
@@ -379,7 +380,7 @@ class Sandbox(Peer):
 
     def encode_foreign(self, value: Any, encoder: Encoder) -> list[Any]:
         if type(value) is Missing:
-            self.fail("missing", value._grader_name)
+            self.fail_for_lack_of(value._grader_name)
         return super().encode_foreign(value, encoder)
 
     def do_getattr(self, target: Any, name: str) -> Any:

@@ -25,7 +25,7 @@ _KEPT_SAMPLES = 4
 _TICK = 0.05
 _START_SECONDS = 120
 _KILLED = -9
-_HALTS: tuple[HaltKind, ...] = ("input", "memory", "syntax", "value")
+_HALTS: tuple[HaltKind, ...] = ("input", "memory", "missing", "syntax", "value")
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
@@ -76,6 +76,7 @@ class Supervisor:
         self._dying: Process | None = None
         self._buffer = bytearray()
         self._reserved_at_start = 0
+        self._preloaded_bytes = 0
         self._is_dirty = False
         self._is_script = False
         self._is_gauged = False
@@ -177,7 +178,8 @@ class Supervisor:
             self._fail_by_limit("cpu")
         if cpu + self._asleep > budget.wall_seconds + self._allowance:
             self._fail_by_limit("wall")
-        if process.memory_bytes() > (budget.memory_mb + PYTHONS_OWN_MB) * 2**20:
+        allowed_bytes = (budget.memory_mb + PYTHONS_OWN_MB) * 2**20 + self._preloaded_bytes
+        if process.memory_bytes() > allowed_bytes:
             self._fail_by_limit("memory")
         if monotonic() > budget.deadline:
             self._fail("deadline")
@@ -235,6 +237,8 @@ class Supervisor:
                 "reuses_process": self._reuses_process,
                 "is_notebook": self._program.is_notebook,
             }
+            if self._program.for_the_guest:
+                preamble["program"]["for_the_guest"] = self._program.for_the_guest
             self._is_fresh = True
             self._is_gauged = False
         if self._is_fresh:
@@ -298,6 +302,7 @@ class Supervisor:
             process.kill()
             raise SandboxError(f"the sandbox's process could not be confined: {hello['error']}")
         self.protections = hello["protections"]
+        self._preloaded_bytes = hello["preloaded_bytes"]
         self._process = process
         self._cpu_start = process.cpu_seconds()
         self._reserved_at_start = process.reserved_bytes() if self._reuses_process else 0

@@ -30,6 +30,8 @@ class Program:
     is_slow_to_start: bool = False
     """It imports large libraries, so the inputs of one test share a process."""
     is_notebook: bool = False
+    for_the_guest: str = ""
+    """What else a subclass of Child needs, in a form of its own."""
 
 
 class Frame(NamedTuple):

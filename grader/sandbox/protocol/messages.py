@@ -21,7 +21,7 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 
-class ProgramMessage(TypedDict):
+class ProgramMessage(TypedDict, total=False):
     """The code that a new process is to serve."""
 
     modules: dict[str, str]
@@ -29,6 +29,8 @@ class ProgramMessage(TypedDict):
     reuses_process: bool
     """Whether the code is tidy enough for one process to serve several tests."""
     is_notebook: bool
+    for_the_guest: str
+    """What else a subclass of Child needs, in a form of its own."""
 
 
 class Raised(TypedDict, total=False):
@@ -87,7 +89,7 @@ class Message(TypedDict, total=False):
 
     # A halt.
     halt: str
-    """Why the test can't go on: "input", "memory", "syntax" or "value"."""
+    """Why the test can't go on: "input", "memory", "missing", "syntax" or "value"."""
     detail: Any
     """What more there is to say of it, to be shown as text."""
 

@@ -19,5 +19,11 @@ class Settings(TypedDict):
     path: list[str]
     """What `sys.path` is to be."""
     memory_mb: int
+    libraries: list[str]
+    """Modules to import before any fork."""
+    guest: str
+    """The subclass of Child that is to serve, as "module:name". Empty for Child itself."""
+    guest_options: dict[str, str]
+    """Its keyword arguments."""
     fork: bool
     """Whether the interpreter is to be a fork server, and not itself the confined process."""

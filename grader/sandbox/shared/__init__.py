@@ -1,1 +1,1 @@
-"""What else runs on both sides: taking chance out of a process."""
+"""What else runs on both sides of the boundary."""

@@ -122,6 +122,8 @@ def _seed_hypothesis(module: ModuleType) -> None:
         derandomize=True,
         database=None,
         deadline=None,
+        # That phase only adds remarks, and can take longer than a test may.
+        phases=[phase for phase in module.Phase if phase.name != "explain"],
         suppress_health_check=list(module.HealthCheck),
     )
     module.settings.load_profile("grader")

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
+from grader.analysis.staff_files import loaded_with, with_imports
 from grader.course import Lab
 from grader.course.lab_files import is_provided
 from grader.errors import LabError
 from grader.formats.text import decode_text
 from grader.judge.answer_key import AnswerKey
+from grader.judge.kinds.doctests.examples import files_imported_by
 from grader.model import LabBundle
 
 _PICTURE = re.compile(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))")
@@ -25,7 +25,8 @@ def allowed_files(
     Raises LabError if one of them would give something away.
     """
     public_tests, hidden_tests = _test_files(bundle, key)
-    allowed = _with_imports(lab, _wanted(lab, public_tests, lab_files), lab_files)
+    wanted = [*_wanted(lab, public_tests, lab_files), *_imported_by_doctests(bundle, key)]
+    allowed = with_imports(wanted, lab_files, lab.files)
     solutions = {bundle.reference[file].strip() for file in lab.files if file.endswith(".py")}
     for name, content in allowed.items():
         if name in hidden_tests:
@@ -61,6 +62,13 @@ def _test_files(bundle: LabBundle, key: AnswerKey) -> tuple[set[str], set[str]]:
     return public, hidden
 
 
+def _imported_by_doctests(bundle: LabBundle, key: AnswerKey) -> list[str]:
+    checks = {check.id for check in bundle.checks if check.kind == "doctest"}
+    public = [entry for entry in key.entries if not entry.test.hidden]
+    texts = [entry.node for entry in public if entry.test.check in checks]
+    return [file for text in texts for file in files_imported_by(text)]
+
+
 def _file_of(node_id: str) -> str:
     return node_id.partition("::")[0]
 
@@ -72,47 +80,4 @@ def _wanted(lab: Lab, public_tests: set[str], lab_files: Mapping[str, bytes]) ->
     for name in lab_files:
         if name == "README.md" or name.startswith("starter/") or is_provided(lab, name):
             wanted.append(name)
-    # Pytest loads these from every folder above a test, though nothing imports them.
-    for folder in {parent for name in public_tests for parent in Path(name).parents}:
-        wanted += [(folder / name).as_posix() for name in ("conftest.py", "__init__.py")]
-    return wanted
-
-
-def _with_imports(lab: Lab, wanted: list[str], lab_files: Mapping[str, bytes]) -> dict[str, bytes]:
-    found: dict[str, bytes] = {}
-    pending = list(wanted)
-    while pending:
-        name = pending.pop()
-        if name in found or name not in lab_files:
-            continue
-        found[name] = lab_files[name]
-        if name.endswith(".py") and not name.startswith("starter/"):
-            imported = _imported_files(name, found[name])
-            pending += [file for file in imported if file not in lab.files]
-    return found
-
-
-def _imported_files(name: str, content: bytes) -> list[str]:
-    """Every path that one of the file's imports could mean."""
-    files = []
-    for module in _imported_modules(content):
-        for folder in Path(name).parents:
-            stem = (folder / module.replace(".", "/")).as_posix()
-            files += [f"{stem}.py", f"{stem}/__init__.py"]
-    return files
-
-
-def _imported_modules(content: bytes) -> list[str]:
-    try:
-        tree = ast.parse(content)
-    except SyntaxError:
-        return []
-    modules = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module:
-            modules.append(node.module)
-            # What is taken from a package may be a module too.
-            modules += [f"{node.module}.{alias.name}" for alias in node.names]
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            modules += [alias.name for alias in node.names]
-    return modules
+    return [*wanted, *loaded_with(public_tests)]

@@ -33,6 +33,8 @@ class Finding(NamedTuple):
 class Verification:
     findings: list[Finding]
     survivors: list[Survivor]
+    notes: list[str]
+    """What the author should know, though nothing is wrong."""
 
     @property
     def passed(self) -> bool:
@@ -97,7 +99,7 @@ def verify(
     mutation = try_mutants(job, jobs, progress)
     findings.append(_mutants_are_killed(lab, mutation))
     keep_draws(lab, bundle)
-    return Verification(findings, mutation.survivors if mutation else [])
+    return Verification(findings, mutation.survivors if mutation else [], _places(key))
 
 
 def _findings(problems: list[str], *, otherwise: str) -> list[Finding]:
@@ -165,6 +167,23 @@ def _rubric_is_complete(bundle: LabBundle, key: AnswerKey) -> list[Finding]:
         advice = "Add each to a part, or delete it."
         problems.append(f"The rubric leaves out {listed(left_out)}. {advice}")
     return _findings(problems, otherwise="Every test is in the rubric.")
+
+
+def _places(key: AnswerKey) -> list[str]:
+    """The tests that run in only one of the two places, by the reason."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for entry in key.entries:
+        if entry.why:
+            name = entry.test.id.partition("[")[0]
+            groups.setdefault((entry.place, entry.why), []).append(name)
+    notes = []
+    for (place, why), names in sorted(groups.items()):
+        tests = ", ".join(dict.fromkeys(names))
+        if place == "beside":
+            notes.append(f"Unconfirmed, so a student could forge a pass ({why}): {tests}")
+        else:
+            notes.append(f"Run only across the boundary ({why}): {tests}")
+    return notes
 
 
 def _mutants_are_killed(lab: Lab, result: MutationResult | None) -> Finding:

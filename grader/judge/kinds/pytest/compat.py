@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
+from _pytest import pathlib, tmpdir
 from _pytest.assertion import rewrite, util
 from _pytest.runner import runtestprotocol
 from _pytest.skipping import evaluate_xfail_marks
@@ -25,6 +28,37 @@ def watch_comparisons(patch: pytest.MonkeyPatch, note: Callable[[str, Any, Any],
 
 def configure(config: pytest.Config) -> None:
     config._do_configure()
+
+
+def rewrite_assertions(tree: ast.Module, source: bytes, path: str) -> None:
+    rewrite.rewrite_asserts(tree, source, path)
+
+
+def make_no_links(patch: pytest.MonkeyPatch) -> None:
+    """pytest links to its latest temporary folder, which would count as an attempt to."""
+    for module in (pathlib, tmpdir):
+        patch.setattr(module, "_force_symlink", lambda *_: None, raising=False)
+
+
+def allow_conftests(config: pytest.Config) -> None:
+    """From now on, although it was started with --noconftest."""
+    config.pluginmanager._noconftest = False
+
+
+def find_module(session: pytest.Session, path: Path) -> pytest.Collector:
+    """The file's node, with the conftest.py files above it loaded. It isn't imported yet."""
+    (node,) = session.perform_collect([str(path)], genitems=False)
+    assert isinstance(node, pytest.Module)
+    return node
+
+
+def keep_one_case(metafunc: pytest.Metafunc, position: int, node_id: str) -> bool:
+    """Drop a function's other cases, if the one at this position has this id."""
+    calls = metafunc._calls[position : position + 1]
+    if not calls or f"{metafunc.definition.nodeid}[{calls[0].id}]" != node_id:
+        return False
+    metafunc._calls = calls
+    return True
 
 
 def unconfigure(config: pytest.Config) -> None:

@@ -17,6 +17,7 @@ import pytest
 from grader.judge.frozen import NotPlain, freeze
 
 from . import compat
+from .collecting import parameters_of
 
 _FIXTURES = frozenset({"student", "reference", "credit"})
 
@@ -43,12 +44,6 @@ class PlainFile:
             item.obj = getattr(module, item.originalname)
             parameters_of(item).update(parameters)
         return self.items
-
-
-def parameters_of(item: pytest.Item) -> dict[str, Any]:
-    """The values that `parametrize` gives this test, in the dictionary that pytest reads."""
-    callspec = getattr(item, "callspec", None)
-    return callspec.params if callspec else {}
 
 
 def as_plain_file(items: list[pytest.Item], *, looked_at_student: bool) -> PlainFile | None:

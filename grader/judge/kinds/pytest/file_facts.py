@@ -8,9 +8,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from grader.analysis.own_modules import imported_by, module_of
+from grader.analysis.own_modules import import_names, imported_by
+from grader.analysis.plainness import are_plain_tests
 from grader.analysis.purity import tests_keep_to_themselves
 from grader.analysis.scopes import Function
+from grader.model import LabBundle
 
 
 @dataclass(frozen=True)
@@ -21,28 +23,45 @@ class FileFacts:
     libraries: tuple[str, ...] = ()
     """Those that it imports before it does anything else."""
     uses_gradescope_utils: bool = False
+    is_harmless_beside: bool = False
+    """The same where the student's modules are real, and lead on to the library's."""
+    is_plain: bool = False
+    """It can't tell whether the boundary is there, so long as only plain data crosses."""
 
 
-def examine_file(file: str, staff_files: Mapping[str, bytes], graded: Collection[str]) -> FileFacts:
+def examine_file(file: str, bundle: LabBundle, graded: Collection[str]) -> FileFacts:
     try:
-        trees = _with_what_it_imports(file, staff_files)
+        trees = _with_what_it_imports(file, bundle.staff_files)
     except (SyntaxError, ValueError, RecursionError):
         return FileFacts(is_harmless=False)
     own = {name for path in trees for name in import_names(path)}
+    is_harmless = tests_keep_to_themselves(trees.values(), own, graded)
+    has_conftest = any(PurePosixPath(path).name == "conftest.py" for path in trees)
+    # Across the boundary, there are two of a module that the test and the student both import.
+    shares_a_module = not trees.keys().isdisjoint(bundle.provided)
+    is_plain = is_harmless and are_plain_tests(trees.values(), [*own, *graded])
     return FileFacts(
-        is_harmless=tests_keep_to_themselves(trees.values(), own, graded),
+        is_harmless=is_harmless,
         names_in_functions=frozenset(
             name for tree in trees.values() for name in _names_in_functions(tree)
         ),
         libraries=tuple(_leading_imports(trees[file], {*own, *graded})),
         uses_gradescope_utils="gradescope_utils" in imported_by(trees[file], file),
+        is_harmless_beside=(
+            is_harmless and not has_conftest and not any(map(_stores_far_away, trees.values()))
+        ),
+        is_plain=is_plain and not shares_a_module,
     )
 
 
-def import_names(file: str) -> list[str]:
-    """Every name under which it might be imported, since pytest puts its folder on the path."""
-    parts = module_of(file).split(".")
-    return [".".join(parts[start:]) for start in range(len(parts))]
+def _stores_far_away(tree: ast.Module) -> bool:
+    """As `lab.random.randint = ...` does."""
+    return any(
+        isinstance(node, ast.Attribute)
+        and not isinstance(node.ctx, ast.Load)
+        and not isinstance(node.value, ast.Name)
+        for node in ast.walk(tree)
+    )
 
 
 def _with_what_it_imports(file: str, staff_files: Mapping[str, bytes]) -> dict[str, ast.Module]:

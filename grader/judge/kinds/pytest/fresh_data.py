@@ -9,8 +9,8 @@ from contextlib import suppress
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from grader.sandbox.host.proxy import Missing
 from grader.sandbox.protocol.handles import is_remote
+from grader.sandbox.shared.missing import Missing
 
 _UNCHANGING = (type(None), bool, int, float, complex, str, bytes, range, re.Pattern, Missing)
 _UNCHANGING_LIBRARIES = ("datetime", "decimal", "fractions", "pathlib", "typing", "__future__")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from grader.model import Test
 
-from .plugin import PytestResult
+from .result import PytestResult
 
 _WITHHELD = ("hidden", "after_due_date", "after_published")
 
@@ -37,3 +39,9 @@ def take_score(result: PytestResult, item: pytest.Item) -> None:
         result.has_set_score = True
         result.credit = score / facts["__weight__"] if isinstance(score, int | float) else score
     result.masked_as = str(facts.get("__hide_errors__") or "")
+
+
+def point_at_submission(folder: Path) -> None:
+    """`check_submitted_files` looks in Gradescope's own folder unless it is told otherwise."""
+    if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
+        files.check_submitted_files.__defaults__ = (str(folder),)

@@ -1,4 +1,4 @@
-"""Runs pytest tests so that each comes out as it would alone, and leaves nothing for the next.
+"""Runs pytest tests across the boundary, each as if alone, and leaving nothing for the next.
 
 Tests that are proved harmless run in this process, on copies of their file's data. Any other gets a
 process of its own: a fork of one that has imported its file, or where there is no fork, a new
@@ -7,33 +7,30 @@ Python.
 
 from __future__ import annotations
 
-import dis
-import inspect
 import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, TypeVar
 
 import pytest
 
 from grader.judge.answer_key import KeyEntry
+from grader.judge.beside.two_runs import Crossed
 from grader.judge.budget import Stuck
 from grader.judge.submission import LoadedSubmission
-from grader.model import Outcome
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import SandboxError, can_fork
-from grader.sandbox.host.proxy import Missing
 from grader.sandbox.host.sandbox import Checkpoint
 from grader.sandbox.host.terms import Halted
 
-from .direct import parameters_of
+from .collecting import Cases, file_of, parameters_of, undefined_name
 from .fresh_data import FreshData, NotCopyable
 from .gradescope import take_score
-from .plugin import PytestResult
-from .session import Cases, Suite
+from .result import PytestResult
+from .session import Suite
 
 T = TypeVar("T")
 Reader = Callable[[LoadedSubmission, KeyEntry, PytestResult], T]
@@ -48,10 +45,8 @@ class Collected:
     start: Checkpoint | None
     """Set if importing made objects in the sandbox, which each test must then have anew."""
     seconds: float
-
-
-def file_of(key: str) -> str:
-    return key.partition("::")[0]
+    is_exact: bool
+    """Importing took only functions and constants, and so left no trace in the modules."""
 
 
 def on_file(submission: LoadedSubmission, file: str, function: Callable[..., T], *args: Any) -> T:
@@ -79,7 +74,9 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
                 cases |= found
     start = sandbox.checkpoint()
     seconds = submission.seconds_used() if start else 0
-    return Collected(cases, problems, start, seconds)
+    exactness = sandbox.exactness
+    is_exact = exactness.holds and not (exactness.has_seen_containers or sandbox.record.calls)
+    return Collected(cases, problems, start, seconds, is_exact and not problems)
 
 
 def run_alone(
@@ -112,7 +109,8 @@ def _is_harmless(suite: Suite, file: str) -> bool:
 
 def _should_stop(submission: LoadedSubmission, found: dict[str, Any]) -> bool:
     last = next(reversed(found.values()), None)
-    return submission.conditions.fail_fast and isinstance(last, Outcome) and last.word != "passed"
+    has_failed = isinstance(last, Crossed) and last.outcome.failure is not None
+    return submission.conditions.fail_fast and has_failed
 
 
 def _run_file(
@@ -229,16 +227,19 @@ def _result(
     collected: Collected,
     following: pytest.Item | None,
 ) -> PytestResult:
-    suite = submission.bench.tool(Suite)
+    suite, sandbox = submission.bench.tool(Suite), submission.sandbox
     item = collected.cases.get(entry.key)
     if item is None:
         result = _without_running(collected.problems.get(file_of(entry.key)), submission)
-    elif name := _undefined_name(item):
+    elif name := undefined_name(item):
         suite.tear_down()
         result = _without_running(Halted("missing", name), submission)
     else:
+        asked_before = sandbox.requests + sandbox.names.lookups
         result = suite.run(item, following)
+        result.asked_nothing = sandbox.requests + sandbox.names.lookups == asked_before
         take_score(result, item)
+    result.was_collected_exactly = collected.is_exact
     if isinstance(result.error, SandboxError | Stuck):
         raise result.error
     return result
@@ -249,23 +250,3 @@ def _without_running(problem: BaseException | None, submission: LoadedSubmission
     return PytestResult(
         problem or AssertionError("This test could not be set up from the values in your file.")
     )
-
-
-def _undefined_name(item: pytest.Item) -> str:
-    """A name that the test uses and the student didn't define. `callable(name)` must not pass."""
-    function = inspect.unwrap(getattr(item, "function", None) or print)
-    values: list[Any] = list(parameters_of(item).values())
-    pending = [function.__code__] if inspect.isfunction(function) else []
-    while pending:
-        code = pending.pop()
-        pending += filter(inspect.iscode, code.co_consts)
-        values += _placeholders_read(code, function.__globals__)
-    return next((value._grader_name for value in values if type(value) is Missing), "")
-
-
-def _placeholders_read(code: CodeType, namespace: dict[str, Any]) -> list[Missing]:
-    suspects = [name for name in code.co_names if type(namespace.get(name)) is Missing]
-    if not suspects:
-        return []
-    read = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
-    return [namespace[name] for name in read if name in suspects]

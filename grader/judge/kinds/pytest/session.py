@@ -1,10 +1,9 @@
-"""One pytest session that lasts as long as the bench."""
+"""The pytest session for tests that run across the boundary. It lasts as long as the bench."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
@@ -14,25 +13,20 @@ from typing import Any
 
 import pytest
 
+from grader.analysis.own_modules import import_names
 from grader.judge.bench import Bench
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.console import NO_KEYBOARD
 from grader.sandbox.shared.chance import reseed
 
 from . import compat
-from .direct import PlainFile, as_plain_file, parameters_of
-from .file_facts import FileFacts, examine_file, import_names
+from .collecting import Cases, by_key, collect_again, make_config, parameters_of, underlying
+from .direct import PlainFile, as_plain_file
+from .file_facts import FileFacts, examine_file
+from .gradescope import point_at_submission
 from .guards import no_processes
-from .plugin import Plugin, PytestResult
-
-_UNUSED_PLUGINS = (
-    "cacheprovider", "terminal", "terminalprogress", "faulthandler", "junitxml", "stepwise",
-    "pastebin", "doctest", "logging", "warnings", "threadexception", "unraisableexception",
-    "setuponly", "setupplan",
-)  # fmt: skip
-
-Cases = dict[str, pytest.Item]
-"""A file's tests by their keys."""
+from .plugin import Plugin
+from .result import PytestResult
 
 
 class Suite:
@@ -45,7 +39,7 @@ class Suite:
     def __init__(self, bench: Bench) -> None:
         self.folder = bench.lab_folder
         self.plugin = Plugin(bench.student, bench.reference)
-        self._staff_files = bench.bundle.staff_files
+        self._bundle = bench.bundle
         self._student = bench.student
         self._session: pytest.Session | None = None
         self._nodes: dict[str, pytest.Collector] = {}
@@ -69,7 +63,7 @@ class Suite:
 
     def facts(self, file: str) -> FileFacts:
         if file not in self._facts:
-            self._facts[file] = examine_file(file, self._staff_files, self._student.modules)
+            self._facts[file] = examine_file(file, self._bundle, self._student.modules)
         return self._facts[file]
 
     def own_modules(self) -> list[ModuleType]:
@@ -135,23 +129,25 @@ class Suite:
         reseed()
         lookups_before = self._student.names.lookups
         try:
-            session = self._renew() if afresh or self._session is None else self._session
+            if afresh or self._session is None:
+                self._renew()
             if plain := self._plain.get(file):
-                return _by_key(plain.afresh())
-            items = list(_items_under(self._module_node(session, file)))
-            session.config.hook.pytest_collection_modifyitems(
-                session=session, config=session.config, items=items
-            )
+                return by_key(plain.afresh())
+            if file not in self._nodes:
+                raise ImportError(f"pytest could not collect {file}. Check the conftest.py.")
+            items = collect_again(self._nodes[file])
+        except KeyboardInterrupt:
+            raise
         except BaseException as error:
             self._student.record.halted = None
-            return _underlying(error)
+            return underlying(error)
         if file not in self._plain and not self._conftests and is_on("direct-calls"):
             plain = as_plain_file(
                 items, looked_at_student=self._student.names.lookups > lookups_before
             )
             self._plain[file] = plain
             self._direct.update(plain.items if plain else ())
-        return _by_key(items)
+        return by_key(items)
 
     def _renew(self) -> pytest.Session:
         """Forget all that earlier imports of the lab's Python files built up."""
@@ -187,25 +183,8 @@ class Suite:
     def _configure(self) -> pytest.Config:
         settings = self.folder / "pytest.ini"
         settings.touch()
-        arguments = [
-            "-s",
-            "--disable-plugin-autoload",
-            *("-c", str(settings)),
-            *("-o", "addopts="),
-            *("--rootdir", str(self.folder)),
-            *("--basetemp", str(self.folder.parent / "pytest")),
-            *(word for name in _UNUSED_PLUGINS for word in ("-p", f"no:{name}")),
-        ]
-        with pytest.MonkeyPatch.context() as patch:
-            for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
-                patch.delenv(variable, raising=False)
-            return pytest.Config.fromdictargs({}, [*arguments, str(self.folder)])
-
-    def _module_node(self, session: pytest.Session, file: str) -> pytest.Collector:
-        if file not in self._nodes:
-            raise ImportError(f"pytest could not collect {file}. Check the conftest.py beside it.")
-        old = self._nodes[file]
-        return type(old).from_parent(old.parent or session, path=old.path)
+        options = ["--basetemp", str(self.folder.parent / "pytest")]
+        return make_config(self.folder, settings, without=["logging", "warnings"], options=options)
 
     # Running
 
@@ -213,8 +192,7 @@ class Suite:
         """Without a `following` test, every fixture is torn down after it."""
         os.chdir(self._student.folder)
         reseed()
-        if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
-            files.check_submitted_files.__defaults__ = (str(self._student.folder),)
+        point_at_submission(self._student.folder)
         self.plugin.result = result = PytestResult()
         try:
             if item in self._direct:
@@ -248,35 +226,6 @@ class Suite:
             return
 
 
-def _by_key(items: list[pytest.Item]) -> Cases:
-    """By function and position.
-
-    A case's id may be made from the student's values, so it can't serve.
-    """
-    seen: Counter[str] = Counter()
-    cases = {}
-    for item in items:
-        function = item.nodeid.partition("[")[0]
-        cases[f"{function}#{seen[function]}"] = item
-        seen[function] += 1
-    return cases
-
-
 def _code_of(module: ModuleType) -> CodeType:
     file = module.__file__ or ""
     return compile(Path(file).read_bytes(), file, "exec")
-
-
-def _items_under(node: pytest.Item | pytest.Collector) -> Iterator[pytest.Item]:
-    if isinstance(node, pytest.Item):
-        yield node
-    else:
-        for child in node.collect():
-            yield from _items_under(child)
-
-
-def _underlying(error: BaseException) -> BaseException:
-    if isinstance(error, KeyboardInterrupt):
-        raise error
-    wraps = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-    return error.__cause__ if wraps and error.__cause__ else error

@@ -1,8 +1,8 @@
-"""What a failed unittest assertion compared, read from the local variables in its traceback.
+"""What a failed assertion of unittest's or pandas' compared, read from its traceback's variables.
 
-unittest keeps only a formatted message, and has no hook that gives the values. So this relies on
-how `unittest.case` is written: its methods are named assertSomething, take the values first, and
-call the author's message `msg`. Nothing else in the package does.
+They keep only a formatted message, and have no hook that gives the values. So this relies on how
+they are written: their functions are named assertSomething and take the values first, and unittest
+calls the author's message `msg`. Nothing else in the package does.
 """
 
 from __future__ import annotations
@@ -24,6 +24,8 @@ def read_assertion(error: BaseException) -> tuple[Comparison | None, str]:
 
     For any other error, there is no comparison, and the message is the error's own.
     """
+    if tables := _tables_compared(error):
+        return tables, ""
     frame = _outermost_assertion(error)
     if frame is None or not _expects_one_value(frame.f_code.co_name):
         return None, str(getattr(error, "msg", None) or error)
@@ -35,6 +37,14 @@ def read_assertion(error: BaseException) -> tuple[Comparison | None, str]:
     if method in ("assertTrue", "assertFalse"):
         return comparison, ""  # These two have overwritten `msg` with words of their own.
     return comparison, str(variables.get("msg") or "")
+
+
+def _tables_compared(error: BaseException) -> Comparison | None:
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        is_pandas = str(frame.f_globals.get("__name__")).startswith("pandas.")
+        if is_pandas and frame.f_code.co_name in ("assert_frame_equal", "assert_series_equal"):
+            return "==", frame.f_locals["left"], frame.f_locals["right"]
+    return None
 
 
 def _outermost_assertion(error: BaseException) -> FrameType | None:

@@ -1,0 +1,59 @@
+"""Which of a lab's own files some tests need. Kits and sandboxes get only those."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+
+def with_imports(
+    wanted: Iterable[str], lab_files: Mapping[str, bytes], graded: Collection[str]
+) -> dict[str, bytes]:
+    """Those of `wanted` that exist, and all that they import but the `graded` files."""
+    found: dict[str, bytes] = {}
+    pending = list(wanted)
+    while pending:
+        name = pending.pop()
+        if name in found or name not in lab_files:
+            continue
+        found[name] = lab_files[name]
+        if name.endswith(".py") and not name.startswith("starter/"):
+            pending += [file for file in imported_files(name, found[name]) if file not in graded]
+    return found
+
+
+def loaded_with(test_files: Iterable[str]) -> list[str]:
+    """Pytest loads these from every folder above a test, though nothing imports them."""
+    folders = {parent for name in test_files for parent in PurePosixPath(name).parents}
+    return sorted(
+        (folder / name).as_posix() for folder in folders for name in ("conftest.py", "__init__.py")
+    )
+
+
+@lru_cache(maxsize=1000)
+def imported_files(name: str, content: bytes) -> tuple[str, ...]:
+    """Every path that one of the file's imports could mean."""
+    files = []
+    for module in _imported_modules(content):
+        for folder in PurePosixPath(name).parents:
+            stem = (folder / module.replace(".", "/")).as_posix()
+            files += [f"{stem}.py", f"{stem}/__init__.py"]
+    return tuple(files)
+
+
+def _imported_modules(content: bytes) -> list[str]:
+    try:
+        tree = ast.parse(content)
+    except SyntaxError:
+        return []
+    modules = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.module:
+            modules.append(node.module)
+            # What is taken from a package may be a module too.
+            modules += [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            modules += [alias.name for alias in node.names]
+    return modules

@@ -1,0 +1,1 @@
+"""`doctests`: the examples in the reference's docstrings."""

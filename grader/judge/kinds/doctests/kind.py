@@ -1,0 +1,98 @@
+"""`doctests`: the examples in the reference's docstrings."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from grader.analysis.scopes import Definition
+from grader.analysis.source import Source
+from grader.errors import suggestion
+from grader.judge.answer_key import KeyEntry
+from grader.judge.bench import defined_in
+from grader.judge.beside.layout import why_withheld
+from grader.judge.beside.two_runs import outcomes
+from grader.judge.kinds.interface import BrokenCheck, Kind
+from grader.judge.kinds.placing import place
+from grader.judge.submission import LoadedSubmission
+from grader.model import Check, Outcome, Test
+
+from .examples import examples_in, examples_only, names_in
+from .places import DoctestRuns
+
+_RUNS = DoctestRuns()
+
+
+class Doctests(Kind):
+    def names_used(self, check: Check, reference: LoadedSubmission) -> set[str]:
+        return {name for _, text in _docstrings_for(check, reference) for name in names_in(text)}
+
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
+        for check in checks:
+            for name, text in _docstrings_for(check, reference):
+                title = f"The examples of {name}"
+                test = Test(f"doctest:{name}", title, check.id, hidden=check.hidden)
+                entry = _with_its_places(KeyEntry(test, node=examples_only(text)), reference)
+                placed = place([entry], reference, _RUNS)[entry.key]
+                placed.check(check, f"the examples of {name}")
+                reference.evidence.names_used.update(set(names_in(text)) & set(reference.key.names))
+                yield placed.entry
+
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
+        distinct = list({entry.key: entry for entry in entries}.values())
+        found = outcomes(distinct, submission, _RUNS)
+        return ((entry, found[entry.key]) for entry in entries if entry.key in found)
+
+
+KIND = Doctests()
+
+
+def _with_its_places(entry: KeyEntry, reference: LoadedSubmission) -> KeyEntry:
+    bundle = reference.bench.bundle
+    hidden_files = [check.text.partition("::")[0] for check in bundle.checks if check.hidden]
+    why = why_withheld(_RUNS.layout(entry, reference), bundle, hidden_files)
+    if why and not entry.test.hidden:
+        return replace(entry, place="across", why=why)
+    return replace(entry, place="both")
+
+
+def _docstrings_for(check: Check, reference: LoadedSubmission) -> list[tuple[str, str]]:
+    try:
+        found = [
+            (name, text)
+            for name, text in _docstrings(reference.source, check.text)
+            if names_in(text)
+        ]
+    except (ValueError, SyntaxError) as error:
+        raise BrokenCheck(check, f"an example in {check.text} can't be read: {error}") from None
+    if not found:
+        advice = suggestion(
+            check.text, [*defined_in(reference.source), *reference.bench.bundle.files]
+        )
+        raise BrokenCheck(
+            check, f"the reference has no docstring with >>> examples in '{check.text}'. {advice}"
+        )
+    return found
+
+
+def _docstrings(source: Source, subject: str) -> Iterator[tuple[str, str]]:
+    """The name and text of each docstring with examples, in a function, a class or a file."""
+
+    def below(node: ast.Module | Definition, name: str, file: str) -> Iterator[tuple[str, str]]:
+        text = ast.get_docstring(node) or ""
+        is_wanted = subject in (name, file) or name.startswith(f"{subject}.")
+        if is_wanted and examples_in(text):
+            yield name or file, text
+        if isinstance(node, ast.Module | ast.ClassDef):
+            for member in node.body:
+                if isinstance(member, Definition):
+                    yield from below(member, f"{name}.{member.name}".lstrip("."), file)
+
+    for source_file in source.own:
+        yield from below(source_file.tree, "", source_file.file)

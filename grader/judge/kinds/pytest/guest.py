@@ -1,0 +1,246 @@
+"""Real pytest, inside the sandbox, with the student's modules as they are."""
+
+from __future__ import annotations
+
+import glob
+import tempfile
+import traceback
+import unittest
+from collections.abc import Generator, Iterable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+import pytest
+
+from grader.judge.beside.guest.examiner import Examiner
+from grader.judge.beside.messages import Report, Wanted
+from grader.judge.feedback.blame import blamed
+from grader.model import to_json
+from grader.sandbox.host.record import Call
+
+from . import compat
+from .assertions import (
+    FailedCheck,
+    MistakeInTest,
+    call_to_blame,
+    describe_in_lab,
+    name_not_found,
+    raised_by_test,
+)
+from .collecting import (
+    Cases,
+    by_key,
+    collect_again,
+    file_of,
+    make_config,
+    undefined_name,
+    underlying,
+)
+from .gradescope import point_at_submission, take_score
+from .listing import Listing, listing_of
+from .result import PytestResult, Recorder
+
+
+class PytestExaminer(Examiner):
+    """One session is started in the fork server, and each fork goes on with it."""
+
+    def __init__(self, *, filtered: bool, settings: str) -> None:
+        """`settings` is the path of the lab's pytest.ini."""
+        super().__init__(filtered=filtered)
+        self._plugin = _Plugin(self)
+        self._session = self._start_session(Path(settings))
+        self._fixtures = compat.fixture_state(self._session)
+        self._nodes: dict[str, pytest.Collector] = {}
+        self._tests: Sequence[Wanted] = ()
+        self._cases: Cases = {}
+        self._problems: dict[str, BaseException] = {}
+
+    def _start_session(self, settings: Path) -> pytest.Session:
+        folder = Path(self.folder)
+        # The folder may already hold some student's files, of which the server must read none.
+        options = ["--noconftest", "--confcutdir", self.folder, "--basetemp", str(folder / ".tmp")]
+        config = make_config(folder, settings, without=["assertion"], options=options)
+        config.pluginmanager.register(self._plugin, "grader")
+        compat.configure(config)
+        compat.allow_conftests(config)
+        patch = pytest.MonkeyPatch()
+        compat.watch_comparisons(patch, self._plugin.note_comparison)
+        compat.make_no_links(patch)
+        session = pytest.Session.from_config(config)
+        config.hook.pytest_sessionstart(session=session)
+        return session
+
+    # Collecting
+
+    def do_list(self, file: str) -> str:
+        self.students.begin(stand_ins={}, as_written=False)
+        with self.collecting():
+            self._collect_files([file], only=None)
+        listing = listing_of(self._cases)
+        if problem := self._problems.get(file):
+            cause = describe_in_lab(problem, Path(self.folder))
+            listing = Listing(problem=f"{file} can't be imported. {cause}")
+        if self.needs_the_boundary:
+            listing = Listing()
+        return to_json(listing).decode()
+
+    def collect(self, tests: Sequence[Wanted]) -> None:
+        self._tests = tests
+        files = dict.fromkeys(file_of(test.node) for test in tests)
+        self._collect_files(files, only=tests[0] if len(tests) == 1 else None)
+
+    def _collect_files(self, files: Iterable[str], only: Wanted | None) -> None:
+        self._cases, self._problems = {}, {}
+        compat.restore_fixtures(self._session, self._fixtures)
+        self._plugin.narrow_to(only)
+        for file in files:
+            try:
+                items = collect_again(self._node(file))
+            except BaseException as error:
+                self._problems[file] = underlying(error)
+                continue
+            if only and self._plugin.has_picked_a_case:
+                picked = [item for item in items if item.nodeid == only.id]
+                self._cases = dict(zip([only.node], picked, strict=False))
+            else:
+                self._cases |= by_key(items)
+        self._plugin.narrow_to(None)
+
+    def _node(self, file: str) -> pytest.Collector:
+        if file not in self._nodes:
+            path = Path(self.folder, file)
+            self._plugin.collection_error = None
+            try:
+                self._nodes[file] = compat.find_module(self._session, path)
+            except Exception as error:
+                raise self._plugin.collection_error or error from None
+        return self._nodes[file]
+
+    # Running
+
+    def run(self, position: int) -> Report:
+        wanted = self._tests[position]
+        item = self._cases.get(wanted.node)
+        self._plugin.result = result = PytestResult()
+        if item is None:
+            absent = AssertionError("This test could not be set up from the values in your file.")
+            result.error = self._problems.get(file_of(wanted.node), absent)
+            return self._report(result)
+        if name := undefined_name(item):
+            self.fail_for_lack_of(name)
+        following = self._tests[position + 1 : position + 2]
+        self._run_item(item, self._cases.get(following[0].node) if following else None)
+        take_score(result, item)
+        self.needs_the_boundary |= result.has_set_score
+        return self._report(result)
+
+    def _run_item(self, item: pytest.Item, following: pytest.Item | None) -> None:
+        point_at_submission(Path(self.folder))
+        try:
+            with self.watching():
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        except BaseException as error:  # pytest lets a KeyboardInterrupt through, and an exit.
+            self._plugin.result.error = error
+            compat.tear_down(self._session)
+
+    def _report(self, result: PytestResult) -> Report:
+        error = result.error
+        if error is None:
+            return Report("skipped" if result.skipped else "passed")
+        if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
+            return Report("skipped")
+        report = Report("failed", masked_as=result.masked_as, refused=self.refusal_behind(error))
+        report.error = self.as_students_error(error)
+        call = call_to_blame(result, was_raised_by_it=report.error is not None)
+        if report.error is None:
+            self._explain(error, result, call, report)
+        report.call = blamed(call, report.failure) if call else None
+        return report
+
+    def _explain(
+        self, error: BaseException, result: PytestResult, call: Call | None, report: Report
+    ) -> None:
+        """For an error that the test's own code raised."""
+        folder, setting = Path(self.folder), self.students.setting
+        if not isinstance(error, FailedCheck):
+            report.for_the_author = describe_in_lab(error, folder)
+        if isinstance(error, NameError) and error.name in setting.expected:
+            report.missing = error.name or ""
+        else:
+            report.missing = name_not_found(error, setting.graded) or ""
+        if not report.missing:
+            report.is_mistake_in_test = isinstance(error, MistakeInTest) and _is_in(folder, error)
+            output = "something" if self.has_printed else ""
+            outcome = raised_by_test(error, result, call, output, folder)
+            report.failure, report.signature = outcome.failure, outcome.signature
+
+
+def _is_in(folder: Path, error: BaseException) -> bool:
+    """Whether it arose in a file there, and not in text that the test had evaluated."""
+    *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+    return innermost.f_code.co_filename.startswith(str(folder))
+
+
+class _Plugin(Recorder):
+    """Gives tests their fixtures, and spares pytest from collecting those that aren't wanted."""
+
+    def __init__(self, examiner: Examiner) -> None:
+        super().__init__()
+        self.collection_error: BaseException | None = None
+        self.has_picked_a_case = False
+        self._examiner = examiner
+        self._only: Wanted | None = None
+
+    def calls_so_far(self) -> Iterable[Call]:
+        return self._examiner.calls
+
+    @pytest.fixture(scope="session")
+    def student(self) -> ModuleType:
+        students = self._examiner.students
+        return students.as_graded(students.setting.graded[0])
+
+    @pytest.fixture(scope="session")
+    def reference(self) -> NoReturn:
+        self._examiner.leave_to_the_judge()
+
+    @pytest.fixture
+    def credit(self) -> NoReturn:
+        self._examiner.leave_to_the_judge()
+
+    @pytest.fixture
+    def tmp_path(self) -> Path:
+        path = Path(self._examiner.folder, "tmp_path")
+        path.mkdir(exist_ok=True)
+        return Path(tempfile.mkdtemp(dir=path))
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
+        if call.when == "collect" and call.excinfo:
+            self.collection_error = call.excinfo.value
+
+    def narrow_to(self, only: Wanted | None) -> None:
+        self._only = only
+        patterns = None
+        if only:
+            self.has_picked_a_case = False
+            patterns = [f"*.{glob.escape(_function_of(only).rpartition('::')[2])}*"]
+        unittest.TestLoader.testNamePatterns = patterns
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
+        if self._only is None:
+            return None
+        here = f"{collector.nodeid}::{name}".partition("[")[0]
+        return None if f"{_function_of(self._only)}::".startswith(f"{here}::") else []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> Generator[None, Any, Any]:
+        results = yield
+        if self._only:
+            position = int(self._only.node.rpartition("#")[2])
+            self.has_picked_a_case = compat.keep_one_case(metafunc, position, self._only.id)
+        return results
+
+
+def _function_of(test: Wanted) -> str:
+    return test.node.rpartition("#")[0]
