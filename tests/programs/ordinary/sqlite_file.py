@@ -7,6 +7,9 @@ for mode in ("delete", "wal", "truncate"):
         db.executemany("insert into t values (?)", [(n,) for n in range(500)])
     other = sqlite3.connect(f"{mode}.db")
     print(other.execute("select sum(x) from t").fetchone())
-    other.execute("vacuum")
+    try:
+        other.execute("vacuum")
+    except sqlite3.OperationalError as error:  # Under Wine, with plain Python too.
+        print(mode, error)
     other.close()
     db.close()
