@@ -226,6 +226,7 @@ class Store:
     # Runs
 
     def answers(self, exam: str) -> str | None:
+        """The answer key, as JSON: only the judge knows its type."""
         row = self._db.execute(f"{ANSWERS.select} WHERE key = ?", (exam,)).fetchone()
         if row is None:
             return None
@@ -237,6 +238,7 @@ class Store:
         return PLANS.read(*row[1:])
 
     def put_exam(self, lab: str, exam: str, plan: Plan, answers: bytes) -> None:
+        """Store its plan and answer key, and make it the lab's `last_exam`."""
         row = (exam, lab, sealed(_text(plan), exam, lab), sealed(answers.decode(), exam, lab))
         if row != self._db.execute("SELECT * FROM exams WHERE key = ?", (exam,)).fetchone():
             self._db.execute("INSERT OR REPLACE INTO exams VALUES (?, ?, ?, ?)", row)
@@ -246,6 +248,7 @@ class Store:
             )
 
     def last_exam(self, lab: str) -> str | None:
+        """The one that the lab was last graded on. `gradings` has a row for each change of it."""
         query = "SELECT exam FROM gradings WHERE lab = ? ORDER BY id DESC LIMIT 1"
         row = self._db.execute(query, (lab,)).fetchone()
         return str(row[0]) if row else None

@@ -1,7 +1,6 @@
 """What people decide about a student: one record for each kind of decision.
 
-To add a kind, write its record here, name it in `AnyDecision`, and give it its words in
-`gradebook/history.py`. Tags and field names are stored, so they never change.
+Tags and field names are stored, so they never change. docs/contributor.md says how to add a kind.
 """
 
 from __future__ import annotations

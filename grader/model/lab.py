@@ -32,14 +32,20 @@ class Check(Struct, frozen=True, omit_defaults=True):
 
     kind: Literal["call", "generate", "pytest", "doctest", "rule"]
     text: str
+    """As the author wrote it: the call, the pytest id, what has the doctests, or the rule."""
     hidden: bool = False
     compare: tuple[str, ...] = ()
     tolerance: float = 1e-9
     stand_ins: tuple[str, ...] = ()
+    """Helpers that the reference supplies when a failed test is tried again."""
     picture: str = ""
+    """The function in the reference's checks.py that draws a call."""
     examples: int = 0
+    """How many inputs a `generate` line draws."""
     subject: str = ""
+    """What a rule is about, such as a function or a file."""
     forbidden: bool = False
+    """Whether a rule forbids its text, or else requires it."""
 
     @property
     def id(self) -> str:
@@ -72,13 +78,18 @@ class LabBundle(Struct, frozen=True):
 
     lab: str
     files: tuple[str, ...]
+    """The names of those that a student hands in."""
     checks: tuple[Check, ...]
     staff_files: Mapping[str, bytes]
+    """From the lab's folder under assignments/."""
     reference: Mapping[str, bytes]
+    """From its folder under reference/, with the known mistakes. A kit has none."""
     provided: tuple[str, ...] = ()
+    """The staff's files that are laid beside each submission, in place of the student's own."""
     setup: str = ""
     strict: bool = False
     limits: Limits = Limits()
     drawn: Mapping[str, tuple[str, ...]] = {}
+    """The calls that each `generate` check stands for, by its id."""
     kit: tuple[str, ...] = ()
     """The staff's files that students get, though nothing imports them."""

@@ -14,7 +14,7 @@ from .codec import from_json, to_json
 from .lab import Part
 
 ENGINE_REVISION = 3
-"""Part of every outcome's key. Raise it when a change could alter an outcome."""
+"""Part of the digest that runs are stored under. Raise it when a change could alter an outcome."""
 
 _Record = TypeVar("_Record", bound=Struct)
 
@@ -49,10 +49,14 @@ class Failure(Struct, frozen=True, omit_defaults=True):
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
+    """How one test went for one submission."""
+
     word: str = "passed"
     credit: Fraction = Fraction(1)
+    """From 0 to 1. Points come only later, from the rubric."""
     failure: Failure | None = None
     stood_in: tuple[str, ...] = ()
+    """The reference's helpers that it took to earn this credit."""
     signature: str = ""
     """The same for two submissions that fail this test in the same way."""
 
@@ -68,16 +72,20 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
 
 class Test(Struct, frozen=True, omit_defaults=True):
-    __test__ = False
+    """What gets one outcome. The run on the reference finds the tests of each check."""
+
+    __test__ = False  # Keeps pytest from collecting it.
 
     id: str
     name: str
     check: str
+    """The id of the check that it comes from."""
     hidden: bool = False
     rule: bool = False
     weight: Fraction = Fraction(1)
     number: str = ""
     visibility: str = ""
+    """This and `number` come from gradescope-utils' decorators."""
 
 
 class Run(Struct, frozen=True):
@@ -87,6 +95,7 @@ class Run(Struct, frozen=True):
     """
 
     outcomes: dict[str, Outcome] = {}
+    """By the id of the test."""
     notes: tuple[str, ...] = ()
     compiles: bool = True
     protections: tuple[str, ...] = ()

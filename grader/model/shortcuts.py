@@ -9,14 +9,14 @@ from typing import Literal, get_args
 from grader.errors import UserError, suggestion
 
 Shortcut = Literal[
-    "reused-process",
-    "shared-judge",
-    "direct-calls",
-    "recorded-reference",
-    "short-trials",
-    "stored-results",
-    "preloaded-libraries",
-    "single-run",
+    "reused-process",  # Student code that keeps to itself runs test after test in one process.
+    "shared-judge",  # Staff's code that is proved harmless runs in the judge's own process.
+    "direct-calls",  # A file of plain tests is collected once, and they are called directly.
+    "recorded-reference",  # The reference is not asked what it has answered before.
+    "short-trials",  # After a timeout, code that is stuck in the same way is stopped early.
+    "stored-results",  # What the store has a current result for is not run again.
+    "preloaded-libraries",  # The libraries that a lab uses are imported once, in the fork server.
+    "single-run",  # A test that only handles plain data is not run beside the code as well.
 ]
 SWITCH = "GRADER_NO_SHORTCUTS"
 

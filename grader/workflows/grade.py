@@ -28,6 +28,7 @@ from .take_in import take_in
 from .variants import examples
 
 Stage = Callable[[str, int, int], None]
+"""Is told what is being done, how many of its steps are done, and their total (0 if unknown)."""
 
 
 @dataclass
@@ -46,7 +47,7 @@ class _Earlier:
     """What the store holds from earlier runs on the lab."""
 
     last_exam: str | None
-    answers: str | None = None
+    key_json: str | None = None
     """The answer key, if there is one for the lab as it stands."""
     mistakes: tuple[Mistake, ...] = ()
 
@@ -99,7 +100,7 @@ def grade_class(
             f"{lab.course.root} is a student kit, which can't grade. Use 'grader check' here."
         )
     bundle = read_bundle(lab)
-    exam = bundle_digest(bundle)
+    exam = bundle_digest(bundle)  # Names this version of the tests. Runs are stored under it.
     root = lab.course.root
     jobs = jobs or available_cores()
     roster = roster or lab.course.roster
@@ -122,8 +123,8 @@ def grade_class(
             f"Nothing is stored for {lab.name} yet. "
             f"Give the submissions: grader grade {lab.name} PATH"
         )
-    if earlier.answers:
-        key: AnswerKey = from_json(earlier.answers, AnswerKey)
+    if earlier.key_json:
+        key: AnswerKey = from_json(earlier.key_json, AnswerKey)
     else:
         key = make_key(lab, bundle, secrets)
     job = Job(bundle, key, secrets)
@@ -134,7 +135,7 @@ def grade_class(
         connect(cluster) if cluster else nullcontext() as connection,
         open_store(root, create=True, rehearsal=dry_run) as store,
     ):
-        before = Book(store, lab, earlier.last_exam)
+        before = Book(store, lab, earlier.last_exam)  # For telling who moved.
         with store.transaction():
             store.seal_old_records()
             take_in(store, lab, path, roster, expected_files(bundle, key), warn, stage)
@@ -173,8 +174,8 @@ def grade_class(
 
 def _read_earlier(store: Store, lab: Lab, exam: str) -> _Earlier:
     last_exam = store.last_exam(lab.name)
-    if is_on("stored-results") and (answers := store.answers(exam)):
-        return _Earlier(last_exam, answers, store.plan(exam).mistakes)
+    if is_on("stored-results") and (key_json := store.answers(exam)):
+        return _Earlier(last_exam, key_json, store.plan(exam).mistakes)
     return _Earlier(last_exam)
 
 

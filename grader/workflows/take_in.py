@@ -34,7 +34,10 @@ def take_in(
     warn: Callable[[str], None],
     stage: Callable[[str, int, int], None] = lambda doing, done, total: None,
 ) -> None:
-    """Call it inside a transaction. Without a `path`, only the roster and the lab may be new."""
+    """Call it inside a transaction. Without a `path`, only the roster and the lab may be new.
+
+    `sought` has each file that the lab asks for, with the names by which it can be recognised.
+    """
     stage(_STAGE, 0, 0)
     roster = read_roster(roster_path) if roster_path else None
     enrolment = Enrolment(store, lab.name, roster.students if roster else None)

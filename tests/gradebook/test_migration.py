@@ -18,7 +18,7 @@ from test_stored import assert_holds, restored
 from grader import UserError, load_course, stored_report
 from grader.gradebook import copies, format1, opening
 from grader.gradebook.history import events
-from grader.gradebook.schema import format_of
+from grader.gradebook.schema import MIGRATIONS, format_of
 from grader.gradebook.store import Store, open_store, store_path
 from grader.model.decisions import AnyDecision, Mark, in_force
 from grader.workflows.mark import add_comment, set_mark
@@ -95,7 +95,7 @@ def test_every_kind_of_decision_gives_the_same_report_and_history(tmp_path, samp
 
 
 def test_the_newest_sample_holds_every_kind(tmp_path):
-    found = execute(restored(2, tmp_path), "SELECT record FROM decisions")
+    found = execute(restored(len(MIGRATIONS), tmp_path), "SELECT record FROM decisions")
     tags = {json.loads(record)["kind"] for (record,) in found}
     assert tags == {kind.tag() for kind in get_args(AnyDecision)}
 
