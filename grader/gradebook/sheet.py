@@ -76,6 +76,8 @@ def import_sheet(marker: Marker, path: Path, on_conflict: str | None) -> Importe
             continue
         row = _read_row(table, cells, columns, default_reason=f"from {path.name}")
         try:
+            if not row.student:
+                raise UserError("this row has no id. Give it one, or delete the row.")
             who = marker.book.find(row.student).id
             if first_lines.setdefault(who, line) != line:
                 raise UserError(f"{who} is also on line {first_lines[who]}. Keep one row.")

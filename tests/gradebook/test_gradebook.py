@@ -145,6 +145,12 @@ def test_a_sheet_shows_conflicts_and_blanks_erase_nothing(marked):
     ]
 
 
+def test_a_sheet_s_row_without_an_id_is_named(marked):
+    path = write(marked.folder, {"s.csv": "id,style\nada,5\n,3\n"}) / "s.csv"
+    assert "line 3: this row has no id" in marked.refuses("sheet", "lab", "--import", path)
+    assert scores(marked.report()["ada"])[2] is None
+
+
 @pytest.mark.parametrize(
     ("submitted", "days"),
     [("13 20:00", 0), ("13 21:15", 0), ("13 21:15:01", 1), ("14 21:00", 1), ("14 21:00:01", 2)],
