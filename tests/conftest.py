@@ -1,13 +1,20 @@
+import compileall
+import re
 import sys
 
 import pytest
-from helpers import Course, run
+from helpers import ROOT, Course, run
 from hypothesis import settings
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Where Python is told to keep no bytecode, each command would compile the package anew."""
+    compileall.compile_dir(ROOT / "grader", quiet=2, rx=re.compile("samples"))
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ class Scripted:
     """A process that says the given bytes, and then ends."""
 
     def __init__(self, data):
-        self.chunks = [framed(b'{"protections": []}'), data]
+        self.chunks = [framed(b'{"protections": [], "preloaded_bytes": 0}'), data]
 
     def receive(self, timeout):
         return self.chunks.pop(0) if self.chunks else b""

@@ -27,6 +27,8 @@ _SEE_THROUGH_A_COPY = frozenset({
     "dir", "mock", "nan", "NaN", "inf", "assertLogs", "assertNoLogs", "assertWarns",
     "assertWarnsRegex", "usefixtures",
 })  # fmt: skip
+_WORK_ONLY_ACROSS = frozenset({"Tally", "count_calls", "observe", "partial_credit", "run_program"})
+_NOT_PLAIN = _SEE_THROUGH_A_COPY | _PYTESTS_FIXTURES | _WORK_ONLY_ACROSS
 _ASSERT_IDENTITY = ("assertIs", "assertIsNot")
 _WORTH_A_LOOK = re.compile(r"\b(is|id|is_|is_not|random|__all__)\b")
 
@@ -48,8 +50,7 @@ def are_plain_tests(trees: Iterable[ast.Module], own: Collection[str]) -> bool:
         if not packages <= {*_PLAIN_IMPORTS, *own}:
             return False
         for node in ast.walk(tree):
-            word = _word_of(node)
-            if _asks_which_object(node) or word in _SEE_THROUGH_A_COPY or word in _PYTESTS_FIXTURES:
+            if _asks_which_object(node) or _word_of(node) in _NOT_PLAIN:
                 return False
     return True
 

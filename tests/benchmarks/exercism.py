@@ -1,61 +1,113 @@
 """Runs exercism/python's own suites, unchanged, for the practice exercises from a to m.
 
-python tests/benchmarks/exercism.py CHECKOUT
+Each is graded on its example, an empty file and five mutants of the example. Every test of a
+mutant must come out as it does when pytest runs it alone.
+
+python tests/benchmarks/exercism.py CHECKOUT [PATTERN]
 """
 
 import json
+import random
 import subprocess
 import sys
 import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import GRADER, grade_arguments, write
 
+from grader.analysis.mutants import mutants
 
-def write_course_and_class(exercise, root):
-    """The class is of two: the exercise's example solution, and an empty file."""
-    roles = json.loads((exercise / ".meta/config.json").read_text("utf-8"))["files"]
-    name = roles["solution"][0]
-    example = (exercise / roles["example"][0]).read_bytes()
-    rubric = f"rubric: [{{name: all, points: 100, tests: {roles['test'][0]}}}]"
-    files = {
-        "course/config.yaml": "",
-        "course/assignments/lab/assignment.yaml": f"files: [{name}]\n{rubric}",
-        f"course/reference/lab/{name}": example,
-        f"class/example/{name}": example,
-        f"class/empty/{name}": "",
-    }
-    for path in exercise.iterdir():
-        if path.is_file() and path.name != name:
-            files[f"course/assignments/lab/{path.name}"] = path.read_bytes()
-    write(root, files)
+sys.path.insert(0, str(Path(__file__).parents[1]))
+import plain_pytest
+
+MUTANTS = 5
+SECONDS_FOR_PYTEST = 2
+LIMITS = ("timeout", "memory", "flood")
 
 
-def problem_with(exercise, root):
-    """Empty if the exercise is graded as it should be."""
-    write_course_and_class(exercise, root)
-    command = [*GRADER, *grade_arguments(root / "course", "lab", root / "class")]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        return " ".join((done.stderr + done.stdout).split())[:500]
-    scores = {row["id"]: row["score"] for row in json.loads(done.stdout)["students"]}
-    if scores["example"] == 100 and scores["empty"] < 100:
-        return ""
-    return str(scores)
+class Exercise:
+    def __init__(self, folder):
+        roles = json.loads((folder / ".meta/config.json").read_text("utf-8"))["files"]
+        self.name = folder.name
+        self.file = roles["solution"][0]
+        self.test_file = roles["test"][0]
+        self.example = (folder / roles["example"][0]).read_text("utf-8")
+        self.given = {
+            path.name: path.read_bytes()
+            for path in folder.iterdir()
+            if path.is_file() and path.name != self.file
+        }
+
+    def some_mutants(self):
+        every = mutants(self.file, self.example)
+        drawn = random.Random(0).sample(every, min(MUTANTS, len(every)))
+        return {f"mutant{number}": mutant.text for number, mutant in enumerate(drawn)}
+
+    def grade(self, root, submissions):
+        """Each submission's row. Raises CalledProcessError if the lab is refused."""
+        rubric = f"rubric: [{{name: all, points: 100, tests: {self.test_file}}}]"
+        write(root / "course", {"config.yaml": "", f"reference/lab/{self.file}": self.example})
+        assignment = {"assignment.yaml": f"files: [{self.file}]\n{rubric}"}
+        write(root / "course/assignments/lab", assignment | self.given)
+        write(root / "class", {f"{who}/{self.file}": text for who, text in submissions.items()})
+        arguments = grade_arguments(root / "course", "lab", root / "class", "--jobs", "1")
+        done = subprocess.run([*GRADER, *arguments], capture_output=True, text=True, check=True)
+        return {row["id"]: row for row in json.loads(done.stdout)["students"]}
+
+    def under_pytest(self, folder, text):
+        write(folder, self.given | {self.file: text})
+        return plain_pytest.verdicts(folder, self.test_file, SECONDS_FOR_PYTEST)
 
 
-def main(checkout):
-    exercises = sorted(checkout.glob("exercises/practice/[a-m]*"))
-    good = 0
-    for exercise in exercises:
-        with tempfile.TemporaryDirectory() as folder:
-            problem = problem_with(exercise, Path(folder))
-        if problem:
-            print(f"{exercise.name}: {problem}", flush=True)
+def compare(row, verdicts):
+    """Each test's id, and how the two results relate."""
+    for test in row["parts"][0]["tests"]:
+        verdict = verdicts.get(test["id"], "uncollected")
+        if (test["outcome"] == "passed") == (verdict == "passed"):
+            yield test["id"], "tests agree"
+        elif verdict == "timeout" or test["outcome"] in LIMITS:
+            yield test["id"], "tests differ by a limit"
+        elif verdict == "uncollected":
+            yield test["id"], "tests pass where pytest can't import the mutant"
         else:
-            good += 1
-    print(f"{good} of {len(exercises)}: the example gets full marks, and an empty file doesn't")
+            yield test["id"], "tests differ"
+
+
+def try_out(folder):
+    exercise = Exercise(folder)
+    changed = exercise.some_mutants()
+    counts = Counter({"exercises": 1, "mutants": len(changed)})
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            rows = exercise.grade(
+                Path(scratch), {"example": exercise.example, "empty": ""} | changed
+            )
+        except subprocess.CalledProcessError as error:
+            print(exercise.name, error.stderr, flush=True)
+            return counts
+        if rows["example"]["score"] == 100 and rows["empty"]["score"] < 100:
+            counts["give the example full marks, and an empty file less"] += 1
+        counts["submissions need a person"] += sum(not row["complete"] for row in rows.values())
+        for who, text in changed.items():
+            verdicts = exercise.under_pytest(Path(scratch, who), text)
+            for test, relation in compare(rows[who], verdicts):
+                counts[relation] += 1
+                if relation != "tests agree":
+                    print(exercise.name, who, test, relation, flush=True)
+    return counts
+
+
+def main(checkout, pattern="[a-m]*"):
+    folders = sorted(Path(checkout).glob(f"exercises/practice/{pattern}"))
+    totals = Counter({"tests differ": 0})
+    with ThreadPoolExecutor(2) as pool:
+        for counts in pool.map(try_out, folders):
+            totals.update(counts)
+    for what, count in totals.items():
+        print(count, what)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

@@ -66,6 +66,12 @@ UNITTEST += for_each_call("""\
     def test_{number}(self):
         self.assertEqual({name}({args}), {answer})
 """)
+# Asking which object it is makes a test run beside the code as well as across.
+BOTH_RUNS = "from lab import repeat, total\n" + for_each_call("""\
+def test_{number}():
+    result = {name}({args})
+    assert result == {answer} and result is not {name}
+""")
 GRADESCOPE_RUNNER = """\
 import sys, unittest
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
@@ -82,7 +88,7 @@ rubric:
   - name: all
     points: 20
     {tests}"""
-FORMS = {"calls": "", "pytest": PYTEST, "unittest": UNITTEST}
+FORMS = {"calls": "", "pytest": PYTEST, "unittest": UNITTEST, "both-runs": BOTH_RUNS}
 
 
 def solution(number, right=True):
@@ -92,7 +98,7 @@ def solution(number, right=True):
 
 
 def make_course(root):
-    """The same lab three times: as calls, and as the very suites that the other tools run."""
+    """The same lab in each form. Two are the very suites that the other tools run."""
     files = {"config.yaml": ""}
     for lab, suite in FORMS.items():
         if suite:

@@ -207,25 +207,22 @@ def test_numpy_crosses_by_value(tmp_path):
     assert (failing(graded["ada"]), failing(graded["bo"])) == (set(), {"unit(2)"})
 
 
-CANNOT_CROSS = {
-    "subclass": ("class Mine(lab.Account): pass", "inherits from a class"),
-    "mixing": (
-        "def test_x(reference): lab.charge(reference.Account(1))",
-        "object of the reference's",
-    ),
-    "subprocess": ("def test_x(): subprocess.run([sys.executable, 'lab.py'])", "starts a process"),
-    "runpy": ("def test_x(): runpy.run_path('lab.py')", "wouldn't be confined"),
-    "exec": ("def test_x(): exec(open(lab.__file__).read())", "wouldn't be confined"),
+# A test that uses the reference runs only on the trusted side.
+ONLY_ACROSS = {
+    "mixing": ("lab.charge(reference.Account(1))", "object of the reference's"),
+    "subclass": ("exec('class Mine(lab.Account): pass')", "inherits from a class"),
+    "subprocess": ("subprocess.run([sys.executable, 'lab.py'])", "starts a process"),
+    "runpy": ("runpy.run_path('lab.py')", "wouldn't be confined"),
+    "exec": ("exec(open(lab.__file__).read())", "wouldn't be confined"),
 }
 
 
-@pytest.mark.parametrize("kind", CANNOT_CROSS)
-def test_what_cannot_cross_is_the_authors_error(tmp_path, kind):
-    test, words = CANNOT_CROSS[kind]
-    course = Course(
-        tmp_path, one_part(), BANK, {"test_lab.py": f"import lab, runpy, subprocess, sys\n{test}\n"}
-    )
-    error = course.refuses("grade", "lab", course.inbox({"ada/lab.py": BANK}))
+@pytest.mark.parametrize("kind", ONLY_ACROSS)
+def test_what_can_run_in_neither_place_is_the_authors_error(tmp_path, kind):
+    statement, words = ONLY_ACROSS[kind]
+    test = f"import lab, runpy, subprocess, sys\ndef test_x(reference): {statement}\n"
+    course = Course(tmp_path, one_part(), BANK, {"test_lab.py": test})
+    error = " ".join(course.refuses("grade", "lab", course.inbox({"ada/lab.py": BANK})).split())
     assert words in error
     assert "test_lab.py, line 2" in error
 

@@ -1,7 +1,7 @@
 """Nothing reaches the next test or the next student, on either side of the boundary."""
 
 import pytest
-from helpers import Course, failing, one_part, rows, said
+from helpers import RIGHT, Course, failing, one_part, outcomes, rows, said
 
 IDENTITY = "def f(x):\n    return x\n"
 # What a test changes, and how another would notice.
@@ -231,3 +231,18 @@ def test_what_a_submission_leaves_behind_costs_it_nothing(tmp_path, either_way):
     )
     graded = course.grade(LEFTOVERS)
     assert {who: said(row).strip() for who, row in graded.items() if failing(row)} == {}
+
+
+def test_a_fixture_that_is_stopped_half_way_serves_the_next_test_and_student(tmp_path):
+    conftest = """
+        import pytest
+        @pytest.fixture
+        def size(student, reference):
+            return student.area(2, 3)
+    """
+    tests = "def test_one(size): assert size == 6\ndef test_two(size): assert size > 0\n"
+    course = Course(tmp_path, one_part(), files={"test_lab.py": tests, "conftest.py": conftest})
+    students = {f"{n}-right": f"{RIGHT}# {n}" for n in range(3)}
+    students |= {f"{n}-empty": f"x = {n}" for n in range(3)}
+    for who, row in course.grade(students, "--jobs", 1).items():
+        assert set(outcomes(row).values()) == {"passed" if "right" in who else "missing"}

@@ -58,6 +58,8 @@ class StudentsError(Struct, frozen=True):
     frames: tuple[Frame, ...]
     was_thrown: bool = False
     forbidden: str = ""
+    is_objection: bool = False
+    """The code called a patch or callback of the test's, and that failed the test."""
 
 
 class Report(Struct, omit_defaults=True):

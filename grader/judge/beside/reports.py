@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from grader.judge.feedback.display import without_addresses
 from grader.judge.feedback.errors import explain, in_context, missing_name
 from grader.judge.feedback.outcomes import SKIPPED, UNUSABLE
 from grader.judge.submission import LoadedSubmission
@@ -43,6 +44,9 @@ def outcome_of(report: Report, submission: LoadedSubmission) -> Outcome:
         return UNUSABLE
     if report.error:
         outcome = explain(_rebuilt(report.error, submission.sandbox), source, record)
+        if report.error.is_objection and outcome.failure:
+            cause = _objection(report.error.text)
+            outcome = replace(outcome, failure=replace(outcome.failure, cause=cause))
     elif report.missing:
         outcome = missing_name(report.missing, source)
     elif report.failure:
@@ -57,6 +61,12 @@ def outcome_of(report: Report, submission: LoadedSubmission) -> Outcome:
     if report.masked_as:
         return replace(outcome, failure=Failure(report.masked_as))
     return in_context(outcome, report.call, source, record)
+
+
+def _objection(text: str) -> str:
+    """With the author's message, if there is one."""
+    message = "" if text.startswith("assert ") else text.partition("\n")[0]
+    return f"This test doesn't allow the call on this line. {without_addresses(message)}".strip()
 
 
 def _without_a_place(failure: Failure) -> Failure:

@@ -17,7 +17,7 @@ from grader.model import Check
 from .interface import BrokenCheck, reference_fails
 
 CANNOT_CROSS = "the reference can't pass across the boundary"
-_NEEDS_THE_BOUNDARY = "the toolkit, `reference` and partial credit work only there"
+NEEDS_THE_BOUNDARY = "the toolkit, `reference` and partial credit work only there"
 _REFUSED = {**FORBIDDEN, "files": "use files outside its own folder"}
 
 
@@ -110,7 +110,7 @@ def _placed(entry: KeyEntry, beside: Seen | None, across: Tried | None) -> Place
 def _why_not_beside(beside: Seen) -> str:
     report = beside.report
     if report.state == "needs the boundary":
-        return _NEEDS_THE_BOUNDARY
+        return NEEDS_THE_BOUNDARY
     if report.refused in _REFUSED:
         return f"beside the code, a test may not {_REFUSED[report.refused]}"
     assert beside.outcome.failure
@@ -124,7 +124,7 @@ def _as_tried(beside: Seen) -> Tried:
         return Tried(is_skipped=True)
     if report.state == "needs the boundary":
         cause = "Its file can be imported only beside the code, and it needs the run across"
-        return Tried(lab_error=f"{cause}: {_NEEDS_THE_BOUNDARY}. Give it a file of its own.")
+        return Tried(lab_error=f"{cause}: {NEEDS_THE_BOUNDARY}. Give it a file of its own.")
     if report.for_the_author:
         return Tried(lab_error=report.for_the_author)
     return Tried(failure=beside.outcome)

@@ -6,6 +6,7 @@ import builtins
 import os
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from types import ModuleType
@@ -191,7 +192,19 @@ class Examiner(Child):
             frames=tuple(Frame(*place) for place in where["frames"]),
             was_thrown=where["thrown"],
             forbidden=where.get("forbidden", ""),
+            is_objection=self._is_objection(error),
         )
+
+    def _is_objection(self, error: BaseException) -> bool:
+        *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+        module = innermost.f_globals.get("__name__")
+        if isinstance(error, AssertionError):
+            return module in (
+                "unittest.mock",
+                "unittest.case",
+                *self.students.setting.staff_modules,
+            )
+        return module == "_pytest.outcomes" and type(error).__name__ == "Failed"
 
     def _is_at_the_door(self, error: BaseException) -> bool:
         """A call with the wrong arguments or to an absent method reaches none of their lines."""

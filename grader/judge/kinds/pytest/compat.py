@@ -98,6 +98,13 @@ def fixture_function(item: pytest.Function, name: str) -> Callable[..., Any]:
     return item._fixtureinfo.name2fixturedefs[name][-1].func
 
 
+def abandon_fixture(fixture: Any, request: Any) -> None:
+    """pytest leaves one half set up if it raises a BaseException, and then refuses it to all."""
+    if fixture.cached_result is None:
+        fixture.cached_result = (None, None, None)
+        fixture.finish(request)
+
+
 def run_test(item: pytest.Item, following: pytest.Item | None) -> None:
     """Fixtures that `following` shares with it are left standing."""
     runtestprotocol(item, log=False, nextitem=following)

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from grader.analysis.own_modules import import_names, imported_by
 from grader.analysis.plainness import are_plain_tests
 from grader.analysis.purity import tests_keep_to_themselves
-from grader.analysis.scopes import Function
+from grader.analysis.scopes import Definition, Function
 from grader.model import LabBundle
 
 
@@ -27,6 +27,8 @@ class FileFacts:
     """The same where the student's modules are real, and lead on to the library's."""
     is_plain: bool = False
     """It can't tell whether the boundary is there, so long as only plain data crosses."""
+    is_same_for_everyone: bool = False
+    """Nothing in a submission could change which tests it makes."""
 
 
 def examine_file(file: str, bundle: LabBundle, graded: Collection[str]) -> FileFacts:
@@ -51,7 +53,35 @@ def examine_file(file: str, bundle: LabBundle, graded: Collection[str]) -> FileF
             is_harmless and not has_conftest and not any(map(_stores_far_away, trees.values()))
         ),
         is_plain=is_plain and not shares_a_module,
+        is_same_for_everyone=is_harmless and _stands_alone(trees[file], {*own, *graded}),
     )
+
+
+def _stands_alone(tree: ast.Module, own: Collection[str]) -> bool:
+    """Whether what runs as it is imported uses only libraries and the file's own data."""
+    may_lead_on = set()
+    evaluated: list[ast.AST] = []
+    for statement in tree.body:
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            evaluated += _evaluated_at_once(statement)
+        elif any(module.partition(".")[0] in own for module in imported_by(statement, "")):
+            may_lead_on |= {
+                (each.asname or each.name).partition(".")[0] for each in statement.names
+            }
+    if any(isinstance(node, ast.alias) for node in evaluated):  # An import that may not happen.
+        return False
+    may_lead_on |= {node.name for node in evaluated if isinstance(node, Definition)}
+    mentioned = {node.id for node in evaluated if isinstance(node, ast.Name)}
+    return "*" not in may_lead_on and mentioned.isdisjoint(may_lead_on)
+
+
+def _evaluated_at_once(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and all within it, but for the bodies of functions."""
+    yield node
+    later = node.body if isinstance(node, ast.FunctionDef) else []
+    for child in ast.iter_child_nodes(node):
+        if child not in later:
+            yield from _evaluated_at_once(child)
 
 
 def _stores_far_away(tree: ast.Module) -> bool:

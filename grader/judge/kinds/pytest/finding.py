@@ -14,7 +14,7 @@ from grader.judge.answer_key import KeyEntry
 from grader.judge.beside.layout import layout_for, why_withheld
 from grader.judge.feedback.errors import explain
 from grader.judge.kinds.interface import BrokenCheck, reference_fails
-from grader.judge.kinds.placing import CANNOT_CROSS
+from grader.judge.kinds.placing import CANNOT_CROSS, NEEDS_THE_BOUNDARY
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, from_json
 from grader.sandbox.host.record import frames_of
@@ -53,8 +53,11 @@ def entries_for(
             test = replace(listed.test, check=check.id, hidden=check.hidden or listed.test.hidden)
             if needs_a_weight and some_have_weights and not listed.has_weight:
                 test = replace(test, weight=Fraction(0))
+            entry = KeyEntry(test, node=listed.key, place="both")
+            if listed.needs_the_boundary:
+                entry.place, entry.why = "across", NEEDS_THE_BOUNDARY
             if not listed.expects_failure:
-                entries.append(KeyEntry(test, node=listed.key, place="both"))
+                entries.append(entry)
     reference.key.unlisted += [each.test.id for each in everything if each.key not in selected]
     _restrict_places(entries, reference, only_beside, is_hidden_round=hidden)
     return entries

@@ -19,6 +19,7 @@ class Listed(Struct, frozen=True):
     test: Test
     has_weight: bool
     expects_failure: bool
+    needs_the_boundary: bool
 
 
 class Listing(Struct, frozen=True):
@@ -35,8 +36,26 @@ def listing_of(cases: Cases) -> Listing:
         except pytest.fail.Exception as error:
             return Listing(problem=f"{item.nodeid} has an xfail mark that pytest refuses: {error}")
         test = with_decorations(Test(item.nodeid, _title(item), ""), item)
-        tests.append(Listed(key, test, has_weight(item), expects_failure))
+        tests.append(
+            Listed(
+                key=key,
+                test=test,
+                has_weight=has_weight(item),
+                expects_failure=expects_failure,
+                needs_the_boundary=_needs_the_boundary(item),
+            )
+        )
     return Listing(tuple(tests))
+
+
+def _needs_the_boundary(item: pytest.Item) -> bool:
+    """Whether it takes a fixture that only the judge has. The lab may have its own of that name."""
+    if not isinstance(item, pytest.Function):
+        return False
+    names = {"reference", "credit"}.intersection(item.fixturenames)
+    return any(
+        compat.fixture_function(item, name).__module__.startswith("grader.") for name in names
+    )
 
 
 def _title(item: pytest.Item) -> str:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
 
 from grader.sandbox.host.record import Call
+
+from . import compat
 
 GAP = "\0"
 """Stands in an assertion's message where pytest's account of the comparison would."""
@@ -46,14 +48,26 @@ class Recorder:
         Formatting a traceback would take longer than the test did.
         """
         error = call.excinfo.value if call.excinfo else None
-        if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-            self.result.skipped = True
-        elif error is not None and self.result.error is None:
-            self.result.error = error
-            self.result.calls = tuple(self.calls_so_far())
+        if error is not None:
+            self.note_error(error)
         return pytest.TestReport(
             item.nodeid, ("", 0, ""), {}, "failed" if error else "passed", None, call.when
         )
+
+    @pytest.hookimpl(wrapper=True, specname="pytest_fixture_setup")
+    def pytest_abandon_fixture(self, fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
+        try:
+            return (yield)
+        except BaseException:
+            compat.abandon_fixture(fixturedef, request)
+            raise
+
+    def note_error(self, error: BaseException) -> None:
+        if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+            self.result.skipped = True
+        elif self.result.error is None:
+            self.result.error = error
+            self.result.calls = tuple(self.calls_so_far())
 
     def note_comparison(self, op: str, left: Any, right: Any) -> str:
         if self.result.error is None:

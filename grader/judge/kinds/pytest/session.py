@@ -20,7 +20,7 @@ from grader.sandbox.host.console import NO_KEYBOARD
 from grader.sandbox.shared.chance import reseed
 
 from . import compat
-from .collecting import Cases, by_key, collect_again, make_config, parameters_of, underlying
+from .collecting import Cases, by_key, collect_again, make_config, underlying
 from .direct import PlainFile, as_plain_file
 from .file_facts import FileFacts, examine_file
 from .gradescope import point_at_submission
@@ -49,7 +49,7 @@ class Suite:
         self._facts: dict[str, FileFacts] = {}
         self._warm: set[str] = set()
         self._plain: dict[str, PlainFile | None] = {}
-        self._direct: set[pytest.Item] = set()
+        self._direct: dict[pytest.Item, PlainFile] = {}
         self._null = open(os.devnull, "w", encoding="utf-8", errors="replace")
         self._files = [
             path.relative_to(self.folder).as_posix() for path in sorted(self.folder.rglob("*.py"))
@@ -142,11 +142,11 @@ class Suite:
             self._student.record.halted = None
             return underlying(error)
         if file not in self._plain and not self._conftests and is_on("direct-calls"):
-            plain = as_plain_file(
-                items, looked_at_student=self._student.names.lookups > lookups_before
-            )
+            has_looked = self._student.names.lookups > lookups_before
+            plain = as_plain_file(items, self.facts(file), looked_at_student=has_looked)
             self._plain[file] = plain
-            self._direct.update(plain.items if plain else ())
+            if plain:
+                self._direct |= dict.fromkeys(plain.items, plain)
         return by_key(items)
 
     def _renew(self) -> pytest.Session:
@@ -196,7 +196,7 @@ class Suite:
         self.plugin.result = result = PytestResult()
         try:
             if item in self._direct:
-                self._call(item)
+                self._direct[item].call(item, self.plugin.values, self.plugin)
             else:
                 compat.run_test(item, None if following in self._direct else following)
         except (pytest.skip.Exception, pytest.xfail.Exception):
@@ -208,10 +208,6 @@ class Suite:
         except BaseException as error:
             result.error = error
         return result
-
-    def _call(self, item: Any) -> None:
-        values = self.plugin.values | parameters_of(item)
-        item.obj(**{name: values[name] for name in item.fixturenames})
 
     def shares_objects(self, item: pytest.Item) -> bool:
         return not self.plugin.pinned.isdisjoint(getattr(item, "fixturenames", ()))
