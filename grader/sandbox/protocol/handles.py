@@ -148,7 +148,7 @@ def is_forwarded(name: str) -> bool:
     """Tools probe every object for markers; those are no question for the other side."""
     if name in _FORWARDED_DUNDERS:
         return True
-    return name != "pytestmark" and not name.startswith(("__", "_pytest", "_grader_"))
+    return name != "pytestmark" and not name.startswith(("__", "_pytest", "_mock_", "_grader_"))
 
 
 class _Remote:
