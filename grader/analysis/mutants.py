@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from .scopes import is_main_guard
 
@@ -42,8 +43,7 @@ _DroppableStatement = (
 _NEWLINE = ord("\n")
 
 
-@dataclass(frozen=True)
-class Mutant:
+class Mutant(Struct, frozen=True):
     file: str
     line: int
     text: str

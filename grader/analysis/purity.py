@@ -9,10 +9,11 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from types import ModuleType
+
+from msgspec import Struct
 
 from .scopes import Function, root_of
 
@@ -132,8 +133,7 @@ def tests_keep_to_themselves(
     return _uses_only(_FOR_TESTS, code)
 
 
-@dataclass(frozen=True)
-class _Code:
+class _Code(Struct, frozen=True):
     nodes: list[ast.AST]
     imports: list[tuple[str, str]]
     """Each name that an import of a library binds, with the dotted name of what it binds it to."""

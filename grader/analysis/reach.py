@@ -6,7 +6,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from .scopes import Comprehension, Definition, Function, is_main_guard
 from .source import Source, SourceFile
@@ -19,8 +20,7 @@ _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _BUILT_IN_METHODS = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     node: ast.AST
     source_file: SourceFile
     position: int
@@ -28,8 +28,7 @@ class Step:
     """The loops that repeat it, outermost first, including those around a call to its function."""
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(Struct, frozen=True):
     """One function naming another."""
 
     user: ast.AST

@@ -6,7 +6,8 @@ import builtins
 import re
 import sys
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from grader.errors import suggestion
 from grader.model import Check
@@ -21,8 +22,7 @@ _WHOLE = {
 }
 
 
-@dataclass(frozen=True)
-class _Pattern:
+class _Pattern(Struct, frozen=True):
     phrase: str
     recognise: Recogniser
     inside: Recogniser | None = None

@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from dataclasses import dataclass, replace
 from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from .syntax_advice import cause_of
 
@@ -23,8 +25,7 @@ _LEFT_OPEN = re.compile("never closed|unterminated triple|EOF")
 _BLANK_OR_ONE_SPACE_IN = re.compile(r"\s*$| (?!return\b)\S")
 
 
-@dataclass(frozen=True)
-class SyntaxProblem:
+class SyntaxProblem(Struct, frozen=True):
     file: str
     line: int
     cause: str

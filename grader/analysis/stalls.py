@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from .scopes import Comprehension, Definition, root_of
 
@@ -25,8 +26,7 @@ _MOST_CALLS_OF_A_QUICK_LOOP = 2
 _STEADY_STEPS = (ast.Add, ast.Sub)
 
 
-@dataclass(frozen=True)
-class _Step:
+class _Step(Struct, frozen=True):
     """A simple statement of the loop's body, or the head of a compound one."""
 
     nodes: tuple[ast.AST, ...]

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import NoReturn
 
 import yaml
+from msgspec import Struct
 
 from grader.errors import UserError, suggestion
 from grader.formats.text import decode_text, shorten
@@ -39,8 +39,7 @@ Keys = dict[str, "Node"]
 """A mapping's entries, by key."""
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(Struct, frozen=True):
     """A value that knows where it is written.
 
     `read_document` gives the top one, and `mapping` and `items` those below. The other methods

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 HEADING = "# A notebook, read cell by cell."
 _MARKER = re.compile(r"# %% cell (\d{1,9})")
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(Struct, frozen=True):
     number: int
     """Its position among all the notebook's cells, from 1, as Jupyter's status bar counts."""
     first_line: int

@@ -9,10 +9,11 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from grader.errors import UserError
 
@@ -41,8 +42,7 @@ HeaderTest = Callable[[list[str]], int]
 """How many of a row's cells are headings that the reader knows; zero if it can't be the header."""
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     """How a table was saved, so that it can go back to its platform in the same form."""
 
     encoding: str = "utf-8"
@@ -63,8 +63,7 @@ class Dialect:
         return self.bom + text.getvalue().encode(self.encoding, "replace")
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     path: Path
     header: list[str]
     rows: Rows

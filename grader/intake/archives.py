@@ -18,10 +18,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
+
+from msgspec import Struct
 
 from grader.formats.text import decode_text, listed
 
@@ -82,8 +83,7 @@ class DiskTrouble(Exception):
         self.error = error
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """A file or folder that has been listed, and not yet read."""
 
     name: str

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from grader.errors import UserError
 from grader.model import Student, Submission
@@ -40,8 +41,7 @@ _NOBODYS = re.compile(r"(?i)index\.html|readme(\.(md|txt))?|.*\.(csv|tsv|xlsx?|y
 _NAMES_A_CLASS = re.compile(r"(?i)submissions|_export")
 
 
-@dataclass
-class Download:
+class Download(Struct):
     """Made by `open_download` from names alone, so who handed in is known at once.
 
     The work is read only by `submissions`, which must be used before that `with` block ends.

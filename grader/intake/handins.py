@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec import Struct, field
 
 from grader.formats.text import decode_text
 from grader.model import Student
@@ -17,8 +18,7 @@ A file at the top has an empty name.
 """
 
 
-@dataclass
-class Handin:
+class Handin(Struct):
     """One attempt by one student or group, not yet opened.
 
     It is filled in while the download's names are read. `open_handin` then makes it a Submission

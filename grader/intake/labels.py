@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from grader.formats.dates import parse_moment
 
@@ -28,8 +29,7 @@ _BRIGHTSPACE = re.compile(
 _DATE = re.compile(r"_(19|20)\d\d_\d\d_\d\d(\D|$)")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Label:
+class Label(Struct, frozen=True, kw_only=True):
     """What a name at the top of a download says."""
 
     id: str

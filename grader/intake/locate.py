@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from .archives import MAX_CODE_BYTES, MB
 from .definitions import defined_names
@@ -16,8 +17,7 @@ from .notebook.reader import Code, NotPython
 from .picking import ExpectedFiles, Undecided, pick_files
 
 
-@dataclass
-class Found:
+class Found(Struct):
     files: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

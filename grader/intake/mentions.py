@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from grader.intake.notebook.lexing import COMMENT, STRING
 
@@ -18,16 +19,14 @@ _INSIDE_BRACES = re.compile(r"""\{[^{}'"]*['"]([^{}'"]+)['"]""")
 _LONGEST = 200
 
 
-@dataclass(frozen=True)
-class Import:
+class Import(Struct, frozen=True):
     level: int
     """The number of leading dots."""
     parts: tuple[str, ...]
     """The last may be a name inside the module, as `c` is in `from a.b import c`."""
 
 
-@dataclass(frozen=True)
-class Mentions:
+class Mentions(Struct, frozen=True):
     imports: list[Import]
     strings: list[str]
     imports_by_string: bool

@@ -7,10 +7,11 @@ import re
 import sys
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Protocol
+
+from msgspec import Struct
 
 from grader.intake.notebook.reader import NotPython
 
@@ -28,8 +29,7 @@ _BLANK = re.compile(r"\{[^{}]*\}|%\d*[sd]")
 _NOTEBOOK_IMPORTERS = ("import_ipynb", "ipynb", "importnb", "nbimporter")
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Struct, frozen=True):
     files: Collection[str] = ()
     folders: Collection[str] = ()
 
@@ -45,8 +45,7 @@ class Shelf(Protocol):
         """The one file, in any folder, that may be meant by a module's path such as `a/b.py`."""
 
 
-@dataclass(frozen=True)
-class _Placed:
+class _Placed(Struct, frozen=True):
     target: str
     """Its path in the submission, at whose top the main file lies."""
     original: str

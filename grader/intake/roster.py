@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from grader.errors import UserError
 from grader.formats.dates import parse_moment
@@ -36,8 +37,7 @@ _SCIENTIFIC_NOTATION = re.compile(r"\d[.,]\d+E\+\d+")
 _MOODLE_PARTICIPANT = re.compile(r"[^\W\d]+ (\d+)")  # Participant 5501, in any language.
 
 
-@dataclass
-class Roster:
+class Roster(Struct):
     students: dict[str, Student] = field(default_factory=dict)
     submitted: dict[str, datetime] = field(default_factory=dict)
     """Moodle's downloads carry no times; its worksheet does."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from .archives import (
     ARCHIVE_ENDING,
@@ -28,8 +29,7 @@ from .archives import (
 )
 
 
-@dataclass(frozen=True)
-class Unpacked:
+class Unpacked(Struct, frozen=True):
     files: dict[str, bytes]
     """An archive counts as a folder, as in work.zip/lab.py."""
     notes: list[str]

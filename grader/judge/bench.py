@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
+
+from msgspec.structs import replace
 
 from grader.analysis.libraries import libraries_of
 from grader.analysis.own_modules import module_of

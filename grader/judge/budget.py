@@ -7,8 +7,9 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from time import monotonic
+
+from msgspec import Struct
 
 from grader.model import Limits
 from grader.sandbox.host.terms import Budget
@@ -62,8 +63,7 @@ def glance(limits: Limits, reference_seconds: float) -> Budget:
     )
 
 
-@dataclass
-class Patience:
+class Patience(Struct):
     """A student is waiting for a self-check, so it spends only so long on failures and retries.
 
     After that, a test gets a glance, and is left unchecked if it needs more.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.analysis.source import Source
@@ -24,8 +24,7 @@ _WITNESSES = 4
 Results = Iterator[tuple[KeyEntry, Outcome]]
 
 
-@dataclass(frozen=True)
-class _Request:
+class _Request(Struct, frozen=True):
     files: Mapping[str, bytes]
     entries: list[KeyEntry]
     fail_fast: bool

@@ -6,7 +6,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from grader.analysis.demo_code import demo_statements, may_build_state
 from grader.analysis.scopes import Definition
@@ -36,8 +37,7 @@ _REASONS = {
 Culprit = tuple[SourceFile, ast.stmt]
 
 
-@dataclass
-class Loaded:
+class Loaded(Struct):
     notes: list[str] = field(default_factory=list)
     seconds: float = 0
     """What an import takes, which each test is allowed on top of its limit."""
@@ -45,8 +45,7 @@ class Loaded:
     """The outcome of every test, if the file can't be imported at all."""
 
 
-@dataclass
-class Demos:
+class Demos(Struct):
     notes: list[str] = field(default_factory=list)
     may_matter: bool = False
     """They might build something that the tests need."""

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from grader.analysis.source import Source
 from grader.analysis.stalls import Readings, goes_nowhere
@@ -24,23 +25,20 @@ Place = tuple[str, int | str]
 """A file, and the line of a loop or the name of a function."""
 
 
-@dataclass(frozen=True)
-class Overrun:
+class Overrun(Struct, frozen=True):
     call: str
     places: frozenset[Place]
     kind: HaltKind
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(Struct, frozen=True):
     """Why a trial ends early."""
 
     kind: HaltKind
     is_suspicion: bool
 
 
-@dataclass
-class Runaways:
+class Runaways(Struct):
     overruns: list[Overrun] = field(default_factory=list)
     finished: set[str] = field(default_factory=set)
     """The calls that have come back in some test."""

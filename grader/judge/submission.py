@@ -5,11 +5,13 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
 from time import monotonic
 from typing import Any, Literal, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from grader.analysis.source import Source
 from grader.model import Failure, LabBundle, Outcome
@@ -58,8 +60,7 @@ NOT_WAITED_FOR = Outcome(
 )
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     """What running the tests has shown, besides their outcomes."""
 
     probes_reached: set[int] = field(default_factory=set)
@@ -70,8 +71,7 @@ class Evidence:
     patience: Patience = field(default_factory=Patience)
 
 
-@dataclass(frozen=True)
-class Conditions:
+class Conditions(Struct, frozen=True):
     """How a round of tests is run."""
 
     fail_fast: bool = False
@@ -278,7 +278,8 @@ class LoadedSubmission:
             result, evidence, recorded = run_apart(_run_and_report, self, function, args)
         finally:
             self.bench.restore_lab_folder()
-        vars(self.evidence).update(vars(evidence))
+        for name, value in asdict(evidence).items():  # In place, since other rounds share it.
+            setattr(self.evidence, name, value)
         self._connect()
         self.bench.tape.tape.update(recorded)
         return result  # type: ignore[no-any-return]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from grader.formats.text import decode_text
 from grader.judge.feedback.display import show
@@ -17,8 +18,7 @@ _COLOUR_CODE = r"\x1b\[[\d;]*m"
 _HANDLE_WIDTH = 40
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     """What a call or a program did."""
 
     output: str
@@ -118,8 +118,7 @@ def run_program(
     return _observation(sandbox, since, exit_code=exit_code, files=texts)
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     """A count kept on the trusted side. Its `items` count each comparison made between them.
 
     tally = Tally()

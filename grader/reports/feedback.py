@@ -6,8 +6,8 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.formats.text import inert
@@ -80,8 +80,7 @@ def _result_for_student(result: TestResult, hidden_numbers: Iterator[int]) -> Te
     return TestResult(test, Outcome(outcome.word, outcome.credit, stood_in=outcome.stood_in))
 
 
-@dataclass
-class Fold:
+class Fold(Struct):
     """Failures of one cause: the one with the smallest input, and the rest."""
 
     first: TestResult

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.analysis.scopes import Definition, is_main_guard
 from grader.judge.answer_key import solution_files
@@ -15,8 +17,7 @@ _HINT = re.compile(r"^# *hint: *(.*(?:\n#   .*)*)\n?", re.IGNORECASE | re.MULTIL
 _INHERIT = re.compile(r"^from reference import \*.*$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(Struct, frozen=True):
     """A solution of the author's, as a student would hand it in."""
 
     name: str

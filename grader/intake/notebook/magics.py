@@ -7,7 +7,8 @@ import keyword
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from .lexing import parse
 
@@ -44,8 +45,7 @@ _MOST_NESTING = 5
 _LONGEST_PATH = 200
 
 
-@dataclass
-class Shell:
+class Shell(Struct):
     """What the cells so far have done."""
 
     beside: Beside

@@ -7,8 +7,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from grader.formats.cells import join_cells
 from grader.formats.text import shorten
@@ -37,8 +38,7 @@ class NotPython(Exception):
     """Completes "FILE is ..."."""
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     text: str
     is_notebook: bool = False
     written: Mapping[str, bytes] = field(default_factory=dict)

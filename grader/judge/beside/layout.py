@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import PurePosixPath
+
+from msgspec import Struct
 
 from grader.analysis.own_modules import import_names
 from grader.analysis.source import Source
@@ -12,8 +13,7 @@ from grader.analysis.staff_files import loaded_with, with_imports
 from grader.model import LabBundle
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     files: dict[str, bytes]
     """Without those that the lab provides, which come with every submission."""
 

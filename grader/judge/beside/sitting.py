@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from grader.judge.answer_key import KeyEntry
@@ -26,8 +26,7 @@ _LONGEST_CALL = 1000
 _NEED_NO_CALL = ("passed", "missing", "syntax", "not_checked")
 
 
-@dataclass
-class Seen:
+class Seen(Struct):
     """How a test went beside the code."""
 
     outcome: Outcome

@@ -11,9 +11,9 @@ passes    fails      disputed, for a person to decide; or failed, if it passed b
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.errors import LabError
@@ -30,8 +30,7 @@ _HALTS_OF_THE_BOUNDARY = ("value", "garbled", "crash")
 _SETTLED_ACROSS = ("passed", "missing", "syntax", "not_checked")
 
 
-@dataclass(frozen=True)
-class Crossed:
+class Crossed(Struct, frozen=True):
     """How a test went across the boundary."""
 
     outcome: Outcome
@@ -39,8 +38,7 @@ class Crossed:
     """Only plain data crossed, so it would have gone the same way beside the code."""
 
 
-@dataclass(frozen=True)
-class Tried:
+class Tried(Struct, frozen=True):
     """How a test went on the reference, in one place."""
 
     is_skipped: bool = False

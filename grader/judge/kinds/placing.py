@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.judge.answer_key import KeyEntry
@@ -21,8 +21,7 @@ NEEDS_THE_BOUNDARY = "the toolkit, `reference` and partial credit work only ther
 _REFUSED = {**FORBIDDEN, "files": "use files outside its own folder"}
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(Struct, frozen=True):
     entry: KeyEntry
     tried: Tried
     """Passed, if the reference passes in any place."""

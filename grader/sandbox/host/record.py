@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from grader.sandbox.protocol.wire import Decoder
 
@@ -16,8 +17,7 @@ _KEPT_CALLS = 50
 _ORIGIN = "_grader_origin"
 
 
-@dataclass
-class Call:
+class Call(Struct):
     """A call into the sandbox. Its arguments are kept as sent, before it could change them."""
 
     name: str
@@ -44,8 +44,7 @@ def _name_of_foreign(data: list[Any]) -> str:
     return described[1].partition(":")[2] if isinstance(described[1], str) else "<object>"
 
 
-@dataclass
-class TestRecord:
+class TestRecord(Struct):
     __test__ = False
 
     console: Console = field(default_factory=Console)
@@ -63,8 +62,7 @@ class TestRecord:
         return self.calls[-1] if self.calls else None
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """Where an exception from a sandbox arose."""
 
     sandbox: object

@@ -7,8 +7,9 @@ import copy
 import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, NoReturn
+
+from msgspec import Struct
 
 from grader.sandbox.protocol.bounds import WireError
 from grader.sandbox.protocol.exactness import Exactness
@@ -44,8 +45,7 @@ _CONVERSATION = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Struct, frozen=True):
     """A point in a conversation, from which each of several tests can go on."""
 
     messages: tuple[Message, ...]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from grader.sandbox.protocol.readings import Reading
 
@@ -18,8 +19,7 @@ _MOST_FRAMES = 50
 _LONGEST_NAME = 200
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(Struct, frozen=True):
     modules: Mapping[str, bytes] = field(default_factory=dict)
     """Marshalled code by module name. NAME:after runs in that module after its own code."""
     files: Mapping[str, bytes] = field(default_factory=dict)
@@ -47,16 +47,14 @@ class Sample(NamedTuple):
     gauges: tuple[dict[str, Reading], ...] = ()
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """After `seconds`, a call that is still running is shown to `give_up`, again and again."""
 
     seconds: float
     give_up: Callable[[Sequence[Sample]], HaltKind | None]
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(Struct, frozen=True):
     cpu_seconds: float = 2
     wall_seconds: float = 5
     memory_mb: int = 512

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pkgutil import resolve_name
 from typing import Any
+
+from msgspec import Struct, field
 
 from grader.analysis.scopes import Names
 from grader.judge.answer_key import AnswerKey
@@ -41,8 +42,7 @@ class Expression:
 expression = lru_cache(maxsize=20_000)(Expression)
 
 
-@dataclass
-class Observed:
+class Observed(Struct):
     result: Any = None
     error: BaseException | None = None
     args: tuple[Any, ...] = ()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.analysis.source import Source
@@ -31,8 +31,7 @@ from grader.sandbox.host.terms import Halted
 from .evaluation import Observed
 
 
-@dataclass(frozen=True)
-class Standard:
+class Standard(Struct, frozen=True):
     """What a call is held to."""
 
     answer: Answer

@@ -6,7 +6,7 @@ import ast
 import copy
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import pytest
@@ -30,8 +30,11 @@ def configure(config: pytest.Config) -> None:
     config._do_configure()
 
 
-def rewrite_assertions(tree: ast.Module, source: bytes, path: str) -> None:
+def compile_test_file(source: bytes, path: str) -> CodeType:
+    """With its assertions rewritten, as pytest would import it."""
+    tree = ast.parse(source, path)
     rewrite.rewrite_asserts(tree, source, path)
+    return compile(tree, path, "exec", dont_inherit=True, optimize=0)
 
 
 def make_no_links(patch: pytest.MonkeyPatch) -> None:

@@ -10,7 +10,9 @@ import inspect
 import sys
 import unittest
 from collections.abc import Mapping
+from functools import cached_property
 from importlib.util import module_from_spec
+from types import CodeType
 from typing import Any
 
 import pytest
@@ -41,13 +43,18 @@ class PlainFile:
         self._module = items[0].module
         self._parameters = copy.deepcopy([parameters_of(item) for item in items])
 
+    @cached_property
+    def _code(self) -> CodeType:
+        path = self.items[0].path
+        return compat.compile_test_file(path.read_bytes(), str(path))
+
     def afresh(self) -> list[pytest.Item]:
         spec = self._module.__spec__
         module = sys.modules.get(spec.name)  # Another test file may have imported it.
         if module is None:
             module = module_from_spec(spec)
             sys.modules[spec.name] = module
-            spec.loader.exec_module(module)
+            exec(self._code, vars(module))
         self._module = module
         for item, parameters in zip(self.items, copy.deepcopy(self._parameters), strict=True):
             item.obj = getattr(self._holder_of(item), item.originalname)

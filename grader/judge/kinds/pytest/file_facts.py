@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
+
+from msgspec import Struct
 
 from grader.analysis.own_modules import import_names, imported_by
 from grader.analysis.plainness import are_plain_tests
@@ -15,8 +16,7 @@ from grader.analysis.scopes import Definition, Function
 from grader.model import LabBundle
 
 
-@dataclass(frozen=True)
-class FileFacts:
+class FileFacts(Struct, frozen=True):
     is_harmless: bool
     """With all that it imports of the lab's, it changes nothing outside those modules."""
     names_in_functions: frozenset[str] = frozenset()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import marshal
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
@@ -46,11 +45,8 @@ class PytestRoom(Room):
         return self._compiled[file]
 
     def _rewritten(self, file: str, content: bytes) -> bytes | None:
-        path = str(self.folder / file)
         try:
-            tree = ast.parse(content, path)
-            compat.rewrite_assertions(tree, content, path)
-            return marshal.dumps(compile(tree, path, "exec", dont_inherit=True, optimize=0))
+            return marshal.dumps(compat.compile_test_file(content, str(self.folder / file)))
         except (SyntaxError, ValueError):  # Importing it will say so, in the right place.
             return None
 

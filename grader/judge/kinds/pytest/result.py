@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import pytest
+from msgspec import Struct
 
 from grader.sandbox.host.record import Call
 
@@ -16,8 +16,7 @@ GAP = "\0"
 """Stands in an assertion's message where pytest's account of the comparison would."""
 
 
-@dataclass
-class PytestResult:
+class PytestResult(Struct):
     """What one run of one test left for the judge to read."""
 
     error: BaseException | None = None

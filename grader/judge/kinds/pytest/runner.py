@@ -10,12 +10,12 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
 import pytest
+from msgspec import Struct
 
 from grader.judge.answer_key import KeyEntry
 from grader.judge.beside.two_runs import Crossed
@@ -37,8 +37,7 @@ Reader = Callable[[LoadedSubmission, KeyEntry, PytestResult], T]
 """Makes something that can leave the process out of a test's result, just after the test."""
 
 
-@dataclass(frozen=True)
-class Collected:
+class Collected(Struct, frozen=True):
     cases: Cases
     problems: dict[str, BaseException]
     """Why a file could not be imported."""
