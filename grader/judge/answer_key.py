@@ -42,6 +42,8 @@ class KeyEntry(Struct, omit_defaults=True):
     """A pytest test's function and its place among that function's cases, or a doctest's text."""
     sample: str = ""
     """The last call that a pytest test made, as a start for finding other inputs."""
+    request: str = ""
+    """The message that makes its call, if it makes only one. That can be asked ahead."""
     runs_alone: bool = False
     """The reference passes this pytest test without the ones before it."""
     place: Place = "across"

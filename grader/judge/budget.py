@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from time import monotonic
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.model import Limits
 from grader.sandbox.host.terms import Budget
@@ -61,6 +62,13 @@ def glance(limits: Limits, reference_seconds: float) -> Budget:
         memory_mb=limits.memory_mb,
         output_kb=limits.output_kb,
     )
+
+
+def for_asking_ahead(limits: Limits) -> Budget:
+    """For all the calls together, so that none gets more than its own test would give it."""
+    usual = budget_for(limits)
+    seconds = min(_GLANCE_SECONDS, usual.cpu_seconds, usual.wall_seconds)
+    return replace(usual, cpu_seconds=seconds, wall_seconds=seconds)
 
 
 class Patience(Struct):

@@ -30,6 +30,7 @@ from .budget import (
     REFERENCE_MULTIPLE,
     Patience,
     budget_for,
+    for_asking_ahead,
     glance,
     reference_budget,
     watchdog,
@@ -172,6 +173,14 @@ class LoadedSubmission:
     def _note_protections(self) -> None:
         self.evidence.protections = self.evidence.protections or tuple(self.supervisor.protections)
 
+    def ask_ahead(self, entries: Sequence[KeyEntry]) -> None:
+        """Before these tests, which are all public or all hidden, are run in this process."""
+        requests = [entry.request for entry in entries if entry.request]
+        conditions = self.conditions
+        is_usual = not (conditions.is_reference or conditions.stand_ins or conditions.fail_fast)
+        if len(requests) > 1 and is_usual and is_on("asking-ahead"):
+            self.supervisor.ask_ahead(requests, for_asking_ahead(self.bench.bundle.limits))
+
     # One test
 
     def begin_test(
@@ -180,18 +189,20 @@ class LoadedSubmission:
         *,
         fresh: bool = True,
         echo: bool = False,
+        keeps_folder: bool = False,
         start: Checkpoint | None = None,
         setup_seconds: float = 0,
     ) -> None:
         """With `echo`, for a test that may look at the streams and the folder. The caller goes on
-        with `install_stand_ins`, unless the checkpoint that it starts from has them."""
+        with `install_stand_ins`, unless the checkpoint that it starts from has them. With
+        `keeps_folder`, the test is known to write nothing there."""
         budget = self._budget(entry, setup_seconds)
         self._began = monotonic()
         self._cut = None
         self.sandbox.begin(budget, fresh=fresh, echo=echo, start=start)
         self.bench.tape.is_bypassed = bool(self.conditions.stand_ins)
         self.bench.reference.begin(self._budget_for_the_reference(budget), fresh=fresh)
-        if echo:
+        if echo and (self.supervisor.may_write or not keeps_folder):
             self.supervisor.prepare_folder()
         wind_watchdog(budget)
 

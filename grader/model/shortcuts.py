@@ -16,6 +16,7 @@ Shortcut = Literal[
     "short-trials",  # After a timeout, code that is stuck in the same way is stopped early.
     "stored-results",  # What the store has a current result for is not run again.
     "preloaded-libraries",  # The libraries that a lab uses are imported once, in the fork server.
+    "asking-ahead",  # The calls of tests that make only one are sent all at once.
     "single-run",  # A test that only handles plain data is not run beside the code as well.
 ]
 SWITCH = "GRADER_NO_SHORTCUTS"

@@ -4,13 +4,14 @@ import os
 import random
 
 import pytest
-from helpers import RIGHT, ROOT
+from helpers import RIGHT, ROOT, Course, one_part
 from msgspec.structs import replace
 
 from grader.analysis.mutants import mutants
 from grader.course import load_course
 from grader.execution.pool import Job, judge_each
 from grader.judge.answer_key import solution_files
+from grader.judge.judge import Judge
 from grader.model.shortcuts import SWITCH
 from grader.workflows.prepare import make_key, read_bundle
 from grader.workflows.variants import examples
@@ -82,3 +83,81 @@ def test_a_misspelt_shortcut_is_refused(course):
     assert "Did you mean 'reused-process'" in course.refuses(
         "grade", "lab", course.inbox({"ada.py": RIGHT})
     )
+
+
+PLAIN_SUITE = """
+    import unittest
+    import pytest
+    from lab import double
+    def test_function(): assert double([1]) == [1, 1]
+    @pytest.mark.parametrize("n", [0, 3])
+    def test_cases(n): assert double(n) == 2 * n
+    def test_asks_again_if_wrong(): assert double(4) == 8 or double(5) == 6
+    class TestPlain:
+        def test_method(self):
+            assert not hasattr(self, "seen")
+            self.seen = double("a")
+        def test_another(self): assert not hasattr(self, "seen") and double("b") == "bb"
+    class Case(unittest.TestCase):
+        def setUp(self): self.items = [7]
+        def tearDown(self): self.assertEqual(self.items, [7])
+        def test_equal(self): self.assertEqual(double(self.items), [7, 7])
+        def test_raises(self):
+            with self.assertRaises(TypeError): double(None)
+        def test_skips(self):
+            if double(6) != 12: self.skipTest("no")
+"""
+DOUBLE = "def double(n):\n    {}\n    return n * 2\n"
+ODD_WAYS = {
+    "right": DOUBLE.format("pass"),
+    "counts its calls": "seen = []\n"
+    + DOUBLE.format("seen.append(n)\n    if n in (4, 5): return 3 * len(seen)"),
+    "changes its argument": DOUBLE.format("if type(n) is list: n += n; return n"),
+    "loops on one": DOUBLE.format("while n == 3: pass"),
+    "slow on one": "import time\n" + DOUBLE.format("if n == 0: time.sleep(0.1)"),
+    "asks": DOUBLE.format("if n == 0: n = input()"),
+    "prints": DOUBLE.format("print(n); n = [n]"),
+    "floods": DOUBLE.format("if n == 0: print('x' * 2**21)"),
+    "generator": "def double(n):\n    yield n\n    yield n\n",
+    "raises": DOUBLE.format("n.upper()"),
+    "exits": DOUBLE.format("if n == 0: exit()"),
+    "empty": "",
+}
+
+
+def judge_of(tmp_path, tests):
+    assignment = one_part(tests, extra="limits: {cpu_seconds: 0.3}\n")
+    course = Course(tmp_path, assignment, ODD_WAYS["right"], {"test_lab.py": PLAIN_SUITE})
+    lab = load_course(course.root).lab("lab")
+    bundle = read_bundle(lab)
+    return Judge(bundle, make_key(lab, bundle))
+
+
+def test_odd_code_fares_the_same_without_each_shortcut_of_plain_tests(tmp_path, monkeypatch):
+    def results(off):
+        monkeypatch.setenv(SWITCH, off)
+        with judge_of(tmp_path, "tests: test_lab.py, calls: [double(0), double(3)]") as judge:
+            runs = {who: judge.grade({"lab.py": text.encode()}) for who, text in ODD_WAYS.items()}
+        return {who: comparable(run) for who, run in runs.items()}
+
+    def words(found):
+        return {
+            (who, test): getattr(outcome, "word", "a limit")
+            for who, outcomes in found.items()
+            for test, outcome in outcomes.items()
+        }
+
+    usual = results("")
+    assert {"passed", "failed", "error", "input", "missing", "a limit"} <= {*words(usual).values()}
+    assert results("asking-ahead") == usual
+    assert results("direct-calls") == usual
+    assert words(results("single-run")) == words(usual)
+
+
+def test_a_plain_suite_is_not_run_beside_the_code(tmp_path):
+    with judge_of(tmp_path, "tests: test_lab.py") as judge:
+        assert sum(bool(entry.request) for entry in judge.key.entries) == len(judge.key.entries)
+        judge.grade({"lab.py": ODD_WAYS["right"].encode()})
+        assert not (judge.bench.scratch / "tests").exists()
+        judge.grade({"lab.py": ODD_WAYS["generator"].encode()})
+        assert (judge.bench.scratch / "tests").exists()

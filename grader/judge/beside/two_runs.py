@@ -46,6 +46,7 @@ class Tried(Struct, frozen=True):
     failure: Outcome | None = None
     seconds: float = 0
     sample: str = ""
+    request: str = ""
     is_exact: bool = False
     asks_nothing: bool = False
     """It took nothing from the module as it ran."""

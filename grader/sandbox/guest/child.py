@@ -98,7 +98,13 @@ class Child(Peer):
                 ("plain_call", call),
                 ("call", call),
             ):
-                message = {"program": program, "fresh": True, "op": op, "args": args}
+                message = {
+                    "program": program,
+                    "fresh": True,
+                    "watched": True,
+                    "op": op,
+                    "args": args,
+                }
                 to_json(self.answer(json.loads(to_json(message))))
         self._start_afresh()
 
@@ -266,6 +272,7 @@ class Child(Peer):
         self.forget_objects()
         self._importer.forget_modules()
         self._modules, self._originals, self._names = {}, {}, {}
+        self._ran_under_subject.clear()
         if not self._reuses_process:
             self._connect_streams()
         chance.reseed()

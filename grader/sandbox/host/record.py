@@ -8,12 +8,14 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from grader.sandbox.protocol.wire import Decoder
+from grader.sandbox.protocol.messages import Message
+from grader.sandbox.protocol.wire import Decoder, to_json
 
 from .console import Console
 from .terms import Frame, Halted
 
 _KEPT_CALLS = 50
+_LONGEST_REQUEST = 2000
 _ORIGIN = "_grader_origin"
 
 
@@ -56,10 +58,19 @@ class TestRecord(Struct):
     starved_at: tuple[Frame, ...] = ()
     """Where the code last asked for input that wasn't there."""
     ran_program: bool = False
+    messages: int = 0
+    last_message: Message | None = None
 
     @property
     def last_call(self) -> Call | None:
         return self.calls[-1] if self.calls else None
+
+    def only_request(self) -> str:
+        """The message, if the test did no more than make one call with modest arguments."""
+        if self.messages != 1 or not self.calls or self.last_message is None:
+            return ""
+        text = to_json(self.last_message).decode()
+        return text if len(text) <= _LONGEST_REQUEST else ""
 
 
 class Origin(Struct, frozen=True):

@@ -67,6 +67,7 @@ class Sandbox(Peer):
         self.modules = {name: ModuleProxy(self, name) for name in modules}
         self.names = ModuleNames()
         self.requests = 0
+        self.placeholders = 0
         self.is_collecting = False
         """While test files are imported, a missing name is no failure yet."""
         self._lender = Lender()
@@ -228,6 +229,7 @@ class Sandbox(Peer):
         if not needed:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         if self.is_collecting:
+            self.placeholders += 1
             return Missing(self, name)
         self.fail_for_lack_of(name)
 
@@ -269,6 +271,8 @@ class Sandbox(Peer):
             call.sent = message["args"]
         if self.is_collecting:
             self._said.append(message)
+        self.record.messages += 1
+        self.record.last_message = message
         try:
             return self.channel.exchange(message)
         except Halted as halted:

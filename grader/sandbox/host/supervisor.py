@@ -80,6 +80,9 @@ class Supervisor:
         self._is_dirty = False
         self._is_script = False
         self._is_gauged = False
+        self._early_replies: dict[bytes, Message] = {}
+        self._unsent: list[Message] = []
+        """The request that this test has had an early reply to."""
         self.begin(Budget())
 
     # A test's life
@@ -88,15 +91,17 @@ class Supervisor:
         self.stop()
         self.folder.assign(program.files)
         self._program = program
+        self._early_replies = {}
 
     def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
         if fresh:
             if not self._can_be_reused():
                 self.stop()
             self._is_dirty = self._is_script = False
+            self._unsent = []
         self._budget = budget
         self._allowance = budget.setup_seconds
-        self._is_fresh = fresh
+        self._is_fresh = fresh or bool(self._unsent)
         self._is_folder_ready = not fresh
         self._opening = opening
         self._cpu_start = self._process.cpu_seconds() if self._process else 0.0
@@ -112,10 +117,12 @@ class Supervisor:
         self._allowance += allowance
         self._is_fresh = True
         self._is_folder_ready = self._reuses_process
+        self._unsent = []
 
     def restart_as_program(self) -> None:
         self.stop()
         self._is_script = True
+        self._unsent = []
 
     def mark_dirty(self) -> None:
         self._is_dirty = True
@@ -212,9 +219,53 @@ class Supervisor:
 
     # Messages
 
+    def ask_ahead(self, requests: Sequence[str], budget: Budget) -> None:
+        """Have each request answered now, on a fresh import, for the test that will make it.
+
+        Taking turns costs more than a quick call does. Only a prompt reply of plain data is kept,
+        and anything else is left for the test to find out.
+        """
+        if not self._program.reuses_process:  # Other code might notice that it has run before.
+            return
+        self.begin(budget)
+        messages = [loads(request) | {"fresh": True, "watched": True} for request in requests]
+        messages[0] |= self._preamble()
+        process = self._process or self._start()
+        process.send(b"".join(map(_framed, messages)))
+        try:
+            for request in requests:
+                reply = cast(Message, dict(loads(self._receive(process))))
+                if "value" not in reply:
+                    self._fail("garbled")
+                if reply.get("exact") is True:
+                    self._early_replies[request.encode()] = reply
+        except (Halted, *_MALFORMED):
+            self.stop()
+
+    def _early_reply(self, message: Message) -> Message | None:
+        if not self._early_replies or not self._is_fresh or self._is_script:
+            return None
+        if self._opening or self._unsent:
+            return None
+        reply = self._early_replies.pop(to_json(message), None)
+        if reply is None:
+            return None
+        self._unsent = [message]
+        try:
+            self._take_note(reply, self.on_output)
+        except _MALFORMED:
+            self._fail("garbled")
+        return reply
+
     def exchange(self, message: Message) -> Message:
+        if reply := self._early_reply(message):
+            return reply
         if not self._reuses_process:
             self.prepare_folder()
+        if self._unsent:  # The test goes on, so its first call is made again.
+            self._opening = self._unsent
+            self._unsent = []
+            self._printed = 0
         opening, self._opening = self._opening, ()
         first, *rest = [*opening, message]
         first = {**first, **self._preamble()}

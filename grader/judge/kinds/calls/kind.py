@@ -63,6 +63,7 @@ class Calls(Kind):
         self, entries: Sequence[KeyEntry], submission: LoadedSubmission
     ) -> Iterator[tuple[KeyEntry, Outcome]]:
         setup = submission.bench.bundle.setup
+        submission.ask_ahead(entries)
         for entry in entries:
             texts = (setup, *(answer.call for answer in entry.answers))
             yield entry, run_snippet(submission, texts, judged, entry, _run, False)
@@ -117,6 +118,7 @@ def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
         except (WireError, CannotCross) as error:
             raise BrokenCheck(check, f"{call} has a value that {error}, and so {advice}") from None
     entry.seconds = reference.seconds_used(imports=len(calls))
+    entry.request = reference.sandbox.record.only_request()
     return entry
 
 

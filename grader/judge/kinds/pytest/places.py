@@ -188,9 +188,12 @@ def _tried(reference: LoadedSubmission, entry: KeyEntry, result: PytestResult) -
     if crossed.outcome.failure and not (result.has_set_score and error is None):
         return Tried(failure=crossed.outcome)
     call = sandbox.record.last_call
+    # Otherwise its arguments might be values of the reference's, taken as the file was imported.
+    has_own_arguments = reference.bench.tool(Suite).facts(file_of(entry.key)).is_same_for_everyone
     return Tried(
         seconds=reference.seconds_used(),
         sample=text_of(call) if call and call.sent else "",
+        request=sandbox.record.only_request() if has_own_arguments else "",
         is_exact=crossed.is_exact,
         asks_nothing=result.asked_nothing,
     )

@@ -46,6 +46,9 @@ class Collected(Struct, frozen=True):
     seconds: float
     is_exact: bool
     """Importing took only functions and constants, and so left no trace in the modules."""
+    is_plain: bool
+    lacks_a_name: bool
+    """Some placeholder stands for a name that the student didn't define."""
 
 
 def on_file(submission: LoadedSubmission, file: str, function: Callable[..., T], *args: Any) -> T:
@@ -62,6 +65,7 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
     suite, sandbox = submission.bench.tool(Suite), submission.sandbox
     cases: Cases = {}
     problems = {}
+    placeholders_before = sandbox.placeholders
     submission.begin_test(echo=True)
     with sandbox.collecting():
         _install_stand_ins(submission)
@@ -75,7 +79,15 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
     seconds = submission.seconds_used() if start else 0
     exactness = sandbox.exactness
     is_exact = exactness.holds and not (exactness.has_seen_containers or sandbox.record.calls)
-    return Collected(cases, problems, start, seconds, is_exact and not problems)
+    return Collected(
+        cases=cases,
+        problems=problems,
+        start=start,
+        seconds=seconds,
+        is_exact=is_exact and not problems,
+        is_plain=all(suite.facts(file).is_plain for file in files),
+        lacks_a_name=sandbox.placeholders > placeholders_before,
+    )
 
 
 def run_alone(
@@ -128,6 +140,8 @@ def _run_file(
             may_fork = False
         if data is None and len(entries) > 1 and not may_fork:
             return found
+        if data:
+            submission.ask_ahead(entries)
         for entry in entries:
             # The last has nobody after it to spoil things for.
             if data or entry is entries[-1] or entry.key not in collected.cases:
@@ -207,7 +221,12 @@ def _begin(
     submission: LoadedSubmission, entry: KeyEntry, collected: Collected, *, fresh: bool
 ) -> None:
     submission.begin_test(
-        entry, fresh=fresh, echo=True, start=collected.start, setup_seconds=collected.seconds
+        entry,
+        fresh=fresh,
+        echo=True,
+        keeps_folder=collected.is_plain,
+        start=collected.start,
+        setup_seconds=collected.seconds,
     )
     if fresh and not collected.start:
         _install_stand_ins(submission)
@@ -230,7 +249,7 @@ def _result(
     item = collected.cases.get(entry.key)
     if item is None:
         result = _without_running(collected.problems.get(file_of(entry.key)), submission)
-    elif name := undefined_name(item):
+    elif collected.lacks_a_name and (name := undefined_name(item)):
         suite.tear_down()
         result = _without_running(Halted("missing", name), submission)
     else:
