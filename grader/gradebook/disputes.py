@@ -52,7 +52,6 @@ def flag_disputes(card: Scorecard, lab: str) -> None:
 
 def _across(result: TestResult) -> str:
     failure = result.outcome.failure or Failure("")
-    said = f"Across: {failure.cause.removeprefix(DISPUTED).strip()}"
     if failure.expected and failure.actual:
-        said += f" Expected {failure.expected}, and got {failure.actual}."
-    return said
+        return f"Across, {failure.call or 'it'} gave {failure.actual}, not {failure.expected}."
+    return f"Across: {failure.cause.removeprefix(DISPUTED).strip()}"

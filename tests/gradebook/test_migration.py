@@ -100,6 +100,12 @@ def test_the_newest_sample_holds_every_kind(tmp_path):
     assert tags == {kind.tag() for kind in get_args(AnyDecision)}
 
 
+def test_stored_disputes_keep_their_verdicts(tmp_path):
+    report = rows(run("report", "double", "--format", "json", cwd=restored(2, tmp_path)).stdout)
+    verdicts = [(report[who]["score"], report[who]["complete"]) for who in ("ada", "bo", "cy")]
+    assert verdicts == [(10, True), (5, True), (5, False)]
+
+
 def test_a_mark_still_answers_to_its_names(root):
     card = next(card for card in stored_report(lab_of(root)).scorecards if card.student.id == "bo")
     mark = card.parts[0].mark

@@ -151,6 +151,11 @@ def test_gradescope_decorators(tmp_path):
 def test_doctests(tmp_path):
     reference = '''
         def half(n):
+            """An earlier try, which doctest never sees.
+            >>> half(4)
+            'two'
+            """
+        def half(n):
             """
             >>> half(4)
             2

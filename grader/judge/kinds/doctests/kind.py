@@ -64,11 +64,8 @@ def _with_its_places(entry: KeyEntry, reference: LoadedSubmission) -> KeyEntry:
 
 def _docstrings_for(check: Check, reference: LoadedSubmission) -> list[tuple[str, str]]:
     try:
-        found = [
-            (name, text)
-            for name, text in _docstrings(reference.source, check.text)
-            if names_in(text)
-        ]
+        docstrings = _docstrings(reference.source, check.text)
+        found = [(name, text) for name, text in docstrings if names_in(text)]
     except (ValueError, SyntaxError) as error:
         raise BrokenCheck(check, f"an example in {check.text} can't be read: {error}") from None
     if not found:
@@ -95,4 +92,5 @@ def _docstrings(source: Source, subject: str) -> Iterator[tuple[str, str]]:
                     yield from below(member, f"{name}.{member.name}".lstrip("."), file)
 
     for source_file in source.own:
-        yield from below(source_file.tree, "", source_file.file)
+        # Of a name that is defined twice, doctest sees only the later.
+        yield from dict(below(source_file.tree, "", source_file.file)).items()
