@@ -58,6 +58,8 @@ import itertools
 import pytest
 from grader import observe
 
+pytestmark = pytest.mark.usefixtures("reference")  # So they run only across.
+
 def test_named_tuple(student):
     assert student.point() == (1, 2) and student.point().y == 2
 def test_changes_and_sharing(student):
@@ -102,6 +104,7 @@ IMPURE_TESTS = """
 import collections, datetime, decimal, fractions, pathlib, types
 import pytest
 
+pytestmark = pytest.mark.usefixtures("reference")
 VALUES = [
     None, True, 2**200, -0.0, 1j, "é\\ud800", b"\\0", bytearray(b"a"), (1, [2]), {(1, 2): {3}},
     frozenset({1}), range(3), fractions.Fraction(1, 3), decimal.Decimal("1.10"),
