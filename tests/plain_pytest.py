@@ -6,6 +6,7 @@ python tests/plain_pytest.py TEST_FILE [SECONDS] prints, as JSON, each test's id
 import json
 import multiprocessing
 import os
+import random
 import subprocess
 import sys
 
@@ -32,6 +33,9 @@ class Notes:
 
     def pytest_collection_finish(self, session):
         self.ids = [item.nodeid for item in session.items]
+
+    def pytest_runtest_setup(self):
+        random.seed(0)  # As the grader does, or a test of chance would differ by chance.
 
     def pytest_runtest_logreport(self, report):
         self.is_skipped |= report.skipped

@@ -152,6 +152,7 @@ def test_odd_code_fares_the_same_without_each_shortcut_of_plain_tests(tmp_path, 
     assert results("asking-ahead") == usual
     assert results("direct-calls") == usual
     assert words(results("single-run")) == words(usual)
+    assert words(results("single-run,narrow-collection")) == words(usual)
 
 
 def test_a_plain_suite_is_not_run_beside_the_code(tmp_path):

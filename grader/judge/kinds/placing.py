@@ -114,7 +114,10 @@ def _why_not_beside(beside: Seen) -> str:
         return f"beside the code, a test may not {_REFUSED[report.refused]}"
     assert beside.outcome.failure
     cause = report.for_the_author or beside.outcome.failure.cause
-    return f"beside the code, the reference fails ({cause.rstrip('.')})"
+    why = f"beside the code, the reference fails: {cause.rstrip('.')}"
+    if "FileNotFoundError" in cause:
+        why += ". There, a public test has only the data files that are listed under `kit`"
+    return why
 
 
 def _as_tried(beside: Seen) -> Tried:

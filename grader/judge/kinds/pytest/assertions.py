@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Collection
@@ -180,7 +181,8 @@ def where_in_lab(error: BaseException, folder: Path) -> tuple[FrameType, int] | 
 
 def describe_in_lab(error: BaseException, folder: Path, problem: str = "") -> str:
     """For the lab's author: the place in their files, and what went wrong there."""
-    problem = shorten(problem or f"{type(error).__name__}: {error}", _LAB_ERROR_WIDTH)
+    problem = problem or f"{type(error).__name__}: {error}"
+    problem = shorten(problem.replace(f"{folder}{os.sep}", ""), _LAB_ERROR_WIDTH)
     where = where_in_lab(error, folder)
     if where is None:
         return problem

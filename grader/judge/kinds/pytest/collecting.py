@@ -42,10 +42,14 @@ def make_config(
         return pytest.Config.fromdictargs({}, [*arguments, str(folder)])
 
 
-def collect_again(node: pytest.Collector) -> list[pytest.Item]:
-    """The tests of the file that `node` stands for, from a new node, which imports it anew."""
-    session = node.session
-    items = list(_items_under(type(node).from_parent(node.parent or session, path=node.path)))
+def new_node(node: pytest.Module) -> pytest.Module:
+    """Another for the file that `node` stands for, which imports it anew."""
+    return type(node).from_parent(node.parent or node.session, path=node.path)
+
+
+def items_of(module: pytest.Module) -> list[pytest.Item]:
+    session = module.session
+    items = list(_items_under(module))
     session.config.hook.pytest_collection_modifyitems(
         session=session, config=session.config, items=items
     )

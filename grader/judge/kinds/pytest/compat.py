@@ -48,20 +48,11 @@ def allow_conftests(config: pytest.Config) -> None:
     config.pluginmanager._noconftest = False
 
 
-def find_module(session: pytest.Session, path: Path) -> pytest.Collector:
+def find_module(session: pytest.Session, path: Path) -> pytest.Module:
     """The file's node, with the conftest.py files above it loaded. It isn't imported yet."""
     (node,) = session.perform_collect([str(path)], genitems=False)
     assert isinstance(node, pytest.Module)
     return node
-
-
-def keep_one_case(metafunc: pytest.Metafunc, position: int, node_id: str) -> bool:
-    """Drop a function's other cases, if the one at this position has this id."""
-    calls = metafunc._calls[position : position + 1]
-    if not calls or f"{metafunc.definition.nodeid}[{calls[0].id}]" != node_id:
-        return False
-    metafunc._calls = calls
-    return True
 
 
 def unconfigure(config: pytest.Config) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import tempfile
 import traceback
 import unittest
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -31,27 +30,30 @@ from .assertions import (
 from .collecting import (
     Cases,
     by_key,
-    collect_again,
     file_of,
+    items_of,
     make_config,
+    new_node,
     undefined_name,
     underlying,
 )
 from .gradescope import point_at_submission, take_score
 from .listing import Listing, listing_of
+from .narrowing import collect_one
 from .result import PytestResult, Recorder
 
 
 class PytestExaminer(Examiner):
     """One session is started in the fork server, and each fork goes on with it."""
 
-    def __init__(self, *, filtered: bool, settings: str) -> None:
-        """`settings` is the path of the lab's pytest.ini."""
+    def __init__(self, *, filtered: bool, settings: str, narrows: str) -> None:
+        """`settings` is the path of the lab's pytest.ini. `narrows` is empty or not."""
         super().__init__(filtered=filtered)
+        self._narrows = bool(narrows)
         self._plugin = _Plugin(self)
         self._session = self._start_session(Path(settings))
         self._fixtures = compat.fixture_state(self._session)
-        self._nodes: dict[str, pytest.Collector] = {}
+        self._nodes: dict[str, pytest.Module] = {}
         self._tests: Sequence[Wanted] = ()
         self._cases: Cases = {}
         self._problems: dict[str, BaseException] = {}
@@ -88,26 +90,24 @@ class PytestExaminer(Examiner):
     def collect(self, tests: Sequence[Wanted]) -> None:
         self._tests = tests
         files = dict.fromkeys(file_of(test.node) for test in tests)
-        self._collect_files(files, only=tests[0] if len(tests) == 1 else None)
+        self._collect_files(files, only=tests[0] if len(tests) == 1 and self._narrows else None)
 
     def _collect_files(self, files: Iterable[str], only: Wanted | None) -> None:
         self._cases, self._problems = {}, {}
         compat.restore_fixtures(self._session, self._fixtures)
-        self._plugin.narrow_to(only)
+        self._plugin.only = only
         for file in files:
             try:
-                items = collect_again(self._node(file))
+                module = new_node(self._node(file))
+                if only:
+                    has_conftest = bool(compat.conftests(self._session.config))
+                    self._cases = collect_one(module, only, has_conftest=has_conftest)
+                else:
+                    self._cases |= by_key(items_of(module))
             except BaseException as error:
                 self._problems[file] = underlying(error)
-                continue
-            if only and self._plugin.has_picked_a_case:
-                picked = [item for item in items if item.nodeid == only.id]
-                self._cases = dict(zip([only.node], picked, strict=False))
-            else:
-                self._cases |= by_key(items)
-        self._plugin.narrow_to(None)
 
-    def _node(self, file: str) -> pytest.Collector:
+    def _node(self, file: str) -> pytest.Module:
         if file not in self._nodes:
             path = Path(self.folder, file)
             self._plugin.collection_error = None
@@ -188,9 +188,8 @@ class _Plugin(Recorder):
     def __init__(self, examiner: Examiner) -> None:
         super().__init__()
         self.collection_error: BaseException | None = None
-        self.has_picked_a_case = False
         self._examiner = examiner
-        self._only: Wanted | None = None
+        self.only: Wanted | None = None
 
     def calls_so_far(self) -> Iterable[Call]:
         return self._examiner.calls
@@ -218,28 +217,12 @@ class _Plugin(Recorder):
         if call.when == "collect" and call.excinfo:
             self.collection_error = call.excinfo.value
 
-    def narrow_to(self, only: Wanted | None) -> None:
-        self._only = only
-        patterns = None
-        if only:
-            self.has_picked_a_case = False
-            patterns = [f"*.{glob.escape(_function_of(only).rpartition('::')[2])}*"]
-        unittest.TestLoader.testNamePatterns = patterns
-
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
-        if self._only is None:
+        if self.only is None:
             return None
         here = f"{collector.nodeid}::{name}".partition("[")[0]
-        return None if f"{_function_of(self._only)}::".startswith(f"{here}::") else []
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> Generator[None, Any, Any]:
-        results = yield
-        if self._only:
-            position = int(self._only.node.rpartition("#")[2])
-            self.has_picked_a_case = compat.keep_one_case(metafunc, position, self._only.id)
-        return results
+        return None if f"{_function_of(self.only)}::".startswith(f"{here}::") else []
 
 
 def _function_of(test: Wanted) -> str:

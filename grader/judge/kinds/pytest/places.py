@@ -16,6 +16,7 @@ from grader.judge.beside.sitting import Seen
 from grader.judge.beside.two_runs import Crossed, Runs, Tried, went_exactly
 from grader.judge.feedback.blame import text_of
 from grader.judge.submission import LoadedSubmission
+from grader.model.shortcuts import is_on
 
 from . import compat, runner
 from .collecting import file_of
@@ -34,7 +35,10 @@ class PytestRoom(Room):
             bench,
             name="tests",
             guest=f"{__package__}.guest:PytestExaminer",
-            options={"settings": str(settings)},
+            options={
+                "settings": str(settings),
+                "narrows": "yes" if is_on("narrow-collection") else "",
+            },
         )
         self._compiled: dict[str, bytes | None] = {}
 

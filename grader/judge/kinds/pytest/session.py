@@ -20,7 +20,7 @@ from grader.sandbox.host.console import NO_KEYBOARD
 from grader.sandbox.shared.chance import reseed
 
 from . import compat
-from .collecting import Cases, by_key, collect_again, make_config, underlying
+from .collecting import Cases, by_key, items_of, make_config, new_node, underlying
 from .direct import PlainFile, as_plain_file
 from .file_facts import FileFacts, examine_file
 from .gradescope import point_at_submission
@@ -42,7 +42,7 @@ class Suite:
         self._bundle = bench.bundle
         self._student = bench.student
         self._session: pytest.Session | None = None
-        self._nodes: dict[str, pytest.Collector] = {}
+        self._nodes: dict[str, pytest.Module] = {}
         self._fixtures: compat.FixtureState = {}
         self._conftests: list[tuple[ModuleType, CodeType]] = []
         self._import_hooks: list[Any] = []
@@ -135,7 +135,7 @@ class Suite:
                 return by_key(plain.afresh())
             if file not in self._nodes:
                 raise ImportError(f"pytest could not collect {file}. Check the conftest.py.")
-            items = collect_again(self._nodes[file])
+            items = items_of(new_node(self._nodes[file]))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
