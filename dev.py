@@ -17,7 +17,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOCK = "requirements-dev.txt"
 TASKS = {
     "demo": [["grader", "demo"]],
-    "test": [["pytest", "-q", "-n", "auto", "--dist", "loadscope"]],
+    "test": [["pytest", "-q", "-n", "auto", "--dist", "loadscope", "-m", "not slow"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
 

@@ -1,4 +1,5 @@
 import compileall
+import os
 import re
 import sys
 
@@ -11,6 +12,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+WAYS = ["spawn"]
+if sys.platform == "linux":
+    WAYS = ["fork", pytest.param("spawn", marks=pytest.mark.slow)]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that tests need, so there a skip means that something is broken."""
+    report = yield
+    if report.skipped and os.environ.get("GRADER_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport  # A whole file can be skipped too.
+
 
 def pytest_sessionstart():
     """Where Python is told to keep no bytecode, each command would compile the package anew."""
@@ -22,7 +39,7 @@ def course(tmp_path):
     return Course(tmp_path)
 
 
-@pytest.fixture(scope="module", params=["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
+@pytest.fixture(scope="module", params=WAYS)
 def either_way(request):
     """The environment for each way of starting a sandbox."""
     return {"GRADER_SANDBOX": request.param}

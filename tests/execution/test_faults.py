@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 
 import psutil
 import pytest
-from helpers import GRADER, RIGHT, SHOUT, Course, linux_only, rows
+from helpers import GRADER, RIGHT, SHOUT, Course, linux_only, one_part, rows
 
 pytestmark = linux_only
 COUNT = 24
@@ -252,3 +252,18 @@ def test_a_cluster_that_loses_a_worker(busy, dask, tmp_path):
     wait_until(lambda: not list(busy.scratch.glob("grader-*")))
     local = Course(tmp_path / "local")
     assert rows(local.ok("grade", "lab", busy.inbox, "--format", "json")) == busy.course.report()
+
+
+def test_tests_run_beside_the_code_on_a_cluster(tmp_path, dask):
+    tests = """
+        import lab
+        def test_it():
+            items = [1]
+            assert lab.keep(items)() is not items
+    """
+    reference = "def keep(items):\n    return items.copy\n"
+    course = Course(tmp_path / "own", one_part(), reference, {"test_lab.py": tests})
+    dask.worker()
+    students = {"ada": reference, "bo": "def keep(items):\n    return lambda: items\n"}
+    graded = course.grade(students, "--cluster", dask.address())
+    assert [row["score"] for row in graded.values()] == [1, 0]

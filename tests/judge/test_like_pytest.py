@@ -16,7 +16,11 @@ import plain_pytest
 import pytest
 from helpers import ROOT, Course, one_part, write
 
-SUITES = sorted((ROOT / "tests/programs/suites").glob("*.py"))
+QUICK = ("aliasing", "containers", "exceptions", "near_misses", "plain_unittest", "star_import")
+SUITES = [
+    pytest.param(path, id=path.stem, marks=[] if path.stem in QUICK else [pytest.mark.slow])
+    for path in sorted((ROOT / "tests/programs/suites").glob("*.py"))
+]
 HEADING = r"^# (needs|file|provided|reference|solution|changed):? ?(.*)\n"
 
 
@@ -42,7 +46,7 @@ def verdicts_of(row):
     return {test["id"]: "passed" if test["outcome"] == "passed" else "failed" for test in tests}
 
 
-@pytest.mark.parametrize("suite", SUITES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("suite", SUITES)
 def test_each_outcome_is_pytests(tmp_path, suite):
     files, provided, solutions = read_suite(suite)
     assignment = one_part(extra=f"provided: {provided}\n")
