@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct, field
@@ -198,15 +197,6 @@ def root_of(node: ast.AST) -> ast.AST:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node
-
-
-def imports_in(tree: ast.AST) -> Iterator[str]:
-    """The top-level package of each import, wherever it stands."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (_top_package(alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield _top_package(node.module or "")
 
 
 def is_main_guard(statement: ast.AST) -> bool:

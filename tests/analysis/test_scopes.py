@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from grader.analysis.scopes import Names, imports_in, is_main_guard
+from grader.analysis.scopes import Names, is_main_guard
 
 
 def names_in(text):
@@ -161,7 +161,6 @@ def test_imports_are_found_under_any_name_and_at_any_depth():
     aliases = [names.module.bindings[name][0] for name in ("p", "power")]
     assert list(map(names.imported, aliases)) == ["os.path", "math.pow"]
     assert names.star_imports == ["random"]
-    assert set(imports_in(names.tree)) == {"os", "math", "random", "json"}
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,9 @@ def test_tables_keep_their_dtypes_and_indexes():
         pd.testing.assert_index_equal(thaw(freeze(frame.index)), frame.index, exact=True)
         for _, series in frame.items():
             pd.testing.assert_series_equal(thaw(freeze(series)), series)
+            pd.testing.assert_extension_array_equal(thaw(freeze(series.array)), series.array)
+            assert same(series.unique(), thaw(freeze(series.unique())), 1e-9)
+        assert thaw(freeze(frame.dtypes)).equals(frame.dtypes)
         assert same(frame, thaw(freeze(frame)), 1e-9)
 
 
@@ -107,6 +110,15 @@ def test_tables_keep_their_dtypes_and_indexes():
 )
 def test_answers_are_compared_as_python_compares_them(expected, actual):
     assert same(expected, actual, 1e-9) == (expected == actual)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_stays_one_and_answers_for_an_array():
+    np = pytest.importorskip("numpy")
+    matrix = thaw(freeze(np.matrix([[1, 2], [3, 4]])))
+    assert (matrix * matrix).tolist() == [[7, 10], [15, 22]]
+    assert same(np.array([[1, 2], [3, 4]]), matrix, 1e-9)
+    assert not same(np.array([[1, 2], [3, 5]]), matrix, 1e-9)
 
 
 def test_calls_show_the_cells_in_which_tables_differ(tmp_path):

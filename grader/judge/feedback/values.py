@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.formats.text import plural
 from grader.sandbox.protocol.handles import is_remote
-from grader.sandbox.protocol.values import as_plain, type_of
+from grader.sandbox.protocol.values import ValueType, as_plain, type_of
 
 from .display import show
 
@@ -64,12 +64,20 @@ def same(expected: Any, actual: Any, tolerance: float) -> bool:
 def _comparable_forms(expected: Any, actual: Any) -> tuple[Any, Any] | None:
     """As the table of value types has them compared. None if they can't be equal."""
     wanted, got = type_of(expected), type_of(actual)
-    if wanted and wanted is got and wanted.compared:
+    if wanted and got and wanted.compared and _are_of_one_kind(wanted, got):
         return as_plain(wanted.compared(expected)), as_plain(wanted.compared(actual))
     if any(each and each.compared and not each.plain for each in (wanted, got)):
         # An object of the student's may yet turn out to be one of this type.
         return (expected, actual) if is_remote(actual) and type(expected) is deque else None
     return as_plain(expected), as_plain(actual)
+
+
+def _are_of_one_kind(one: ValueType, other: ValueType) -> bool:
+    """The same type, or one that extends the other and is compared alike, as a matrix is."""
+    if one.compared is not other.compared:
+        return False
+    first, second = one.find_class(), other.find_class()
+    return issubclass(first, second) or issubclass(second, first)
 
 
 def _same_members(expected: Set[object], actual: Set[object], tolerance: float) -> bool:

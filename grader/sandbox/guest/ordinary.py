@@ -20,7 +20,7 @@ from grader.sandbox.shared.after_import import after_import
 if sys.platform != "win32":
     import resource
 
-_HARNESS_FRAMES = 12
+_HARNESS_FRAMES = 8
 _SMALLEST_STACK_BYTES = 8 * 2**20
 _STACK_OVERHEAD_BYTES = 2**18
 _METADATA_CHANGES = ("chmod", "lchmod", "fchmod", "chown", "lchown", "fchown", "utime")

@@ -39,7 +39,7 @@ class TestByRecursion(Sums, unittest.TestCase):
         self.assertEqual(self.add([1] * 900), 900)
     def test_and_no_deeper(self):
         with self.assertRaises(RecursionError):
-            self.add([1] * 1500)
+            self.add([1] * 1000)
 
 class TestMain(unittest.TestCase):
     @mock.patch("builtins.print")

@@ -27,7 +27,6 @@ from grader.sandbox.shared import chance
 from .modules import StaffModules, StudentsModules
 from .watcher import Watcher, holds_a_yes_man
 
-_FRAMES_OF_A_TEST_RUNNER = 60
 _LONGEST_TEXT = 1000
 _NEED_THE_BOUNDARY = ("Tally", "count_calls", "observe", "run_program")
 _BAD_CALL = r"[\w.<>]+\(\) (takes|missing|got) .*argument|\w+\(\) takes no arguments"
@@ -44,6 +43,9 @@ class Examiner(Child):
     server, so whatever it sets up there is set up only once.
     """
 
+    extra_frames = 0
+    """What its way of running tests puts on the stack. Code gets as deep here as it does across."""
+
     def __init__(self, *, filtered: bool) -> None:
         self.folder = os.getcwd()
         self.students = StudentsModules(self.folder, self, self._quietly)
@@ -57,7 +59,7 @@ class Examiner(Child):
         for record in (Setting, Orders, Report):
             msgspec.json.Decoder(record)  # Reads its annotations, while their modules can be found.
         sys.meta_path.insert(1, self._staff)
-        sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES_OF_A_TEST_RUNNER)
+        sys.setrecursionlimit(sys.getrecursionlimit() + self.extra_frames)
 
     def collect(self, tests: Sequence[Wanted]) -> None:
         """Import what they need. A problem with that is kept, for `run` to report."""

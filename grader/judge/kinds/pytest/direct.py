@@ -88,6 +88,10 @@ class _CaseResult(unittest.TestResult):
 
     addFailure = addError
 
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        if err:
+            self.addError(test, err)
+
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         self._recorder.result.skipped = True
 

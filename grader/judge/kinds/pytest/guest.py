@@ -46,6 +46,8 @@ from .result import PytestResult, Recorder
 class PytestExaminer(Examiner):
     """One session is started in the fork server, and each fork goes on with it."""
 
+    extra_frames = 19
+
     def __init__(self, *, filtered: bool, settings: str, narrows: str) -> None:
         """`settings` is the path of the lab's pytest.ini. `narrows` is empty or not."""
         super().__init__(filtered=filtered)

@@ -17,11 +17,13 @@ _MAX_BYTES = 64 * 2**20
 
 def _crosses(value: Any) -> bool:
     dtype = value.dtype
+    if hasattr(value, "mask"):  # A copy would show what is masked.
+        return False
     return dtype.kind in _KINDS and dtype.char not in "gG"  # Python has no long floats.
 
 
 def _items(array: Any) -> list[Any]:
-    flat = array.ravel()
+    flat = import_module("numpy").asarray(array).ravel()
     return list((flat.astype("int64") if flat.dtype.kind in _TIMES else flat).tolist())
 
 
@@ -57,15 +59,35 @@ def _split_number(number: Any) -> Parts | None:
     return (number.dtype.str, *_items(number)) if is_supported else None
 
 
+def _build_dtype(name: str) -> Any:
+    dtype = import_module("numpy").dtype(str.__str__(name))
+    if dtype.kind not in _KINDS:
+        raise ValueError("unsupported dtype")
+    return dtype
+
+
+_ARRAY = ValueType(
+    tag="ndarray",
+    home=("numpy", "ndarray"),
+    split=_split_array,
+    build=_build_array,
+    contents=_items,
+    fill=_fill_array,
+    compared=lambda array: array.tolist(),
+)
 TYPES = (
+    _ARRAY,
+    _ARRAY._replace(
+        tag="matrix",
+        home=("numpy", "matrix"),
+        build=lambda *parts: _build_array(*parts).view(import_module("numpy").matrix),
+    ),
     ValueType(
-        tag="ndarray",
-        home=("numpy", "ndarray"),
-        split=_split_array,
-        build=_build_array,
-        contents=_items,
-        fill=_fill_array,
-        compared=lambda array: array.tolist(),
+        tag="dtype",
+        home=("numpy", "dtype"),
+        split=lambda dtype: (dtype.str,) if dtype.kind in _KINDS else None,
+        build=_build_dtype,
+        compared=str,
     ),
     ValueType(
         tag="numpy",

@@ -67,6 +67,16 @@ def _build_column(parts: tuple[Any, ...]) -> Any:
     raise ValueError("unsupported column")
 
 
+def _split_array(values: Any, dtype: Any) -> tuple[Any, ...]:
+    return _split_column(_pandas().Series(values, dtype=dtype))
+
+
+def _build_array(*parts: Any) -> Any:
+    """One of pandas' own, such as `unique` gives for text."""
+    values = _build_column(parts)
+    return _pandas().Series(values, dtype=values.dtype).array
+
+
 # Indexes, series and frames
 
 
@@ -194,6 +204,21 @@ TYPES = (
         build=_build_index,
         compared=_as_list,
         shown=lambda index: ("Index", _as_list(index)),
+    ),
+    ValueType(
+        tag="column",
+        home=("pandas.api.extensions", "ExtensionArray"),
+        split=lambda array: _split_array(array, array.dtype),
+        build=_build_array,
+        compared=_as_list,
+        shown=lambda array: (type(array).__name__, _as_list(array)),
+    ),
+    ValueType(
+        tag="column dtype",
+        home=("pandas.api.extensions", "ExtensionDtype"),
+        split=lambda dtype: _split_array([], dtype),
+        build=lambda *parts: _build_array(*parts).dtype,
+        compared=str,
     ),
     ValueType("Timestamp", ("pandas", "Timestamp"), _split_timestamp, _build_timestamp),
     ValueType(
