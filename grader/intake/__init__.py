@@ -4,7 +4,6 @@ from .download import open_download
 from .locate import find_files
 from .own_work import read_own_work, settled_work
 from .picking import ExpectedFiles, Undecided
-from .roster import read_roster
 
 __all__ = [
     "ExpectedFiles",
@@ -12,6 +11,5 @@ __all__ = [
     "find_files",
     "open_download",
     "read_own_work",
-    "read_roster",
     "settled_work",
 ]

@@ -15,7 +15,8 @@ from grader.gradebook.attempts import settled_work
 from grader.gradebook.enrolment import Enrolment, Place
 from grader.gradebook.rows import NOTEBOOK_READER, Attempt
 from grader.gradebook.store import Store
-from grader.intake import ExpectedFiles, Undecided, find_files, open_download, read_roster
+from grader.intake import ExpectedFiles, Undecided, find_files, open_download
+from grader.intake.roster import read_roster
 from grader.model import Submission
 
 _STAGE = "Taking in submissions"

@@ -1,6 +1,7 @@
 """The grader beside pytest, gradescope-utils and pedal, and beside the floor.
 
-All are measured in one run, with the same 20 tests and two workers each.
+All are measured in one run, with the same 20 tests and two workers each. They take turns for
+several rounds, since a machine's speed drifts.
 
 pip install pedal
 python tests/benchmarks/speed.py [SUBMISSIONS]
@@ -88,6 +89,10 @@ rubric:
   - name: all
     points: 20
     {tests}"""
+ROUNDS = 5
+SELF_CHECKS = 15
+SEPARATE_PROCESSES = 40
+"""A tool that starts anew for each submission is timed on only so many in a round."""
 FORMS = {"calls": "", "pytest": PYTEST, "unittest": UNITTEST, "both-runs": BOTH_RUNS}
 
 
@@ -154,14 +159,17 @@ def time_pedal(root, count, *options):
 
 
 def time_rivals(root, folders):
+    """Seconds for each submission."""
     course = make_course(root / "others")
+    some = folders[:SEPARATE_PROCESSES]
     seconds = {
-        "pytest": time_pytest(course, folders),
-        "gradescope-utils": time_gradescope_utils(course, folders),
+        "pytest": time_pytest(course, some) / len(some),
+        "gradescope-utils": time_gradescope_utils(course, some) / len(some),
     }
     if find_spec("pedal"):
-        seconds["pedal"] = time_pedal(root, len(folders))
-        seconds["pedal --skip_tifa"] = time_pedal(root, len(folders), "--skip_tifa")
+        count = len(folders)
+        seconds["pedal"] = time_pedal(root, count) / count
+        seconds["pedal --skip_tifa"] = time_pedal(root, count, "--skip_tifa") / count
     return seconds
 
 
@@ -195,7 +203,8 @@ def time_floor(count):
 
 def time_grader(root, lab, folder, scores):
     """Grade the class in `folder`, in a new course, and see that it gets these scores."""
-    rows, seconds = grade(make_course(root / f"{lab}-{folder}"), lab, root / folder)
+    with tempfile.TemporaryDirectory() as course:
+        rows, seconds = grade(make_course(Path(course)), lab, root / folder)
     assert [row["score"] for row in rows] == scores
     return seconds
 
@@ -206,12 +215,12 @@ def self_checks(root, folder):
         timed("release", lab, "--course", course, "--out", root / "kit")
     times = {(lab, where): [] for lab in FORMS for where in ("kit", "home")}
     bare = []
-    for _ in range(9):
+    for _ in range(SELF_CHECKS):
         bare.append(time_pytest(course, [folder]))
         for (lab, where), seconds in times.items():
             seconds.append(timed("check", lab, folder, "--course", root / where)[1])
     unit = median(bare)
-    print(f"\nA self-check, as a multiple of one bare pytest run ({unit:.2f} s); medians of 9")
+    print(f"\nA self-check, as a multiple of one bare pytest run ({unit:.2f} s); medians")
     for lab in FORMS:
         kit = median(times[lab, "kit"]) / unit
         home = median(times[lab, "home"]) / unit
@@ -221,22 +230,23 @@ def self_checks(root, folder):
 def main(root, count):
     folders = sorted(make_class(root / "right", count).iterdir())
     make_class(root / "wrong", count, right=False)
-    rivals = time_rivals(root, folders)
-    floor = time_floor(count)
+    rounds = []
+    for _ in range(ROUNDS):
+        rivals = time_rivals(root, folders)
+        ours = {f"grader, {lab}": time_grader(root, lab, "right", [20] * count) for lab in FORMS}
+        ours["the floor"] = time_floor(count)
+        rounds.append(rivals | {name: seconds / count for name, seconds in ours.items()})
 
-    def row(name, seconds):
-        return f"{name:<20}{1000 * seconds / count:7.1f} ms"
-
-    print(f"Wall time for each of {count} submissions, start-up included")
-    for name, seconds in rivals.items():
-        print(row(name, seconds))
-    print(row("the floor", floor))
+    print(f"Wall time for each of {count} submissions, start-up included; medians")
+    for name in rounds[0]:
+        line = f"{name:<20}{1000 * median(each[name] for each in rounds):7.1f} ms"
+        for rival in rivals if name.startswith("grader") else ():
+            line += f", {median(each[rival] / each[name] for each in rounds):.2f} x {rival}"
+        print(line)
     for lab in FORMS:
-        passing = time_grader(root, lab, "right", scores=[20] * count)
-        failing = time_grader(root, lab, "wrong", scores=[0] * count)
-        ours = row(f"grader, {lab}", passing)
-        ratios = ", ".join(f"{theirs / passing:.1f} x {name}" for name, theirs in rivals.items())
-        print(f"{ours}: {ratios}; all failing takes {failing / passing:.2f} x")
+        passing = time_grader(root, lab, "right", [20] * count)
+        failing = time_grader(root, lab, "wrong", [0] * count)
+        print(f"{lab}: all failing takes {failing / passing:.2f} x")
     self_checks(root, folders[0])
 
 

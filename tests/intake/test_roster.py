@@ -5,7 +5,7 @@ import pytest
 from helpers import PAIR, RIGHT, WRONG, Course, said, write
 
 from grader import UserError
-from grader.intake import read_roster
+from grader.intake.roster import read_roster
 
 CLEAN = """\
 id,name
