@@ -44,6 +44,8 @@ class KeyEntry(Struct, omit_defaults=True):
     """The last call that a pytest test made, as a start for finding other inputs."""
     request: str = ""
     """The message that makes its call, if it makes only one. That can be asked ahead."""
+    reply: str = ""
+    """The reference's reply to that, if it is all that the test sees."""
     runs_alone: bool = False
     """The reference passes this pytest test without the ones before it."""
     place: Place = "across"

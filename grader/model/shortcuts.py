@@ -17,6 +17,7 @@ Shortcut = Literal[
     "stored-results",  # What the store has a current result for is not run again.
     "preloaded-libraries",  # The libraries that a lab uses are imported once, in the fork server.
     "asking-ahead",  # The calls of tests that make only one are sent all at once.
+    "known-replies",  # Such a test passes if the reply is the reference's, and all that it sees.
     "narrow-collection",  # Beside the code, pytest collects only the test that is to run.
     "single-run",  # A test that only handles plain data is not run beside the code as well.
 ]

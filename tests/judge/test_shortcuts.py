@@ -150,6 +150,7 @@ def test_odd_code_fares_the_same_without_each_shortcut_of_plain_tests(tmp_path, 
     usual = results("")
     assert {"passed", "failed", "error", "input", "missing", "a limit"} <= {*words(usual).values()}
     assert results("asking-ahead") == usual
+    assert results("known-replies") == usual
     assert results("direct-calls") == usual
     assert words(results("single-run")) == words(usual)
     assert words(results("single-run,narrow-collection")) == words(usual)
@@ -162,3 +163,30 @@ def test_a_plain_suite_is_not_run_beside_the_code(tmp_path):
         assert not (judge.bench.scratch / "tests").exists()
         judge.grade({"lab.py": ODD_WAYS["generator"].encode()})
         assert (judge.bench.scratch / "tests").exists()
+
+
+SEE_MORE_THAN_THE_REPLY = {
+    "a constant": ("from lab import LIMIT", "LIMIT == 1", "LIMIT = 1", "LIMIT = 2"),
+    "an absence": ("", "not hasattr(lab, 'other')", "", "def other(): pass"),
+    "a class": ("from lab import A", "isinstance(A, type)", "class A: pass", "def A(): pass"),
+    "a function": ("from lab import g", "callable(g)", "def g(): pass", "g = 1"),
+    "a missing name": ("", "lab.g", "def g(): pass", ""),
+}
+
+
+@pytest.mark.parametrize("kind", SEE_MORE_THAN_THE_REPLY)
+def test_the_right_reply_is_not_enough_for_a_test_that_sees_more(tmp_path, kind):
+    imports, claim, right, wrong = SEE_MORE_THAN_THE_REPLY[kind]
+    tests = f"import lab\n{imports}\n"
+    tests += "".join(f"def test_{n}(): assert lab.f({n}) == {n} and {claim}\n" for n in range(2))
+    common = "def f(n): return n\n"
+    course = Course(tmp_path, one_part(), common + right, {"test_lab.py": tests})
+    graded = course.grade({"ada": common + right, "bo": common + wrong})
+    assert [row["score"] for row in graded.values()] == [1, 0]
+
+
+def test_the_reply_must_come_from_the_function_that_the_test_names(tmp_path):
+    tests = "from lab import f\ndef test_1(): assert f(1) == 1\ndef test_2(): assert f(2) == 2\n"
+    inner = "def inner(n): return n\n"
+    course = Course(tmp_path, one_part(), inner + "f = inner", {"test_lab.py": tests})
+    assert course.grade({"bo": inner + "def f(n): return 0"})["bo"]["score"] == 0

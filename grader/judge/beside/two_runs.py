@@ -47,6 +47,7 @@ class Tried(Struct, frozen=True):
     seconds: float = 0
     sample: str = ""
     request: str = ""
+    reply: str = ""
     is_exact: bool = False
     asks_nothing: bool = False
     """It took nothing from the module as it ran."""

@@ -89,7 +89,13 @@ def _may_be_about_the_import(beside: Seen, across: Tried | None) -> bool:
 
 def _placed(entry: KeyEntry, beside: Seen | None, across: Tried | None) -> Placed:
     if across:
-        entry = replace(entry, seconds=across.seconds, sample=across.sample, request=across.request)
+        entry = replace(
+            entry,
+            seconds=across.seconds,
+            sample=across.sample,
+            request=across.request,
+            reply=across.reply,
+        )
     if beside is None:
         assert across
         return Placed(replace(entry, seconds_beside=across.seconds), across)

@@ -12,6 +12,8 @@ class ModuleNames:
         """What the tests take from the reference, whether or not this submission has it."""
         self.used: set[str] = set()
         self.lookups = 0
+        self.lookups_of_other_things = 0
+        """Those that found anything but a function, or nothing."""
         self.defined: dict[str, list[str]] = {}
         self.callables: dict[str, dict[str, Any]] = {}
         """Each module's functions and classes, as handles."""

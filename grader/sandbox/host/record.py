@@ -60,6 +60,7 @@ class TestRecord(Struct):
     ran_program: bool = False
     messages: int = 0
     last_message: Message | None = None
+    last_reply: Message | None = None
 
     @property
     def last_call(self) -> Call | None:
@@ -71,6 +72,19 @@ class TestRecord(Struct):
             return ""
         text = to_json(self.last_message).decode()
         return text if len(text) <= _LONGEST_REQUEST else ""
+
+    def only_reply(self) -> str:
+        """The substance of the reply to that message, if it is modest too."""
+        if not self.only_request() or self.last_reply is None:
+            return ""
+        text = substance_of(self.last_reply)
+        return text if len(text) <= _LONGEST_REQUEST else ""
+
+
+def substance_of(reply: Message) -> str:
+    """All of a reply that a test can see."""
+    seen = [reply["value"], reply["changed"], reply.get("output"), "raised" in reply]
+    return to_json(seen).decode()
 
 
 class Origin(Struct, frozen=True):

@@ -204,12 +204,22 @@ class Sandbox(Peer):
 
     def names_in(self, module: str) -> list[str]:
         self.names.lookups += 1
+        self.names.lookups_of_other_things += 1
         defined = self.names.defined.get(module)
         return self.request("names", module)[0] if defined is None else defined
+
+    def is_a_function(self, name: str) -> bool:
+        """Of the only module, and known by this name and no earlier one."""
+        module, *others = self.modules
+        handle = self.names.callables.get(module, {}).get(name)
+        is_by_this_name = self._import_refs.get(id(handle)) == f"{module}:{name}"
+        return is_by_this_name and not others and not isinstance(handle, type)
 
     def lookup(self, module: str, name: str, *, needed: bool = True) -> Any:
         names = self.names
         names.lookups += 1
+        if not self.is_a_function(name):
+            names.lookups_of_other_things += 1
         for home in dict.fromkeys([module, *self.modules]):
             if not self._has_changed and home in names.defined:
                 if name in names.callables[home]:
@@ -274,7 +284,8 @@ class Sandbox(Peer):
         self.record.messages += 1
         self.record.last_message = message
         try:
-            return self.channel.exchange(message)
+            self.record.last_reply = self.channel.exchange(message)
+            return self.record.last_reply
         except Halted as halted:
             self.record.halted = self.record.halted or halted
             raise

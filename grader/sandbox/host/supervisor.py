@@ -16,6 +16,7 @@ from grader.sandbox.protocol.wire import to_json
 
 from .folder import MAX_FOLDER_BYTES, WorkingFolder
 from .launcher import Launcher, Process, SandboxError
+from .record import substance_of
 from .terms import Budget, Frame, Halted, HaltKind, Program, Sample, read_frames, read_gauges
 
 _MAX_RECEIVED_BYTES = 128 * 2**20
@@ -81,6 +82,7 @@ class Supervisor:
         self._is_script = False
         self._is_gauged = False
         self._early_replies: dict[bytes, Message] = {}
+        self._asked_ahead: set[str] = set()
         self._unsent: list[Message] = []
         """The request that this test has had an early reply to."""
         self.begin(Budget())
@@ -92,6 +94,7 @@ class Supervisor:
         self.folder.assign(program.files)
         self._program = program
         self._early_replies = {}
+        self._asked_ahead = set()
 
     def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
         if fresh:
@@ -225,8 +228,10 @@ class Supervisor:
         Taking turns costs more than a quick call does. Only a prompt reply of plain data is kept,
         and anything else is left for the test to find out.
         """
-        if not self._program.reuses_process:  # Other code might notice that it has run before.
+        requests = [request for request in requests if request not in self._asked_ahead]
+        if not requests or not self._program.reuses_process:  # Other code could tell that it ran.
             return
+        self._asked_ahead.update(requests)
         self.begin(budget)
         messages = [loads(request) | {"fresh": True, "watched": True} for request in requests]
         messages[0] |= self._preamble()
@@ -241,6 +246,17 @@ class Supervisor:
                     self._early_replies[request.encode()] = reply
         except (Halted, *_MALFORMED):
             self.stop()
+
+    def take_if_early_reply_is(self, request: str, substance: str) -> bool:
+        reply = self._early_replies.get(request.encode())
+        try:
+            if reply is None or substance_of(reply) != substance:
+                return False
+            self._printed = 0
+            self._take_note(reply, on_output=lambda stream, text: None)
+        except (Halted, *_MALFORMED):
+            return False
+        return True
 
     def _early_reply(self, message: Message) -> Message | None:
         if not self._early_replies or not self._is_fresh or self._is_script:

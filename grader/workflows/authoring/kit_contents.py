@@ -23,7 +23,7 @@ def public_kit(lab: Lab, key: AnswerKey, tape: dict[str, str]) -> Kit:
     public = [entry for entry in key.entries if not entry.test.hidden]
     used = _names_used(public, key)
     public_key = AnswerKey(
-        entries=[replace(entry, sample="", request="", why="") for entry in public],
+        entries=[replace(entry, sample="", request="", reply="", why="") for entry in public],
         names=key.names,
         imports={name: key.imports[name] for name in used & key.imports.keys()},
         tape=tape,

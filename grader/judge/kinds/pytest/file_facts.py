@@ -15,6 +15,8 @@ from grader.analysis.purity import tests_keep_to_themselves
 from grader.analysis.scopes import Definition, Function
 from grader.model import LabBundle
 
+_LOOK_AROUND = ("datetime", "gradescope_utils.autograder_utils.files")
+
 
 class FileFacts(Struct, frozen=True):
     is_harmless: bool
@@ -29,6 +31,8 @@ class FileFacts(Struct, frozen=True):
     """It can't tell whether the boundary is there, so long as only plain data crosses."""
     is_same_for_everyone: bool = False
     """Nothing in a submission could change which tests it makes."""
+    is_sealed_off: bool = False
+    """It is plain, and looks at neither the clock nor the submission's files."""
 
 
 def examine_file(file: str, bundle: LabBundle, graded: Collection[str]) -> FileFacts:
@@ -42,6 +46,8 @@ def examine_file(file: str, bundle: LabBundle, graded: Collection[str]) -> FileF
     # Across the boundary, there are two of a module that the test and the student both import.
     shares_a_module = not trees.keys().isdisjoint(bundle.provided)
     is_plain = is_harmless and are_plain_tests(trees.values(), [*own, *graded])
+    is_plain = is_plain and not shares_a_module
+    imported = {module for path, tree in trees.items() for module in imported_by(tree, path)}
     return FileFacts(
         is_harmless=is_harmless,
         names_in_functions=frozenset(
@@ -52,7 +58,8 @@ def examine_file(file: str, bundle: LabBundle, graded: Collection[str]) -> FileF
         is_harmless_beside=(
             is_harmless and not has_conftest and not any(map(_stores_far_away, trees.values()))
         ),
-        is_plain=is_plain and not shares_a_module,
+        is_plain=is_plain,
+        is_sealed_off=is_plain and imported.isdisjoint(_LOOK_AROUND),
         is_same_for_everyone=is_harmless and _stands_alone(trees[file], {*own, *graded}),
     )
 

@@ -15,6 +15,7 @@ from grader.model import Check, Outcome
 
 from .collecting import file_of
 from .finding import entries_for, names_mentioned
+from .known_replies import sure_passes
 from .places import Alone, InOrder
 
 
@@ -39,7 +40,9 @@ class Pytests(Kind):
         self, entries: Sequence[KeyEntry], submission: LoadedSubmission
     ) -> Iterator[tuple[KeyEntry, Outcome]]:
         distinct = _distinct(entries)
-        found = outcomes([entry for entry in distinct if entry.runs_alone], submission, Alone())
+        alone = [entry for entry in distinct if entry.runs_alone]
+        found = sure_passes(alone, submission)
+        found |= outcomes([entry for entry in alone if entry.key not in found], submission, Alone())
         if dependent := [entry for entry in distinct if not entry.runs_alone]:
             found |= outcomes(dependent, submission, InOrder(_fellows(dependent[0], submission)))
         return ((entry, found[entry.key]) for entry in entries if entry.key in found)

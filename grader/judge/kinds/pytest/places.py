@@ -192,12 +192,15 @@ def _tried(reference: LoadedSubmission, entry: KeyEntry, result: PytestResult) -
     if crossed.outcome.failure and not (result.has_set_score and error is None):
         return Tried(failure=crossed.outcome)
     call = sandbox.record.last_call
+    facts = reference.bench.tool(Suite).facts(file_of(entry.key))
     # Otherwise its arguments might be values of the reference's, taken as the file was imported.
-    has_own_arguments = reference.bench.tool(Suite).facts(file_of(entry.key)).is_same_for_everyone
+    request = sandbox.record.only_request() if facts.is_same_for_everyone else ""
+    sees_only_the_reply = facts.is_sealed_off and crossed.is_exact and result.took_only_functions
     return Tried(
         seconds=reference.seconds_used(),
         sample=text_of(call) if call and call.sent else "",
-        request=sandbox.record.only_request() if has_own_arguments else "",
+        request=request,
+        reply=sandbox.record.only_reply() if request and sees_only_the_reply else "",
         is_exact=crossed.is_exact,
         asks_nothing=result.asked_nothing,
     )

@@ -30,6 +30,8 @@ class PytestResult(Struct):
     """What to say in place of the failure's details."""
     was_collected_exactly: bool = False
     """Importing its file did nothing that the fresh import for each test would lose."""
+    took_only_functions: bool = False
+    """From the student's module, and so did its file."""
     asked_nothing: bool = False
     """It took nothing from the student's module as it ran."""
 

@@ -47,6 +47,7 @@ class Collected(Struct, frozen=True):
     is_exact: bool
     """Importing took only functions and constants, and so left no trace in the modules."""
     is_plain: bool
+    took_only_functions: bool
     lacks_a_name: bool
     """Some placeholder stands for a name that the student didn't define."""
 
@@ -66,6 +67,7 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
     cases: Cases = {}
     problems = {}
     placeholders_before = sandbox.placeholders
+    others_before = sandbox.names.lookups_of_other_things
     submission.begin_test(echo=True)
     with sandbox.collecting():
         _install_stand_ins(submission)
@@ -86,6 +88,7 @@ def collect(submission: LoadedSubmission, files: Sequence[str]) -> Collected:
         seconds=seconds,
         is_exact=is_exact and not problems,
         is_plain=all(suite.facts(file).is_plain for file in files),
+        took_only_functions=sandbox.names.lookups_of_other_things == others_before,
         lacks_a_name=sandbox.placeholders > placeholders_before,
     )
 
@@ -254,7 +257,10 @@ def _result(
         result = _without_running(Halted("missing", name), submission)
     else:
         asked_before = sandbox.requests + sandbox.names.lookups
+        others_before = sandbox.names.lookups_of_other_things
         result = suite.run(item, following)
+        took_others = sandbox.names.lookups_of_other_things > others_before
+        result.took_only_functions = collected.took_only_functions and not took_others
         result.asked_nothing = sandbox.requests + sandbox.names.lookups == asked_before
         take_score(result, item)
     result.was_collected_exactly = collected.is_exact
