@@ -76,7 +76,7 @@ _ADVICE = {
     r"TypeError: .*(unsupported operand|can only concatenate|not supported between)": (
         "The two sides are of types that don't go together."
     ),
-    r"TypeError: unhashable": "A list can't be in a set or be a key. Use a tuple.",
+    r"TypeError: .*unhashable": "A list can't be in a set or be a key. Use a tuple.",
     r"PermissionError: .*: '(/|\.\.|\w:)": (
         "Here, code may use only the files in its own folder. Use a bare file name."
     ),

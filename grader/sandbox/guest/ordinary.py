@@ -46,6 +46,8 @@ def behave_ordinarily(*, filtered: bool) -> None:
         for name in ("start_new_thread", "start_joinable_thread"):
             if hasattr(_thread, name):
                 _replace(_thread, name, _with_room_for_a_stack(getattr(_thread, name)))
+                if threading := sys.modules.get("threading"):  # It has the original by now.
+                    vars(threading)[f"_{name}"] = getattr(_thread, name)
     if filtered:
         for name in _METADATA_CHANGES:
             if hasattr(os, name):
@@ -130,3 +132,5 @@ def _lock_among_threads(module: ModuleType) -> None:
     threading = __import__("threading")
     for name in _LOCKS:
         setattr(module.BaseContext, name, staticmethod(getattr(threading, name)))
+    # Any other way to start a process would fail on pickling those, before it is refused by name.
+    module._default_context._default_context = module._concrete_contexts["fork"]
