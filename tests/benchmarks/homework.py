@@ -67,7 +67,8 @@ def try_out(path, root):
     differing = []
     for row in rows:
         for test in row["parts"][0]["tests"]:
-            name = test["id"].removeprefix("doctest:")
+            # A method that is named along with its class is numbered the second time.
+            name = test["id"].removeprefix("doctest:").partition(" #")[0]
             compared += 1
             if (test["outcome"] == "passed") != passes(root / "class" / row["id"], path.stem, name):
                 differing.append(f"{row['id']}:{name}")
