@@ -3,7 +3,7 @@
 from textwrap import dedent, indent
 
 import pytest
-from helpers import AREA, PAIR, RIGHT, SHOUT, Course, outcomes, said, scores
+from helpers import AREA, PAIR, RIGHT, SHOUT, Course, linux_only, one_part, outcomes, said, scores
 
 
 def program(*pieces):
@@ -272,3 +272,11 @@ def test_check_fails_a_file_that_python_cannot_compile(course):
     done = course.run("check", "lab", course.inbox({"lab.py": RIGHT + "oops(\n"}))
     assert done.returncode == 1
     assert "10 / 10" in done.stdout
+
+
+@linux_only
+def test_memory_that_fills_with_small_objects_is_named(tmp_path):
+    hog = "def f(n):\n    items = []\n    while True:\n        items.append((n, n, n, n))\n"
+    assignment = one_part("calls: [f(1), f(2)]", extra="limits: {memory_mb: 64, cpu_seconds: 9}\n")
+    row = Course(tmp_path, assignment, "def f(n):\n    return n\n").grade({"ada": hog})["ada"]
+    assert set(outcomes(row).values()) == {"memory"}

@@ -41,6 +41,7 @@ _HEARTBEAT_SHARE = 0.02
 _MOST_GAUGED_FRAMES = 8
 _CALLERS_SEARCHED = 60
 _REHEARSALS = 12
+_RESERVE_BYTES = 4 * 2**20
 _PLAIN_BASES: tuple[Any, ...] = (list, dict, set, frozenset, tuple, str, int, float)
 
 Keywords = tuple[tuple[str, Any], ...]
@@ -69,6 +70,8 @@ class Child(Peer):
         self._ran_under_subject: set[int] = set()
         self._returned: list[Place] = []
         self._sent = 0
+        self._reserve = bytes(_RESERVE_BYTES)
+        """Given up when memory runs out, for room to say so."""
         self._is_filtered = filtered
         self._reuses_process = True
         self._is_waiting = True
@@ -220,6 +223,8 @@ class Child(Peer):
             frame = frame.f_back
 
     def locate(self, error: BaseException) -> Any:
+        if isinstance(error, MemoryError):
+            self._reserve = b""
         if isinstance(error, WireError):
             self.halt("value", str(error))
         lines = []
