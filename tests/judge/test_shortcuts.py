@@ -48,11 +48,13 @@ def recorded(lab, bundle):
     return replace(key, entries=[entry for entry in key.entries if not entry.test.hidden])
 
 
-def comparable(run):
-    """Which limit endless code meets first is a race, so only its credit is compared."""
+def comparable(run, other):
+    """Slow code races its limits, so where either run met one, only the credit is compared."""
     assert not run.error
+    pairs = [*run.outcomes.items(), *other.outcomes.items()]
+    stopped = {test for test, outcome in pairs if outcome.word in LIMITS}
     return {
-        test: outcome.credit if outcome.word in LIMITS else outcome
+        test: outcome.credit if test in stopped else outcome
         for test, outcome in run.outcomes.items()
     }
 
@@ -74,7 +76,7 @@ def test_outcomes_are_the_same_without_shortcuts_and_in_any_order(name, monkeypa
     shuffled_works = dict(chance.sample(list(works.items()), len(works)))
     slow = judge_each(Job(bundle, shuffled_key), shuffled_works, 2)
     for work in works:
-        assert comparable(slow[work]) == comparable(usual[work]), work
+        assert comparable(slow[work], usual[work]) == comparable(usual[work], slow[work]), work
         assert slow[work].notes == usual[work].notes, work
 
 
@@ -138,7 +140,7 @@ def test_odd_code_fares_the_same_without_each_shortcut_of_plain_tests(tmp_path, 
         monkeypatch.setenv(SWITCH, off)
         with judge_of(tmp_path, "tests: test_lab.py, calls: [double(0), double(3)]") as judge:
             runs = {who: judge.grade({"lab.py": text.encode()}) for who, text in ODD_WAYS.items()}
-        return {who: comparable(run) for who, run in runs.items()}
+        return {who: comparable(run, run) for who, run in runs.items()}
 
     def words(found):
         return {
