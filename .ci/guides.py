@@ -32,6 +32,7 @@ INSTALLS = {
     "pip install .": "",
     "pip install git+URL": "",
     'pip install ".[cluster]"': "[cluster]",
+    'pip install ".[git]"': "[git]",
 }
 RUNNABLE = re.compile(r"(\w+=\$\()?(grader|cd|echo) ")
 INLINE_COMMAND = re.compile(r"(grader|pip3?|python3?|uvx?|pipx|dask|sbatch|git|cd|bash|sh) ")
@@ -79,7 +80,8 @@ def check_known(command):
 
 
 def check_pages():
-    pages = ["README.md", *(f"docs/{who}.md" for who in ("student", "instructor", "ta", "author"))]
+    guides = ("student", "instructor", "ta", "term", "author")
+    pages = ["README.md", *(f"docs/{guide}.md" for guide in guides)]
     found = []
     for page in pages:
         for piece in pieces_of(page):
@@ -121,6 +123,9 @@ class Reader:
                 self.type(command)
 
     def save(self, name, content):
+        if callable(content):
+            content(self.folder / name)
+            return
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_bytes(content)
 
@@ -260,6 +265,15 @@ Student,ID,SIS Login ID,Section,Eight queens (77)
 """
 
 
+def make_clones(folder):
+    clone = folder / "ada"
+    clone.mkdir(parents=True, exist_ok=True)
+    (clone / "n_queens.py").write_bytes(solution("n_queens"))
+    git = ["git", "-c", "user.name=Ada", "-c", "user.email=ada@example.edu"]
+    for command in ("init -q", "add .", "commit -qm work"):
+        subprocess.run([*git, *command.split()], cwd=clone, check=True)
+
+
 def follow_readme(reader):
     download = zipped({f"{who}/eight_queens.py": sample(who) for who in ("ada", "bo")})
     reader.follow("README.md", {"download.zip": download, "my_file.py": sample("ada")})
@@ -271,9 +285,11 @@ def follow_term(reader):
         "download.zip": canvas_download(),
         "roster.csv": ROSTER,
         "hanoi.zip": zipped({"ada/hanoi.py": solution("hanoi")}),
+        "clones": make_clones,
     }
     reader.follow("docs/instructor.md", brought)
     reader.follow("docs/ta.md", {"repaired.py": sample("cy"), "export.csv": CANVAS_EXPORT})
+    reader.follow("docs/term.md", {"export.csv": CANVAS_EXPORT})
     kit = reader.state.with_suffix(".kit")
     reader.run(f"mv kit '{kit}' && cd '{kit}'")
     own_work = {"eight_queens.py": sample("ada"), "my_file.py": sample("ada")}

@@ -4,11 +4,13 @@ import gzip
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
 import textwrap
 import zipfile
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -152,3 +154,45 @@ class Course:
 
 def one_part(tests="tests: [test_lab.py]", points=1, extra=""):
     return f"files: [lab.py]\n{extra}rubric:\n  - {{name: all, points: {points}, {tests}}}\n"
+
+
+class Term(Course):
+    """A course of several labs like `lab`, due a week apart from 10 September 2020."""
+
+    def __init__(self, folder, config="", labs="abc", extra=None):
+        self.folder, self.root, self.env, self._inboxes = folder, folder / "course", None, 0
+        self.configure(config)
+        for week, name in enumerate(labs):
+            due = date(2020, 9, 10) + timedelta(weeks=week)
+            self.add(name, f"due: {due} 23:59\n{(extra or {}).get(name, '')}")
+
+    def configure(self, config):
+        write(self.root, {"config.yaml": f"timezone: UTC\n{config}"})
+
+    def add(self, name, keys=""):
+        assignment = PAIR.replace("Pair", f"Lab {name}") + keys
+        write(self.root, {f"assignments/{name}/assignment.yaml": assignment})
+        write(self.root, {f"reference/{name}/lab.py": RIGHT})
+
+    def take_in(self, lab, files, roster=None):
+        """Runs in this process, which is quicker than the command."""
+        import grader
+
+        roster_path = roster and self.inbox({"roster.csv": roster}) / "roster.csv"
+        lab = grader.load_course(self.root).lab(lab)
+        graded = grader.grade_class(lab, self.inbox(files), roster=roster_path, jobs=1)
+        return {card.student.id: card for card in graded.report.scorecards}
+
+    def hand_in(self, lab, **work):
+        """Each is a source, or a source and a time such as "09-11 08:00"."""
+        files = {}
+        for who, source in work.items():
+            source, when = source if isinstance(source, tuple) else (source, "09-01 12:00")
+            files[f"Lab_{who}_attempt_2020-{re.sub('[ :]', '-', when)}-00_lab.py"] = source
+        return self.take_in(lab, files)
+
+    def lab(self, name, *options):
+        return rows(self.ok("report", name, "--format", "json", *options))
+
+    def term(self, *options):
+        return rows(self.ok("report", "--format", "json", *options))

@@ -23,6 +23,7 @@ COMMANDS_BY_USER = {
         "settle",
         "groups",
         "mark",
+        "adjust",
         "comment",
         "sheet",
         "extend",
@@ -106,8 +107,11 @@ def _explain(error: BaseException) -> str:
     from grader.workflows.faults import is_fault_of_machine
 
     if is_fault_of_machine(error):
-        is_disk_full = "full" in str(error) or "space" in str(error)
-        advice = "Free some space" if is_disk_full else "Put that right"
+        advice = "Put that right"
+        if "full" in str(error) or "space" in str(error):
+            advice = "Free some space"
+        elif "readonly" in str(error):
+            advice = "Have the owner of .grader let you write to it (chmod -R g+w .grader)"
         return (
             f"The grader failed: {error}. What was stored is kept. "
             f"{advice}, and run the command again."

@@ -169,6 +169,11 @@ def _release_for_gradescope(lab: Lab, out: Path) -> None:
         "It holds the reference and the hidden tests. "
         "Upload it to Gradescope, and give it to no student."
     )
+    if lab.course.slip_days and lab.due:
+        say(
+            "The course has slip days, which Gradescope can't count, so nothing is taken off there "
+            "for lateness. Grade its export here to apply them."
+        )
 
 
 def _release_kit(lab: Lab, out: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import sys
 from collections.abc import Iterable
 from enum import IntEnum
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from grader.course import Course
 
 _MOST_COLUMNS = 110
+_DASHED_TEXT = re.compile(r"^-(?![-A-Za-z])")
 
 EXISTING = click.Path(exists=True, path_type=Path)
 ANY_PATH = click.Path(path_type=Path)
@@ -44,6 +46,14 @@ class ExitCode(IntEnum):
     BAD_INPUT = 2
     GRADER_FAILED = 3
     INTERRUPTED = 130
+
+
+class TakesDashedText(click.Command):
+    """Takes "-2 for style" for text, and still refuses a misspelt option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # With a space in front it is no option, and the command strips its text.
+        return super().parse_args(ctx, [_DASHED_TEXT.sub(r" \g<0>", each) for each in args])
 
 
 def find_course(root: Path | None, *, or_bundled: bool = False) -> Course:

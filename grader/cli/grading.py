@@ -39,15 +39,18 @@ _STUDENT_COLUMNS = 28
     type=EXISTING,
     help="The class list: CSV, TSV, xlsx, or the platform's gradebook export.",
 )
+@click.option("--git", is_flag=True, help="PATH holds clones: take their commits as attempts.")
 @click.option("--dry-run", is_flag=True, help="Show who would move, and store nothing.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @jobs_option
 @format_option
 @course_option
 def grade(
+    *,
     lab_name: str,
     path: Path | None,
     roster: Path | None,
+    git: bool,
     dry_run: bool,
     cluster: str | None,
     jobs: int | None,
@@ -66,6 +69,7 @@ def grade(
             lab,
             path,
             roster=roster,
+            git=git,
             jobs=jobs,
             cluster=cluster,
             dry_run=dry_run,

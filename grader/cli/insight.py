@@ -68,10 +68,13 @@ def similar(
     root: Path | None,
 ) -> None:
     """Rank pairs of similar submissions. Changes no grade."""
+    from grader.workflows.destinations import refuse_for_staff
     from grader.workflows.similar import compare_class
     from grader.workflows.stored import open_book
 
     lab = find_course(root).lab(lab_name)
+    if out:
+        refuse_for_staff(out)
     with open_book(lab) as book:
         pairs, compared = compare_class(book, earlier, top)
     if form == "json":

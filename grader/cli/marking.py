@@ -1,4 +1,4 @@
-"""mark, comment, sheet, extend, accommodate, excuse and settle: what people decide."""
+"""mark, adjust, comment, sheet, extend, accommodate, excuse and settle: what people decide."""
 
 from __future__ import annotations
 
@@ -13,10 +13,19 @@ import click
 from grader.errors import UserError
 from grader.formats.text import plural, points
 
-from .common import ANY_PATH, EXISTING, ExitCode, course_option, find_course, say, warn
+from .common import (
+    ANY_PATH,
+    EXISTING,
+    ExitCode,
+    TakesDashedText,
+    course_option,
+    find_course,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
-    from grader.model import Scorecard
+    from grader.model import Adjustment, Scorecard
 
 _STUDENTS_SHOWN = 20
 _Command = TypeVar("_Command", bound=Callable[..., object])
@@ -59,8 +68,16 @@ def standing(card: Scorecard) -> str:
     total = f"{who} has {points(card.score)} of {points(card.max_score)}"
     if not card.complete:
         total += " so far"
-    reasons = [adjustment.reason for adjustment in card.adjustments]
+    reasons = [_explained(adjustment) for adjustment in card.adjustments]
+    if card.slip_days:
+        reasons.append(f"Slip days: {card.slip_days.spent} spent here, {card.slip_days.left} left.")
     return " ".join([f"{total}.", *reasons])
+
+
+def _explained(adjustment: Adjustment) -> str:
+    if adjustment.kind != "staff":
+        return adjustment.reason
+    return f"Adjusted by {points(adjustment.points)}: {adjustment.reason.rstrip('.')}."
 
 
 def _show_standings(cards: list[Scorecard]) -> None:
@@ -103,7 +120,37 @@ def mark(
     _show_standings(marked.scorecards)
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})
+@_about_a_student
+@click.argument("value", metavar="[POINTS]", required=False)
+@click.option("--reason", default="", help="Why. The student sees it beside the points.")
+@click.option("--clear", is_flag=True, help="Withdraw the one with this --reason, or all of them.")
+def adjust(
+    *,
+    lab_name: str,
+    student: str,
+    value: str | None,
+    reason: str,
+    clear: bool,
+    author: str,
+    root: Path | None,
+) -> None:
+    """Take points off a lab's total, or add some.
+
+    POINTS is like -2 or +1.5, and applies after lateness. Adjustments add up, but one with the same
+    reason replaces the earlier one. STUDENT may be a failure group.
+    """
+    from grader.workflows.mark import adjust_total
+
+    if (value is None) != clear:
+        raise UserError("Give either POINTS or --clear.")
+    lab = find_course(root).lab(lab_name)
+    _show_standings(adjust_total(lab, student, value, reason=reason, author=author))
+    if not clear:
+        warn("The reason is shown in the student's feedback.")
+
+
+@click.command(cls=TakesDashedText)
 @_about_a_student
 @click.argument("text", required=False)
 @_clear_option

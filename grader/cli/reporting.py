@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,8 +24,10 @@ from .common import (
 from .marking import standing
 
 if TYPE_CHECKING:
+    from grader.course import Course, Lab
     from grader.gradebook.book import Book
     from grader.model import Report
+    from grader.workflows.request import Request
 
 _FORMATS = [
     "text",
@@ -43,6 +46,7 @@ _FORMATS = [
 @click.command()
 @click.argument("lab_name", metavar="[LAB]", required=False)
 @click.argument("student", required=False)
+@click.option("--student", "one_student", help="Without LAB: only this student's term.")
 @click.option(
     "--format",
     "form",
@@ -59,13 +63,19 @@ _FORMATS = [
 @click.option(
     "--template", type=EXISTING, help="Your gradebook export from the platform, to fill in."
 )
-@click.option("--column", help="Which of the template's columns is this lab's.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    help="Which of the template's columns is this lab's. For the term: LAB=HEADING.",
+)
 @click.option(
     "--points",
     "rescale",
     type=click.Choice(["scaled", "raw"]),
     help="If the template's maximum differs.",
 )
+@click.option("--keep-higher", is_flag=True, help="Lower no grade that the template has.")
 @click.option("--missing-as-zero", is_flag=True, help="Export a 0 for those who handed in nothing.")
 @click.option("--errors-as-zero", is_flag=True, help="Export a 0 where the grader failed.")
 @course_option
@@ -73,51 +83,87 @@ def report(
     *,
     lab_name: str | None,
     student: str | None,
+    one_student: str | None,
     form: str | None,
     for_students: bool,
     out: Path | None,
     template: Path | None,
-    column: str | None,
+    columns: tuple[str, ...],
     rescale: str | None,
+    keep_higher: bool,
     missing_as_zero: bool,
     errors_as_zero: bool,
     root: Path | None,
 ) -> None:
     """Show or export stored results. Runs no code.
 
-    Without LAB, writes one CSV for the whole course.
+    Without LAB, it is the whole term's report: a table on a terminal, and otherwise CSV.
     """
-    from grader.workflows import export
-    from grader.workflows.stored import open_book
+    from grader.workflows.request import Request, statuses_as_zero
 
     course = find_course(root)
-    zero = export.statuses_as_zero(missing=missing_as_zero, errors=errors_as_zero)
-    if lab_name is None:
-        if form not in (None, "csv"):
-            raise UserError("The whole course comes only as CSV. For other formats, name a lab.")
-        deliver([("", export.export_course(course, zero, warn))], out, "course.csv")
-        return
-
-    default_form = "html" if for_students and out else "text"
-    request = export.Request(
-        form=form or default_form,
+    student = student or one_student
+    request = Request(
+        form=form or _default_form(lab_name, student, for_students, out),
+        out=out,
         student=student,
         for_students=for_students,
         template=template,
-        column=column,
+        columns=columns,
         rescale=rescale,
-        zero=zero,
+        keep_higher=keep_higher,
+        zero=statuses_as_zero(missing=missing_as_zero, errors=errors_as_zero),
     )
-    with open_book(course.lab(lab_name)) as book:
-        selected = export.select_report(book, request, warn)
-        if request.form != "text" or out:
-            export.check_destination(request, out)
-            files = export.export(book, selected, request, warn)
-            deliver(files, out, request.default_name(lab_name))
-        elif student or for_students:
-            _show_each(selected)
+    if lab_name is None:
+        _report_term(course, request)
+    else:
+        _report_lab(course.lab(lab_name), request)
+
+
+def _default_form(
+    lab_name: str | None, student: str | None, for_students: bool, out: Path | None
+) -> str:
+    is_csv_file = out is not None and out.suffix.lower() == ".csv"
+    if lab_name is None and is_csv_file:
+        return "csv"
+    if for_students and out:
+        return "html"
+    is_for_a_program = out is not None or not sys.stdout.isatty()
+    return "csv" if lab_name is None and student is None and is_for_a_program else "text"
+
+
+def _report_lab(lab: Lab, request: Request) -> None:
+    from grader.workflows.export import LabExport
+    from grader.workflows.stored import open_book
+
+    with open_book(lab) as book:
+        export = LabExport(book, request, warn)
+        if request.form != "text" or request.out:
+            deliver(export.files(), request.out, export.default_name)
+            export.tidy()
+        elif request.student or request.for_students:
+            _show_each(export.report)
         else:
-            _show_class(book, selected)
+            _show_class(book, export.report)
+
+
+def _report_term(course: Course, request: Request) -> None:
+    from grader.workflows.term import TermExport
+
+    export = TermExport(course, request, warn)
+    if request.form != "text" or request.out:
+        deliver(export.files(), request.out, export.default_name)
+        export.tidy()
+        return
+
+    from grader.reports.term.terminal import print_account, print_term
+
+    console = terminal()
+    if request.student or request.for_students:
+        for card in export.report.cards:
+            print_account(console, export.report, card)
+    else:
+        print_term(console, export.report)
 
 
 def _show_each(selected: Report) -> None:

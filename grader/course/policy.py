@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 
 from msgspec.structs import replace
 
-from grader.model import Lateness, Limits
+from grader.formats.durations import parse_duration
+from grader.model import Lateness, LateStep, Limits
 
 from .yaml_nodes import Keys, Node
 
@@ -34,8 +36,7 @@ def read_policy(keys: Keys, inherited: Policy) -> Policy:
         limits = replace(limits, **{key: _limit(key, node) for key, node in named.items()})
     late = inherited.late
     if "late" in keys:
-        named = keys["late"].mapping(Lateness.__struct_fields__)
-        late = replace(late, **{key: _late_setting(key, node) for key, node in named.items()})
+        late = _lateness(keys["late"], late)
     attempt = inherited.attempt
     if "attempt" in keys:
         attempt = keys["attempt"].choice(ATTEMPT_RULES)
@@ -48,9 +49,47 @@ def _limit(key: str, node: Node) -> float:
     return float(node.number(_LEAST_SECONDS, _MOST_SECONDS))
 
 
-def _late_setting(key: str, node: Node) -> Fraction | float:
+def _lateness(node: Node, inherited: Lateness) -> Lateness:
+    """Steps and a daily rate are two ways to charge, so naming one drops the other."""
+    named = node.mapping(Lateness.__struct_fields__)
+    if "steps" in named and "percent_per_day" in named:
+        named["steps"].fail("'steps' takes the place of 'percent_per_day'. Keep one.")
+    if "steps" in named:
+        inherited = replace(inherited, percent_per_day=Fraction(0), max_days=None)
+    if "percent_per_day" in named:
+        inherited = replace(inherited, steps=())
+    return replace(inherited, **{key: _late_setting(key, value) for key, value in named.items()})
+
+
+def _late_setting(key: str, node: Node) -> object:
+    if key == "steps":
+        return _steps(node)
     if key == "percent_per_day":
         return node.number(0, 100, unit="%")
     if key == "max_days":
         return node.whole()
     return float(node.number())
+
+
+def _steps(node: Node) -> tuple[LateStep, ...]:
+    written = [(_step(key, value), value) for key, value in node.mapping().items()]
+    if not written:
+        node.fail("'steps' is empty. Write it like steps: {2h: 5, 2d: 50}.")
+    written.sort(key=lambda pair: pair[0].within)
+    for (earlier, first), (later, second) in pairwise(written):
+        if later.within == earlier.within:
+            second.fail(f"'{second.key}' is the same length of time as '{first.key}'. Keep one.")
+        if later.percent < earlier.percent:
+            second.fail(
+                f"being {second.key} late would cost less than being {first.key} late. "
+                "Give the percentage that is taken off, and not what is left."
+            )
+    return tuple(step for step, _ in written)
+
+
+def _step(key: str, node: Node) -> LateStep:
+    try:
+        within = parse_duration(key)
+    except ValueError as error:
+        node.fail(f"{error}.")
+    return LateStep(within, node.number(0, 100, unit="%"))

@@ -17,6 +17,7 @@ from .kit import KIT_FILE, Kit, read_kit
 from .locating import CONFIG_KEYS, check_layout
 from .policy import POLICY_KEYS, Policy, read_policy
 from .rubric import RubricReader, parse_python
+from .term import TermPolicy, read_term
 from .yaml_nodes import Keys, Node, read_document
 
 _LAB_KEYS = (
@@ -30,7 +31,9 @@ _LAB_KEYS = (
     "cap",
     "mutants_killed",
     "kit",
+    "slip_days",
 )
+_MOST_SLIP_DAYS = 366
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Lab:
     kit_files: tuple[str, ...] = ()
     kit: Kit | None = None
     """Set if this is a student's copy of the lab."""
+    slip_days: int = _MOST_SLIP_DAYS
+    """The most of the course's that may be spent on this lab."""
 
     @property
     def folder(self) -> Path:
@@ -80,6 +85,8 @@ class Course:
     zone: tzinfo | None = None
     roster: Path | None = None
     policy: Policy = field(default_factory=Policy)
+    slip_days: int = 0
+    term: TermPolicy = field(default_factory=TermPolicy)
 
     def lab_names(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("assignments/*/assignment.y*ml"))
@@ -114,7 +121,13 @@ def load_course(root: Path) -> Course:
         zone=_zone(keys["timezone"]) if "timezone" in keys else None,
         roster=_roster_path(root, keys["roster"]) if "roster" in keys else None,
         policy=read_policy(keys, Policy()),
+        slip_days=_slip_days(keys["slip_days"]) if "slip_days" in keys else 0,
+        term=read_term(keys["term"]) if "term" in keys else TermPolicy(),
     )
+
+
+def _slip_days(node: Node) -> int:
+    return node.whole(0, _MOST_SLIP_DAYS)
 
 
 def _roster_path(root: Path, node: Node) -> Path:
@@ -206,6 +219,8 @@ def _lab_options(keys: Keys, zone: tzinfo | None) -> dict[str, Any]:
         options["cap"] = keys["cap"].number()
     if "mutants_killed" in keys:
         options["mutants_killed"] = keys["mutants_killed"].number(0, 100, unit="%")
+    if "slip_days" in keys:
+        options["slip_days"] = _slip_days(keys["slip_days"])
     if "due" in keys:
         try:
             options["due"] = parse_when(keys["due"].text(), zone)

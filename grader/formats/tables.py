@@ -9,6 +9,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,10 @@ Rows = list[tuple[int, list[str]]]
 """Rows that aren't blank, each with the line on which it starts."""
 HeaderTest = Callable[[list[str]], int]
 """How many of a row's cells are headings that the reader knows; zero if it can't be the header."""
+
+
+class NoHeader(UserError):
+    """No row of a table has the headings that its reader needs."""
 
 
 class Dialect(Struct, frozen=True):
@@ -78,7 +83,13 @@ class Table(Struct, frozen=True):
                 return headings.index(name)
         return None
 
+    def cell(self, row: list[str], *names: str) -> str:
+        """The row's tidied cell under the first of these headings. Empty if there is none."""
+        column = self.column(*names)
+        return "" if column is None else tidy_cell(row[column])
 
+
+@lru_cache(maxsize=1024)  # A column is looked for in every row.
 def fold(heading: str) -> str:
     """Without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", heading.casefold())
@@ -116,7 +127,7 @@ def read_table(path: Path, is_header: HeaderTest, wanted: str) -> Table:
                 best = Table(path=path, header=cells, rows=body, dialect=dialect)
                 best_score = score
     if best is None:
-        raise UserError(
+        raise NoHeader(
             f"{path}: no header row was found in its first {_HEADER_WITHIN} rows. "
             f"It needs {wanted}."
         )
@@ -184,6 +195,7 @@ def _likely_delimiters(text: str) -> list[str]:
 
 
 def _split(path: Path, text: str, delimiter: str) -> Rows:
+    csv.field_size_limit(MAX_BYTES)  # A cell may hold all that a student typed into the platform.
     reader = csv.reader(
         io.StringIO(text.replace("\0", ""), newline=""),
         delimiter=delimiter,

@@ -16,6 +16,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SNIFFED_BYTES = 400
+_MOST_NAMED = 5
+_EXAMPLES_NAMED = 3
 _DOS_END_OF_FILE = "\x1a"
 _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp")
 _CODING_LINE = re.compile(
@@ -100,6 +102,14 @@ def listed(words: list[str] | tuple[str, ...], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
+def few(ids: list[str]) -> str:
+    """Names a few students, or counts many."""
+    if len(ids) <= _MOST_NAMED:
+        return listed(ids)
+    examples = ", ".join(ids[:_EXAMPLES_NAMED])
+    return f"{plural(len(ids), 'student')} ({examples}, ...)"
+
+
 def rounded(value: Fraction) -> int | float:
     """To two decimals, with halves rounded away from zero. A whole number is an int."""
     hundredths = int(abs(value) * 100 + Fraction(1, 2))
@@ -112,3 +122,7 @@ def rounded(value: Fraction) -> int | float:
 
 def points(value: Fraction | None) -> str:
     return "-" if value is None else str(rounded(value))
+
+
+def signed(value: Fraction) -> str:
+    return f"+{points(value)}" if value > 0 else points(value)

@@ -8,7 +8,7 @@ from datetime import tzinfo
 from msgspec.structs import replace
 
 from grader.formats.dates import on_wall_clock
-from grader.model.decisions import Decision, SettledTime, SettledWork, in_force
+from grader.model.decisions import Decision, SettledAttempt, SettledTime, SettledWork, in_force
 
 from .rows import Attempt
 
@@ -38,7 +38,23 @@ def merged(known: Attempt, repeat: Attempt) -> Attempt:
         submitted=repeat.submitted or known.submitted,
         source=repeat.source or known.source,
         marked_late=repeat.marked_late or known.marked_late,
+        flags=repeat.flags if repeat.submitted else known.flags,
+        commit=repeat.commit or known.commit,
     )
+
+
+def without_superseded(attempts: list[Attempt], decisions: Sequence[Decision]) -> list[Attempt]:
+    """Without a clone's undated files from before its commits were read: they'd never be late."""
+    first_commit = next((attempt for attempt in attempts if attempt.commit), None)
+    if first_commit is None:
+        return attempts
+    kinds = (SettledAttempt, SettledTime, SettledWork)
+    settled = {decision.attempt for decision in decisions if isinstance(decision, kinds)}
+    return [
+        attempt
+        for attempt in attempts
+        if attempt.submitted or attempt.id >= first_commit.id or attempt.id in settled
+    ]
 
 
 def as_settled(attempt: Attempt, decisions: Sequence[Decision], zone: tzinfo | None) -> Attempt:
@@ -46,9 +62,9 @@ def as_settled(attempt: Attempt, decisions: Sequence[Decision], zone: tzinfo | N
     if attempt.submitted:
         attempt = replace(attempt, submitted=on_wall_clock(attempt.submitted, zone))
     if files := settled_work(attempt, decisions):
-        attempt = replace(attempt, work=files.work, problem=None, notes=(files.reason,))
+        attempt = replace(attempt, work=files.work, problem=None, notes=(files.reason,), flags=())
     if time := in_force(decisions, SettledTime).get(str(attempt.id)):
-        attempt = replace(attempt, submitted=time.submitted)
+        attempt = replace(attempt, submitted=time.submitted, flags=())
     return attempt
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
+from functools import cached_property
+from typing import Protocol
 
 from grader.course import Lab
-from grader.errors import UserError, nearest, suggestion
-from grader.model import Report, Scorecard, Student
+from grader.model import Report, Scorecard, SlipDays, Student
 from grader.model.decisions import (
     Accommodation,
     AnyDecision,
@@ -16,34 +17,53 @@ from grader.model.decisions import (
     Excuse,
     Extension,
     Mark,
+    PlatformDeadline,
+    ScoreChange,
     SettledAttempt,
     SettledDispute,
     in_force,
     one_in_force,
 )
-from grader.model.people import Directory
 
-from .attempts import as_settled, in_order
+from .attempts import as_settled, in_order, without_superseded
+from .choice import flag_better_attempt, say_which, settling
 from .disputes import flag_disputes, with_verdict
-from .lateness import charge, days_late, has_penalty
+from .finding import find_student
+from .lateness import charge, delay_of, has_penalty, percent_lost, slip_days_needed
 from .marks import apply_marks
 from .rows import EVERY_LAB, Attempt, RunRow
+from .score_changes import apply_changes
 from .scoring import Scorer, total_up, unscored
 from .store import Store
+
+_OWN_DEADLINES: tuple[type[Extension | PlatformDeadline], ...] = (Extension, PlatformDeadline)
+
+
+class OtherLabs(Protocol):
+    """What a Book asks of the rest of the course. `CourseBook` answers."""
+
+    def ids_of(self, lab: str, who: str) -> list[str]: ...
+
+    def slip_days_before(self, lab: str, who: str) -> int: ...
+
+    def slip_days(self, lab: str, who: str) -> SlipDays: ...
+
+    def forget(self) -> None:
+        """A decision has been made, so slip days may be spent otherwise."""
 
 
 class Book:
     """One lab's records as they were at one moment, and the scorecards that follow from them.
 
-    Making a Book reads the lab's students, attempts, decisions and list of runs. Outcomes and
-    files are fetched when needed, so it is of use only while its store is open. No scorecard is
-    kept: each is worked out when asked for, from today's rubric and policy.
+    `book_of` makes one, which reads the lab's students, attempts, decisions and list of runs.
+    Outcomes and files are fetched when needed, so it is of use only while its store is open. No
+    scorecard is kept: each is worked out when asked for, from today's rubric and policy.
 
     It sees the decisions made through `decide`, and no other change. After taking in work or
     storing runs, make a new one.
     """
 
-    def __init__(self, store: Store, lab: Lab, exam: str | None) -> None:
+    def __init__(self, store: Store, lab: Lab, exam: str | None, others: OtherLabs) -> None:
         """`exam` is the digest of the lab as it stands now. Results under any other are stale."""
         self.store = store
         self.lab = lab
@@ -54,26 +74,11 @@ class Book:
         self.decisions = store.decisions(lab.name)
         self.course_decisions = store.decisions(EVERY_LAB)
         self._last_exam = store.last_exam(lab.name)
+        self._others = others
         self._scorers: dict[str, Scorer] = {}
 
     def find(self, text: str) -> Student:
-        """The student with this id, or the only one with this login, address or name."""
-        if text in self.students:
-            return self.students[text]
-        found, _ = Directory(self.students.values()).find(Student(text))
-        if len(found) == 1:
-            return found[0]
-        if found:
-            advice = suggestion(text, [student.id for student in found])
-            raise UserError(f"{self.lab.name} has more than one student '{text}'. {advice}")
-        raise UserError(f"{self.lab.name} has no student '{text}'. {self._suggest_student(text)}")
-
-    def _suggest_student(self, text: str) -> str:
-        """A likeness to an id goes before one to a name."""
-        by_name = {student.name: who for who, student in self.students.items() if student.name}
-        if not nearest(text, self.students) and (name := nearest(text, by_name)):
-            return f"Did you mean '{by_name[name]}' ({name})?"
-        return suggestion(text, self.students)
+        return find_student(self.students, text, self.lab.name)
 
     def report(self, students: Sequence[str] | None = None) -> Report:
         if students is None:
@@ -94,6 +99,7 @@ class Book:
     def decide(self, decision: AnyDecision) -> None:
         self.store.decide(self.lab.name, decision)
         self.decisions.setdefault(decision.student, []).append(decision)
+        self._others.forget()
 
     # Which attempt counts
 
@@ -104,6 +110,7 @@ class Book:
         attempts = [attempt for attempt in stored if attempt.problem != "missing"] or stored[-1:]
         decisions = self.decisions_on(who)
         zone = self.lab.course.zone
+        attempts = without_superseded(attempts, decisions)
         return in_order([as_settled(attempt, decisions, zone) for attempt in attempts])
 
     def contenders(self, who: str) -> list[Attempt]:
@@ -118,26 +125,54 @@ class Book:
         if rule == "first":
             return attempts[:1]
         if rule == "latest_on_time":
-            on_time = [attempt for attempt in attempts if not self._days_late(who, attempt)]
+            on_time = [attempt for attempt in attempts if not self._delay(who, attempt)]
             attempts = on_time or attempts
         return attempts[-1:]
 
     def deadline(self, who: str) -> datetime | None:
         """The latest that the student has been given."""
-        due = self.lab.due
+        due = self.accommodated(self._ids_in_course(who))
         if due is None:
             return None
-        deadlines = [due]
-        # Another lab may know the student by another id.
-        for name in (who, *self.students[who].aliases):
-            if accommodation := one_in_force(self.course_decisions.get(name, []), Accommodation):
-                deadlines.append(due + timedelta(days=accommodation.days))
-        if extension := one_in_force(self.decisions_on(who), Extension):
-            deadlines.append(extension.until)
-        return max(deadlines)
+        given = [one_in_force(self.decisions_on(who), kind) for kind in _OWN_DEADLINES]
+        return max([due, *(each.until for each in given if each)])
 
-    def _days_late(self, who: str, attempt: Attempt) -> int:
-        return days_late(attempt.submitted, self.deadline(who), self.lab.policy.late)
+    def accommodated(self, ids: Sequence[str]) -> datetime | None:
+        """The due date for someone with these ids, before any extension for this lab."""
+        if self.lab.due is None:
+            return None
+        found = [one_in_force(self.course_decisions.get(each, []), Accommodation) for each in ids]
+        return self.lab.due + timedelta(days=max((each.days for each in found if each), default=0))
+
+    def course_decisions_on(self, who: str) -> list[AnyDecision]:
+        by_id = [self.course_decisions.get(each, []) for each in self._ids_in_course(who)]
+        return [decision for decisions in by_id for decision in decisions]
+
+    def _ids_in_course(self, who: str) -> list[str]:
+        """Another lab may know the student by another id."""
+        if not self.course_decisions:  # Then no other lab need be read.
+            return []
+        return list(dict.fromkeys([who, *self._others.ids_of(self.lab.name, who)]))
+
+    def _delay(self, who: str, attempt: Attempt) -> timedelta:
+        return delay_of(attempt.submitted, self.deadline(who), self.lab.policy.late)
+
+    # Slip days
+
+    def slip_days_spent(self, who: str, available: int) -> int:
+        """On this lab, if the earlier ones have left so many."""
+        contenders = self.contenders(who)
+        if not contenders or not available or in_force(self.decisions_on(who), Excuse):
+            return 0
+        # Unless the best attempt counts, no score is needed to tell which does.
+        attempt = contenders[0] if len(contenders) == 1 else self._best(who, available)[1]
+        return self._slip_days_for(who, attempt, available)
+
+    def _slip_days_for(self, who: str, attempt: Attempt, available: int) -> int:
+        if attempt.problem == "missing" or not available:
+            return 0
+        allowed = min(available, self.lab.slip_days)
+        return slip_days_needed(self._delay(who, attempt), allowed, self.lab.policy.late)
 
     # Which run counts
 
@@ -174,21 +209,61 @@ class Book:
     # The scorecard
 
     def scorecard(self, who: str) -> Scorecard:
-        contenders = self.contenders(who)
-        if not contenders:
-            return self._scorecard(who, None)
-        # Latest first, so that it wins a tie.
-        cards = [(self._scorecard(who, attempt), attempt) for attempt in reversed(contenders)]
-        card, attempt = max(cards, key=lambda pair: _score_or_less(pair[0]))
-        if card.score is not None and any(other.score is None for other, _ in cards):
-            card.flags.append("Another attempt has no score, and might be the best.")
-        if len(self.attempts[who]) > 1:
-            _say_which(card, attempt, self.history(who))
+        has_slip_days = bool(self.lab.course.slip_days and self.lab.due)
+        available = self._others.slip_days_before(self.lab.name, who) if has_slip_days else 0
+        if self.attempts.get(who):
+            card, attempt = self._best(who, available)
+            self._explain_choice(card, attempt, available)
+        else:
+            card = self._scorecard(who, None, available)
+        if has_slip_days and not card.student.doubt:
+            card.slip_days = self._others.slip_days(self.lab.name, who)
+            card.notes.append(_slip_days_note(card.slip_days))
         return card
 
-    def _scorecard(self, who: str, attempt: Attempt | None) -> Scorecard:
+    def _best(self, who: str, slip_days: int) -> tuple[Scorecard, Attempt]:
+        """Of the contenders. A tie goes to fewer slip days, and then to the latest."""
+
+        def rank(pair: tuple[Scorecard, Attempt]) -> tuple[Fraction, int]:
+            return _score_or_less(pair[0]), -self._slip_days_for(who, pair[1], slip_days)
+
+        latest_first = reversed(self.contenders(who))
+        cards = [(self._scorecard(who, attempt, slip_days), attempt) for attempt in latest_first]
+        card, attempt = max(cards, key=rank) if len(cards) > 1 else cards[0]
+        if card.score is not None and any(other.score is None for other, _ in cards):
+            card.flags.append("Another attempt has no score, and might be the best.")
+        return card, attempt
+
+    def _explain_choice(self, card: Scorecard, attempt: Attempt, slip_days: int) -> None:
+        who = card.student.id
+        attempts = self.history(who) if len(self.attempts[who]) > 1 else [attempt]
+        say_which(card, attempt, attempts)
+        if card.status == "excused" or in_force(self.decisions_on(who), SettledAttempt):
+            return
+        position = attempts.index(attempt)
+        command = settling(self.lab.name, who, position + 1) if attempt.flags else ""
+        card.flags += [f"{flag} To accept it as it is: {command}" for flag in attempt.flags]
+        if not any(adjustment.kind == "late" for adjustment in card.adjustments):
+            return
+        lost = self._percent_lost(who, attempt)
+        for number, earlier in reversed(list(enumerate(attempts[:position], 1))):
+            if not earlier.problem and self._percent_lost(who, earlier) < lost:
+                other = self._scorecard(who, earlier, slip_days)
+                flag_better_attempt(card, other, number, self.lab.name)
+                return
+
+    def _percent_lost(self, who: str, attempt: Attempt) -> Fraction:
+        return percent_lost(self._delay(who, attempt), self.lab.policy.late)
+
+    @cached_property
+    def _possible_owners(self) -> set[str]:
+        """Those whose work may be in a row that is not settled."""
+        return {who for row in self.students.values() if row.doubt for who in row.might_be}
+
+    def _scorecard(self, who: str, attempt: Attempt | None, slip_days: int) -> Scorecard:
+        """`slip_days` are those that may be spent."""
         student = self.students[who]
-        card = Scorecard(student, "missing", self.lab.max_score)
+        card = Scorecard(student, "missing", self.lab.max_score, deadline=self.deadline(who))
         if attempt:
             self._fill_in_attempt(card, attempt)
         if not card.parts:
@@ -201,11 +276,15 @@ class Book:
         if student.doubt and card.status != "excused":
             card.status = "needs_review"
             card.notes.append(student.doubt)
+        may_own_work = card.status == "missing" and who in self._possible_owners
+        card.is_in_doubt = bool(student.doubt) or may_own_work
         if card.status == "graded":
             flag_disputes(card, self.lab.name)
             total_up(card, self.lab)
             if attempt:
-                self._apply_lateness(card, attempt)
+                self._apply_lateness(card, attempt, slip_days)
+        if decisions:
+            apply_changes(card, in_force(decisions, ScoreChange).values())
         return card
 
     def _fill_in_attempt(self, card: Scorecard, attempt: Attempt) -> None:
@@ -213,6 +292,7 @@ class Book:
         card.submitted = attempt.submitted
         card.group = attempt.group
         card.source = attempt.source
+        card.label = attempt.label
         if attempt.problem:
             card.status = attempt.problem
             card.work = attempt.originals
@@ -240,14 +320,14 @@ class Book:
             error = self.store.run(retries[-1]).error
             card.flags.append(f"The regrade failed, so the earlier result stands. {error}")
 
-    def _apply_lateness(self, card: Scorecard, attempt: Attempt) -> None:
-        who = card.student.id
+    def _apply_lateness(self, card: Scorecard, attempt: Attempt, slip_days: int) -> None:
         policy = self.lab.policy.late
-        charge(card, self._days_late(who, attempt), policy)
+        spent = self._slip_days_for(card.student.id, attempt, slip_days)
+        charge(card, delay_of(attempt.submitted, card.deadline, policy), policy, slip_days=spent)
         if attempt.submitted or not attempt.marked_late:
             return
         # The platform's word counts for little once the student has a deadline of their own.
-        if self.lab.due and self.deadline(who) == self.lab.due and has_penalty(policy):
+        if self.lab.due and card.deadline == self.lab.due and has_penalty(policy):
             card.flags.append(
                 "Marked late by the platform, with no time, so no penalty is taken. "
                 "Give the time with settle."
@@ -261,8 +341,5 @@ def _score_or_less(card: Scorecard) -> Fraction:
     return Fraction(-1) if card.score is None else card.score
 
 
-def _say_which(card: Scorecard, attempt: Attempt, attempts: list[Attempt]) -> None:
-    if len(attempts) > 1:
-        number = attempts.index(attempt) + 1
-        when = f", from {attempt.submitted:%Y-%m-%d %H:%M}" if attempt.submitted else ""
-        card.notes.insert(0, f"Graded attempt {number} of {len(attempts)}{when}.")
+def _slip_days_note(days: SlipDays) -> str:
+    return f"Slip days: {days.spent} spent on this lab, and {days.left} of {days.budget} left."

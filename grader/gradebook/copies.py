@@ -48,7 +48,7 @@ def copies_of(store: Path) -> list[Copy]:
 def draft_beside(store: Path) -> Iterator[Path]:
     """A place to build a file in, before it is renamed. One process at a time has it."""
     draft = store.with_name("unfinished")
-    with connect(store.with_name("lock")) as lock:
+    with connect(_made_by_umask(store.with_name("lock"))) as lock:
         # SQLite's lock works on every system, and ends with its process. It writes nothing.
         lock.execute("PRAGMA journal_mode = MEMORY")
         lock.execute("BEGIN IMMEDIATE")
@@ -59,8 +59,16 @@ def draft_beside(store: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def _made_by_umask(path: Path) -> Path:
+    """SQLite never lets the group write to a file that it creates, which would lock out a TA."""
+    # Only if it is new: closing a file gives up this process's locks on it.
+    with suppress(FileExistsError):
+        path.touch(exist_ok=False)
+    return path
+
+
 def write_draft(db: sqlite3.Connection, draft: Path) -> None:
-    with connect(draft) as target:
+    with connect(_made_by_umask(draft)) as target:
         # A draft that fails is thrown away, and one that is kept is flushed by `publish`.
         target.execute("PRAGMA journal_mode = OFF")
         target.execute("PRAGMA synchronous = OFF")

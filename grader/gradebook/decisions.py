@@ -21,6 +21,7 @@ from grader.model.decisions import (
     Excuse,
     Extension,
     Mark,
+    ScoreChange,
     SettledAttempt,
     SettledDispute,
     SettledStudent,
@@ -31,7 +32,9 @@ from grader.model.decisions import (
 )
 
 from .book import Book
+from .cohort import Cohort
 from .enrolment import UNMATCHED_PREFIX
+from .finding import find_student
 from .marks import seen_now
 from .rows import EVERY_LAB, Attempt
 from .store import Store, now
@@ -108,6 +111,30 @@ class Marker:
             elif mark or value is not None:
                 self.mark(who, part, value, f"{reason} ({group})", group=group)
         return kept
+
+    def adjust(self, who: str, value: str, reason: str) -> None:
+        """One with the same reason is replaced, so a command that is repeated costs once."""
+        text = value.strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+        if not _NUMBER.fullmatch(text):
+            raise UserError(f"'{value}' is not a number of points. Write it like -2 or +1.5.")
+        change = Fraction(text.replace(",", "."))
+        most = sum((part.points for part in self.book.lab.parts), Fraction(0))
+        if abs(change) > most:
+            raise UserError(f"{value} is more than the whole lab, which has {points(most)} points.")
+        if not reason.strip():
+            raise UserError("Say why, in words for the student: --reason TEXT")
+        self._decide(ScoreChange(student=who, points=change), reason.strip())
+
+    def clear_adjustments(self, who: str, reason: str) -> None:
+        """The one with this reason, or with none given, all of them."""
+        reasons = list(in_force(self.book.decisions_on(who), ScoreChange))
+        if reason := reason.strip():
+            if reason not in reasons:
+                advice = suggestion(reason, reasons)
+                raise UserError(f"{who} has no adjustment for '{reason}'. {advice}")
+            reasons = [reason]
+        for topic in reasons:
+            self._withdraw(who, ScoreChange, topic=topic)
 
     def comment(self, who: str, text: str | None) -> None:
         """Add a comment to the student's others. With no text, withdraw them all."""
@@ -210,23 +237,23 @@ class Marker:
 
 def accommodate(store: Store, student: str, days: float, reason: str, author: str) -> str:
     """Move every deadline of one student, or with 0 days, move them back. Gives their id."""
-    ids = _ids_by_alias(store)
-    if student not in ids:
-        raise UserError(f"No lab has a student '{student}'. {suggestion(student, ids)}")
-    who = ids[student]
-    decision: AnyDecision
+    person = _find_in_course(store, student)
+    earlier = store.decisions(EVERY_LAB)
+    decisions: list[AnyDecision] = [
+        Withdrawal(student=name, of_kind=Accommodation.tag())
+        for name in person.aliases
+        if in_force(earlier.get(name, []), Accommodation)
+    ]
     if days:
-        decision = Accommodation(student=who, days=days)
+        decisions.append(Accommodation(student=person.id, days=days))
     else:
-        decision = Withdrawal(student=who, of_kind=Accommodation.tag())
-    store.decide(EVERY_LAB, replace(decision, reason=reason, author=author, at=now()))
-    return who
+        decisions.append(Withdrawal(student=person.id, of_kind=Accommodation.tag()))
+    for decision in decisions:
+        store.decide(EVERY_LAB, replace(decision, reason=reason, author=author, at=now()))
+    return person.id
 
 
-def _ids_by_alias(store: Store) -> dict[str, str]:
-    ids = {}
-    for lab in store.labs():
-        for student in store.students(lab).values():
-            for name in (*student.aliases, student.id):
-                ids[name] = student.id
-    return ids
+def _find_in_course(store: Store, text: str) -> Student:
+    cohort = Cohort({lab: store.students(lab) for lab in store.labs()})
+    people = {person.student.id: person.student for person in cohort.people}
+    return find_student(people, text, "The course")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from grader.formats.text import listed
 from grader.model import Student
 from grader.model.decisions import SettledStudent
-from grader.model.people import Directory
+from grader.model.people import Directory, run_together
 
 from .store import Store
 
@@ -25,6 +25,7 @@ class Place(NamedTuple):
     rows: list[Student]
     note: str = ""
     """How that was decided, where it isn't plain."""
+    group: str = ""
 
 
 class Enrolment:
@@ -68,13 +69,16 @@ class Enrolment:
         marks.
         """
         arrivals = list(arrivals)
+        arriving = {arrival.id for arrival in arrivals}
         strays = self._strays()
         places = self._match([*strays.values(), *arrivals])
         for who in self._dropped - strays.keys():
             self._store.drop_student(self._lab, who)
         for who, student in strays.items():
             rows = places[student.id].rows
-            if len(rows) == 1 and rows[0].id != who:
+            # A group's work reaches all of its members only by being taken in again.
+            is_placed = len(rows) == 1 or (student.doubt and student.id in arriving)
+            if is_placed and rows[0].id != who:
                 self._store.move_student(self._lab, who, rows[0].id)
         self._store_rows(places.values())
         return {arrival.id: places[arrival.id] for arrival in arrivals}
@@ -118,9 +122,12 @@ class Enrolment:
             name = person.name or self._known.get(person.id, person).name
             return Place([replace(person, name=name)])
         if person.platform == "moodle" and (members := self.directory.members(person.name or "")):
-            return Place(members, f"Handed in by the group {person.name}.")
+            return _group_place(members)
         if len(rows) == 1:
             (row,) = rows
+            if is_exact and _is_canvas_group(person, row):
+                partners = [each for each in self.directory.partners(row) if each.id != row.id]
+                return _group_place([_identified(row, replace(person, name=None)), *partners])
             if is_exact:
                 return Place([_identified(row, person)])
             if claims[row.id] == 1 and self._may_be(person, row):
@@ -131,7 +138,8 @@ class Enrolment:
     def _as_settled(self, person: Student) -> Place:
         target = self._settled[person.id]
         row = self.roster.get(target) or self._known.get(target) or person
-        return Place([replace(row, doubt="", platform_id=row.platform_id or person.platform_id)])
+        platform_id = row.platform_id or person.platform_id
+        return Place([replace(row, doubt="", might_be=(), platform_id=platform_id)])
 
     def _may_be(self, person: Student, row: Student) -> bool:
         """A likeness of names never puts work on top of work that came under another id."""
@@ -145,7 +153,22 @@ class Enrolment:
             names = listed([f"{row.id} ({row.name})" for row in rows], "or")
             doubt = f"This could be {names} on the roster."
         who = UNMATCHED_PREFIX + person.id if person.id in self.roster else person.id
-        return Place([replace(person, id=who, doubt=doubt, was_listed=person.id in self._former)])
+        was_listed = person.id in self._former
+        might_be = () if was_listed else tuple(row.id for row in rows)
+        row = replace(person, id=who, doubt=doubt, was_listed=was_listed, might_be=might_be)
+        return Place([row])
+
+
+def _group_place(members: list[Student]) -> Place:
+    group = members[0].group
+    return Place(members, f"Handed in by the group {group}.", group if len(members) > 1 else "")
+
+
+def _is_canvas_group(person: Student, row: Student) -> bool:
+    """Canvas names a group's files after the group, with the id of one member."""
+    if person.platform != "canvas" or not row.group:
+        return False
+    return run_together(person.name) == run_together(row.group)
 
 
 def _identified(row: Student, person: Student) -> Student:

@@ -15,6 +15,8 @@ from grader.model.decisions import (
     Excuse,
     Extension,
     Mark,
+    PlatformDeadline,
+    ScoreChange,
     SettledAttempt,
     SettledDispute,
     SettledStudent,
@@ -30,6 +32,8 @@ _FILES_NAMED = 8
 # A history calls these kinds by the name of the command, or of a kind that they resemble.
 _SHOWN_AS = {
     Accommodation.tag(): "extension",
+    PlatformDeadline.tag(): "extension",
+    ScoreChange.tag(): "adjust",
     SettledWork.tag(): "settle",
     SettledTime.tag(): "settle",
     SettledAttempt.tag(): "settle",
@@ -52,7 +56,7 @@ def events(book: Book, who: str) -> list[Event]:
     for number, attempt in enumerate(book.history(who), 1):
         numbers[attempt.id] = number
         found += _attempt_events(book, who, attempt, number)
-    for decision in (*book.decisions_on(who), *book.course_decisions.get(who, [])):
+    for decision in (*book.decisions_on(who), *book.course_decisions_on(who)):
         found.append(_decision_event(decision, numbers))
     zone = book.lab.course.zone
     found = [replace(event, at=on_wall_clock(event.at, zone)) for event in found]
@@ -65,7 +69,9 @@ def _attempt_events(book: Book, who: str, attempt: Attempt, number: int) -> Iter
     when = "with no time"
     if attempt.submitted:
         when = f"handed in {attempt.submitted:%Y-%m-%d %H:%M:%S}"
-    names = list(book.store.files(attempt.originals))
+    if attempt.commit:
+        when += f" as commit {attempt.commit}"
+    names = list(book.store.manifest(attempt.originals))
     files = ", ".join(names[:_FILES_NAMED]) or "no files"
     text = " ".join([f"Attempt {number}, {when}: {files}.", *unsettled.notes])
     yield Event(attempt.taken, "attempt", text)
@@ -107,10 +113,12 @@ def _describe(decision: AnyDecision, numbers: Mapping[int, int]) -> str:
             return f"'{decision.part}' set to {points(decision.points)}"
         case Comment():
             return f'"{decision.text}"'
-        case Extension():
+        case Extension() | PlatformDeadline():
             return f"Until {decision.until.isoformat(' ')}"
         case Accommodation():
             return f"{plural(decision.days, 'day')} more for every lab"
+        case ScoreChange():
+            return f"Total changed by {points(decision.points)}"
         case Excuse():
             return "Excused"
         case SettledWork():
@@ -129,7 +137,7 @@ def _describe(decision: AnyDecision, numbers: Mapping[int, int]) -> str:
 
 
 def _describe_withdrawal(withdrawal: Withdrawal) -> str:
-    if withdrawal.of_kind == Mark.tag():
+    if withdrawal.of_kind in (Mark.tag(), ScoreChange.tag()):
         return f"'{withdrawal.of_topic}' cleared"
     if withdrawal.of_kind == Accommodation.tag():
         return "Standing extension withdrawn"

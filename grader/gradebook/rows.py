@@ -42,6 +42,9 @@ class Attempt(Struct, frozen=True):
     id: int = 0
     reader: int = 0
     """What NOTEBOOK_READER was when `work` was picked."""
+    label: str = ""
+    commit: str = ""
+    flags: tuple[str, ...] = ()
 
 
 class RunRow(NamedTuple):

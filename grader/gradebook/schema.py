@@ -39,6 +39,7 @@ MIGRATIONS: list[Step] = [
         "CREATE INDEX decisions_by_student ON decisions (lab, student)",
     ),
     (convert_decisions,),
+    (),  # Two more kinds of decision: adjustments, and deadlines from a platform.
 ]
 
 

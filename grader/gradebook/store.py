@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime, timezone
+from datetime import datetime, timezone, tzinfo
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.errors import UserError
+from grader.formats.dates import on_wall_clock
 from grader.model import Plan, Run, Student, Submission, digest, to_json
 from grader.model.decisions import AnyDecision
 
@@ -39,6 +40,10 @@ from .soundness import as_damage, record_row_count
 
 def now() -> datetime:
     return datetime.now(timezone.utc).replace(microsecond=0)
+
+
+def wall_clock(zone: tzinfo | None) -> datetime:
+    return on_wall_clock(now(), zone)
 
 
 def store_path(root: Path) -> Path:
@@ -208,6 +213,9 @@ class Store:
             sought=() if submission.refused else sought,
             sequence=submission.sequence,
             reader=NOTEBOOK_READER,
+            label=submission.label,
+            commit=submission.commit,
+            flags=submission.flags,
         )
         earlier = self.attempts(lab, who).get(who, [])
         if known := same_as(attempt, earlier):

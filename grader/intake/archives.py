@@ -118,7 +118,7 @@ def some(names: list[str]) -> str:
     return listed([*names[:3], f"{len(names) - 3} more"])
 
 
-def _entry(
+def safe_entry(
     name: str, size: int, opener: Callable[[], Any] | None, *, is_folder: bool = False
 ) -> Entry:
     name = clean_name(name)
@@ -148,7 +148,7 @@ def list_folder(root: Path, *, depth: int = 100) -> Iterator[Entry]:
             if not prefix:
                 raise
             # Opening this fails in turn, so the trouble stays with the one student.
-            yield _entry(f"{prefix}(unreadable)", 0, partial(open, folder, "rb"))
+            yield safe_entry(f"{prefix}(unreadable)", 0, partial(open, folder, "rb"))
             continue
         level = prefix.count("/")
         # Level 1 is a student's own folder, which is read even if it is an environment too.
@@ -157,13 +157,13 @@ def list_folder(root: Path, *, depth: int = 100) -> Iterator[Entry]:
         for child in children:
             name = prefix + child.name
             if is_real_folder(child):
-                yield _entry(name, 0, None, is_folder=True)
+                yield safe_entry(name, 0, None, is_folder=True)
                 if not is_clutter(f"{name}/") and level < depth:
                     pending.append((child.path, f"{name}/"))
             elif child.is_file(follow_symlinks=False):
-                yield _entry(name, child.stat().st_size, partial(open, child.path, "rb"))
+                yield safe_entry(name, child.stat().st_size, partial(open, child.path, "rb"))
             else:
-                yield _entry(name, 0, None)
+                yield safe_entry(name, 0, None)
 
 
 def list_archive(file: IO[bytes], name: str, stack: ExitStack, *, scale: int = 1) -> list[Entry]:
@@ -196,14 +196,14 @@ def _decompressed_entry(file: IO[bytes], name: str) -> Entry:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     base_name = name.rpartition("/")[2]
-    return _entry(base_name.rpartition(".")[0], size, lambda: file)
+    return safe_entry(base_name.rpartition(".")[0], size, lambda: file)
 
 
 def _tar_entries(file: IO[bytes], stack: ExitStack) -> Iterator[Entry]:
     archive = stack.enter_context(tarfile.open(fileobj=file, mode="r:", encoding="utf-8"))
     for member in archive:
         opener = partial(archive.extractfile, member) if member.isreg() else None
-        yield _entry(member.name, member.size, opener, is_folder=member.isdir())
+        yield safe_entry(member.name, member.size, opener, is_folder=member.isdir())
 
 
 def _zip_entries(file: IO[bytes], stack: ExitStack) -> Iterator[Entry]:
@@ -212,7 +212,7 @@ def _zip_entries(file: IO[bytes], stack: ExitStack) -> Iterator[Entry]:
         name = _zip_member_name(member)
         unix_mode = member.external_attr >> 16
         opener = None if stat.S_ISLNK(unix_mode) else partial(_open_zip_member, archive, member)
-        yield _entry(name, member.file_size, opener, is_folder=name.endswith(("/", "\\")))
+        yield safe_entry(name, member.file_size, opener, is_folder=name.endswith(("/", "\\")))
 
 
 def _zip_member_name(member: zipfile.ZipInfo) -> str:

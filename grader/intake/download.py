@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 
@@ -26,12 +25,12 @@ from .archives import (
     list_folder,
     some,
 )
+from .clones import commit_submissions, find_clones
 from .handins import Groups, Handin, is_top_file
-from .locate import Found, find_files
 from .names import resembles
-from .picking import ExpectedFiles, Undecided, main_file
+from .opening import open_handin
+from .picking import ExpectedFiles
 from .platforms import plain_handins, read_handins, recognise
-from .unpacking import unpack
 
 _CLASS_SCALE = 20
 """How many times a student's limits a whole class's archive may reach."""
@@ -55,17 +54,25 @@ class Download(Struct):
         by_id = {student.id: student for handin in self.handins for student in handin.students}
         return list(by_id.values())
 
-    def submissions(self, sought: ExpectedFiles) -> Iterator[Submission]:
-        """Opens one at a time."""
+    def submissions(
+        self, sought: ExpectedFiles, starter: Mapping[str, bytes] | None = None
+    ) -> Iterator[Submission]:
+        """Opens one at a time. A commit that holds only the `starter` is no attempt."""
         for handin in self.handins:
-            yield from open_handin(handin, sought)
+            if handin.clone:
+                yield from commit_submissions(handin, handin.clone, sought, starter or {})
+            else:
+                yield from open_handin(handin, sought)
 
 
 @contextmanager
 def open_download(
-    path: Path, lab_files: Collection[str], known_ids: Collection[str] = ()
+    path: Path, lab_files: Collection[str], known_ids: Collection[str] = (), *, git: bool = False
 ) -> Iterator[Download]:
-    """`known_ids` helps to split names that could be read in two ways."""
+    """`known_ids` helps to split names that could be read in two ways.
+
+    With `git`, a student's folder is a clone, whose commits are their attempts.
+    """
     with ExitStack() as stack:
         groups, wrapper = _top_level(path, lab_files, stack)
         platform = recognise(groups)
@@ -92,6 +99,8 @@ def open_download(
                 f"{path} is one student's work. "
                 "Give the folder that has a subfolder or file for each student."
             )
+        if git:
+            warnings += find_clones(plain, path, wrapper)
         yield Download(platform, handins + plain, warnings)
 
 
@@ -180,62 +189,3 @@ def _is_one_students(groups: Groups, lab_files: Collection[str]) -> bool:
     if folders_with_work >= 2:
         return False
     return any(is_wanted(top) and is_top_file(entries) for top, entries in groups.items())
-
-
-def open_handin(
-    handin: Handin, sought: ExpectedFiles, chosen: Mapping[str, str] | None = None
-) -> Iterator[Submission]:
-    """A submission for each of its students.
-
-    `chosen` says which of its files is which of the lab's, where that is known.
-    """
-    unpacked = unpack(handin.entries)
-    if unpacked.refusal:
-        found = Found(notes=[unpacked.refusal])
-    else:
-        found = _find_work(handin, unpacked.files, sought, chosen or {})
-    notes = (*handin.notes, *unpacked.notes, *found.notes)
-
-    problem: Literal["missing", "needs_review"] | None
-    if found.files:
-        problem = None
-    elif notes:
-        problem = "needs_review"
-    else:
-        problem = "missing"
-        notes = ("Nothing was handed in.",)
-
-    for student in handin.students:
-        yield Submission(
-            student=student,
-            files=found.files,
-            originals=unpacked.files,
-            notes=notes,
-            problem=problem,
-            submitted=handin.submitted,
-            marked_late=handin.marked_late,
-            group=handin.group,
-            source=handin.source,
-            refused=bool(unpacked.refusal),
-            sequence=handin.sequence,
-        )
-
-
-def _find_work(
-    handin: Handin, originals: dict[str, bytes], sought: ExpectedFiles, chosen: Mapping[str, str]
-) -> Found:
-    """Where a person must decide, there are no files, and the note says why."""
-    if not originals:
-        return Found()
-    wanted = main_file(sought)
-    first = next(iter(originals))
-    if handin.is_lone_file and first.lower().endswith((".py", ".ipynb")):
-        chosen = {wanted: first}
-    chosen = {lab_file: name for lab_file, name in chosen.items() if name in originals}
-    try:
-        found = find_files(originals, sought, chosen)
-    except Undecided as reason:
-        return Found(notes=[str(reason)])
-    if handin.is_lone_file:  # It is meant to have another name, so that is no news.
-        found.notes = [note for note in found.notes if note != f"Read {first} as {wanted}."]
-    return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from pathlib import Path
 
 from msgspec import Struct, field
 
@@ -33,6 +34,11 @@ class Handin(Struct):
     source: str = ""
     notes: list[str] = field(default_factory=list)
     sequence: int = 0
+    label: str = ""
+    commit: str = ""
+    flags: list[str] = field(default_factory=list)
+    clone: Path | None = None
+    """The repository whose commits are to be read, in place of `entries`."""
     is_lone_file: bool = False
     """Its one file is named after the student, so the name says nothing of what it is."""
 

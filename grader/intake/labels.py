@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +11,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from grader.formats.dates import parse_moment
+from grader.model.people import is_word_character
 
 _CANVAS_ANONYMOUS = re.compile(
     r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z\d]+)_(?:\d+_(?P<file>.+)|(?P<text>text|link)\.html)"
@@ -56,7 +58,7 @@ def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
     # In ada_2027_03_19.py, the year and the month would pass for an id and a file number.
     if _DATE.search(name) and len(positions) < 3 and len(fields[first + 1]) == 2:
         return None
-    if not re.fullmatch(r"\w*", "".join(fields[:first])):
+    if not all(map(_is_kept_by_canvas, "".join(fields[:first]))):
         return None
 
     # A name may end in a number, as "team_2" does, and a file's name may start with one.
@@ -74,6 +76,12 @@ def parse_canvas(name: str, known_ids: Collection[str] = ()) -> Label | None:
         late=late,
         sequence=int(number) if number.isdecimal() else 0,
     )
+
+
+def _is_kept_by_canvas(character: str) -> bool:
+    """Whether it is in Ruby's class of word characters, which has joiners and connectors too."""
+    is_joiner = character in "\u200c\u200d" or unicodedata.category(character) == "Pc"
+    return is_joiner or is_word_character(character)
 
 
 def _may_be_canvas_id(fields: list[str], at: int) -> bool:

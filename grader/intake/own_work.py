@@ -15,11 +15,11 @@ from grader.model import Student, Submission
 
 from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, file_entry
 from .disk import Disk, highest_folder
-from .download import open_handin
 from .handins import Handin
 from .locate import find_files
 from .names import resembles
 from .needs import Needs, is_code
+from .opening import open_handin
 from .picking import ExpectedFiles, Undecided, main_file, pick_files
 from .unpacking import unpack
 

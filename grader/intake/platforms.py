@@ -62,6 +62,8 @@ def read_handins(platform: str, groups: Groups, known_ids: Collection[str]) -> l
             (label.id, _attempt_of(label, platform)),
             Handin((student,), submitted=label.submitted, source=label.source),
         )
+        if platform == "canvas":
+            handin.label = label.name or ""
         handin.marked_late |= label.late
         handin.sequence = max(handin.sequence, label.sequence)
         for entry in groups.pop(top):

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from grader.errors import UserError
-from grader.formats.dates import parse_moment
-from grader.formats.tables import Table, fold, read_table, tidy_cell
+from grader.formats.tables import NoHeader, Table, fold, read_table, tidy_cell
 from grader.model import Student
+
+from .worksheet import WorksheetRow, is_worksheet, read_row, refuse_other_language
 
 # These two match folded headings.
 _ID = re.compile(
     r"(student|user|sis|sisuser|sislogin|login|net|campus|university|orgdefined|canvas"
-    r"|integration)?id"
+    r"|canvasuser|integration)?id"
     r"|identifier|sid"
     r"|(student|id|matriculation)(number|no|num|nr)"
     r"|(github)?username|login|user"
@@ -34,18 +33,18 @@ _NOBODY = re.compile(
     r"|(grand )?totals?\b.*"
 )
 _SCIENTIFIC_NOTATION = re.compile(r"\d[.,]\d+E\+\d+")
-_MOODLE_PARTICIPANT = re.compile(r"[^\W\d]+ (\d+)")  # Participant 5501, in any language.
+_MOODLE_PARTICIPANT = re.compile(r"[^\W\d]+ (\d+)")
 
 
 class Roster(Struct):
     students: dict[str, Student] = field(default_factory=dict)
-    submitted: dict[str, datetime] = field(default_factory=dict)
-    """Moodle's downloads carry no times; its worksheet does."""
+    worksheet: dict[str, WorksheetRow] = field(default_factory=dict)
+    """What else is known of each student, if the roster is Moodle's worksheet."""
 
 
 def read_roster(path: Path) -> Roster:
     table = read_class_list(path)
-    time_column = table.column("Last modified (submission)")
+    has_times = table.column("Last modified (submission)") is not None
     roster = Roster()
     seen: dict[str, tuple[int, Student]] = {}
     for line, row in table.rows:
@@ -60,16 +59,22 @@ def read_roster(path: Path) -> Roster:
                 "with another name. Correct one."
             )
         roster.students[first.id] = first
-        if time_column is not None:
-            with suppress(ValueError):
-                roster.submitted[first.id] = parse_moment(row[time_column])
+        if has_times:
+            roster.worksheet[first.id] = read_row(table, line, row)
     if not roster.students:
         raise UserError(f"{path} lists no students below its header. Is it the right file?")
     return roster
 
 
 def read_class_list(path: Path) -> Table:
-    return read_table(path, _count_identifying, "a column such as id, username, email or name")
+    wanted = "a column such as id, username, email or name"
+    try:
+        table = read_table(path, _count_identifying, wanted)
+    except NoHeader:
+        refuse_other_language(read_table(path, len, wanted))
+        raise
+    refuse_other_language(table)
+    return table
 
 
 def _count_identifying(headings: list[str]) -> int:
@@ -85,7 +90,7 @@ def id_columns(table: Table) -> list[int]:
     """The columns that identify a student, the one that gives their id first."""
     headings = [fold(heading) for heading in table.header]
     ids = [column for column, heading in enumerate(headings) if _ID.fullmatch(heading)]
-    ids.sort(key=lambda column: headings[column] != "id")
+    ids.sort(key=lambda column: headings[column] not in ("id", "canvasuserid"))
     emails = [column for column, heading in enumerate(headings) if _EMAIL.fullmatch(heading)]
     return ids + emails
 
@@ -107,22 +112,17 @@ def student_in(table: Table, line: int, row: list[str]) -> Student | None:
         id=who,
         name=name or None,
         aliases=tuple(aliases),
-        group=_cell(table, row, "Group"),
-        platform="moodle" if _is_moodle_worksheet(table) else "",
+        group=table.cell(row, "Group", "Group name", "Team"),
+        platform="moodle" if is_worksheet(table) else "",
     )
 
 
-def _cell(table: Table, row: list[str], *headings: str) -> str:
-    column = table.column(*headings)
-    return "" if column is None else tidy_cell(row[column])
-
-
 def _name_in(table: Table, row: list[str]) -> str:
-    first = _cell(table, row, *_FIRST_NAME)
-    last = _cell(table, row, *_LAST_NAME)
+    first = table.cell(row, *_FIRST_NAME)
+    last = table.cell(row, *_LAST_NAME)
     if first and last:
         return f"{first} {last}"
-    return _cell(table, row, *_FULL_NAME) or first or last
+    return table.cell(row, *_FULL_NAME) or first or last
 
 
 def _bare_id(text: str, heading: str) -> str:
@@ -148,10 +148,3 @@ def _mistake_in(table: Table, row: list[str], ids: list[str], name: str) -> str 
             "this row has more cells than the header. Put quotes around a name that holds a comma."
         )
     return None
-
-
-def _is_moodle_worksheet(table: Table) -> bool:
-    return (
-        table.column("Identifier") is not None
-        and table.column("Last modified (grade)", "Grade") is not None
-    )

@@ -1,9 +1,9 @@
 """The records that pass between stages."""
 
 from .codec import digest, from_json, to_json
-from .lab import Check, LabBundle, Lateness, Limits, Part
+from .lab import Check, LabBundle, Lateness, LateStep, Limits, Part
 from .results import ENGINE_REVISION, Failure, Mistake, Outcome, Plan, Run, Test, storable
-from .scorecard import Adjustment, PartResult, Report, Scorecard, Status, TestResult
+from .scorecard import Adjustment, PartResult, Report, Scorecard, SlipDays, Status, TestResult
 from .submission import Student, Submission
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Check",
     "Failure",
     "LabBundle",
+    "LateStep",
     "Lateness",
     "Limits",
     "Mistake",
@@ -22,6 +23,7 @@ __all__ = [
     "Report",
     "Run",
     "Scorecard",
+    "SlipDays",
     "Status",
     "Student",
     "Submission",

@@ -93,6 +93,22 @@ class Accommodation(Decision, frozen=True, kw_only=True, tag="accommodation"):
     days: float
 
 
+class PlatformDeadline(Decision, frozen=True, kw_only=True, tag="platform_deadline"):
+    """The student's deadline as staff set it on the platform, on the course's wall clock."""
+
+    until: datetime
+
+
+class ScoreChange(Decision, frozen=True, kw_only=True, tag="adjustment"):
+    """A deduction or bonus on the total. Students see its `reason`, which also tells two apart."""
+
+    points: Fraction
+
+    @property
+    def topic(self) -> str:
+        return self.reason
+
+
 class Excuse(Decision, frozen=True, kw_only=True, tag="excuse"):
     """No score, and no zero."""
 
@@ -160,6 +176,8 @@ AnyDecision = (
     | Comment
     | Extension
     | Accommodation
+    | PlatformDeadline
+    | ScoreChange
     | Excuse
     | SettledWork
     | SettledTime

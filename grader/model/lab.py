@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import timedelta
 from fractions import Fraction
 from typing import Literal
 
@@ -18,10 +19,19 @@ class Limits(Struct, frozen=True):
     output_kb: int = 1024
 
 
+class LateStep(Struct, frozen=True):
+    """Being up to `within` late costs `percent` of the maximum."""
+
+    within: timedelta
+    percent: Fraction
+
+
 class Lateness(Struct, frozen=True):
     percent_per_day: Fraction = Fraction(0)
     max_days: int | None = None
     grace_minutes: float = 0
+    steps: tuple[LateStep, ...] = ()
+    """Shortest first, and in place of `percent_per_day`. Later than the last costs everything."""
 
 
 class Check(Struct, frozen=True, omit_defaults=True):

@@ -13,13 +13,33 @@ _Evidence = Literal["id", "alias", "loose", "name", "group"]
 """What a text is to a person. Their aliases include their id, and a loose one is from `_loose`."""
 
 _PLATFORMS_WITH_OWN_IDS = ("moodle", "brightspace")
+_WITHIN_A_WORD = re.compile("['’\u200c\u200d]")
+_NOT_IN_FILE_NAMES = re.compile(r"""[&<>"`|':\\/]""")
 
 
 def words_of(name: str | None) -> list[str]:
-    """Without case, accents or apostrophes."""
-    decomposed = unicodedata.normalize("NFKD", (name or "").casefold())
-    plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    return re.findall(r"[^\W_]+", re.sub(r"['’]", "", plain))
+    """Without case, accents or apostrophes. The vowel signs of Indian scripts are no accents."""
+    text = (name or "").casefold()
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text)
+        text = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    text = _WITHIN_A_WORD.sub("", text)
+    return "".join(letter if is_word_character(letter) else " " for letter in text).split()
+
+
+def is_word_character(character: str) -> bool:
+    """Unlike a pattern's \\w, it takes marks, and no underscore."""
+    return character.isalnum() or unicodedata.category(character).startswith("M")
+
+
+def run_together(name: str | None) -> str:
+    return "".join(words_of(name))
+
+
+def _as_moodle_cleans(group: str) -> str:
+    """A group's name, as it is in the name of a folder in a download."""
+    cleaned = _NOT_IN_FILE_NAMES.sub("", group.replace("_", " "))
+    return " ".join(unicodedata.normalize("NFC", cleaned).casefold().split())
 
 
 def _spellings(name: str | None) -> set[str]:
@@ -41,7 +61,14 @@ class Directory:
         return {text for evidence, text in self._index if evidence == "alias"}
 
     def members(self, group: str) -> list[Student]:
-        return self._get("group", [group.casefold()])
+        """Those of the group that Moodle's folder is named after. None, if two groups would fit."""
+        found = self._get("group", [_as_moodle_cleans(group)])
+        return found if len({member.group for member in found}) == 1 else []
+
+    def partners(self, student: Student) -> list[Student]:
+        """Their whole group, with themselves."""
+        found = self._get("group", [_as_moodle_cleans(student.group)]) if student.group else []
+        return [member for member in found if member.group == student.group]
 
     def find(self, who: Student) -> tuple[list[Student], bool]:
         """Everyone whom the best evidence points to, and whether that evidence is an exact id."""
@@ -85,7 +112,7 @@ class Directory:
         if who.platform == "moodle":  # Its older group folders are GROUP-NAME.
             readings += [name[dash.end() :] for dash in re.finditer("-", name)]
         for reading in readings:
-            if found := self._get("name", ["".join(words_of(reading))]):
+            if found := self._get("name", [run_together(reading)]):
                 return found
         return []
 
@@ -99,7 +126,7 @@ def _index_keys(student: Student) -> Iterator[tuple[_Evidence, str]]:
     for spelling in _spellings(student.name):
         yield "name", spelling
     if student.group:
-        yield "group", student.group.casefold()
+        yield "group", _as_moodle_cleans(student.group)
 
 
 def _has_address(student: Student) -> bool:

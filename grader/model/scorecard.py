@@ -55,6 +55,14 @@ class Adjustment(Struct, frozen=True):
     reason: str
 
 
+class SlipDays(Struct, frozen=True):
+    spent: int
+    """On this lab, or for a term, on all of them."""
+    left: int
+    """After every lab that has been taken in."""
+    budget: int
+
+
 class Scorecard(Struct):
     student: Student
     status: Status
@@ -73,6 +81,20 @@ class Scorecard(Struct):
     """Names the files that were graded."""
     group: str = ""
     source: str = ""
+    label: str = ""
+    """The name on the work in a Canvas download."""
+    deadline: datetime | None = None
+    """The student's own, before any slip days."""
+    slip_days: SlipDays | None = None
+    is_in_doubt: bool = False
+    """This is work with no certain owner, or someone with none whose work that could be."""
+
+    @property
+    def reportable_score(self) -> Fraction | None:
+        """Marks that stand in for a run are no score until every automatic part has one."""
+        if any(part.score is None and not part.manual and not part.bonus for part in self.parts):
+            return None
+        return self.score
 
     @property
     def complete(self) -> bool:

@@ -23,6 +23,8 @@ class Student(Struct, frozen=True):
     """On an earlier roster, and so a person in their own right, whatever namesakes they have."""
     doubt: str = ""
     """Why this can't be matched to the roster, if it can't."""
+    might_be: tuple[str, ...] = ()
+    """With a `doubt`, the ids of those whose work it could be."""
 
 
 class Submission(Struct, frozen=True):
@@ -44,3 +46,8 @@ class Submission(Struct, frozen=True):
     """It couldn't be unpacked, so `originals` is only a part of it."""
     sequence: int = 0
     """Canvas gives no times, but its file numbers rise, which orders a student's attempts."""
+    label: str = ""
+    """The name that Canvas gave its files: a student's or a group's, run together."""
+    commit: str = ""
+    flags: tuple[str, ...] = ()
+    """What staff should look at, until they settle which attempt counts."""

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from fractions import Fraction
 from typing import TYPE_CHECKING
+
+from msgspec import to_builtins
 
 from grader.formats.text import rounded
 from grader.model import PartResult, Report, Scorecard, TestResult
@@ -42,6 +45,17 @@ def number(value: Fraction | None) -> int | float | None:
     return None if value is None else rounded(value)
 
 
+def moment(value: datetime | None) -> str | None:
+    return value.isoformat(" ") if value else None
+
+
+def adjustments_json(card: Scorecard) -> list[_Json]:
+    return [
+        {"kind": each.kind, "points": rounded(each.points), "reason": each.reason}
+        for each in card.adjustments
+    ]
+
+
 def student_json(card: Scorecard) -> _Json:
     return {
         "id": card.student.id,
@@ -51,15 +65,14 @@ def student_json(card: Scorecard) -> _Json:
         "score": number(card.score),
         "complete": card.complete,
         "stale": card.stale,
-        "adjustments": [
-            {"kind": each.kind, "points": rounded(each.points), "reason": each.reason}
-            for each in card.adjustments
-        ],
+        "adjustments": adjustments_json(card),
         "notes": [*card.notes, *card.flags],
         "flags": card.flags,
         "comments": card.comments,
-        "submitted": card.submitted.isoformat(" ") if card.submitted else None,
+        "submitted": moment(card.submitted),
         "group": card.group or None,
+        "deadline": moment(card.deadline),
+        "slip_days": to_builtins(card.slip_days),
         "protections": card.protections,
         "parts": [_part(part) for part in card.parts],
     }

@@ -13,12 +13,12 @@ from rich.console import Console
 from rich.text import Text
 
 from grader.formats.text import inert, plural, points, shorten
-from grader.model import PartResult, Report, Scorecard
+from grader.model import PartResult, Report, Scorecard, Student
 
 from .feedback import STATUS_WORDS, distribution, unmarked, who_needs_a_person
 from .scorecard import labelled, plain, symbols, title_rule
 
-_MOST_ROWS = 300
+MOST_ROWS = 300
 _MOST_LISTED = 40
 
 _WIDEST_NAME = 28
@@ -39,7 +39,7 @@ def heading(console: Console, text: str) -> None:
 def print_class(console: Console, report: Report) -> None:
     cards = report.scorecards
     console.print(title_rule(f"{report.title}: {plural(len(cards), 'student')}"))
-    if len(cards) > _MOST_ROWS:
+    if len(cards) > MOST_ROWS:
         advice = "Too many for a table here. See them all with --format csv or --format html."
         console.print(Text(advice, "dim"))
     elif cards:
@@ -51,7 +51,7 @@ def print_class(console: Console, report: Report) -> None:
 def _print_table(console: Console, report: Report) -> None:
     """Laid out by hand: rich's Table takes a millisecond a row."""
     cards = report.scorecards
-    names = [_name(card) for card in cards]
+    names = [one_line_name(card.student) for card in cards]
     name_width = min(_WIDEST_NAME, max(len("Student"), *map(cell_len, names)))
 
     parts = cards[0].parts
@@ -79,11 +79,11 @@ def _print_table(console: Console, report: Report) -> None:
         lines.append(line.append_text(_scores(card, widths)))
     console.print(Text("\n").join(lines))
     if any(card.adjustments for card in cards):
-        console.print(Text("* after an unmet requirement, a cap or lateness", "dim"))
+        console.print(Text("* after an unmet requirement, a cap, lateness or an adjustment", "dim"))
 
 
-def _name(card: Scorecard) -> str:
-    name = f"{card.student.id} {card.student.name or ''}".strip()
+def one_line_name(student: Student) -> str:
+    name = f"{student.id} {student.name or ''}".strip()
     return inert(name).replace("\n", " ")
 
 
@@ -144,9 +144,14 @@ def _print_who_needs_a_person(console: Console, report: Report) -> None:
     to_mark = unmarked(report)
     if reasons or to_mark:
         heading(console, "Needs a person")
-    for card, reason in reasons[:_MOST_LISTED]:
-        console.print(labelled(shorten(card.student.id, _WIDEST_NAME), reason, "bold yellow"))
-    if len(reasons) > _MOST_LISTED:
-        console.print(Text(f"and {len(reasons) - _MOST_LISTED} more", "dim"))
+    print_reasons(console, [(card.student.id, reason) for card, reason in reasons])
     for name, count in to_mark.items():
         console.print(plain(f"'{name}' is still to be marked for {plural(count, 'student')}."))
+
+
+def print_reasons(console: Console, reasons: Sequence[tuple[str, str]]) -> None:
+    """Each is a student's id, and a sentence."""
+    for who, reason in reasons[:_MOST_LISTED]:
+        console.print(labelled(shorten(who, _WIDEST_NAME), reason, "bold yellow"))
+    if len(reasons) > _MOST_LISTED:
+        console.print(Text(f"and {len(reasons) - _MOST_LISTED} more", "dim"))

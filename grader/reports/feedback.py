@@ -40,12 +40,15 @@ _QUOTED_OR_NUMBER = r"'[^']*'|\d+"
 
 
 def for_students(report: Report) -> Report:
-    """The same report without staff's flags, and with nothing of a hidden test but its outcome."""
-    cards = [_card_for_student(card) for card in report.scorecards]
+    """The same report without staff's flags, and with nothing of a hidden test but its outcome.
+
+    Work with no certain owner is left out, and so is whoever may own it.
+    """
+    cards = [card_for_student(card) for card in report.scorecards if not card.is_in_doubt]
     return replace(report, scorecards=cards, for_students=True)
 
 
-def _card_for_student(card: Scorecard) -> Scorecard:
+def card_for_student(card: Scorecard) -> Scorecard:
     hidden_numbers = itertools.count(1)
     parts = [_part_for_student(part, hidden_numbers) for part in card.parts]
     return replace(card, parts=parts, flags=[])

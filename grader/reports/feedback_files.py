@@ -5,23 +5,33 @@ from __future__ import annotations
 import io
 import zipfile
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from grader.errors import UserError
+from grader.formats.text import few
 from grader.model import Report, Scorecard, Student
 
-from .spreadsheets import few
+from .stamps import Stamp
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 ZIP_PLATFORMS = ("moodle", "brightspace")
 _TEXT_WIDTH = 80
 
 
 def feedback_text(report: Report, card: Scorecard) -> bytes:
-    # rich is slow to import, and most exports don't need it.
-    from rich.console import Console
-
     from .scorecard import print_scorecard
+
+    stamp = Stamp.of(report.lab, for_students=report.for_students)
+    return as_text_file(lambda console: print_scorecard(console, card, report.title), stamp)
+
+
+def as_text_file(show: Callable[[Console], None], stamp: Stamp) -> bytes:
+    """What `show` would print on a terminal."""
+    from rich.console import Console  # Slow to import, and most exports don't need it.
 
     text = io.StringIO()
     console = Console(
@@ -31,8 +41,9 @@ def feedback_text(report: Report, card: Scorecard) -> bytes:
         markup=False,
         legacy_windows=False,
     )
-    print_scorecard(console, card, report.title)
-    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines()).encode()
+    show(console)
+    lines = [f"{line.rstrip()}\n" for line in text.getvalue().splitlines()]
+    return "".join([*lines, stamp.as_last_line()]).encode()
 
 
 def feedback_zip(

@@ -10,15 +10,17 @@ from grader.formats.text import inert, points, rounded
 from grader.model import PartResult, Scorecard, TestResult
 
 from .feedback import hint_for, message
+from .stamps import Stamp
 
 _Json = dict[str, object]
 
 
-def gradescope_results(card: Scorecard, score: Fraction) -> bytes:
+def gradescope_results(card: Scorecard, score: Fraction, lab: str) -> bytes:
     """Takes a student's version of the scorecard: Gradescope may show them any of this one day."""
     adjustments = [f"{points(each.points)}: {each.reason}" for each in card.adjustments]
     lines = [*card.notes, *adjustments, *card.comments]
     results: _Json = {
+        "extra_data": {"grader-page": str(Stamp("students", lab))},
         "score": rounded(score),
         "output": inert("\n".join(lines)),
         # The default at the top level renders HTML.
@@ -33,11 +35,14 @@ def gradescope_results(card: Scorecard, score: Fraction) -> bytes:
 
 
 def gradescope_unscored(card: Scorecard) -> bytes:
-    """Unreadable work gets no score, and its author is told in time to hand it in again."""
+    """The author of unreadable work is told in time to hand it in again.
+
+    Gradescope's format demands a score, so this is the one place where no score is written as 0.
+    """
     lines = [*card.notes, "Nothing was graded. Put that right, and hand it in again."]
     text = inert("\n".join(lines))
     entry = {"name": "Your files", "status": "failed", "output": text}
-    return _encode({"output": text, "output_format": "text", "tests": [entry]})
+    return _encode({"score": 0, "output": text, "output_format": "text", "tests": [entry]})
 
 
 def _encode(results: _Json) -> bytes:

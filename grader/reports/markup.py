@@ -5,17 +5,20 @@ Jinja escapes every value, and `inert` spells out what is invisible.
 
 from __future__ import annotations
 
+import base64
 import re
 from collections.abc import Mapping
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
-from grader.formats.text import decode_text, inert, plural, points
+from grader.formats.text import decode_text, inert, plural, points, signed
 
 from . import feedback
+from .stamps import Stamp
 
 TEMPLATES = Path(__file__).parent / "html"
 
@@ -28,8 +31,15 @@ _BLAMED_CELL = r"\[[^\[\],\n]{1,8}\]"
 _FOCUSED_CELL = r"\([^(),<\n]{1,8}\)"
 
 
-def render(template: str, **values: object) -> bytes:
-    return _environment().get_template(template).render(values).encode()
+def render(template: str, stamp: Stamp, **values: object) -> bytes:
+    return _environment().get_template(template).render(values, stamp=stamp).encode()
+
+
+def table_script() -> dict[str, object]:
+    """What a page needs to sort and search its table. Its security policy lets only this run."""
+    script = (TEMPLATES / "table.js").read_text("utf-8")
+    digest = base64.b64encode(sha256(script.encode()).digest()).decode()
+    return {"script": Markup(script), "script_hash": digest}
 
 
 @cache
@@ -43,7 +53,9 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=_inert_if_text,
     )
-    environment.filters.update(points=points, plural=plural, picture=_picture, percent=_percent)
+    environment.filters.update(
+        points=points, signed=signed, plural=plural, picture=_picture, percent=_percent
+    )
     environment.globals.update(feedback=feedback)
     return environment
 

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Mapping, Sequence
-from hashlib import sha256
 from statistics import mean, median
-
-from markupsafe import Markup
 
 from grader.insight.failures import FilesOf, failure_groups
 from grader.insight.rates import pass_rates
@@ -15,7 +11,8 @@ from grader.insight.similarity import Pair
 from grader.model import Report, Scorecard
 
 from .feedback import folds
-from .markup import TEMPLATES, listings, render
+from .markup import listings, render, table_script
+from .stamps import Stamp
 
 _GROUPS_SHOWN = 12
 _PAIRS_SHOWN = 5
@@ -27,6 +24,7 @@ def student_page(
     """`index` is the way back to the class page, if there is one."""
     return render(
         "student.html",
+        Stamp.of(report.lab, for_students=report.for_students),
         report=report,
         card=card,
         code=listings(files),
@@ -60,11 +58,9 @@ def class_page(
         typical = group.typical(files_of)
         shown.append((group, typical, listings(files_of(typical))))
 
-    # The page's security policy lets only the script with this hash run.
-    script = (TEMPLATES / "table.js").read_text("utf-8")
-    script_hash = base64.b64encode(sha256(script.encode()).digest()).decode()
     return render(
         "class.html",
+        Stamp("staff", report.lab),
         report=report,
         links=links,
         graded=len(scores),
@@ -73,10 +69,10 @@ def class_page(
         groups=shown,
         more_groups=len(groups) - len(shown),
         pairs=pairs[:_PAIRS_SHOWN],
-        script=Markup(script),
-        script_hash=script_hash,
+        **table_script(),
     )
 
 
 def similarity_page(title: str, pairs: Sequence[Pair], index: str = "") -> bytes:
-    return render("similar.html", title=title, pairs=pairs, code_of=listings, index=index)
+    stamp = Stamp("staff", "")
+    return render("similar.html", stamp, title=title, pairs=pairs, code_of=listings, index=index)

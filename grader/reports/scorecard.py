@@ -14,7 +14,7 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from grader.formats.text import inert, plural, points, shorten
+from grader.formats.text import inert, plural, points, shorten, signed
 from grader.model import PartResult, Scorecard, Student
 
 from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, facts, folds, hint_for
@@ -61,7 +61,7 @@ def print_scorecard(
 ) -> None:
     """`at_home` is for a student's own check, which has only the public tests."""
     if not at_home:
-        title = f"{title}: {_name(card.student)}"
+        title = f"{title}: {full_name(card.student)}"
     console.print(title_rule(title))
     for note in card.notes:
         console.print(labelled("Note", note, "yellow"))
@@ -75,7 +75,7 @@ def print_scorecard(
         console.print(labelled("Comment", comment, "cyan"))
 
 
-def _name(student: Student) -> str:
+def full_name(student: Student) -> str:
     return f"{student.name} ({student.id})" if student.name else student.id
 
 
@@ -87,7 +87,8 @@ def _print_scores(console: Console, card: Scorecard, at_home: bool) -> None:
             console.print(detail)
     console.print()
     for adjustment in card.adjustments:
-        console.print(labelled(points(adjustment.points), adjustment.reason, "red"))
+        style = "green" if adjustment.points > 0 else "red"
+        console.print(labelled(signed(adjustment.points), adjustment.reason, style))
     console.print(_total(card, at_home))
 
 

@@ -1,33 +1,31 @@
-"""CSV for one lab, and for a whole course.
+"""CSV for one lab, and for a whole term.
 
 Only a score is ever a number; no score is a blank, never a 0.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from fractions import Fraction
 
 from grader.formats.tables import Dialect, as_text
-from grader.formats.text import inert, listed, plural, points
-from grader.model import Report, Scorecard, Student
+from grader.formats.text import few, inert, points
+from grader.model import Report, Scorecard
+from grader.model.term import TermCard, TermReport, as_percent
 
 _PLAIN = Dialect(newline="\n")
-_MOST_NAMED = 5
-_EXAMPLES_NAMED = 3
 
 
 def exported_score(card: Scorecard, zero: Collection[str] = ()) -> Fraction | None:
     """`zero` holds the statuses that were asked to count as 0."""
-    if card.status in zero:
+    if card.status in zero and not card.is_in_doubt:
         return Fraction(0)
-    # Marks that stand in for a run are no score until every automatic part has one.
-    if any(part.score is None and not part.manual and not part.bonus for part in card.parts):
-        return None
-    return card.score
+    return card.reportable_score
 
 
-def export_warnings(report: Report, zero: Collection[str] = ()) -> list[str]:
+def export_warnings(report: Report, zero: Collection[str], now: datetime) -> list[str]:
+    """`now` is on the course's wall clock."""
     warnings = []
     expected = [card for card in report.scorecards if card.status != "excused"]
     if unscored := [card.student.id for card in expected if exported_score(card, zero) is None]:
@@ -35,6 +33,8 @@ def export_warnings(report: Report, zero: Collection[str] = ()) -> list[str]:
             f"No score is given for {few(unscored)}: "
             "their work is missing, unfinished or needs a person."
         )
+    if "missing" in zero:
+        warnings += _doubtful_zeros(report, now)
     scored = [card for card in report.scorecards if card.score is not None]
     for part, ids in _unmarked_by_part(scored).items():
         warnings.append(
@@ -46,6 +46,19 @@ def export_warnings(report: Report, zero: Collection[str] = ()) -> list[str]:
     return warnings
 
 
+def _doubtful_zeros(report: Report, now: datetime) -> Iterator[str]:
+    cards = report.scorecards
+    missing = [card for card in cards if card.status == "missing" and not card.is_in_doubt]
+    if early := [card.student.id for card in missing if card.deadline and card.deadline > now]:
+        yield f"A 0 is given to {few(early)}, whose deadline has not passed."
+    unmatched = [card.student.id for card in cards if card.student.doubt]
+    if missing and unmatched:
+        yield (
+            f"The work of {few(unmatched)} matches nobody for certain, "
+            "and may belong to someone who is given a 0. Settle it first."
+        )
+
+
 def _unmarked_by_part(cards: Sequence[Scorecard]) -> dict[str, list[str]]:
     unmarked: dict[str, list[str]] = {}
     for card in cards:
@@ -53,14 +66,6 @@ def _unmarked_by_part(cards: Sequence[Scorecard]) -> dict[str, list[str]]:
             if part.manual and part.score is None:
                 unmarked.setdefault(part.name, []).append(card.student.id)
     return unmarked
-
-
-def few(ids: list[str]) -> str:
-    """Names a few students, or counts many."""
-    if len(ids) <= _MOST_NAMED:
-        return listed(ids)
-    examples = ", ".join(ids[:_EXAMPLES_NAMED])
-    return f"{plural(len(ids), 'student')} ({examples}, ...)"
 
 
 def lab_csv(report: Report, zero: Collection[str] = ()) -> bytes:
@@ -89,36 +94,46 @@ def _lab_row(card: Scorecard, zero: Collection[str]) -> list[str]:
     ]
 
 
-def course_csv(reports: Sequence[Report], zero: Collection[str] = ()) -> bytes:
-    """A lab without a score shows why, and counts in neither the total nor what it is out of."""
-    labs = [{card.student.id: card for card in report.scorecards} for report in reports]
-    everyone = {who for cards in labs for who in cards}
-    rows = [["id", "name", *(_text(report.lab) for report in reports), "total", "out_of"]]
-    for who in sorted(everyone, key=str.casefold):
-        rows.append(_course_row(who, reports, [cards.get(who) for cards in labs], zero))
-    return _PLAIN.write(rows)
+def term_csv(term: TermReport, zero: Collection[str] = ()) -> bytes:
+    """A lab without a score shows why, and counts in neither `total` nor `out_of`."""
+    labs = sorted(lab.name for lab in term.labs if lab.is_graded)
+    header = ["id", "name", *map(_text, labs), "total", "out_of"]
+    rows = [_points_cells(card, labs, zero) for card in term.cards]
+    if term.has_policy:
+        header += [_text(f"{group.name} percent") for group in term.groups]
+        header += ["percent", "complete", "slip_days_left", "trend", "behind"]
+        for row, card in zip(rows, term.cards, strict=True):
+            row += _policy_cells(card, term)
+    return _PLAIN.write([header, *rows])
 
 
-def _course_row(
-    who: str, reports: Sequence[Report], cards: Sequence[Scorecard | None], zero: Collection[str]
-) -> list[str]:
-    name = None
+def _points_cells(student: TermCard, labs: list[str], zero: Collection[str]) -> list[str]:
+    cards = {result.lab.name: result.card for result in student.labs}
     cells: list[str] = []
     total = Fraction(0)
     out_of = Fraction(0)
-    for report, found in zip(reports, cards, strict=True):
-        # Someone whom a lab doesn't know of has handed in nothing for it.
-        card = found or Scorecard(Student(who), "missing", report.max_score)
-        name = name or card.student.name
-        score = exported_score(card, zero)
+    for card in (cards[lab] for lab in labs):
+        score = None if student.student.doubt else exported_score(card, zero)
         if score is None:
             cells.append("incomplete" if card.status == "graded" else card.status)
         else:
             cells.append(points(score))
             total += score
-            out_of += report.max_score
+            out_of += card.max_score
     totals = [points(total), points(out_of)] if out_of else ["", ""]
-    return [_text(who), _text(name), *cells, *totals]
+    return [_text(student.student.id), _text(student.student.name), *cells, *totals]
+
+
+def _policy_cells(card: TermCard, term: TermReport) -> list[str]:
+    shares = {result.group.name: result.share for result in card.groups}
+    return [
+        *(_number(as_percent(shares.get(group.name))) for group in term.groups),
+        _number(card.percent),
+        _yes_or_no(card.complete),
+        str(card.slip_days.left) if card.slip_days else "",
+        card.trend or "",
+        _text(card.behind),
+    ]
 
 
 def _text(text: str | None) -> str:

@@ -15,6 +15,7 @@ from grader.execution.cluster import connect
 from grader.execution.pool import Job, available_cores, judge_all, judge_each
 from grader.gradebook.book import Book
 from grader.gradebook.changes import Move, moves
+from grader.gradebook.course_book import book_of
 from grader.gradebook.lateness import has_penalty
 from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import Store, open_store, store_path, work_digest
@@ -88,10 +89,12 @@ def grade_class(
     progress: Callable[[int, int], None] = lambda done, total: None,
     warn: Callable[[str], None] = lambda message: None,
     stage: Stage = lambda doing, done, total: None,
+    git: bool = False,
 ) -> Graded:
     """Take in what is at `path`, if anything, and run all that has no current result.
 
     With `only`, run that student's work alone.
+    With `git`, `path` holds students' clones, whose commits are their attempts.
     `progress` is told how many submissions have been run, and of how many.
     `stage` is told of every stage: its name, the steps done, and their total (0 if unknown).
     """
@@ -99,6 +102,8 @@ def grade_class(
         raise UserError(
             f"{lab.course.root} is a student kit, which can't grade. Use 'grader check' here."
         )
+    if git and path is None:
+        raise UserError(f"--git needs the folder of clones: grader grade {lab.name} CLONES --git")
     bundle = read_bundle(lab)
     exam = bundle_digest(bundle)  # Names this version of the tests. Runs are stored under it.
     root = lab.course.root
@@ -135,15 +140,15 @@ def grade_class(
         connect(cluster) if cluster else nullcontext() as connection,
         open_store(root, create=True, rehearsal=dry_run) as store,
     ):
-        before = Book(store, lab, earlier.last_exam)  # For telling who moved.
+        before = book_of(store, lab, earlier.last_exam)  # For telling who moved.
         with store.transaction():
             store.seal_old_records()
-            take_in(store, lab, path, roster, expected_files(bundle, key), warn, stage)
+            take_in(store, lab, path, roster, expected_files(bundle, key), warn, stage, git=git)
             store.put_exam(lab.name, exam, plan, to_json(key))
         if not dry_run:
             keep_draws(lab, bundle)
 
-        works = _works_to_run(Book(store, lab, exam), only)
+        works = _works_to_run(book_of(store, lab, exam), only)
         collector = _Collector(
             store=store,
             lab=lab.name,
@@ -161,7 +166,7 @@ def grade_class(
             judge_all(job, works, store.files, collector.deliver, jobs)
 
         stage("Adding up the scores", 0, 0)
-        after = Book(store, lab, exam)
+        after = book_of(store, lab, exam)
         report = after.report()
         return Graded(
             report=report,

@@ -37,13 +37,15 @@ def grade_on_gradescope(root: Path) -> None:
     if (root / _METADATA).exists():
         metadata = json.loads((root / _METADATA).read_bytes())
     lab = _with_extension(lab, metadata)
+    if course.slip_days:  # What the other labs have spent isn't known here.
+        lab = dataclasses.replace(lab, due=None)
 
     report = _grade(lab, root / "submission", submitted=metadata.get("created_at") or "")
     (card,) = for_students(report).scorecards
     if card.score is None:
         results.write_bytes(gradescope_unscored(card))
     else:
-        results.write_bytes(gradescope_results(card, card.score))
+        results.write_bytes(gradescope_results(card, card.score, lab.name))
 
 
 def _keep_student_code_out(root: Path) -> None:

@@ -1,4 +1,4 @@
-"""Marks, comments, extensions and excuses. Runs no code.
+"""Marks, adjustments, comments, extensions and excuses. Runs no code.
 
 A `student` is an id, login, address or name, or for one lab, the id of a failure group. Each
 function stores all that it decides or none of it, and raises UserError for what it refuses.
@@ -54,6 +54,20 @@ def add_comment(lab: Lab, student: str, text: str, *, author: str) -> list[Score
 
 def clear_comments(lab: Lab, student: str, *, author: str) -> list[Scorecard]:
     return _for_each(lab, student, author, lambda marker, who: marker.comment(who, None))
+
+
+def adjust_total(
+    lab: Lab, student: str, points: str | None, *, reason: str = "", author: str
+) -> list[Scorecard]:
+    """`points` is as a person typed it. None withdraws the adjustment with this reason, or all."""
+
+    def decide(marker: Marker, who: str) -> None:
+        if points is None:
+            marker.clear_adjustments(who, reason)
+        else:
+            marker.adjust(who, points, reason)
+
+    return _for_each(lab, student, author, decide)
 
 
 def set_extension(

@@ -9,6 +9,7 @@ from grader.course import Lab
 from grader.course.lab_files import read_tree
 from grader.errors import UserError
 from grader.gradebook.book import Book
+from grader.gradebook.course_book import book_of
 from grader.gradebook.store import open_store, store_path
 from grader.insight.similarity import Pair, Work, similar_pairs
 from grader.intake import open_download
@@ -44,7 +45,7 @@ def _earlier_works(path: Path, lab: Lab) -> list[Work]:
     if store_path(path).exists():
         # As a rehearsal, so that nothing in the earlier course is changed.
         with open_store(path, rehearsal=True) as store:
-            works = list(_stored_works(Book(store, lab, None)))
+            works = list(_stored_works(book_of(store, lab, None)))
     else:
         works = _downloaded_works(path, lab)
     term = path.resolve().stem

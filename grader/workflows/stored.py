@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from grader.course import Lab
 from grader.errors import UserError
 from grader.gradebook.book import Book
+from grader.gradebook.course_book import book_of
 from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import open_store, store_path
 from grader.model import Report
@@ -25,7 +26,7 @@ def open_book(lab: Lab, *, writing: bool = False) -> Iterator[Book]:
             gone = note_if_gone(store_path(lab.course.root))
             raise UserError(gone or f"Nothing is stored for {lab.name} yet. {first_step}")
         with store.transaction() if writing else nullcontext():
-            yield Book(store, lab, exam)
+            yield book_of(store, lab, exam)
 
 
 def stored_report(lab: Lab) -> Report:

@@ -10,16 +10,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.course import Lab
+from grader.course.lab_files import read_tree
 from grader.errors import UserError
+from grader.formats.text import few
 from grader.gradebook.attempts import settled_work
 from grader.gradebook.enrolment import Enrolment, Place
+from grader.gradebook.platform_records import keep_deadlines
 from grader.gradebook.rows import NOTEBOOK_READER, Attempt
 from grader.gradebook.store import Store
 from grader.intake import ExpectedFiles, Undecided, find_files, open_download
-from grader.intake.roster import read_roster
+from grader.intake.download import Download
+from grader.intake.roster import Roster, read_roster
 from grader.model import Submission
 
 _STAGE = "Taking in submissions"
+_DRAFT = "On Moodle this is a draft, which was never submitted. It is graded all the same."
 # The notes on matching and unpacking. Picking files anew makes all others again, but not these.
 _LASTING_NOTE = re.compile(
     r"Matched '|Handed in by the group |Text was typed |Did not follow |Left out .*: larger than "
@@ -34,6 +39,8 @@ def take_in(
     sought: ExpectedFiles,
     warn: Callable[[str], None],
     stage: Callable[[str, int, int], None] = lambda doing, done, total: None,
+    *,
+    git: bool = False,
 ) -> None:
     """Call it inside a transaction. Without a `path`, only the roster and the lab may be new.
 
@@ -44,33 +51,56 @@ def take_in(
     enrolment = Enrolment(store, lab.name, roster.students if roster else None)
     if path is None:
         enrolment.enrol(())
-        _look_again(store, lab, sought)
-        return
-    with open_download(path, lab.files, enrolment.directory.ids()) as download:
-        places = enrolment.enrol(download.students())
-        if not download.handins:
-            raise UserError(
-                f"{path} holds no submissions. "
-                "Give the download, or a folder with one entry a student."
-            )
-        for warning in download.warnings:
-            warn(warning)
-        total = sum(len(handin.students) for handin in download.handins)
-        for done, submission in enumerate(download.submissions(sought)):
-            stage(_STAGE, done, total)
-            for placed in _for_each_row(submission, places[submission.student.id]):
-                if roster and download.platform == "moodle":  # Only its worksheet has the times.
-                    placed = replace(placed, submitted=roster.submitted.get(placed.student.id))
-                store.put_submission(lab.name, placed, lab.files)
+    else:
+        with open_download(path, lab.files, enrolment.directory.ids(), git=git) as download:
+            if not download.handins:
+                raise UserError(
+                    f"{path} holds no submissions. "
+                    "Give the download, or a folder with one entry a student."
+                )
+            places = enrolment.enrol(download.students())
+            for warning in download.warnings:
+                warn(warning)
+            _store_all(store, lab, download, places, roster, sought, stage)
+    if roster:
+        _keep_deadlines(store, lab, roster, warn)
     _look_again(store, lab, sought)
+
+
+def _store_all(
+    store: Store,
+    lab: Lab,
+    download: Download,
+    places: dict[str, Place],
+    roster: Roster | None,
+    sought: ExpectedFiles,
+    stage: Callable[[str, int, int], None],
+) -> None:
+    worksheet = roster.worksheet if roster and download.platform == "moodle" else {}
+    starter = dict(read_tree(lab.folder / "starter"))
+    seen: set[str] = set()
+    for submission in download.submissions(sought, starter):
+        stage(_STAGE, len(seen), len(places))
+        seen.add(submission.student.id)
+        for placed in _for_each_row(submission, places[submission.student.id]):
+            if row := worksheet.get(placed.student.id):
+                flags = (_DRAFT,) if row.is_draft else ()
+                placed = replace(placed, submitted=row.submitted, flags=flags)
+            store.put_submission(lab.name, placed, lab.files)
+
+
+def _keep_deadlines(store: Store, lab: Lab, roster: Roster, warn: Callable[[str], None]) -> None:
+    deadlines = {who: row.deadline for who, row in roster.worksheet.items()}
+    if extended := keep_deadlines(store, lab, deadlines, "Moodle"):
+        warn(f"Moodle gives a later deadline to {few(extended)}, and that one holds.")
 
 
 def _for_each_row(submission: Submission, place: Place) -> list[Submission]:
     """The submission, under the id of each student whose work it is."""
     if place.note:
         submission = replace(submission, notes=(place.note, *submission.notes))
-    if len(place.rows) > 1 and not submission.group:
-        submission = replace(submission, group=submission.student.name or "")
+    if place.group:
+        submission = replace(submission, group=place.group)
     students = [replace(submission.student, id=row.id) for row in place.rows]
     return [replace(submission, student=student) for student in students]
 

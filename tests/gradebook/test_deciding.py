@@ -49,6 +49,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("case", REFUSED)
 def test_what_is_refused_stores_nothing(lab, case):
+    stored_report(lab)  # The first opening converts the store.
     before = store_path(lab.course.root).read_bytes()
     with pytest.raises(UserError):
         REFUSED[case](lab)

@@ -1,14 +1,11 @@
 """A grading week: regrades, marks, lateness and appeals."""
 
 import json
+import os
 import subprocess
-from datetime import datetime
 
 import pytest
-from helpers import GRADER, PAIR, RIGHT, WRONG, Course, one_part, said, scores, write
-
-from grader.gradebook.lateness import days_late
-from grader.model import Lateness
+from helpers import GRADER, PAIR, RIGHT, WRONG, Course, linux_only, one_part, said, scores, write
 
 STYLED = PAIR + "  - {name: style, points: 5, manual: true}\n"
 LATE = "timezone: America/New_York\nlate: {percent_per_day: 10, max_days: 3, grace_minutes: 15}\n"
@@ -151,15 +148,6 @@ def test_a_sheet_s_row_without_an_id_is_named(marked):
     assert scores(marked.report()["ada"])[2] is None
 
 
-@pytest.mark.parametrize(
-    ("submitted", "days"),
-    [("13 20:00", 0), ("13 21:15", 0), ("13 21:15:01", 1), ("14 21:00", 1), ("14 21:00:01", 2)],
-)
-def test_each_started_day_counts(submitted, days):
-    when = datetime.fromisoformat(f"2027-03-{submitted}")
-    assert days_late(when, datetime(2027, 3, 13, 21), Lateness(grace_minutes=15)) == days
-
-
 def test_lateness_runs_on_the_wall_clock_across_a_change_of_clocks(tmp_path):
     course = Course(tmp_path, PAIR + "due: 2026-10-31 21:00\n", config=LATE)
     created = "2026-11-02 01:30:00 Z"  # 24.5 hours after the deadline.
@@ -198,3 +186,17 @@ def test_an_unknown_time_is_flagged_and_not_penalised(tmp_path):
     assert (row["score"], "Marked late" in said(row)) == (10, True)
     course.ok("settle", "lab", "41", "--submitted", "2020-01-02 10:00")
     assert course.report()["41"]["score"] == 9
+
+
+@linux_only
+@pytest.mark.parametrize(("umask", "mode"), [(0o002, 0o664), (0o077, 0o600)])
+def test_the_store_follows_the_umask(course, umask, mode):
+    usual = os.umask(umask)
+    try:
+        course.grade({"ada": RIGHT})
+        course.grade({"bo": RIGHT})
+    finally:
+        os.umask(usual)
+    files = [path for path in (course.root / ".grader").rglob("*") if path.is_file()]
+    assert {path.stat().st_mode & 0o777 for path in files} == {mode}
+    assert len(files) == 4  # The store, a copy, the lock and .gitignore.

@@ -1,4 +1,4 @@
-"""A store of format 1 becomes one of format 2, and nothing is lost or covered up on the way.
+"""A store of format 1 becomes one of the newest, and nothing is lost or covered up on the way.
 
 The sample gradebook-1-decisions was written by the first release, with every kind of decision and
 every withdrawal. Its expected.json and history.json are what that release said of it.
@@ -73,8 +73,8 @@ def alter_decisions(root, old, new):
 
 @pytest.mark.parametrize(
     ("sample", "is_sealed"),
-    [("1-decisions", False), ("1-decisions", True), ("2", True)],
-    ids=["format 1", "format 1 with seals", "format 2"],
+    [("1-decisions", False), ("1-decisions", True), ("2", True), ("3", True)],
+    ids=["format 1", "format 1 with seals", "format 2", "format 3"],
 )
 def test_every_kind_of_decision_gives_the_same_report_and_history(tmp_path, sample, is_sealed):
     root = restored(sample, tmp_path)
@@ -91,7 +91,7 @@ def test_every_kind_of_decision_gives_the_same_report_and_history(tmp_path, samp
                 if event.kind != "run"
             ]
             assert actual == expected
-    assert dump(store_path(root))[0] == 2
+    assert dump(store_path(root))[0] == len(MIGRATIONS)
 
 
 def test_the_newest_sample_holds_every_kind(tmp_path):

@@ -1,13 +1,13 @@
 """Scores and late penalties, worked out from given outcomes. No code is run."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from fractions import Fraction
 from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
-from grader.gradebook.lateness import charge, days_late
+from grader.gradebook.lateness import charge, delay_of, started_days
 from grader.gradebook.marks import apply_marks, seen_now
 from grader.gradebook.scoring import Scorer, total_up
 from grader.model import Check, Lateness, Mistake, Outcome, Part, Plan, Scorecard, Student, Test
@@ -189,6 +189,7 @@ def test_a_mark_stands_and_is_flagged_if_what_was_seen_has_changed(then, changed
         pytest.param("13 21:00:00.900", "13 21:00", 0, 0, id="within the second"),
         pytest.param("13 21:00:01", "13 21:00", 0, 1, id="a second late"),
         pytest.param("13 21:15", "13 21:00", 15, 0, id="the end of the grace"),
+        pytest.param("13 21:15:01", "13 21:00", 15, 1, id="just past the grace"),
         pytest.param("14 21:00", "13 21:00", 15, 1, id="exactly a day"),
         pytest.param("14 21:05", "13 21:00", 15, 2, id="no grace on later days"),
         pytest.param("13 23:59:59", "13 23:59", 0, 0, id="the day's last minute"),
@@ -201,7 +202,8 @@ def test_days_late(submitted, deadline, grace, days):
     def in_march(text):
         return text and datetime.fromisoformat(f"2027-03-{text}")
 
-    assert days_late(in_march(submitted), in_march(deadline), Lateness(grace_minutes=grace)) == days
+    delay = delay_of(in_march(submitted), in_march(deadline), Lateness(grace_minutes=grace))
+    assert started_days(delay) == days
 
 
 @pytest.mark.parametrize(
@@ -216,13 +218,13 @@ def test_days_late(submitted, deadline, grace, days):
 )
 def test_the_late_penalty(before, days, after):
     card = scorecard(score=Fraction(before))
-    charge(card, days, Lateness(percent_per_day=Fraction(10), max_days=3))
+    charge(card, timedelta(days), Lateness(percent_per_day=Fraction(10), max_days=3))
     assert card.score == after
     assert sum(adjustment.points for adjustment in card.adjustments) == after - before
 
 
 def test_lateness_without_a_penalty_is_only_noted():
     card = scorecard(score=Fraction(8))
-    charge(card, 2, Lateness())
+    charge(card, timedelta(2), Lateness())
     assert (card.score, card.adjustments) == (8, [])
     assert card.notes == ["Handed in 2 days late, at no cost."]

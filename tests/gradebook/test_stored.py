@@ -85,3 +85,9 @@ def test_a_migration_keeps_a_copy_and_is_all_or_nothing(tmp_path, monkeypatch):
 def test_a_damaged_store_is_named(course):
     write(course.root, {".grader/gradebook.sqlite": "not a database" * 99})
     assert "Restore it from a backup" in course.refuses("report", "lab")
+
+
+def test_a_stored_term_gives_the_same_totals(tmp_path):
+    course = restored(3, tmp_path)
+    expected = json.loads((course / "term.json").read_text("utf-8"))
+    assert_holds(rows(run("report", "--format", "json", cwd=course).stdout), expected)

@@ -4,7 +4,7 @@ import shutil
 from fractions import Fraction
 
 import pytest
-from helpers import PAIR, RIGHT, SHOUT, WRONG, Course
+from helpers import PAIR, RIGHT, SHOUT, WRONG, Course, Term
 
 from grader.model import PartResult, Report, Scorecard, Student
 from grader.reports.file_names import file_names
@@ -118,3 +118,18 @@ def test_a_large_class_is_searched_whole_and_drawn_in_part(page, tmp_path):
     assert page.locator("tbody tr").count() == 2000
     page.get_by_role("searchbox").fill("s1999")
     assert page.locator("tbody tr").count() == 1
+
+
+def test_the_terms_pages_sort_link_and_fit_a_phone(page, tmp_path):
+    term = Term(tmp_path, "slip_days: 2\nterm: [{name: all, labs: [a, b, c], drop_lowest: 1}]\n")
+    term.take_in("a", {"ada/lab.py": WRONG, "bo/lab.py": RIGHT}, ROSTER)
+    term.hand_in("b", ada=RIGHT, cy=WRONG)
+    term.ok("report", "--format", "html", "--out", tmp_path / "site")
+    page.goto((tmp_path / "site/index.html").as_uri())
+    page.get_by_role("button", name="a", exact=True).click()
+    assert column(page, 5) == ["(-)", "(-)", "(-)", "(70)", "100"]
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("table").get_by_role("link", name=HOSTILE).click()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert "100% so far" in page.inner_text("header")

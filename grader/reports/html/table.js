@@ -31,7 +31,8 @@ const collator = new Intl.Collator(undefined, { numeric: true });
     const isNumber = heading.classList.contains("number");
     for (const entry of rows) {
       const text = entry.row.cells[column].textContent;
-      entry.key = isNumber ? (text === "-" ? -1 : parseFloat(text)) : text;
+      const number = parseFloat(text.replace("(", ""));
+      entry.key = isNumber ? (Number.isNaN(number) ? -1 : number) : text;
     }
     rows.sort((a, b) => sign * (isNumber ? a.key - b.key : collator.compare(a.key, b.key)));
     show();

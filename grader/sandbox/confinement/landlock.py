@@ -39,6 +39,9 @@ _RIGHTS_IN_LATER_ABIS = 16
 _BIND_AND_CONNECT_TCP = 0b11
 _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 
+_STATFS_BYTES = 256  # More than any architecture needs. The type comes first.
+_9P_MAGIC = 0x01021997
+
 _SYSTEM_PATHS = (
     "/lib",
     "/lib64",
@@ -87,7 +90,20 @@ def allow(libc: ctypes.CDLL, ruleset: int, rules: list[Rule]) -> None:
             continue
         rule = struct.pack("=Qi", rights & known, descriptor)
         libc.syscall(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
-        os.close(descriptor)
+        if not _forgets_inodes(libc, descriptor):
+            os.close(descriptor)
+
+
+def _forgets_inodes(libc: ctypes.CDLL, descriptor: int) -> bool:
+    """A rule is tied to an inode, and 9p makes a new one for any path that nobody holds open.
+
+    That is how WSL 2 mounts Windows' drives.
+    """
+    status = ctypes.create_string_buffer(_STATFS_BYTES)
+    if libc.fstatfs(descriptor, status) < 0:
+        return False
+    (file_system,) = struct.unpack_from("l", status)
+    return bool(file_system == _9P_MAGIC)
 
 
 def restrict_self(libc: ctypes.CDLL, ruleset: int) -> int:

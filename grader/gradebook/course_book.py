@@ -1,0 +1,105 @@
+"""A course's books together: what one lab's scores need to know of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from grader.course import Course, Lab
+from grader.model import SlipDays
+
+from .book import Book
+from .cohort import Cohort, Person
+from .store import Store
+
+
+def book_of(store: Store, lab: Lab, exam: str | None) -> Book:
+    return CourseBook(store, lab.course).open(lab, exam)
+
+
+def by_deadline(labs: Iterable[Lab]) -> list[Lab]:
+    """Those without one come last. Ties keep their order."""
+    return sorted(labs, key=lambda lab: lab.due or datetime.max)
+
+
+class CourseBook:
+    """Reads other labs only when slip days or an accommodation make them matter."""
+
+    def __init__(self, store: Store, course: Course) -> None:
+        self._store = store
+        self._course = course
+        self._books: dict[str, Book] = {}
+        self._spending: dict[Person, dict[str, int]] = {}
+
+    def open(self, lab: Lab, exam: str | None) -> Book:
+        self._books[lab.name] = Book(self._store, lab, exam, self)
+        return self._books[lab.name]
+
+    @cached_property
+    def graded_labs(self) -> list[str]:
+        """Those in the store that the course still has."""
+        stored = set(self._store.labs())
+        return [name for name in self._course.lab_names() if name in stored or name in self._books]
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        students = {}
+        for name in self.graded_labs:
+            book = self._books.get(name)
+            students[name] = book.students if book else self._store.students(name)
+        return Cohort(students)
+
+    def ids_of(self, lab: str, who: str) -> list[str]:
+        person = self.cohort.person(lab, who)
+        rows = person.rows.values() if person else ()
+        return [text for row in rows for text in (row.id, *row.aliases)]
+
+    # Slip days
+
+    def slip_days_before(self, lab: str, who: str) -> int:
+        """What the labs with earlier deadlines have left."""
+        left = self._course.slip_days
+        for name, spent in self._spent(self.cohort.person(lab, who)).items():
+            if name == lab:
+                break
+            left -= spent
+        return left
+
+    def slip_days(self, lab: str, who: str) -> SlipDays:
+        person = self.cohort.person(lab, who)
+        return replace(self.slip_days_of(person), spent=self._spent(person).get(lab, 0))
+
+    def slip_days_of(self, person: Person | None) -> SlipDays:
+        """Over the whole term."""
+        spent = sum(self._spent(person).values())
+        budget = self._course.slip_days
+        return SlipDays(spent, budget - spent, budget)
+
+    def forget(self) -> None:
+        self._spending.clear()
+
+    @cached_property
+    def _dated_labs(self) -> list[Lab]:
+        labs = [self._lab(name) for name in self.graded_labs]
+        return by_deadline(lab for lab in labs if lab.due)
+
+    def _lab(self, name: str) -> Lab:
+        return self._books[name].lab if name in self._books else self._course.lab(name)
+
+    def _spent(self, person: Person | None) -> dict[str, int]:
+        """By lab, in the order of the deadlines."""
+        if person is None:
+            return {}
+        if person not in self._spending:
+            spending = {}
+            left = self._course.slip_days
+            for lab in self._dated_labs:
+                if row := person.rows.get(lab.name):
+                    book = self._books.get(lab.name) or self.open(lab, None)
+                    spending[lab.name] = book.slip_days_spent(row.id, left)
+                    left -= spending[lab.name]
+            self._spending[person] = spending
+        return self._spending[person]

@@ -1,0 +1,30 @@
+"""The student whom a person means by what they typed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from grader.errors import UserError, nearest, suggestion
+from grader.model import Student
+from grader.model.people import Directory
+
+
+def find_student(students: Mapping[str, Student], text: str, where: str) -> Student:
+    """The one with this id, or the only one with this login, address or name."""
+    if text in students:
+        return students[text]
+    found, _ = Directory(students.values()).find(Student(text))
+    if len(found) == 1:
+        return found[0]
+    if found:
+        advice = suggestion(text, [student.id for student in found])
+        raise UserError(f"{where} has more than one student '{text}'. {advice}")
+    raise UserError(f"{where} has no student '{text}'. {_suggest(students, text)}")
+
+
+def _suggest(students: Mapping[str, Student], text: str) -> str:
+    """A likeness to an id goes before one to a name."""
+    by_name = {student.name: who for who, student in students.items() if student.name}
+    if not nearest(text, students) and (name := nearest(text, by_name)):
+        return f"Did you mean '{by_name[name]}' ({name})?"
+    return suggestion(text, students)

@@ -1,0 +1,40 @@
+"""Keeps what staff have set on the platform, as its export shows it, among the decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from grader.course import Lab
+from grader.formats.dates import on_wall_clock
+from grader.model.decisions import AnyDecision, PlatformDeadline, Withdrawal, one_in_force
+
+from .store import Store, now
+
+
+def keep_deadlines(
+    store: Store, lab: Lab, deadlines: Mapping[str, datetime | None], platform: str
+) -> list[str]:
+    """`deadlines` has None for those with none. Gives whose is new, and later than the lab's."""
+    earlier = store.decisions(lab.name)
+    extended = []
+    for who, moment in deadlines.items():
+        until = on_wall_clock(moment, lab.course.zone) if moment else None
+        if until and lab.due and _to_the_minute(until) == _to_the_minute(lab.due):
+            until = None
+        held = one_in_force(earlier.get(who, []), PlatformDeadline)
+        if until == (held.until if held else None):
+            continue
+        decision: AnyDecision = Withdrawal(student=who, of_kind=PlatformDeadline.tag())
+        if until:
+            decision = PlatformDeadline(student=who, until=until)
+        store.decide(lab.name, replace(decision, author=platform, at=now()))
+        if until and lab.due and until > lab.due:
+            extended.append(who)
+    return extended
+
+
+def _to_the_minute(moment: datetime) -> datetime:
+    return moment.replace(second=0)

@@ -1,0 +1,165 @@
+"""Students' git clones: which folders are clones, and which of their commits are attempts."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.formats.text import decode_text, plural
+from grader.model import Submission
+
+from .archives import is_real_folder, some
+from .handins import Handin
+from .needs import is_code
+from .opening import open_handin
+from .picking import ExpectedFiles
+
+if TYPE_CHECKING:
+    from .git_history import History
+
+_BARE_ENDING = ".git"
+_FOR_PEOPLE = re.compile(r"(?i)(^|/)(readme|licen[cs]e|todo|notes)[^/]*$|\.(md|rst|pdf|docx?|odt)$")
+_WORD = re.compile(r"\w+")
+
+
+def find_clones(handins: list[Handin], download: Path, wrapper: str) -> list[str]:
+    """Give each handin its clone. `wrapper` may name a folder that holds them. Gives warnings."""
+    if find_spec("dulwich") is None:
+        raise UserError("--git needs the library dulwich. Install it with: pip install dulwich")
+    for handin in handins:
+        (student,) = handin.students
+        folders = (download / student.id, download / wrapper / student.id)
+        handin.clone = next(filter(None, map(_repository_in, folders)), None)
+        if handin.clone and handin.clone.name != _BARE_ENDING:
+            handin.students = (replace(student, id=student.id.removesuffix(_BARE_ENDING)),)
+    plain = [handin.students[0].id for handin in handins if not handin.clone]
+    if len(plain) == len(handins):
+        raise UserError(
+            f"{download} holds no clone. With --git, give a folder that has each student's clone "
+            "in it, with its .git folder. If it is an archive, unpack it first."
+        )
+    if plain:
+        return [f"Not a clone, and so graded as it lies, with no time: {some(plain)}."]
+    return []
+
+
+def _repository_in(folder: Path) -> Path | None:
+    """A student's folder is a clone or a bare repository, or holds one clone."""
+    if folder.is_symlink() or not folder.is_dir():
+        return None
+    if os.path.lexists(folder / ".git"):
+        return folder / ".git"
+    if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
+        return folder
+    try:
+        inner = [Path(child.path, ".git") for child in os.scandir(folder) if is_real_folder(child)]
+    except OSError:
+        return None
+    clones = [path for path in inner if os.path.lexists(path)]
+    return clones[0] if len(clones) == 1 else None
+
+
+def commit_submissions(
+    handin: Handin, clone: Path, sought: ExpectedFiles, starter: Mapping[str, bytes]
+) -> Iterator[Submission]:
+    """Oldest first, a submission for each commit that changes the work."""
+    from .git_history import read_history  # dulwich is an extra.
+
+    history = read_history(clone)
+    if not history.snapshots:
+        yield _without_commits(handin, history)
+        return
+    untouched = None
+    last_work = None
+    for dated in _as_handins(handin, history):
+        (submission,) = open_handin(dated, sought)
+        if last_work is None and _is_untouched(submission, sought, starter):
+            untouched = untouched if untouched and untouched.files else submission
+        elif (work := _substance(submission, sought)) != last_work:
+            last_work = work
+            yield submission
+    if untouched and last_work is None:
+        yield untouched
+
+
+def _without_commits(handin: Handin, history: History) -> Submission:
+    (student,) = handin.students
+    if history.stopped:
+        note = f"{history.stopped} Clone it again."
+    elif any(not entry.is_folder for entry in handin.entries):
+        note = "The clone has files, but its branch has no commit."
+    else:
+        return Submission(student, notes=("Nothing was committed.",), problem="missing")
+    return Submission(student, notes=(note,), problem="needs_review", refused=True)
+
+
+def _as_handins(handin: Handin, history: History) -> Iterator[Handin]:
+    flags = []
+    if history.stopped:
+        newest = plural(len(history.snapshots), "commit")
+        flags.append(f"{history.stopped} Only the newest {newest} could be read.")
+    latest = history.snapshots[0].made
+    for snapshot in history.snapshots:
+        dated = replace(handin, entries=snapshot.entries, commit=snapshot.commit, flags=[*flags])
+        # Otherwise the attempts would be out of order, and an older one would count.
+        if snapshot.made < latest:
+            dated.flags.append(
+                f"This commit claims to be from {snapshot.made:%Y-%m-%d %H:%M} UTC, "
+                "which is before one that it builds on. It is given that one's time."
+            )
+        dated.submitted = latest = max(latest, snapshot.made)
+        yield dated
+
+
+def _is_untouched(
+    submission: Submission, sought: ExpectedFiles, starter: Mapping[str, bytes]
+) -> bool:
+    """Whether the student had yet to begin: there is no code, or only what they were given."""
+    if not submission.files:
+        return not submission.refused and not any(map(is_code, submission.originals))
+    files = _substance(submission, sought)
+    written = [name for name in files if name in sought or is_code(name)]
+    return all(name in starter and _same(starter[name], files[name]) for name in written)
+
+
+def _same(one: bytes, other: bytes) -> bool:
+    return decode_text(one) == decode_text(other)
+
+
+def _substance(submission: Submission, sought: ExpectedFiles) -> dict[str, bytes]:
+    """The files that bear on the work, so that mending a README makes nobody late.
+
+    Documents and other code do only if the work names them. Data may be opened under any name.
+    """
+    if not submission.files:
+        return {name: text for name, text in submission.originals.items() if is_code(name)}
+    kept = {
+        name: content
+        for name, content in submission.files.items()
+        if name in sought or not (is_code(name) or _FOR_PEOPLE.search(name))
+    }
+    unread = [kept[name] for name in sought if name in kept]
+    for code in unread:
+        words = set(_WORD.findall(code.decode(errors="replace")))
+        for name, content in submission.files.items():
+            if name not in kept and words.issuperset(_WORD.findall(_mention_of(name))):
+                kept[name] = content
+                if is_code(name):
+                    unread.append(content)
+    return kept
+
+
+def _mention_of(name: str) -> str:
+    """What code that imports or opens this file has in it."""
+    folder, file = posixpath.split(name)
+    if file == "__init__.py":
+        return posixpath.basename(folder)
+    return posixpath.splitext(file)[0] if is_code(name) else file

@@ -1,0 +1,126 @@
+"""The commits of a clone's checked-out branch, each with its time and its files."""
+
+from __future__ import annotations
+
+import io
+import stat
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+
+from dulwich.objects import Commit, ObjectID, Tree
+from msgspec import Struct, field
+
+from .archives import (
+    ENVIRONMENT_MARKS,
+    MAX_ENTRIES,
+    MAX_FILE_BYTES,
+    MAX_UNPACKED_BYTES,
+    MB,
+    Entry,
+    Refused,
+    is_clutter,
+    safe_entry,
+)
+from .git_objects import Repository
+
+MAX_COMMITS = 1000
+_MOST_LISTED = 2 * MAX_ENTRIES
+_DEEPEST_FOLDER = 100
+_LAST_SECOND = 2**35  # Over a thousand years hence, and still a date everywhere.
+_FIRST_SECOND = 2 * 24 * 3600  # Windows converts no time before 1970.
+
+
+class Snapshot(Struct):
+    commit: str
+    made: datetime
+    entries: list[Entry]
+
+
+class History(Struct):
+    snapshots: list[Snapshot] = field(default_factory=list)
+    """Oldest first."""
+    stopped: str = ""
+    """Why there are no older ones, unless the first is the branch's very first."""
+
+
+def read_history(folder: Path) -> History:
+    """From the newest commit back, so that a limit costs only the oldest.
+
+    Only first parents are followed: a merged branch counts from when it was merged.
+    """
+    history = History()
+    try:
+        with closing(Repository(folder)) as repository:
+            for snapshot in _Walker(repository).snapshots():
+                history.snapshots.append(snapshot)
+    except Refused as refusal:
+        history.stopped = f"The repository {refusal}."
+    history.snapshots.reverse()
+    return history
+
+
+class _Walker:
+    """Its totals run over all the commits, each of whose files is then looked through."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._trees: dict[ObjectID, list[tuple[str, int, ObjectID]]] = {}
+        self._listed = 0
+        self._bytes = 0
+
+    def snapshots(self) -> Iterator[Snapshot]:
+        name = self._repository.head
+        for _ in range(MAX_COMMITS):
+            if name is None:
+                return
+            commit = self._repository.read(name, Commit)
+            tree, seconds = getattr(commit, "tree", None), getattr(commit, "commit_time", None)
+            if tree is None or seconds is None:
+                raise Refused("is damaged")
+            seconds = min(max(seconds, _FIRST_SECOND), _LAST_SECOND)
+            made = datetime.fromtimestamp(seconds, timezone.utc)
+            yield Snapshot(name.decode(), made, list(self._entries(tree, "")))
+            if name in self._repository.cut_off_at:
+                raise Refused("is a shallow clone")
+            name = commit.parents[0] if commit.parents else None
+        if name is not None:
+            raise Refused(f"has more than {MAX_COMMITS:,} commits")
+
+    def _entries(self, tree: ObjectID, folder: str) -> Iterator[Entry]:
+        if folder.count("/") > _DEEPEST_FOLDER:
+            raise Refused(f"has folders more than {_DEEPEST_FOLDER} deep")
+        items = self._items(tree)
+        self._listed += len(items) + 1
+        if self._listed > _MOST_LISTED:
+            raise Refused(f"has more than {_MOST_LISTED:,} files over all its commits")
+        if folder and any(name in ENVIRONMENT_MARKS for name, _, _ in items):
+            return
+        for name, mode, content in items:
+            if stat.S_ISDIR(mode):
+                yield from self._entries(content, f"{folder}{name}/")
+            elif stat.S_ISREG(mode):
+                yield self._file(folder + name, content)
+            else:  # A link, or a submodule.
+                yield safe_entry(folder + name, 0, None)
+
+    def _items(self, tree: ObjectID) -> list[tuple[str, int, ObjectID]]:
+        """Each one's name, mode and object, but for what tools leave behind."""
+        if tree not in self._trees:
+            self._trees[tree] = []
+            for path, mode, content in self._repository.read(tree, Tree).items():
+                name = path.decode("utf-8", "surrogateescape")
+                if not is_clutter(f"{name}/" if stat.S_ISDIR(mode) else name):
+                    self._trees[tree].append((name, mode, content))
+        return self._trees[tree]
+
+    def _file(self, path: str, name: ObjectID) -> Entry:
+        content = self._repository.file(name)
+        if content is None:
+            return safe_entry(path, MAX_FILE_BYTES + 1, io.BytesIO)
+        self._bytes += len(content)
+        if self._bytes > MAX_UNPACKED_BYTES:
+            raise Refused(f"has more than {MAX_UNPACKED_BYTES // MB:,} MB over all its commits")
+        return safe_entry(path, len(content), partial(io.BytesIO, content))

@@ -1,0 +1,183 @@
+"""A repository's objects, read with dulwich, within limits.
+
+Only HEAD, refs and objects are opened: never its settings, its hooks, or a link or an `alternates`
+file that leads elsewhere. Nothing is written.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from dulwich.object_format import SHA1, SHA256
+from dulwich.objects import Blob, ObjectID, ShaFile, hex_to_filename
+from dulwich.pack import DELTA_TYPES, Pack, PackData, UnpackedObject, load_pack_index
+from dulwich.refs import HEADREF, DiskRefsContainer
+
+from .archives import MAX_ENTRIES, MAX_FILE_BYTES, MB, Refused
+
+MAX_READ_BYTES = 256 * MB
+_MAX_REFS_BYTES = 16 * MB
+_OPENED = ("HEAD", "packed-refs", "shallow", "refs", "objects")
+_LARGEST_OBJECT = MAX_FILE_BYTES + 100  # A loose one starts with its type and size.
+_LONGEST_HEADER = 24
+_Object = TypeVar("_Object", bound=ShaFile)
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _Allowance:
+    """The bytes that may still be inflated."""
+
+    def __init__(self) -> None:
+        self._left = MAX_READ_BYTES
+
+    def take(self, size: int) -> None:
+        if size > _LARGEST_OBJECT:
+            raise _TooLarge
+        self._left -= size
+        if self._left < 0:
+            raise Refused(f"takes more than {MAX_READ_BYTES // MB} MB to read")
+
+
+class _BoundedPackData(PackData):
+    """dulwich would inflate whatever size an entry claims, and a small delta can claim any."""
+
+    allowance: _Allowance
+
+    def get_unpacked_object_at(self, offset: int, *, include_comp: bool = False) -> UnpackedObject:
+        with open(self.path, "rb") as file:
+            file.seek(offset)
+            self.allowance.take(_size_in(iter(file.read(_LONGEST_HEADER)), first_bits=4))
+        unpacked = super().get_unpacked_object_at(offset, include_comp=include_comp)
+        if unpacked.pack_type_num in DELTA_TYPES:
+            header = iter(b"".join(unpacked.decomp_chunks)[:_LONGEST_HEADER])
+            _size_in(header)  # That of its base.
+            self.allowance.take(_size_in(header))
+        return unpacked
+
+
+def _size_in(header: Iterator[int], first_bits: int = 7) -> int:
+    """Git writes a size low bits first, with the top bit of a byte set while more follow."""
+    size = shift = 0
+    bits = first_bits
+    for byte in header:
+        size |= (byte & (1 << bits) - 1) << shift
+        shift += bits
+        bits = 7
+        if byte < 0x80:
+            break
+    return size
+
+
+class Repository:
+    """Each method raises Refused, with words that follow "the repository". Close it after use."""
+
+    def __init__(self, folder: Path) -> None:
+        _require_plain_files(folder)
+        self._folder = folder
+        self._allowance = _Allowance()
+        self._packs: list[Pack] | None = None
+        self._blobs: dict[ObjectID, bytes | None] = {}
+        with _as_refusal():
+            _, self.head = DiskRefsContainer(folder).follow(HEADREF)
+            shallow = folder / "shallow"
+            self.cut_off_at = set(shallow.read_bytes().split()) if shallow.exists() else set()
+        if self.head is None and (folder / "reftable").exists():
+            raise Refused("keeps its branches in a reftable. Clone it with --ref-format=files")
+        is_long = len(self.head or b"") == SHA256.hex_length
+        self._format = SHA256 if is_long else SHA1
+
+    def close(self) -> None:
+        for pack in self._packs or ():
+            pack.close()
+
+    def read(self, name: ObjectID, kind: type[_Object]) -> _Object:
+        try:
+            return self._read(name, kind)
+        except _TooLarge:
+            raise Refused(f"has a commit or folder of over {MAX_FILE_BYTES // MB} MB") from None
+
+    def file(self, name: ObjectID) -> bytes | None:
+        """None for one that is too large to keep."""
+        if name not in self._blobs:
+            try:
+                self._blobs[name] = self._read(name, Blob).data
+            except _TooLarge:
+                self._blobs[name] = None
+        return self._blobs[name]
+
+    def _read(self, name: ObjectID, kind: type[_Object]) -> _Object:
+        with _as_refusal():
+            found = self._packed(name) or self._loose(name)
+            if not isinstance(found, kind):
+                raise Refused("is damaged")
+            return found
+
+    def _packed(self, name: ObjectID) -> ShaFile | None:
+        if self._packs is None:
+            self._packs = []
+            for index in sorted(self._folder.glob("objects/pack/*.idx")):
+                data = _BoundedPackData(index.with_suffix(".pack"), object_format=self._format)
+                data.allowance = self._allowance
+                self._packs.append(Pack.from_objects(data, load_pack_index(index, self._format)))
+        for pack in self._packs:
+            if name in pack:
+                kind, content = pack.get_raw(name)
+                return ShaFile.from_raw_string(kind, content, object_format=self._format)
+        return None
+
+    def _loose(self, name: ObjectID) -> ShaFile:
+        path = Path(hex_to_filename(str(self._folder / "objects"), name))
+        if not path.exists():
+            raise Refused("lacks some of its objects, as a partial or shared clone does")
+        if path.stat().st_size > _LARGEST_OBJECT:
+            raise _TooLarge
+        try:
+            found = ShaFile.from_path(
+                str(path), object_format=self._format, max_size=_LARGEST_OBJECT
+            )
+        except zlib.error as error:
+            if "exceeds" not in str(error):
+                raise
+            self._allowance.take(_LARGEST_OBJECT)
+            raise _TooLarge from None
+        self._allowance.take(found.raw_length())
+        return found
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except (Refused, _TooLarge):
+        raise
+    except PermissionError:
+        raise Refused("can't be read without permission") from None
+    except Exception:  # dulwich raises whatever its parsers do.
+        raise Refused("is damaged") from None
+
+
+def _require_plain_files(folder: Path) -> None:
+    """A link could lead to a classmate's work, and a pipe would never end."""
+    if not stat.S_ISDIR(folder.lstat().st_mode):
+        raise Refused("is only a pointer to one that lies elsewhere")
+    pending = [str(folder / name) for name in _OPENED if os.path.lexists(folder / name)]
+    with _as_refusal():
+        for count, path in enumerate(pending):
+            status = os.lstat(path)
+            if count > MAX_ENTRIES:
+                raise Refused(f"holds more than {MAX_ENTRIES:,} files")
+            if stat.S_ISDIR(status.st_mode):
+                pending += [os.path.join(path, name) for name in os.listdir(path)]
+            elif not stat.S_ISREG(status.st_mode):
+                raise Refused("holds a link or a device")
+            elif status.st_size > _MAX_REFS_BYTES and not path.startswith(str(folder / "objects")):
+                raise Refused(f"has a list of branches of over {_MAX_REFS_BYTES // MB} MB")

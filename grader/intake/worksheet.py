@@ -1,0 +1,92 @@
+"""Moodle's grading worksheet, which knows what its download doesn't: times and deadlines."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from datetime import datetime
+
+from msgspec import Struct
+
+from grader.errors import UserError
+from grader.formats.dates import parse_moment
+from grader.formats.tables import Table, fold, tidy_cell
+
+_PARTICIPANT = re.compile(r"(?P<word>[^\W\d][^\d@]{2,}?) ?\d+")
+"""Such as Participant 5501, or Teilnehmer/in5501."""
+
+_EXTENSION = re.compile(r"(?i)extension granted until:?(?P<when>.*?)(?: - |$)")
+_MAXIMUM = re.compile(r"\d+[.,]\d\d+")
+_FEWEST_COLUMNS = 7
+_NOTHING = ("", "-")
+
+
+class WorksheetRow(Struct, frozen=True):
+    submitted: datetime | None
+    deadline: datetime | None
+    """The student's extension, or else their due date, which may be an override."""
+    is_draft: bool
+
+
+def is_worksheet(table: Table) -> bool:
+    return (
+        table.column("Identifier") is not None
+        and table.column("Last modified (grade)", "Grade") is not None
+    )
+
+
+def read_row(table: Table, line: int, row: list[str]) -> WorksheetRow:
+    status = table.cell(row, "Status")
+    extension = _EXTENSION.search(status)
+    deadline = extension["when"].strip() if extension else table.cell(row, "Due date")
+    submitted = None
+    with suppress(ValueError):  # An unknown time costs nothing, and `grade` says so.
+        submitted = parse_moment(table.cell(row, "Last modified (submission)"))
+    return WorksheetRow(
+        submitted=submitted,
+        deadline=_deadline(table, line, deadline) if submitted or extension else _if_read(deadline),
+        is_draft=fold(status).startswith("draft"),
+    )
+
+
+def _deadline(table: Table, line: int, text: str) -> datetime | None:
+    """One that can't be read would cost its student points, so it stops everything."""
+    try:
+        return None if text in _NOTHING else parse_moment(text)
+    except ValueError as error:
+        raise UserError(
+            f"{table.path}, line {line}: this student's deadline can't be read: {error}, "
+            "or download the worksheet again and don't save it from a spreadsheet."
+        ) from None
+
+
+def _if_read(text: str) -> datetime | None:
+    try:
+        return parse_moment(text)
+    except ValueError:
+        return None
+
+
+def refuse_other_language(table: Table) -> None:
+    """Its dates and extensions are words of that language, which would be silently missed."""
+    if not is_worksheet(table) and _is_shaped_like_a_worksheet(table):
+        raise UserError(
+            f"{table.path} looks like Moodle's grading worksheet in a language other than English, "
+            "so its times and extensions can't be read. Set your language in Moodle to English, "
+            "and download it again. Keep that language until you have uploaded the grades."
+        )
+
+
+def _is_shaped_like_a_worksheet(table: Table) -> bool:
+    """A numbered participant starts each row, and one column holds the maximum grade."""
+    if len(table.header) < _FEWEST_COLUMNS or not table.rows:
+        return False
+    columns = [
+        {tidy_cell(row[position]) for _, row in table.rows} for position in range(len(table.header))
+    ]
+    participants = [_PARTICIPANT.fullmatch(cell) for cell in columns[0]]
+    words = {found["word"] if found else "" for found in participants}
+    # A login, such as abc123, starts with a small letter.
+    is_numbered = len(words) == 1 and all(word and not word[0].islower() for word in words)
+    has_maximum = any(len(cells) == 1 and _MAXIMUM.fullmatch(min(cells)) for cells in columns)
+    return is_numbered and has_maximum and table.column("Full name", "Email address") is None

@@ -1,0 +1,93 @@
+"""A whole term: how its labs are weighed, and where each student stands."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from fractions import Fraction
+from typing import Literal
+
+from msgspec import Struct, field
+
+from .scorecard import Report, Scorecard, SlipDays
+from .submission import Student
+
+Counting = Literal["counted", "dropped", "excused", "not_due", "unsettled", "unweighted"]
+"""Whether a lab is in a student's total, or why it isn't."""
+Trend = Literal["rising", "steady", "falling"]
+
+
+class LabGroup(Struct, frozen=True):
+    name: str
+    labs: tuple[str, ...]
+    weight: Fraction
+    drop_lowest: int = 0
+
+
+class TermLab(Struct, frozen=True):
+    name: str
+    title: str
+    max_score: Fraction
+    due: datetime | None = None
+    is_graded: bool = True
+    """Whether anything has been taken in for it."""
+
+
+class LabResult(Struct):
+    """One student's lab, as the term sees it."""
+
+    lab: TermLab
+    card: Scorecard
+    counting: Counting
+    share: Fraction | None = None
+    """Of the lab's maximum. Missing work has 0 once it is due."""
+    is_settled: bool = True
+    is_listed: bool = True
+    """Whether the lab has a row for the student, from a roster or from their work."""
+
+
+class GroupResult(Struct):
+    group: LabGroup
+    labs: list[LabResult]
+    share: Fraction | None
+    """The mean of the labs that count. None while there are none."""
+    weight: Fraction = Fraction(0)
+    """Its part of the total, out of 1. Groups without a share leave theirs to the others."""
+
+
+class TermCard(Struct):
+    student: Student
+    labs: list[LabResult]
+    """In the order of the deadlines."""
+    groups: list[GroupResult]
+    percent: Fraction | None
+    complete: bool
+    slip_days: SlipDays | None = None
+    trend: Trend | None = None
+    behind: str = ""
+    """Why the student seems to be falling behind, if they do. For staff."""
+    flags: list[str] = field(default_factory=list)
+    """What keeps the total from being settled. For staff."""
+
+
+class TermReport(Struct):
+    title: str
+    labs: list[TermLab]
+    groups: tuple[LabGroup, ...]
+    cards: list[TermCard]
+    has_policy: bool
+    """Whether the course names its groups. Otherwise the graded labs are one group."""
+    for_students: bool = False
+
+    def lab_reports(self) -> list[Report]:
+        """For each lab that has been graded, with the students whom it knows."""
+        reports = []
+        for position, lab in enumerate(self.labs):
+            results = [card.labs[position] for card in self.cards]
+            cards = [result.card for result in results if result.is_listed]
+            if lab.is_graded:
+                reports.append(Report(lab.name, lab.title, lab.max_score, cards))
+        return reports
+
+
+def as_percent(share: Fraction | None) -> Fraction | None:
+    return None if share is None else 100 * share

@@ -1,0 +1,1 @@
+"""Fills scores into the instructor's own gradebook export from a platform."""

@@ -1,0 +1,139 @@
+"""Which column of a platform's export is a lab's, and what it is out of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from grader.errors import UserError, suggestion
+from grader.formats.tables import Table, fold, tidy_cell
+from grader.formats.text import listed
+from grader.model import Report
+
+_GRADE_HEADINGS = {
+    "canvas": r"(?P<title>.+) \(\d+\)",
+    # An assignment's worksheet, or the gradebook, whose totals are no grade items.
+    "moodle": r"Grade|(?!.* total \(Real\)$)(?:Assignment: )?(?P<title>.+) \(Real\)",
+    "blackboard": r"(?P<title>.+?) ?\[Total Pts: (?:up to )?(?P<most>[\d.,]+)[^]]*] ?\|\d+",
+    "brightspace": r"(?P<title>.+) Points Grade(?: <.*?MaxPoints:(?P<most>[\d.,]+).*>)?",
+}
+PLATFORMS = tuple(_GRADE_HEADINGS)
+
+
+class Columns:
+    """The grade columns of one template."""
+
+    def __init__(self, table: Table, platform: str) -> None:
+        self._table = table
+        self._platform = platform
+        self._headings = dict(enumerate(map(tidy_cell, table.header)))
+        self._titles = {
+            position: found["title"] or ""
+            for position, heading in self._headings.items()
+            if (found := re.fullmatch(_GRADE_HEADINGS[platform], heading))
+        }
+
+    def of_one_lab(self, report: Report, named: str | None) -> int:
+        if named:
+            candidates = self._named(named)
+        else:
+            self._require_some()
+            # Failing a match by name, the only grade column is taken, if there is only one.
+            candidates = self._titled(report) or list(self._titles)
+        if len(candidates) == 1:
+            return candidates[0]
+        advice = self._advice(named or "")
+        raise UserError(
+            f"{self._table.path}: say which column is this lab's, with --column. {advice}"
+        )
+
+    def of_labs(self, reports: Sequence[Report], named: Mapping[str, str]) -> dict[str, int]:
+        """By lab, for those that have one. None is guessed."""
+        if not named:
+            self._require_some()
+        columns: dict[str, int] = {}
+        for report in reports:
+            heading = named.get(report.lab)
+            candidates = self._named(heading) if heading else self._titled(report)
+            if len(candidates) > 1 or (heading and not candidates):
+                raise self._ask_for(report.lab, f"no single column is {report.lab}'s", heading)
+            for position in candidates:
+                if rivals := [lab for lab in columns if columns[lab] == position]:
+                    labs = listed([*rivals, report.lab])
+                    raise self._ask_for(report.lab, f"{labs} would go in one column", None)
+                columns[report.lab] = position
+        if not columns:
+            raise self._ask_for(reports[0].lab, "no column has a lab's title or name", None)
+        return columns
+
+    def maximum(self, position: int, row: list[str]) -> Fraction | None:
+        """Canvas has it in a row near the top, a worksheet in a column, others in the heading.
+
+        Moodle's gradebook doesn't tell.
+        """
+        table = self._table
+        if self._platform == "canvas":
+            for _, cells in table.rows[:3]:
+                if "pointspossible" in map(fold, cells[:2]):
+                    return _parse_maximum(cells[position])
+            return None
+        if self._platform == "moodle":
+            return _parse_maximum(table.cell(row, "Maximum Grade"))
+        found = re.fullmatch(_GRADE_HEADINGS[self._platform], self._headings[position])
+        return _parse_maximum(found["most"] or "") if found else None
+
+    def _named(self, heading: str) -> list[int]:
+        return _matching(self._headings, heading) or _matching(self._titles, heading)
+
+    def _titled(self, report: Report) -> list[int]:
+        return _matching(self._titles, report.title, report.lab)
+
+    def _require_some(self) -> None:
+        if self._titles:
+            return
+        how = "with the display type Real" if self._platform == "moodle" else "again"
+        raise UserError(
+            f"{self._table.path} has no grade column as {self._platform.title()} writes it. "
+            f"Create the assignment there and export {how}, or name the column with --column."
+        )
+
+    def _advice(self, heading: str) -> str:
+        choices = [self._headings[position] for position in self._titles or self._headings]
+        return suggestion(heading, choices)
+
+    def _ask_for(self, lab: str, problem: str, heading: str | None) -> UserError:
+        if self._headings.get(min(self._titles, default=-1)) == "Grade":
+            return UserError(
+                f"{self._table.path} is one assignment's worksheet. Name its lab, or for the whole "
+                "term, export Moodle's gradebook (Grades, Export, Plain text file)."
+            )
+        return UserError(
+            f"{self._table.path}: {problem}. Say which it is: --column '{lab}=HEADING'. "
+            f"{self._advice(heading or '')}"
+        )
+
+
+def _matching(columns: Mapping[int, str], *names: str) -> list[int]:
+    """Punctuation is overlooked only if it must be: Lab 1.1 is not Lab 11."""
+    for simplified in (str.casefold, _without_punctuation):
+        wanted = {simplified(name) for name in names}
+        if found := [position for position, name in columns.items() if simplified(name) in wanted]:
+            return found
+    return []
+
+
+def _without_punctuation(name: str) -> str:
+    numbers = re.findall(r"\d+", name)
+    return " ".join([fold(name), *numbers])
+
+
+def _parse_maximum(text: str) -> Fraction | None:
+    """Reads 1,000.50 and 1.000,50 alike: a last mark before one or two digits, or only zeros, is
+    the decimal one."""
+    found = re.fullmatch(r"([\d.,]*?)(?:[.,](\d\d?|0+))?", tidy_cell(text))
+    if not found:
+        return None
+    whole = re.sub(r"\D", "", found[1])
+    decimals = found[2] or "0"
+    return Fraction(f"{whole}.{decimals}") if whole else None

@@ -1,0 +1,34 @@
+"""Staff's comments, for a feedback cell. Moodle and Blackboard show such a cell as HTML."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Sequence
+
+from grader.formats.tables import as_text
+
+
+def with_comments(cell: str, comments: Sequence[str]) -> str:
+    """They are added to what the cell holds, unless it holds them already."""
+    held = _as_shown(cell)
+    fresh = [_as_html(comment) for comment in comments if _words(comment) not in held]
+    if not fresh:
+        return cell
+    if cell:
+        return "\n".join([cell, *fresh])
+    text = "\n".join(fresh)
+    # A tag keeps a spreadsheet from seeing a formula, and unlike an apostrophe, it doesn't show.
+    return text if as_text(text) == text else f"<p>{text}</p>"
+
+
+def _as_html(comment: str) -> str:
+    return html.escape(comment, quote=False).replace("\n", "<br>\n")
+
+
+def _as_shown(cell: str) -> str:
+    return _words(html.unescape(re.sub(r"<[^<>]*>", " ", cell)))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())

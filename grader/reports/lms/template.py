@@ -1,0 +1,125 @@
+"""A platform's export, filled in with one lab or with many, in its own dialect.
+
+A student without any score gets no row at all, since on some platforms a blank cell erases what
+is there. In the others' rows, every cell that we have nothing for goes back as it came.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from grader.errors import UserError
+from grader.formats.tables import Table, fold
+from grader.formats.text import few, listed
+from grader.model import Report, Scorecard, Student
+from grader.model.people import Directory
+from grader.reports.spreadsheets import exported_score
+
+from .cells import ColumnFiller, Filling
+from .columns import Columns
+from .comments import with_comments
+from .matching import cards_by_person, possible_groups
+
+_CANVAS_SETTINGS = {"pointspossible", "manualposting", "muted"}
+"""Cells that mark the rows under Canvas's header that are no student's, and are kept."""
+
+
+class Template:
+    """Fill it once, with `fill_lab` or `fill_term`. Each gives the file, and warnings."""
+
+    def __init__(self, table: Table, people: Sequence[Student | None], how: Filling) -> None:
+        """`people` says who each of the table's rows is."""
+        self._table = table
+        self._how = how
+        self._people = people
+        self._by_id = {person.id: person for person in people if person}
+        self._directory = Directory(self._by_id.values())
+        self._columns = Columns(table, how.platform)
+        self._rows = [list(row) for _, row in table.rows]
+        self._filled: set[int] = set()
+        self._has_placed = False
+        self._has_lost = False
+
+    def fill_lab(self, report: Report, column: str | None) -> tuple[bytes, list[str]]:
+        position = self._columns.of_one_lab(report, column)
+        feedback = self._table.column("Feedback comments", "Feedback to Learner")
+        warnings = self._fill_column(report, position, feedback)
+        return self._written(), warnings
+
+    def fill_term(
+        self, reports: Sequence[Report], columns: Mapping[str, str]
+    ) -> tuple[bytes, list[str]]:
+        """`columns` has the headings that were named, by lab."""
+        positions = self._columns.of_labs(reports, columns)
+        warnings = []
+        for report in reports:
+            if report.lab in positions:
+                found = self._fill_column(report, positions[report.lab], feedback=None)
+                warnings += [f"{report.lab}: {warning}" for warning in found]
+        if left_out := [report.lab for report in reports if report.lab not in positions]:
+            warnings.append(
+                f"The template has no column for {listed(left_out)}, so those scores are NOT in "
+                f"the file. If it goes by another title, add --column '{left_out[0]}=HEADING'."
+            )
+        return self._written(), warnings
+
+    def _fill_column(self, report: Report, position: int, feedback: int | None) -> list[str]:
+        filler = ColumnFiller(report, self._table, self._columns, position, self._how)
+        cards = cards_by_person(report, self._directory)
+        for number, (row, person) in enumerate(zip(self._rows, self._people, strict=True)):
+            card = cards.get(person.id) if person else None
+            if card is None or (cell := filler.cell(row, card)) is None:
+                continue
+            row[position] = cell
+            if feedback is not None and card.status != "excused":
+                row[feedback] = with_comments(row[feedback], card.comments)
+            self._filled.add(number)
+        return [
+            *self._unplaced(report, cards),
+            *filler.warnings(),
+            *self._zeros_for_partners(cards),
+            *self._unsaid_excuses(report),
+        ]
+
+    def _written(self) -> bytes:
+        if self._has_lost and not self._has_placed:
+            raise UserError(
+                "No student in the template matches a graded one. "
+                "Grade again with this file as --roster, to see why."
+            )
+        rows = [self._table.header]
+        for number, (row, person) in enumerate(zip(self._rows, self._people, strict=True)):
+            is_settings = person is None and _CANVAS_SETTINGS.intersection(map(fold, row))
+            if is_settings or number in self._filled:
+                rows.append(row)
+        return self._table.dialect.write(rows)
+
+    def _unplaced(self, report: Report, cards: dict[str, Scorecard]) -> Iterator[str]:
+        placed = {card.student.id for card in cards.values()}
+        scored = [card.student.id for card in report.scorecards if card.score is not None]
+        self._has_placed |= bool(placed)
+        if lost := [who for who in scored if who not in placed]:
+            self._has_lost = True
+            problem = f"No single row of the template is {few(lost)}"
+            yield f"{problem}, so those scores are NOT in the file."
+
+    def _zeros_for_partners(self, cards: dict[str, Scorecard]) -> Iterator[str]:
+        if self._how.platform != "canvas":
+            return
+        missing = [card for card in cards.values() if card.status == "missing"]
+        zeroed = [card for card in missing if exported_score(card, self._how.zero) is not None]
+        groups = possible_groups(cards, self._by_id)
+        with_work = {card.student.group for card in cards.values() if card.score is not None}
+        groups += sorted({card.student.group for card in zeroed} & with_work - {""})
+        if zeroed and groups:
+            yield (
+                f"Some work may be a group's ({few(groups)}), and "
+                f"{few([card.student.id for card in zeroed])} would get 0. In a group assignment, "
+                "Canvas copies a partner's 0 to the whole group. Grade again with Canvas's group "
+                "export as --roster, or leave out --missing-as-zero."
+            )
+
+    def _unsaid_excuses(self, report: Report) -> Iterator[str]:
+        excused = [card.student.id for card in report.scorecards if card.status == "excused"]
+        if excused and self._how.platform != "canvas":
+            yield f"This file can't excuse anyone. Excuse {few(excused)} on the platform."

@@ -1,0 +1,52 @@
+"""A mark in each page that says whom it is for, so that a folder of pages can be told apart."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
+
+TERM = "/term"
+"""In place of a lab's name, which has no slash."""
+_BYTES_READ = 1000
+# Each is at a place that no student's text can reach: the head of a page, or a text's last line.
+_IN_THE_HEAD = re.compile(r'"grader-page"(?: content=|: )"(students|staff) ([^" ]*)"')
+_IN_THE_LAST_LINE = re.compile(r"\n\[for (students|staff): (\S*)]\s*\Z")
+_PAGE_WITHOUT_STAMP = """content="default-src 'none'; style-src 'unsafe-inline'"""
+
+
+class Stamp(NamedTuple):
+    readers: Literal["students", "staff"]
+    lab: str
+
+    @classmethod
+    def of(cls, lab: str, *, for_students: bool) -> Stamp:
+        return cls("students" if for_students else "staff", lab)
+
+    def __str__(self) -> str:
+        return f"{self.readers} {quote(self.lab)}"
+
+    def as_last_line(self) -> str:
+        return f"\n[for {self.readers}: {quote(self.lab)}]\n"
+
+
+def read_stamp(path: Path) -> Stamp | None:
+    """None for a file that isn't one of our pages."""
+    if path.suffix.lower() not in (".html", ".htm", ".txt", ".json") or not path.is_file():
+        return None
+    try:
+        with path.open("rb") as file:
+            head = file.read(_BYTES_READ).decode(errors="replace")
+            file.seek(max(0, path.stat().st_size - _BYTES_READ))
+            tail = file.read(_BYTES_READ).decode(errors="replace")
+    except OSError:
+        return None
+    found = _IN_THE_LAST_LINE.search(tail) if path.suffix == ".txt" else _IN_THE_HEAD.search(head)
+    if found:
+        return Stamp.of(unquote(found[2]), for_students=found[1] == "students")
+    if _PAGE_WITHOUT_STAMP in head:  # An earlier release wrote it, for a lab that it doesn't name.
+        page = path.read_bytes()
+        is_staffs = any(words in page for words in (b"Staff copy", b"For staff", b"similar work"))
+        return Stamp.of("", for_students=not is_staffs)
+    return None

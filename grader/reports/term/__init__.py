@@ -1,0 +1,1 @@
+"""The whole term: in the terminal, as pages and as JSON."""

@@ -1,0 +1,124 @@
+"""What every view of the term says in the same words."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from grader.formats.text import listed, plural, points, signed
+from grader.model.term import GroupResult, LabResult, TermCard, TermReport, as_percent
+
+LEGEND = "Percent of each lab. (40) dropped, - missing, ex excused, ? no score yet."
+_WITHOUT_SHARE = {"excused": "ex", "unsettled": "?"}
+
+
+def for_students(term: TermReport) -> TermReport:
+    """Without what is for staff. No view of the term shows a test, hidden or not."""
+    cards = [replace(card, behind="", flags=[]) for card in term.cards if not card.student.doubt]
+    return replace(term, cards=cards, for_students=True)
+
+
+def percent(share: Fraction | None) -> str:
+    return "-" if share is None else f"{points(as_percent(share))}%"
+
+
+def cell(result: LabResult) -> str:
+    """A lab in a table of the class."""
+    if result.share is None:
+        return _WITHOUT_SHARE.get(result.counting, "")
+    # Rounded down, so that only full marks show as 100.
+    text = "-" if result.card.status == "missing" else str(int(result.share * 100))
+    return f"({text})" if result.counting == "dropped" else text
+
+
+def score(result: LabResult) -> str:
+    if result.share is None:
+        return ""
+    return f"{points(result.card.score or Fraction(0))} / {points(result.lab.max_score)}"
+
+
+def remarks(result: LabResult) -> list[str]:
+    """Why a lab counts as it does, for its student."""
+    card = result.card
+    found = []
+    if result.counting == "excused":
+        return ["Excused, and left out."]
+    if result.counting == "not_due":
+        due = f"until {card.deadline:%Y-%m-%d %H:%M}" if card.deadline else "yet"
+        return [f"Not due {due}, and left out."]
+    if result.counting == "unsettled":
+        return ["No score yet, and left out until it has one."]
+    if card.status == "missing":
+        found.append("Nothing was handed in.")
+    if card.slip_days and card.slip_days.spent:
+        found.append(f"{plural(card.slip_days.spent, 'slip day')} spent.")
+    found += [f"{signed(each.points)}: {each.reason}" for each in card.adjustments]
+    if card.status == "graded" and not card.complete:
+        found.append("Not fully marked yet.")
+    elif not result.is_settled:
+        found.append("Staff have yet to confirm this score.")
+    if result.counting == "dropped":
+        found.append("Dropped, as one of the lowest.")
+    return found
+
+
+def group_sum(result: GroupResult) -> str:
+    """How the group adds to the total."""
+    if result.share is None:
+        return "Nothing counts here yet, so the other groups share its weight."
+    counted = sum(lab.counting == "counted" for lab in result.labs)
+    how = f"The mean of {counted} labs is" if counted > 1 else "One lab counts, at"
+    adds = points(100 * result.share * result.weight)
+    return (
+        f"{how} {percent(result.share)}. "
+        f"At a weight of {percent(result.weight)}, that adds {adds} to the total."
+    )
+
+
+def outside_groups(card: TermCard) -> list[LabResult]:
+    grouped = {name for result in card.groups for name in result.group.labs}
+    return [result for result in card.labs if result.lab.name not in grouped]
+
+
+def slip_days(card: TermCard) -> str:
+    days = card.slip_days
+    return f"Slip days: {days.spent} spent, and {days.left} of {days.budget} left." if days else ""
+
+
+def policy(term: TermReport) -> str:
+    if not term.has_policy:
+        return "Each graded lab counts equally. To weigh them, set 'term' in config.yaml."
+    total = sum(group.weight for group in term.groups)
+    parts = []
+    for group in term.groups:
+        drops = f" (lowest {group.drop_lowest} dropped)" if group.drop_lowest else ""
+        parts.append(f"{group.name} {percent(group.weight / total)}{drops}")
+    return f"Weights: {listed(parts)}."
+
+
+def who_is_behind(term: TermReport) -> list[tuple[TermCard, str]]:
+    """The lowest total first."""
+    cards = sorted((card for card in term.cards if card.behind), key=lambda card: card.percent or 0)
+    return [(card, card.behind) for card in cards]
+
+
+def who_needs_a_person(term: TermReport) -> list[tuple[TermCard, str]]:
+    found = []
+    for card in term.cards:
+        reasons = list(card.flags)
+        waiting = [each.lab.name for each in card.labs if _waits_for_staff(each)]
+        if waiting and not card.student.doubt:
+            reasons.append(f"Unsettled in {listed(waiting)}. See: grader report {waiting[0]}")
+        if reasons:
+            found.append((card, " ".join(reasons)))
+    return found
+
+
+def _waits_for_staff(result: LabResult) -> bool:
+    """A lab that is ungraded or out of date is so for everyone, and is told of once."""
+    if not result.lab.is_graded or result.counting in ("not_due", "unweighted", "excused"):
+        return False
+    card = result.card
+    is_half_marked = card.status == "graded" and not card.complete
+    return result.counting == "unsettled" or is_half_marked or bool(card.flags)

@@ -1,0 +1,142 @@
+"""What `report` was asked for, and what a lab's export and the term's have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import UserError
+from grader.formats.text import plural
+from grader.model import Report
+from grader.reports.feedback_files import ZIP_PLATFORMS
+from grader.reports.stamps import Stamp
+
+from .destinations import refuse_for_staff, refuse_for_students, remove_outdated
+
+if TYPE_CHECKING:
+    from grader.reports.lms.template import Template
+
+File = tuple[str, bytes]
+Files = Iterable[File]
+"""A folder's worth of files, or one file with no name."""
+Warn = Callable[[str], None]
+
+_ENDINGS = {"text": "txt", "json": "json", "html": "html", "junit": "xml"}
+"""For the formats that are not CSV."""
+_ONE_EACH = ("html", "text", "gradescope")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    form: str
+    out: Path | None = None
+    """None is standard output."""
+    student: str | None = None
+    """Only this student, and as one file."""
+    for_students: bool = False
+    template: Path | None = None
+    columns: tuple[str, ...] = ()
+    """As given with --column."""
+    rescale: str | None = None
+    keep_higher: bool = False
+    zero: Collection[str] = ()
+    """The statuses that are exported as 0."""
+
+    @property
+    def is_feedback_zip(self) -> bool:
+        return self.for_students and self.form in ZIP_PLATFORMS and not self.template
+
+    @property
+    def is_staff_site(self) -> bool:
+        return self.form == "html" and not self.for_students and not self.student
+
+    def default_name(self, subject: str) -> str:
+        """For an export that is one file."""
+        if self.form == "gradescope":
+            return "results.json"
+        if self.is_feedback_zip:
+            return f"{subject}.zip"
+        return f"{subject}.{_ENDINGS.get(self.form, 'csv')}"
+
+    def page_path(self, name: str) -> str:
+        """Where one student's file goes, in a folder with a file for each."""
+        if self.form == "gradescope":
+            return f"{name}/results.json"
+        return f"students/{name}.html" if self.is_staff_site else self.default_name(name)
+
+
+def statuses_as_zero(*, missing: bool, errors: bool) -> list[str]:
+    statuses = []
+    if missing:
+        statuses.append("missing")
+    if errors:
+        statuses.append("grader_error")
+    return statuses
+
+
+def check_destination(request: Request, lab: str, warn: Warn) -> None:
+    """Refuses a place where the export would do harm."""
+    out = request.out
+    is_one_each = request.is_feedback_zip or (out and request.form in _ONE_EACH)
+    if request.for_students and not request.student and not is_one_each:
+        warn(
+            "This holds every student's results, so give it to none of them. "
+            "For a file each, use --format html or text, with --out FOLDER."
+        )
+    if out is None:
+        if request.is_feedback_zip:
+            raise UserError("Say where the zip goes: --out feedback.zip")
+        return
+    if request.template and out.resolve() == request.template.resolve():
+        raise UserError(
+            "--out would overwrite the template, which is your record of the old grades. "
+            "Choose another name."
+        )
+    if request.for_students:
+        refuse_for_students(out, lab)
+    elif request.form != "gradescope":
+        refuse_for_staff(out)
+
+
+def tidy_folder(request: Request, lab: str, names: Iterable[str], warn: Warn) -> None:
+    """After pages are written, remove any that is for none of the students with these `names`."""
+    if request.form not in _ONE_EACH or not request.out or not request.out.is_dir():
+        return
+    is_for_students = request.for_students or request.form == "gradescope"
+    if request.student and not (request.for_students and request.form != "gradescope"):
+        return  # Such a file is not named after its student.
+    stamp = Stamp.of(lab, for_students=is_for_students)
+    current = [request.page_path(name) for name in names]
+    if count := remove_outdated(request.out, request.page_path("*"), stamp, current):
+        warn(f"Removed {plural(count, 'earlier page')}, for whom there is none now.")
+
+
+def read_template(request: Request) -> Template:
+    # Importing intake loads every reader of downloads.
+    from grader.intake.roster import read_class_list, student_in
+    from grader.reports.lms.cells import Filling
+    from grader.reports.lms.template import Template
+
+    if request.template is None:
+        raise UserError(
+            f"Export the gradebook from {request.form.title()}, and give that file as --template."
+        )
+    table = read_class_list(request.template)
+    people = [student_in(table, line, row) for line, row in table.rows]
+    how = Filling(
+        platform=request.form,
+        rescale=request.rescale,
+        zero=request.zero,
+        keep_higher=request.keep_higher,
+    )
+    return Template(table, people, how)
+
+
+def warn_if_stale(report: Report, warn: Warn) -> None:
+    if stale := sum(card.stale for card in report.scorecards):
+        warn(
+            f"{stale} of these results are out of date: {report.lab} has changed since. "
+            f"Run: grader grade {report.lab}"
+        )

@@ -1,0 +1,173 @@
+"""The whole term's report, in whichever format was asked for. Runs no code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from grader.course import Course
+from grader.errors import UserError, suggestion
+from grader.formats.text import few, listed, points
+from grader.gradebook.recovery import note_if_gone
+from grader.gradebook.store import open_store, store_path, wall_clock
+from grader.gradebook.term_book import TermBook
+from grader.model.term import TermCard, TermReport
+from grader.reports.feedback_files import as_text_file
+from grader.reports.file_names import file_names
+from grader.reports.lms.columns import PLATFORMS
+from grader.reports.spreadsheets import export_warnings, term_csv
+from grader.reports.stamps import TERM, Stamp
+from grader.reports.term.as_json import term_json
+from grader.reports.term.words import for_students
+
+from .destinations import CLASS_PAGE
+from .prepare import current_digest
+from .request import (
+    File,
+    Files,
+    Request,
+    Warn,
+    check_destination,
+    read_template,
+    tidy_folder,
+    warn_if_stale,
+)
+
+_FORMATS = ("text", "json", "csv", "html", *PLATFORMS)
+
+
+class TermExport:
+    """Making one reads the store. Write out its `files`, and then `tidy`."""
+
+    def __init__(self, course: Course, request: Request, warn: Warn) -> None:
+        if request.form not in _FORMATS or request.is_feedback_zip:
+            raise UserError("That format is for one lab at a time. Name one: grader report LAB")
+        self._course = course
+        self._request = request
+        self._warn = warn
+        check_destination(request, TERM, warn)
+        with open_store(course.root) as store:
+            self._check_stored(store.labs())
+            book = TermBook(store, course, current_digest)
+            self._only = [book.find(request.student).id] if request.student else None
+            self.report = book.report(self._only)
+        self._names = file_names(sorted(book.students, key=lambda who: (who.casefold(), who)))
+        self._unmatched = [who for who, student in book.students.items() if student.doubt]
+        self._warn_of_gaps()
+        if request.for_students:
+            self._leave_out_what_is_for_staff()
+
+    def _check_stored(self, stored: list[str]) -> None:
+        current = self._course.lab_names()
+        self._course.term.check_labs(current)
+        if not stored:
+            gone = note_if_gone(store_path(self._course.root))
+            first_step = "First run: grader grade LAB SUBMISSIONS"
+            raise UserError(gone or f"Nothing is stored yet. {first_step}")
+        for name in stored:
+            if name not in current:
+                self._warn(
+                    f"Results are stored for {name}, which is no longer in the course. "
+                    "They are left out."
+                )
+
+    def _warn_of_gaps(self) -> None:
+        now = wall_clock(self._course.zone)
+        is_of_grades = self._request.form in ("csv", *PLATFORMS)
+        for report in self.report.lab_reports():
+            warn_if_stale(report, self._warn)
+            for warning in export_warnings(report, self._request.zero, now) if is_of_grades else ():
+                self._warn(f"{report.lab}: {warning}")
+        if not self.report.has_policy or self._request.form in PLATFORMS:
+            return
+        labs = self.report.labs
+        if outside := [lab.name for lab in labs if lab.name not in self._course.term.places]:
+            self._warn(f"In no group of 'term', and so in nobody's total: {listed(outside)}.")
+        if late := [lab.name for lab in labs if not lab.is_graded and lab.due and lab.due < now]:
+            self._warn(f"Due but not graded yet, and so in nobody's total: {listed(late)}.")
+        total = sum((group.weight for group in self.report.groups), Fraction(0))
+        if total != 100:
+            self._warn(f"The weights add up to {points(total)}. Each counts as its share of that.")
+
+    def _leave_out_what_is_for_staff(self) -> None:
+        if withheld := [card.student.id for card in self.report.cards if card.student.doubt]:
+            message = f"There is nothing for {few(withheld)} until it is settled whose work it is."
+            if self._only:
+                raise UserError(message)
+            self._warn(message)
+        self.report = for_students(self.report)
+
+    @property
+    def default_name(self) -> str:
+        request = self._request
+        if self._only and request.for_students and request.form in ("html", "text"):
+            return request.page_path(self._names[self._only[0]])
+        return request.default_name("course")
+
+    def files(self) -> Files:
+        request = self._request
+        if request.form == "json":
+            return [("", term_json(self.report))]
+        if request.form == "csv":
+            return [("", term_csv(self.report, request.zero))]
+        if request.form in PLATFORMS:
+            return [("", self._for_platform())]
+        if request.form == "text" and not request.for_students and not request.student:
+            return [("", _table_as_text(self.report))]
+        return self._staff_pages() if request.is_staff_site else self._one_each()
+
+    def tidy(self) -> None:
+        request = self._request
+        if request.for_students:
+            names = [name for who, name in self._names.items() if who not in self._unmatched]
+            tidy_folder(request, TERM, names, self._warn)
+        elif request.is_staff_site:
+            tidy_folder(request, TERM, self._names.values(), self._warn)
+
+    def _for_platform(self) -> bytes:
+        reports = self.report.lab_reports()
+        labs = [report.lab for report in reports]
+        if not labs:
+            raise UserError("None of the course's labs has been graded.")
+        columns = dict(_lab_and_heading(text, labs) for text in self._request.columns)
+        content, warnings = read_template(self._request).fill_term(reports, columns)
+        for warning in warnings:
+            self._warn(warning)
+        return content
+
+    def _staff_pages(self) -> Iterator[File]:
+        from grader.reports.term.pages import account_page, term_page
+
+        links = {who: self._request.page_path(name) for who, name in self._names.items()}
+        yield CLASS_PAGE, term_page(self.report, links)
+        for card in self.report.cards:
+            yield links[card.student.id], account_page(self.report, card, index=f"../{CLASS_PAGE}")
+
+    def _one_each(self) -> Iterator[File]:
+        for card in self.report.cards:
+            path = self._request.page_path(self._names[card.student.id])
+            yield ("" if self._only else path), self._file_for(card)
+
+    def _file_for(self, card: TermCard) -> bytes:
+        from grader.reports.term.pages import account_page
+        from grader.reports.term.terminal import print_account
+
+        if self._request.form == "html":
+            return account_page(self.report, card)
+        stamp = Stamp.of(TERM, for_students=self.report.for_students)
+        return as_text_file(lambda console: print_account(console, self.report, card), stamp)
+
+
+def _table_as_text(term: TermReport) -> bytes:
+    from grader.reports.term.terminal import print_term
+
+    return as_text_file(lambda console: print_term(console, term), Stamp("staff", TERM))
+
+
+def _lab_and_heading(text: str, labs: list[str]) -> tuple[str, str]:
+    lab, equals, heading = (piece.strip() for piece in text.partition("="))
+    if not equals or not heading:
+        raise UserError(f"Without a lab, say whose column it is: --column 'LAB={text}'")
+    if lab not in labs:
+        raise UserError(f"--column names '{lab}', which is no graded lab. {suggestion(lab, labs)}")
+    return lab, heading
