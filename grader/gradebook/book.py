@@ -63,15 +63,27 @@ class Book:
     storing runs, make a new one.
     """
 
-    def __init__(self, store: Store, lab: Lab, exam: str | None, others: OtherLabs) -> None:
-        """`exam` is the digest of the lab as it stands now. Results under any other are stale."""
+    def __init__(
+        self,
+        store: Store,
+        lab: Lab,
+        exam: str | None,
+        others: OtherLabs,
+        *,
+        only: Student | None = None,
+    ) -> None:
+        """`exam` is the digest of the lab as it stands now. Results under any other are stale.
+
+        With `only`, it knows of no other student.
+        """
         self.store = store
         self.lab = lab
         self.exam = exam
-        self.students = store.students(lab.name)
-        self.attempts = store.attempts(lab.name)
+        who = only.id if only else None
+        self.students = {only.id: only} if only else store.students(lab.name)
+        self.attempts = store.attempts(lab.name, who)
         self.runs = store.runs(lab.name)
-        self.decisions = store.decisions(lab.name)
+        self.decisions = store.decisions(lab.name, who)
         self.course_decisions = store.decisions(EVERY_LAB)
         self._last_exam = store.last_exam(lab.name)
         self._others = others

@@ -45,7 +45,7 @@ class Cohort:
         self.people: list[Person] = []
         self._by_row: dict[tuple[str, str], Person] = {}
         self._by_key: dict[_Key, list[Person]] = {}
-        self._indexed: dict[tuple[object, ...], Person] = {}
+        self._by_same_row: dict[Student, Person] = {}
         # The labs that know most of people go first, since they join the others' ids.
         for lab in sorted(students, key=lambda lab: -_most_aliases(students[lab])):
             self._add_lab(lab, list(students[lab].values()))
@@ -54,14 +54,21 @@ class Cohort:
         return self._by_row.get((lab, who))
 
     def _add_lab(self, lab: str, rows: list[Student]) -> None:
-        unplaced = [row for row in rows if not row.doubt]
+        fresh = []
+        for row in rows:
+            person = self._by_same_row.get(row)  # Most labs repeat one roster.
+            if person and lab not in person.rows:
+                self._join(person, lab, row)
+            else:
+                fresh.append(row)
+        unplaced = [row for row in fresh if not row.doubt]
         # The strongest evidence is tried for the whole lab before any weaker.
         for keys_of in _EVIDENCE:
             unplaced = self._place(lab, unplaced, keys_of)
-        for row in [*unplaced, *(row for row in rows if row.doubt)]:
+        for row in [*unplaced, *(row for row in fresh if row.doubt)]:
             self.people.append(Person())
             self._join(self.people[-1], lab, row)
-        for row in rows:
+        for row in fresh:
             if not row.doubt:
                 self._index(self._by_row[lab, row.id], row)
 
@@ -91,10 +98,7 @@ class Cohort:
         self._by_row[lab, row.id] = person
 
     def _index(self, person: Person, row: Student) -> None:
-        facts = (row.id, row.name, row.aliases, row.platform, row.platform_id)
-        if self._indexed.get(facts) is person:  # Most labs repeat one roster.
-            return
-        self._indexed[facts] = person
+        self._by_same_row[row] = person
         for keys_of in _EVIDENCE:
             for key in keys_of(row):
                 self._by_key.setdefault(key, []).append(person)

@@ -9,11 +9,13 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from grader.course import Course, Lab
-from grader.model import SlipDays
+from grader.model import SlipDays, Student
 
 from .book import Book
 from .cohort import Cohort, Person
 from .store import Store
+
+_FEW_STUDENTS = 3
 
 
 def book_of(store: Store, lab: Lab, exam: str | None) -> Book:
@@ -89,6 +91,14 @@ class CourseBook:
     def _lab(self, name: str) -> Lab:
         return self._books[name].lab if name in self._books else self._course.lab(name)
 
+    def _book_with(self, lab: Lab, row: Student) -> Book:
+        """The whole class's is read only once many students have been asked about."""
+        if lab.name in self._books:
+            return self._books[lab.name]
+        if len(self._spending) < _FEW_STUDENTS:
+            return Book(self._store, lab, None, self, only=row)
+        return self.open(lab, None)
+
     def _spent(self, person: Person | None) -> dict[str, int]:
         """By lab, in the order of the deadlines."""
         if person is None:
@@ -98,8 +108,7 @@ class CourseBook:
             left = self._course.slip_days
             for lab in self._dated_labs:
                 if row := person.rows.get(lab.name):
-                    book = self._books.get(lab.name) or self.open(lab, None)
-                    spending[lab.name] = book.slip_days_spent(row.id, left)
+                    spending[lab.name] = self._book_with(lab, row).slip_days_spent(row.id, left)
                     left -= spending[lab.name]
             self._spending[person] = spending
         return self._spending[person]
