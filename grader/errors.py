@@ -19,6 +19,10 @@ class LabError(UserError):
     """The lab itself is broken, so nobody can be graded."""
 
 
+class MissingLibrary(LabError):
+    """The lab may be sound, but can't be run with this Python."""
+
+
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that `word` was most likely meant to be."""
     folded = {choice.lower().replace("_", ""): choice for choice in choices}

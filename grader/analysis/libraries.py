@@ -28,6 +28,10 @@ def libraries_of(bundle: LabBundle, *, with_tools: bool = False) -> list[str]:
             package = module.partition(".")[0]
             if package not in left_out and is_installed(package):
                 found.append(module)
+    if bundle.compares("drawing"):
+        found.append("turtle")
+    if bundle.compares("figure") or "matplotlib.pyplot" in found:
+        found += ["matplotlib.pyplot", "matplotlib.backends.backend_agg"]
     return list(dict.fromkeys(found))
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect
+from itertools import groupby
 
 from grader.formats.cells import Cell
 
@@ -28,3 +30,19 @@ def parse_cells(text: str, file: str, cells: list[Cell]) -> tuple[ast.Module, li
     # Any cell may import from __future__, and a module only at its top.
     body.sort(key=lambda statement: getattr(statement, "module", None) != "__future__")
     return ast.Module(body, []), syntax_problems
+
+
+def with_ends_of_cells(body: list[ast.stmt], cells: list[Cell]) -> list[ast.stmt]:
+    """With a call between two cells, at which the sandbox closes the figures as Jupyter does."""
+    if not cells:
+        return body
+    starts = [cell.first_line for cell in cells]
+    marked: list[ast.stmt] = []
+    for _, in_cell in groupby(body, lambda statement: bisect(starts, statement.lineno)):
+        marked += in_cell
+        if getattr(marked[-1], "module", None) != "__future__":
+            (end,) = ast.parse("__end_cell__()").body
+            for node in ast.walk(end):
+                ast.copy_location(node, marked[-1])
+            marked.append(end)
+    return marked

@@ -63,6 +63,11 @@ def imported_by(tree: ast.AST, file: str) -> Iterator[str]:
             yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
+def packages_of(module: str) -> list[str]:
+    """Those that it lies in, outermost first."""
+    return _with_packages(module)[:-1]
+
+
 def _with_packages(module: str) -> list[str]:
     parts = module.split(".")
     return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]

@@ -5,7 +5,7 @@ used.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -46,12 +46,19 @@ class Reach:
     run, and `uses` say which function names which."""
 
     def __init__(
-        self, source: Source, subject: str, admits: Callable[[Method], bool] = lambda method: True
+        self,
+        source: Source,
+        subject: str,
+        admits: Callable[[Method], bool] = lambda method: True,
+        *,
+        allowed: Collection[str] = (),
     ) -> None:
         """`subject` is a function, a class, Class.method, or a file.
 
         The text often can't show whether a method would be called: a `__repr__`, or one of several
         of the same name. Such a method is laid in only if `admits` says so.
+
+        The `allowed` helpers are never laid in.
         """
         self.steps: list[Step] = []
         self.uses: list[Use] = []
@@ -62,6 +69,7 @@ class Reach:
         self._seen: set[tuple[ast.AST, ast.AST | None]] = set()
         self._methods = _methods_by_name(source)
         self.roots = self._find(subject)
+        self._allowed = self._find_allowed(allowed)
         for source_file, root in self.roots:
             is_file = isinstance(root, ast.Module)
             nodes: Sequence[ast.AST] = source.live_statements(source_file) if is_file else [root]
@@ -89,6 +97,17 @@ class Reach:
         namesakes = self._methods.get(method, [])
         its_own = [(file, node) for file, node in namesakes if file.names.parent[node] in classes]
         return its_own or namesakes  # It may be inherited.
+
+    def _find_allowed(self, names: Collection[str]) -> set[ast.AST]:
+        """Wherever the student has put them: in another file, or inside the subject."""
+        found = {node for name in names for _, node in self._find(name)}
+        for source_file in self._source.own if names else ():
+            for node in ast.walk(source_file.tree):
+                if isinstance(node, Definition) and node.name in names:
+                    found.add(node)
+        classes = [node for node in found if isinstance(node, ast.ClassDef)]
+        found.update(member for kind in classes for member in kind.body)
+        return found - {root for _, root in self.roots}
 
     def _global(self, module: str, name: str, hops: int = 0) -> list[Found]:
         """The definition of a module's name, or the statements that build its value."""
@@ -159,7 +178,7 @@ class Reach:
     ) -> None:
         # A helper is laid in again under each loop that calls it, until that grows too large.
         outermost = loops[0].node if loops and len(self.steps) < _MAX_REPEATED_STEPS else None
-        if (node, outermost) in self._seen:
+        if (node, outermost) in self._seen or node in self._allowed:
             return
         self._seen.add((node, outermost))
         if not isinstance(node, ast.ClassDef):

@@ -12,8 +12,16 @@ from grader.formats.text import shorten
 from grader.model import LabBundle
 
 from .compiling import Probes, compile_statements
-from .notebooks import parse_cells
-from .own_modules import alias_for, file_of, imported_by, is_installed, make_absolute, module_of
+from .notebooks import parse_cells, with_ends_of_cells
+from .own_modules import (
+    alias_for,
+    file_of,
+    imported_by,
+    is_installed,
+    make_absolute,
+    module_of,
+    packages_of,
+)
 from .plainness import is_plain_submission
 from .purity import keeps_to_itself
 from .salvage import SyntaxProblem, halt_call, salvage
@@ -118,10 +126,11 @@ class Source:
     ) -> None:
         """`after` is code to run in the first module's namespace, after its own."""
         self.files = {**files, **{name: bundle.staff_files[name] for name in bundle.provided}}
-        self.graded_modules = [module_of(name) for name in bundle.files if name.endswith(".py")]
+        self.graded_modules = [module_of(name) for name in bundle.graded_files]
         self.graded_names = frozenset(graded_names)
         self.is_program = is_program
         """Whether tests also run it as a program, in which case rules look at all of it."""
+        self.has_figures = bundle.compares("figure")
         self.by_module: dict[str, SourceFile] = {}
         self.probes: dict[ast.AST, Probes] = {}
         self._probe_count = 0
@@ -129,19 +138,23 @@ class Source:
         self._outside: set[str] = set()
         if after:
             self._extras[f"{self.graded_modules[0]}:after"] = SourceFile("checks.py", after)
-        self._gather_modules()
+        self._gather_modules(bundle.code_files)
         self.own = [
             source_file
             for source_file in self.by_module.values()
             if source_file.file not in bundle.provided
         ]
 
-    def _gather_modules(self) -> None:
-        for module in self.graded_modules:
-            self.by_module[module] = SourceFile(f"{module}.py", self.files.get(f"{module}.py", b""))
+    def _gather_modules(self, files: list[str]) -> None:
+        for name in files:
+            self.by_module[module_of(name)] = SourceFile(name, self.files.get(name, b""))
+        for package in [package for module in self.by_module for package in packages_of(module)]:
+            name = f"{package.replace('.', '/')}/__init__.py"
+            self.by_module.setdefault(package, SourceFile(name, self.files.get(name, b"")))
         pending = [
             name
             for source_file in [*self.by_module.values(), *self._extras.values()]
+            if source_file.file not in files or source_file.module in self.graded_modules
             for name in source_file.imports()
         ]
         while pending:
@@ -172,9 +185,13 @@ class Source:
         ]
 
     @cached_property
+    def libraries(self) -> set[str]:
+        """The installed packages that it imports, from outside the standard library."""
+        return set(filter(is_installed, self._outside - self.by_module.keys()))
+
+    @property
     def imports_libraries(self) -> bool:
-        """Whether it imports an installed package from outside the standard library."""
-        return any(map(is_installed, self._outside - self.by_module.keys()))
+        return bool(self.libraries)
 
     def plant_probe(self, node: ast.AST, under: tuple[str, ...] = ()) -> None:
         planted = self.probes.setdefault(node, {})
@@ -201,7 +218,8 @@ class Source:
         """Marshalled code by module name, without what is left out."""
         modules = {}
         for name, source_file in self.by_module.items():
-            modules[name] = compile_statements(source_file.kept(), source_file.file, self.probes)
+            body = with_ends_of_cells(source_file.kept(), source_file.cells)
+            modules[name] = compile_statements(body, source_file.file, self.probes)
         for name, source_file in self._extras.items():
             modules[name] = compile_statements(source_file.tree.body, source_file.file, {})
         return modules
@@ -212,7 +230,7 @@ class Source:
         scripts = {}
         for name in self.graded_modules:
             source_file = self.by_module[name]
-            body = source_file.tree.body
+            body = with_ends_of_cells(source_file.tree.body, source_file.cells)
             if source_file.syntax_problems:  # Python would run none of it.
                 body = ast.parse(halt_call(source_file.syntax_problems[0])).body
             scripts[f"{name}:main"] = compile_statements(body, source_file.file, self.probes)

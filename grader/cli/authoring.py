@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import shlex
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from grader.errors import UserError
+from grader.errors import MissingLibrary, UserError
 from grader.formats.text import listed, plural, points
 
 from .common import (
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from grader.course import Lab
+    from grader.model import ProgramRun
     from grader.workflows.authoring.mutation import Survivor
 
 
@@ -40,18 +44,64 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Your solution, named as students will name theirs.",
 )
+@click.option("--record", is_flag=True, help="Use the program now, and keep each use as a test.")
+@click.option(
+    "--tests",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your tests of it, if students are to write their own.",
+)
+@click.option("--style", is_flag=True, help="Add a part for style.")
 @course_option
-def new(lab_name: str, solution: Path, root: Path | None) -> None:
-    """Make a working lab from a solution."""
+def new(
+    lab_name: str, solution: Path, record: bool, tests: Path | None, style: bool, root: Path | None
+) -> None:
+    """Make a working lab from a solution: functions, a whole program or a notebook."""
     from grader.workflows.authoring.new import new_lab
 
-    with progress_bar(f"Making {lab_name}"):
-        made = new_lab(find_course(root), lab_name, solution)
+    course = find_course(root)
+    recorder = partial(_record_runs, solution) if record else None
+    with nullcontext() if record else progress_bar(f"Making {lab_name}"):
+        made = new_lab(course, lab_name, solution, record=recorder, tests=tests, style=style)
     _say_files("Wrote:", made.files)
     if made.untested:
         parts = listed(made.untested)
         say(f"No call was found for {parts}. Such a part is manual until you give it one.")
-    say(f"The calls are guesses. Read them, add your own, then run: grader verify {lab_name}")
+    if "program" in made.untested:
+        say("To show how the program is used, make the lab with --record.")
+    opening = "Read the tests" if record else "The tests are guesses. Read them"
+    say(f"{opening}, add your own, then run: grader verify {lab_name}")
+
+
+def _record_runs(script: Path) -> list[ProgramRun]:
+    from grader.workflows.authoring.recording import record_run
+
+    say("Use the program as a student would. Ctrl-C drops the run that you are in.")
+    runs: list[ProgramRun] = []
+    while True:
+        answer = _ask(f"Run {len(runs) + 1}: {script.name} with which arguments (Enter for none)? ")
+        if answer is None:
+            break
+        try:
+            run = record_run(script, shlex.split(answer), say)
+        except ValueError:
+            say("A quote isn't closed.")
+            continue
+        if run is None:
+            say("That run was dropped.")
+        else:
+            runs.append(run)
+        if not (_ask("Record another? [y/N] ") or "").lower().startswith("y"):
+            break
+    if not runs:
+        raise UserError("No run was recorded, so nothing was written.")
+    return runs
+
+
+def _ask(question: str) -> str | None:
+    try:
+        return input(question).strip()
+    except EOFError:
+        return None
 
 
 def _say_files(heading: str, files: list[str]) -> None:
@@ -85,7 +135,7 @@ def _lab_table(labs: dict[str, Lab]) -> Table:
     table.add_column("Due")
     for name, lab in labs.items():
         due = f"{lab.due:%Y-%m-%d %H:%M}" if lab.due else ""
-        cells = (name, lab.title, ", ".join(lab.files), points(lab.max_score), due)
+        cells = (name, lab.title, ", ".join(lab.files_as_named), points(lab.max_score), due)
         table.add_row(*map(plain, cells))
     return table
 
@@ -106,8 +156,15 @@ def verify(lab_names: tuple[str, ...], jobs: int | None, root: Path | None) -> E
     console = terminal()
     exit_code = ExitCode.OK
     for lab in labs:
-        with progress_bar(f"Verifying {lab.name}") as progress:
-            result = verify_lab(lab, jobs, progress)
+        try:
+            with progress_bar(f"Verifying {lab.name}") as progress:
+                result = verify_lab(lab, jobs, progress)
+        except MissingLibrary as error:
+            if lab_names or len(labs) == 1:
+                raise
+            heading(console, lab.name)
+            console.print(labelled("i", f"Not verified. {error}", "yellow"))
+            continue
         heading(console, lab.name)
         print_findings(console, result.findings)
         for note in result.notes:

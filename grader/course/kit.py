@@ -24,6 +24,7 @@ class Kit(_Versioned):
     hidden_tests: int
     mistakes: tuple[Mistake, ...]
     key: Raw
+    notebooks: tuple[str, ...] = ()
 
 
 def read_kit(path: Path) -> Kit:

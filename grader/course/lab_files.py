@@ -9,10 +9,11 @@ from grader.errors import LabError, suggestion
 from grader.formats.text import decode_text
 from grader.model import Check, LabBundle
 
+from .file_names import notebook_name
 from .kit import KIT_FILE
 from .settings import Lab
 
-MAX_LAB_BYTES = 64 * 2**20
+MAX_LAB_BYTES = 128 * 2**20
 _NOT_FOR_THE_JUDGE = ("assignment.yaml", "assignment.yml", "README.md")
 
 
@@ -21,7 +22,7 @@ def load_bundle(lab: Lab) -> LabBundle:
     checks = tuple({check.id: check for part in lab.parts for check in part.checks}.values())
     staff_files = _read_staff_files(lab, checks)
     _require_named_files(lab, checks, staff_files)
-    reference = {} if lab.kit else _read_reference(lab)
+    reference = {} if lab.kit else _read_reference(lab, checks)
     provided = tuple(name for name in staff_files if is_provided(lab, name))
     if clash := set(provided) & set(lab.files):
         raise LabError(
@@ -48,7 +49,7 @@ def _read_staff_files(lab: Lab, checks: tuple[Check, ...]) -> dict[str, bytes]:
     def is_needed(name: str) -> bool:
         if is_provided(lab, name):
             return True
-        if name in _NOT_FOR_THE_JUDGE or name in lab.files:
+        if name in _NOT_FOR_THE_JUDGE or name in (*lab.files, *lab.notebooks):
             return False
         return reads_starter or not name.startswith("starter/")
 
@@ -69,17 +70,25 @@ def _require_named_files(lab: Lab, checks: tuple[Check, ...], files: dict[str, b
         name = check.text.partition("::")[0]
         if check.kind == "pytest" and name not in files:
             raise missing(name, lab.places[check.id])
+        for name in check.run.copies if check.run else ():
+            if name not in files:
+                raise missing(name, lab.places[check.id])
     for name in lab.provided:
         if not any(_is_or_is_below(file, name) for file in files):
             raise missing(name, lab.places["provided"])
 
 
-def _read_reference(lab: Lab) -> dict[str, bytes]:
+def _read_reference(lab: Lab, checks: tuple[Check, ...]) -> dict[str, bytes]:
     reference = dict(read_tree(lab.reference_folder))
-    for name in lab.files:
-        if name.endswith(".py") and name not in reference:
+    own_tests = [check for check in checks if check.kind == "student_tests"]
+    needed = dict(zip(lab.files, lab.files_as_named, strict=True))
+    for check in own_tests:
+        needed.pop(check.text, None)  # Without it, only `verify` has something to say.
+        needed.setdefault(check.subject, check.subject)
+    for name, as_named in needed.items():
+        if name.endswith(".py") and reference.keys().isdisjoint([name, notebook_name(name)]):
             raise LabError(
-                f"The reference solution is missing. Put it in {lab.reference_folder / name}."
+                f"The reference solution is missing. Put it in {lab.reference_folder / as_named}."
             )
     return reference
 
@@ -104,7 +113,7 @@ def read_tree(folder: Path) -> Iterator[tuple[str, bytes]]:
             continue
         total += path.stat().st_size
         if total > MAX_LAB_BYTES:
-            raise LabError(f"{folder} holds more than 64 MB. Move out what the tests don't need.")
+            raise LabError(f"{folder} holds more than 128 MB. Move out what the tests don't need.")
         content = path.read_bytes()
         if path.suffix == ".py":
             content = decode_text(content).encode()

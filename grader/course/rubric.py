@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import groupby
 
 from msgspec.structs import replace
 
 from grader.errors import suggestion
-from grader.model import Check, Part
+from grader.model import Check, Part, Style
 
+from .file_names import path_text, script_name, staff_file
+from .runs import read_runs
 from .yaml_nodes import CURLY_QUOTES, Keys, Node
 
-_TEST_KEYS = ("calls", "generate", "tests", "doctests")
+_TEST_KEYS = ("calls", "generate", "tests", "doctests", "runs")
 _FLAG_KEYS = ("manual", "bonus", "all_or_nothing")
 _PART_KEYS = (
     "name",
@@ -29,8 +32,14 @@ _PART_KEYS = (
     "tolerance",
     "picture",
     "examples",
+    "match",
+    "program",
+    "lint",
+    "student_tests",
 )
-_COMPARABLE = ("result", "output", "arguments")
+_LINT_KEYS = ("select", "ignore", "each", "line_length", "preview")
+_USUAL_STYLE = Style(select=("E", "F"))
+_COMPARABLE = ("result", "output", "arguments", "figure", "drawing")
 _DEFAULT_EXAMPLES = 100
 _MOST_EXAMPLES = 10_000
 _LONGEST_QUOTATION = 70
@@ -43,7 +52,8 @@ _USE_A_BLOCK = (
 class RubricReader:
     """Made for one lab. After `read`, `places` says where each check is written, by its id."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: tuple[str, ...]) -> None:
+        self._code_files = [name for name in files if name.endswith(".py")]
         self.places: dict[str, str] = {}
         self._pytest_files: dict[str, tuple[bool, Node]] = {}
         """Whether each file is hidden, and where it is first named."""
@@ -75,6 +85,12 @@ class RubricReader:
             checks += self._tests(keys["hidden"].mapping(_TEST_KEYS), keys, hidden=True)
         if "rules" in keys:
             checks += self._rules(keys["rules"])
+        if "student_tests" in keys:
+            checks.append(self._student_tests(keys["student_tests"]))
+        lint = _lint_keys(keys["lint"]) if "lint" in keys else {}
+        if "lint" in keys:
+            checks.append(self._placed(_lint(lint), keys["lint"].place()))
+        _check_options(keys, checks)
 
         flags = {flag: keys[flag].flag() for flag in _FLAG_KEYS if flag in keys}
         if flags.get("manual") and checks:
@@ -82,7 +98,7 @@ class RubricReader:
         if not flags.get("manual") and not checks:
             node.fail(
                 f"'{name}' tests nothing. "
-                "Give it 'calls', 'tests' or 'rules', or add 'manual: true'."
+                "Give it 'calls', 'runs', 'tests' or 'rules', or add 'manual: true'."
             )
         return Part(
             name=name,
@@ -90,6 +106,7 @@ class RubricReader:
             checks=tuple(checks),
             requires=keys["requires"].texts() if "requires" in keys else (),
             hint=keys["hint"].text().strip() if "hint" in keys else "",
+            each=lint["each"].number() if "each" in lint else Fraction(1),
             **flags,
         )
 
@@ -116,8 +133,27 @@ class RubricReader:
                     yield self._placed(check, item.place())
         if "doctests" in keys:
             for item in keys["doctests"].items():
-                check = Check("doctest", item.text().strip(), hidden=hidden, stand_ins=stand_ins)
+                text = script_name(item.text().strip())
+                check = Check("doctest", text, hidden=hidden, stand_ins=stand_ins)
                 yield self._placed(check, item.place())
+        if "runs" in keys:
+            like = replace(call, stand_ins=(), picture="")
+            for check, place in read_runs(keys["runs"], part, like, self._code_files):
+                yield self._placed(check, place)
+
+    def _student_tests(self, node: Node) -> Check:
+        keys = node.mapping(("file", "of", "mistakes"))
+        if "file" not in keys or "of" not in keys:
+            node.fail("write student_tests: {file: test_lab.py, of: lab.py}.")
+        file, subject = path_text(keys["file"]), staff_file(keys["of"])
+        if file not in self._code_files:
+            keys["file"].fail(f"'{file}' is not one of 'files'. Add it there.")
+        if subject == file or not subject.endswith(".py"):
+            keys["of"].fail("'of' must be the Python file that the tests import, such as lab.py.")
+        names = keys["mistakes"].texts() if "mistakes" in keys else ()
+        mistakes = tuple(name.removesuffix(".py") for name in names)
+        check = Check("student_tests", file, subject=subject, mistakes=mistakes)
+        return self._placed(check, node.place())
 
     def _pytest_id(self, item: Node, text: str, hidden: bool) -> str:
         file, colons, rest = text.partition("::")
@@ -131,16 +167,61 @@ class RubricReader:
         return file + colons + rest
 
     def _rules(self, rules: Node) -> Iterator[Check]:
-        for subject, node in rules.mapping().items():
-            for verb, constructs in node.mapping(("require", "forbid")).items():
+        for written, node in rules.mapping().items():
+            subject = script_name(written)
+            verbs = node.mapping(("require", "forbid", "allow"))
+            allowed = verbs["allow"].texts() if "allow" in verbs else ()
+            if allowed and "forbid" not in verbs:
+                verbs["allow"].fail("'allow' names helpers that a ban leaves alone. Add 'forbid'.")
+            verbs.pop("allow", None)
+            for verb, constructs in verbs.items():
                 for item in constructs.items():
-                    text = " ".join(item.text().split())
-                    check = Check("rule", text, subject=subject, forbidden=verb == "forbid")
+                    check = Check("rule", " ".join(item.text().split()), subject=subject)
+                    if verb == "forbid":
+                        check = replace(check, forbidden=True, allowed=allowed)
                     yield self._placed(check, item.place())
 
     def _placed(self, check: Check, place: str) -> Check:
         self.places.setdefault(check.id, place)
         return check
+
+
+def _lint_keys(node: Node) -> Keys:
+    """`lint: true` takes the usual rules, and `lint: [F, N]` only selects."""
+    if node.is_mapping:
+        return node.mapping(_LINT_KEYS)
+    is_a_switch = node.is_text and node.text().lower() in ("true", "yes", "on")
+    return {} if is_a_switch else {"select": node}
+
+
+def _lint(keys: Keys) -> Check:
+    style = _USUAL_STYLE
+    if "select" in keys:
+        style = replace(style, select=_rule_codes(keys["select"]))
+    if "ignore" in keys:
+        style = replace(style, ignore=_rule_codes(keys["ignore"]))
+    if "line_length" in keys:
+        style = replace(style, line_length=keys["line_length"].whole(1, 320))
+    if "preview" in keys:
+        style = replace(style, preview=keys["preview"].flag())
+    if not style.select:
+        keys["select"].fail("'select' is empty. Name some of ruff's rules, such as [E, F].")
+    return Check("lint", "style", style=style)
+
+
+def _rule_codes(node: Node) -> tuple[str, ...]:
+    return tuple(" ".join(node.texts()).replace(",", " ").upper().split())
+
+
+def _check_options(keys: Keys, checks: list[Check]) -> None:
+    runs = [check for check in checks if check.run]
+    for option in ("match", "program"):
+        if option in keys and not runs:
+            keys[option].fail(f"'{option}' goes with 'runs', and this part has none. Remove it.")
+    if runs and {"result", "arguments"} & set(runs[0].compare):
+        keys["compare"].fail(
+            "a whole program has no result or arguments to compare. Give 'runs' a part of its own."
+        )
 
 
 def _with_comparison(check: Check, part: Keys) -> Check:

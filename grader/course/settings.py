@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from fractions import Fraction
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from grader.errors import UserError, suggestion
 from grader.formats.dates import parse_when
 from grader.model import Part
 
+from .file_names import graded_notebooks, handed_in_files, path_text, script_name, staff_file
 from .kit import KIT_FILE, Kit, read_kit
 from .locating import CONFIG_KEYS, check_layout
 from .policy import POLICY_KEYS, Policy, read_policy
@@ -47,6 +48,7 @@ class Lab:
     title: str
     course: Course
     files: tuple[str, ...]
+    """As they are graded: each of `notebooks` is a .py file here."""
     parts: tuple[Part, ...]
     policy: Policy
     places: Mapping[str, str]
@@ -62,6 +64,13 @@ class Lab:
     """Set if this is a student's copy of the lab."""
     slip_days: int = _MOST_SLIP_DAYS
     """The most of the course's that may be spent on this lab."""
+    notebooks: tuple[str, ...] = ()
+
+    @property
+    def files_as_named(self) -> tuple[str, ...]:
+        """As students know them."""
+        notebooks = {script_name(name): name for name in self.notebooks}
+        return tuple(notebooks.get(name, name) for name in self.files)
 
     @property
     def folder(self) -> Path:
@@ -131,12 +140,7 @@ def _slip_days(node: Node) -> int:
 
 
 def _roster_path(root: Path, node: Node) -> Path:
-    return root / Path(_path_text(node)).expanduser()
-
-
-def _path_text(node: Node) -> str:
-    """With forward slashes, so that a course written on Windows works anywhere."""
-    return node.text().strip().replace("\\", "/")
+    return root / Path(path_text(node)).expanduser()
 
 
 def _zone(node: Node) -> tzinfo:
@@ -178,19 +182,23 @@ def _read_lab(course: Course, name: str) -> Lab:
     title = keys["title"].text().strip() if "title" in keys else name
     named_files = keys.keys() & {"setup", "provided"}
     places: dict[str, str] = {key: keys[key].place() for key in sorted(named_files)}
+    named = handed_in_files(keys["files"])
+    notebooks = kit.notebooks if kit else graded_notebooks(named, course.root / "reference" / name)
+    files = tuple(script_name(file) if file in notebooks else file for file in named)
     if kit:
         options.setdefault("setup", kit.setup)
         parts = kit.parts
         places |= {check.id: str(kit_path) for part in parts for check in part.checks}
     else:
-        reader = RubricReader()
+        reader = RubricReader(files)
         parts = reader.read(keys["rubric"])
         places |= reader.places
     return Lab(
         name=name,
         title=title,
         course=course,
-        files=_files(keys["files"]),
+        files=files,
+        notebooks=notebooks,
         parts=parts,
         policy=read_policy(keys, course.policy),
         places=places,
@@ -207,9 +215,9 @@ def _lab_options(keys: Keys, zone: tzinfo | None) -> dict[str, Any]:
     """Those of Lab's optional fields that the file sets."""
     options: dict[str, Any] = {}
     if "kit" in keys:
-        options["kit_files"] = tuple(_staff_file(item) for item in keys["kit"].items())
+        options["kit_files"] = tuple(staff_file(item) for item in keys["kit"].items())
     if "provided" in keys:
-        options["provided"] = tuple(_staff_file(item) for item in keys["provided"].items())
+        options["provided"] = tuple(staff_file(item) for item in keys["provided"].items())
     if "setup" in keys:
         options["setup"] = keys["setup"].text()
         parse_python(keys["setup"], options["setup"])
@@ -227,26 +235,3 @@ def _lab_options(keys: Keys, zone: tzinfo | None) -> dict[str, Any]:
         except ValueError as error:
             keys["due"].fail(f"{error}.")
     return options
-
-
-def _files(node: Node) -> tuple[str, ...]:
-    for item in node.items():
-        name = item.text().strip()
-        path = PurePosixPath(name)
-        if path.name != name or "\\" in name or "," in name or not path.suffix:
-            item.fail(
-                f"'{name}' must be one file's name, with no folder. "
-                "For several, write files: [a.py, b.py]."
-            )
-    if not any(name.endswith(".py") for name in node.texts()):
-        node.fail(
-            "'files' names no Python file. Add the one that students hand in, such as lab.py."
-        )
-    return tuple(dict.fromkeys(node.texts()))
-
-
-def _staff_file(node: Node) -> str:
-    path = PurePosixPath(_path_text(node))
-    if path.is_absolute() or ".." in path.parts or not path.parts:
-        node.fail(f"'{path}' must be in this lab's folder. Copy it there, and give its name.")
-    return str(path)

@@ -120,18 +120,26 @@ class Node(Struct, frozen=True):
             self.fail(f"'{self.key}' can't be '{word}'. {suggestion(word, choices)}")
         return word
 
-    def items(self) -> list[Node]:
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.raw, yaml.MappingNode)
+
+    def items(self, *, keep_empty: bool = False) -> list[Node]:
         """The entries of a list. A lone value counts as a list of one."""
         if not isinstance(self.raw, yaml.SequenceNode):
             return [self]
         nodes = [Node(raw, self.path, self.key) for raw in self.raw.value]
-        return [node for node in nodes if not node.is_empty]
+        return [node for node in nodes if keep_empty or not node.is_empty]
 
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text().strip() for item in self.items())
 
-    def mapping(self, keys: Collection[str] | None = None, *, _depth: int = 0) -> Keys:
+    def mapping(self, keys: Collection[str] | None = None) -> Keys:
         """The entries that have a value. With `keys`, any other key is a mistake."""
+        return {key: node for key, node in self.entries(keys).items() if not node.is_empty}
+
+    def entries(self, keys: Collection[str] | None = None, *, _depth: int = 0) -> Keys:
+        """The same, with those that YAML takes for empty, such as `null`."""
         if not isinstance(self.raw, yaml.MappingNode) or _depth > _DEEPEST_MERGE:
             example = f", such as '{next(iter(keys))}: ...'" if keys else ""
             self.fail(
@@ -145,14 +153,14 @@ class Node(Struct, frozen=True):
             key = label.text().strip()
             if key == "<<":
                 for source in Node(raw_value, self.path, key).items()[:_MOST_MERGED]:
-                    inherited = source.mapping(keys, _depth=_depth + 1) | inherited
+                    inherited = source.entries(keys, _depth=_depth + 1) | inherited
                 continue
             if keys is not None:
                 key = self._known_key(label, keys)
             if key in found:
                 label.fail(f"'{key}' is given twice, first on line {found[key].line}. Keep one.")
             found[key] = Node(raw_value, self.path, key)
-        return {key: node for key, node in (inherited | found).items() if not node.is_empty}
+        return inherited | found
 
     def _known_key(self, label: Node, keys: Collection[str]) -> str:
         """Forgives capitals, and a space or a hyphen for an underscore."""

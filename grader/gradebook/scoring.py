@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from grader.course import Lab
 from grader.course.rubric import prerequisites
 from grader.formats.text import listed, points
@@ -67,6 +69,9 @@ class Scorer:
             for test in self.tests[part.name]
             if test.id in outcomes
         ]
+        for each in result.tests:
+            if each.outcome.faults:
+                each.outcome = _priced(each.outcome, part, result.tests)
         result.score = _earned(part, result.tests)
         if result.tests and not result.passed:
             without_rules = _earned(part, [each for each in result.tests if not each.test.rule])
@@ -108,6 +113,13 @@ def _recognise(mistake: Mistake, parts: list[PartResult]) -> None:
             # The first part that it fails is the mistake itself. Without that, its knock-on
             # effects prove nothing.
             return
+
+
+def _priced(outcome: Outcome, part: Part, results: list[TestResult]) -> Outcome:
+    """Each fault costs the same, until the test's share of the points is gone."""
+    share = part.points / sum(result.test.weight for result in results if not result.test.rule)
+    credit = max(ZERO, 1 - part.each * outcome.faults / share) if share else ZERO
+    return replace(outcome, credit=credit, word="partial" if credit else "failed")
 
 
 def _earned(part: Part, results: list[TestResult]) -> Fraction | None:

@@ -14,7 +14,7 @@ from .mentions import read_mentions
 from .names import is_safe_name as is_safe_name
 from .neighbours import bring_along, files_beside
 from .notebook.reader import Code, NotPython
-from .picking import ExpectedFiles, Undecided, pick_files
+from .picking import ExpectedFiles, Undecided, as_named, pick_files
 
 
 class Found(Struct):
@@ -38,7 +38,7 @@ def find_files(
             written |= code.written
         else:
             found.files[wanted] = originals[name]
-            if posixpath.basename(name) != wanted:
+            if posixpath.basename(name) != posixpath.basename(wanted):
                 found.notes.append(f"Read {name} as {wanted}.")
     for wanted in sought:
         if wanted in picks:
@@ -47,7 +47,7 @@ def find_files(
             found.files[wanted] = written[wanted]
             found.notes.append(f"Read what %%writefile writes to {wanted}.")
         else:
-            found.notes.append(f"{wanted} was not handed in.")
+            found.notes.append(f"{as_named(wanted, sought[wanted])} was not handed in.")
     bring_along(found.files, found.notes, originals, picks, written)
     return found
 
@@ -80,11 +80,12 @@ def _take_code(
     if is_written:
         found.notes.append(f"Graded the {wanted} that {name} writes with %%writefile.")
         return code
-    if code.is_notebook:
+    named = as_named(wanted, tested)
+    if code.is_notebook and named == wanted:
         counting = "Cell numbers count text cells too."
         found.notes.append(f"Read the code cells of {name} as {wanted}. {counting}")
-    elif posixpath.basename(name) != wanted:
-        found.notes.append(f"Read {name} as {wanted}.")
+    elif posixpath.basename(name) != posixpath.basename(named):
+        found.notes.append(f"Read {name} as {named}.")
     found.notes += code.notes
     return code
 

@@ -42,4 +42,4 @@ def resembles(name: str, wanted: str) -> bool:
     if wanted.endswith(".py"):
         return essence(wanted) in possible_essences(name)
     stem, ending = posixpath.splitext(posixpath.basename(name).casefold())
-    return wanted.casefold() in (stem + ending, _bare(stem) + ending)
+    return posixpath.basename(wanted).casefold() in (stem + ending, _bare(stem) + ending)

@@ -50,7 +50,8 @@ def bring_along(
     """
     if len(originals) == len(picks) and not written:
         return
-    home = posixpath.dirname(next(iter(picks.values())))
+    originals, picks = _with_its_package(originals, picks)
+    home = home_of(picks)
     prefix = f"{home}/" if home else ""
     delivery = _Delivery(files, notes)
     delivery.add_written(written)
@@ -62,7 +63,7 @@ def bring_along(
     nearby = {name.removeprefix(prefix): name for name in rest if name.startswith(prefix)}
     needs = _needs_of(picks, nearby, originals, home)
 
-    modules = {name: wanted.removesuffix(".py") for wanted, name in picks.items()}
+    modules = {name: wanted.removesuffix(".py").replace("/", ".") for wanted, name in picks.items()}
     for target, name in _without_second_copies(needs.placed, home).items():
         if name in modules and target.endswith(".py"):
             if target.removesuffix(".py") not in sys.stdlib_module_names:
@@ -79,6 +80,37 @@ def bring_along(
             f"Your code can't open {some(list(needs.out_of_reach))} here: it sees only its own "
             "folder and those inside. Move the file there, and leave the ../ out of its path."
         )
+
+
+def home_of(picks: Mapping[str, str]) -> str:
+    """The folder that imports start from: the main file's, or the one above its package."""
+    wanted, name = next(iter(picks.items()))
+    folder = posixpath.dirname(name)
+    if not _is_in_its_package(name, wanted):
+        return folder
+    return folder.removesuffix(posixpath.dirname(wanted)).rstrip("/")
+
+
+def _is_in_its_package(name: str, wanted: str) -> bool:
+    package = posixpath.dirname(wanted)
+    return not package or f"/{posixpath.dirname(name)}".endswith(f"/{package}")
+
+
+def _with_its_package(
+    originals: Mapping[str, bytes], picks: Mapping[str, str]
+) -> tuple[Mapping[str, bytes], Mapping[str, str]]:
+    """If the package's folder was lost or renamed, the code beside the main file is put in it."""
+    wanted, name = next(iter(picks.items()))
+    if _is_in_its_package(name, wanted):
+        return originals, picks
+    folder = posixpath.dirname(name)
+    package = posixpath.join(folder, posixpath.dirname(wanted))
+    beside = [path for path in originals if posixpath.dirname(path) == folder and is_code(path)]
+    moved = {path: posixpath.join(package, posixpath.basename(path)) for path in beside}
+    copies = {new: originals[old] for old, new in moved.items()}
+    kept = {path: data for path, data in originals.items() if path not in picks.values()}
+    picks = {target: moved.get(path, path) for target, path in picks.items()}
+    return {**{p: originals[p] for p in picks.values() if p in originals}, **kept, **copies}, picks
 
 
 def _needs_of(

@@ -9,7 +9,7 @@ from grader.model import Submission
 
 from .handins import Handin
 from .locate import Found, find_files
-from .picking import ExpectedFiles, Undecided, main_file
+from .picking import ExpectedFiles, Undecided, as_named, main_file
 from .unpacking import unpack
 
 
@@ -71,5 +71,6 @@ def _find_work(
     except Undecided as reason:
         return Found(notes=[str(reason)])
     if handin.is_lone_file:  # It is meant to have another name, so that is no news.
-        found.notes = [note for note in found.notes if note != f"Read {first} as {wanted}."]
+        no_news = f"Read {first} as {as_named(wanted, sought[wanted])}."
+        found.notes = [note for note in found.notes if note != no_news]
     return found

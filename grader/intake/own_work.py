@@ -19,8 +19,9 @@ from .handins import Handin
 from .locate import find_files
 from .names import resembles
 from .needs import Needs, is_code
+from .neighbours import home_of
 from .opening import open_handin
-from .picking import ExpectedFiles, Undecided, main_file, pick_files
+from .picking import ExpectedFiles, Undecided, as_named, main_file, pick_files
 from .unpacking import unpack
 
 _MOST_FILES = 60
@@ -46,26 +47,30 @@ def read_own_work(path: Path, sought: ExpectedFiles, *, looks_above: bool = True
             entries, chosen = _with_what_it_needs(folder, entries, picks, looks_above=looks_above)
     submission = next(open_handin(Handin((Student("you"),), entries), sought, chosen))
     if submission.problem == "missing":
-        raise UserError(
-            f"There is no {next(iter(sought))} in {folder}. Go to its folder, or give its path."
-        )
+        first = as_named(*next(iter(sought.items())))
+        raise UserError(f"There is no {first} in {folder}. Go to its folder, or give its path.")
     if submission.problem:
         raise UserError(" ".join(submission.notes))
     return replace(submission, notes=(*notes, *submission.notes))
 
 
 def _wanted(name: str, sought: ExpectedFiles) -> str:
-    return name if name in sought else main_file(sought)
+    """Which of the lab's files one of this name is taken for."""
+    for wanted, tested in sought.items():
+        if posixpath.basename(as_named(wanted, tested)) == name:
+            return wanted
+    return main_file(sought)
 
 
 def _candidates(path: Path, sought: ExpectedFiles) -> tuple[list[Entry], dict[str, str]]:
     """The files that could be the lab's, and which of them certainly are."""
     if path.is_dir():
         disk = Disk(path)
-        chosen = {name: name for name in sought if (path / name).is_file()}
-        entries = [file_entry(path / name) for name in chosen]
+        named = {wanted: as_named(wanted, tested) for wanted, tested in sought.items()}
+        chosen = {wanted: name for wanted, name in named.items() if (path / name).is_file()}
+        entries = [file_entry(path / name).renamed(name) for name in chosen.values()]
         if not any(name.endswith(".py") for name in chosen):
-            return entries + [e for e in _nearby(disk) if e.name not in chosen], chosen
+            return entries + [e for e in _nearby(disk) if e.name not in chosen.values()], chosen
     else:
         disk = Disk(path.parent)
         chosen = {_wanted(path.name, sought): clean_name(path.name)}
@@ -107,7 +112,7 @@ def _with_what_it_needs(
     given = _from(top, folder)
     starts = {wanted: posixpath.join(given, name) for wanted, name in picks.items()}
     taken = {starts[wanted]: by_name[name] for wanted, name in picks.items()}
-    home = posixpath.dirname(next(iter(starts.values())))
+    home = home_of(starts)
     disk = Disk(top, home=home, lab_files=picks, given=taken)
     needs = Needs(disk, home, _from(top, _workplace(folder, top)))
     needs.follow(starts)
@@ -115,7 +120,7 @@ def _with_what_it_needs(
     taken |= {entry.name: entry for entry in _as_many_as_fit(map(disk.entry, paths))}
     # Such as `project`, for project/tools/text.py that is imported as `tools.text`.
     roots = [path.removesuffix(target).rpartition("/")[0] for target, path in needs.placed.items()]
-    root = posixpath.commonpath([given, *roots])
+    root = posixpath.commonpath([given, home, *roots])
     prefix = f"{root}/" if root else ""
     return (
         [entry.renamed(path.removeprefix(prefix)) for path, entry in taken.items()],

@@ -21,6 +21,11 @@ from .notebook.reader import NotPython
 ExpectedFiles = Mapping[str, frozenset[str]]
 """Each file that a lab asks for, with the names that its tests take from it."""
 
+
+class InANotebook(frozenset[str]):
+    """The tested names of a Python file that the lab asks for as a notebook."""
+
+
 _MOST_IMPORTS = 200
 _MOST_NAMES_SHOWN = 5
 _NUMBERED_COPY = re.compile(r"(\(\d+\)|-\d+)\.\w+$")
@@ -34,6 +39,15 @@ class Undecided(Exception):
 def main_file(expected: ExpectedFiles) -> str:
     """The first Python file. Every lab has one."""
     return next(name for name in expected if name.endswith(".py"))
+
+
+def as_named(wanted: str, tested: frozenset[str]) -> str:
+    """As students know the file."""
+    return wanted.removesuffix(".py") + ".ipynb" if isinstance(tested, InANotebook) else wanted
+
+
+def _ends_in(name: str, wanted: str) -> bool:
+    return f"/{name}".endswith(f"/{wanted}")
 
 
 def pick_files(
@@ -54,14 +68,15 @@ def pick_files(
             if pick := _pick_by_name(wanted, expected[wanted], free, notes):
                 picks[wanted] = pick
     for wanted in expected:
-        if wanted not in picks and wanted.endswith(".py"):
+        if wanted not in picks and wanted.endswith(".py") and not _ends_in(wanted, "__init__.py"):
             free = _free_files(wanted, expected, originals, picks)
             if pick := _pick_by_content(wanted, expected[wanted], free):
                 picks[wanted] = pick
 
     code = [wanted for wanted in expected if wanted.endswith(".py") and wanted in picks]
     if not code:
-        raise Undecided(_why_nothing(main_file(expected), originals))
+        main = main_file(expected)
+        raise Undecided(_why_nothing(as_named(main, expected[main]), originals))
     return {wanted: picks[wanted] for wanted in [*code, *expected] if wanted in picks}
 
 
@@ -69,18 +84,27 @@ def _free_files(
     wanted: str, expected: ExpectedFiles, originals: Mapping[str, bytes], picks: Mapping[str, str]
 ) -> dict[str, bytes]:
     """The originals that are neither picked nor named as another of the lab's files."""
-    others = [name for name in expected if name != wanted]
+    others = [other for other in expected if other != wanted]
+    other_names = set(map(posixpath.basename, others)) - {posixpath.basename(wanted)}
+
+    def is_anothers(name: str) -> bool:
+        longer = (other for other in others if not _ends_in(wanted, other))
+        return posixpath.basename(name) in other_names or any(_ends_in(name, o) for o in longer)
+
     return {
         name: content
         for name, content in originals.items()
-        if name not in picks.values() and posixpath.basename(name) not in others
+        if name not in picks.values() and not is_anothers(name)
     }
 
 
 def _pick_by_name(
     wanted: str, tested: frozenset[str], files: dict[str, bytes], notes: list[str]
 ) -> str | None:
-    exact = [name for name in files if posixpath.basename(name) == wanted]
+    named = as_named(wanted, tested)
+    exact = [name for name in files if _ends_in(name, named)]
+    if not exact:  # Some platforms lose a package's folder.
+        exact = [name for name in files if _ends_in(name, posixpath.basename(named))]
     if len(files) == 1 and exact:  # The usual case, in which nothing need be parsed.
         return exact[0]
 
@@ -93,7 +117,7 @@ def _pick_by_name(
             for name in similar
             if ".py" in name.lower() or name in definers or name.endswith(".ipynb")
         ]
-    candidates = _best_named(exact, similar)
+    candidates = _best_named(exact, similar, is_notebook=named.endswith(".ipynb"))
     if not candidates:
         return None
 
@@ -109,16 +133,16 @@ def _pick_by_name(
     return pick
 
 
-def _best_named(exact: list[str], similar: list[str]) -> list[str]:
+def _best_named(exact: list[str], similar: list[str], *, is_notebook: bool) -> list[str]:
     """The files whose names make the strongest claim, and an equal one."""
-    scripts = [name for name in similar if not name.lower().endswith(".ipynb")]
+    of_its_kind = [name for name in similar if name.lower().endswith(".ipynb") == is_notebook]
     if not exact:
-        return scripts or similar
+        return of_its_kind or similar
     least_depth = min(name.count("/") for name in exact)
     shallowest = [name for name in exact if name.count("/") == least_depth]
     # A numbered copy beside it, such as lab (1).py, is as likely the later one.
     folder = posixpath.dirname(shallowest[0])
-    beside = [name for name in scripts if posixpath.dirname(name) == folder]
+    beside = [name for name in of_its_kind if posixpath.dirname(name) == folder]
     return shallowest + [name for name in beside if _NUMBERED_COPY.search(name)]
 
 
@@ -129,7 +153,8 @@ def _pick_by_content(wanted: str, tested: frozenset[str], files: dict[str, bytes
         candidates = [name for name, count in counts.items() if count == most]
     else:
         candidates = [name for name in files if name.lower().endswith((".py", ".ipynb"))]
-    candidates = [name for name in candidates if name.lower().endswith(".py")] or candidates
+    ending = posixpath.splitext(as_named(wanted, tested))[1]
+    candidates = [name for name in candidates if name.lower().endswith(ending)] or candidates
     _require_alike(wanted, candidates, files)
     return candidates[0] if candidates else None
 

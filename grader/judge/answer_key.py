@@ -18,6 +18,16 @@ Place = Literal["across", "beside", "both"]
 """Where a test runs: across the boundary from the student's code, beside it, or both."""
 
 
+class Pictures(Struct, frozen=True, omit_defaults=True):
+    """What the reference plotted and drew, as the sandbox describes it."""
+
+    figure: str = ""
+    images: tuple[bytes, ...] = ()
+    """A PNG for each axes. It is empty for one that shares the figure before it."""
+    drawing: str = ""
+    is_blank: bool = True
+
+
 class Answer(Struct, frozen=True, omit_defaults=True):
     """What the reference did with one call. Values are in the sandbox's wire format."""
 
@@ -29,6 +39,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     output: str = ""
     arguments: str = ""
     picture: str = ""
+    pictures: Pictures | None = None
 
 
 class KeyEntry(Struct, omit_defaults=True):
@@ -56,6 +67,10 @@ class KeyEntry(Struct, omit_defaults=True):
     seconds_to_collect: float = 0
     imports_as_written: bool = False
     """The test is about what importing the module does, so nothing is left out or silenced."""
+    only_reads: bool = False
+    """Its line takes nothing but data from the module, and so leaves it as it was imported."""
+    expected: str = ""
+    """What the reference did, for a kind of check that has a form of its own for that."""
 
     @property
     def key(self) -> str:
@@ -78,6 +93,8 @@ class AnswerKey(Struct):
     import_seconds: float = 0
     """What importing the reference takes."""
     is_of_kit_1: bool = False
+    libraries: list[str] = field(default_factory=list)
+    """The packages that must be installed wherever the lab is run."""
 
     def tests_run_programs(self, bundle: LabBundle) -> bool:
         if self.runs_programs is not None:
@@ -106,6 +123,8 @@ def solution_files(bundle: LabBundle) -> dict[str, bytes]:
 def bundle_digest(bundle: LabBundle) -> str:
     """Covers all of the lab that could change an outcome, and not the installed libraries."""
     reference = {**solution_files(bundle), CHECKS_FILE: bundle.reference.get(CHECKS_FILE, b"")}
+    if any(check.kind == "student_tests" for check in bundle.checks):
+        reference |= {n: data for n, data in bundle.reference.items() if n.startswith("mistakes/")}
     checks = sorted(check.id for check in bundle.checks)
     return digest(
         [

@@ -58,7 +58,7 @@ class Bench:
         except OSError as error:
             raise SandboxError(f"a scratch folder could not be made: {error}") from error
         self._launchers[0].warm_up()
-        modules = [module_of(name) for name in bundle.files if name.endswith(".py")]
+        modules = [module_of(name) for name in bundle.graded_files]
         self.supervisor = Supervisor(self._launchers[0])
         self.student = Sandbox(self.supervisor, modules)
         self.tape = RecordedChannel(
@@ -84,6 +84,7 @@ class Bench:
             libraries=self._libraries(with_tools=True) if guest else self._lab_libraries,
             guest=guest,
             guest_options=guest_options,
+            keeps_large_files=is_on("kept-data"),
         )
 
     def _libraries(self, *, with_tools: bool) -> list[str]:

@@ -17,6 +17,7 @@ from grader.sandbox.host.launcher import SandboxError
 from .answer_key import AnswerKey, KeyEntry
 from .bench import Bench
 from .budget import Patience, Stuck, watchdog
+from .libraries import require_libraries
 from .submission import Conditions, LoadedSubmission
 
 _WITNESSES = 4
@@ -65,6 +66,7 @@ class Judge:
         If `fail_fast`, stop at the first failure. If `at_home`, don't keep the student waiting.
         Raises SandboxError or LabError if the fault is not the student's.
         """
+        require_libraries(self.key.libraries, self.bundle.lab)
         request = _Request(
             files=files,
             entries=[
@@ -108,7 +110,7 @@ class Judge:
             submission.clear_demos()
         for kind, checks in self._kinds.items():
             kind.inspect(checks, submission)
-        submission.load()
+        submission.load(imports=bool(self.key.names))
         return submission
 
     def _run_on(self, submission: LoadedSubmission, request: _Request) -> Run:
@@ -140,12 +142,19 @@ class Judge:
             return
         last = [entry for entry in entries if self._kind_of(entry).judges_last]
         first = [entry for entry in entries if not self._kind_of(entry).judges_last]
-        # Public tests go first, so that no process that has seen a hidden input runs one.
-        yield from self._with_retries(
-            [entry for entry in first if not entry.test.hidden], submission
-        )
-        yield from self._with_retries([entry for entry in first if entry.test.hidden], submission)
+        # Those that only read can share the import that loading has just made.
+        yield from self._public_first([entry for entry in first if entry.only_reads], submission)
+        if any(entry.only_reads and entry.test.hidden for entry in first):
+            submission.supervisor.stop()
+        rest = [entry for entry in first if not entry.only_reads]
+        yield from self._public_first(rest, submission)
         yield from self._by_kind(last, submission)
+
+    def _public_first(self, entries: list[KeyEntry], submission: LoadedSubmission) -> Results:
+        """So that no process that has seen a hidden input runs a public test."""
+        for hidden in (False, True):
+            own = [entry for entry in entries if entry.test.hidden == hidden]
+            yield from self._with_retries(own, submission)
 
     def _kind_of(self, entry: KeyEntry) -> Kind:
         return kind_named(self.bench.checks[entry.test.check].kind)

@@ -59,6 +59,7 @@ def program_of(source: Source) -> Program:
         reuses_process=is_on("reused-process") and source.keeps_to_itself,
         is_slow_to_start=source.imports_libraries,
         is_notebook=any(source_file.cells for source_file in source.own),
+        watches_figures=source.has_figures,
     )
 
 

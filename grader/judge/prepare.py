@@ -16,11 +16,13 @@ from grader.analysis.source import Source, SourceFile
 from grader.errors import LabError, suggestion
 from grader.judge.kinds.interface import BrokenCheck, by_kind, reference_fails
 from grader.judge.kinds.pytest.guards import with_tripwire
+from grader.model import LabBundle
 
 from .answer_key import CHECKS_FILE, AnswerKey, KeyEntry, solution_files
 from .bench import Bench, defined_in
 from .budget import Stuck, watchdog
 from .lab_setup import names_in_setup
+from .libraries import is_available, libraries_needed, require_libraries
 from .submission import Conditions, LoadedSubmission
 
 
@@ -42,17 +44,22 @@ def loaded_reference(
     source.files = with_tripwire(source.files, bundle.files)
     key = AnswerKey(tape=bench.tape.tape)
     reference = LoadedSubmission(bench, key, source, Conditions(is_reference=True))
+    needed = libraries_needed(source, bundle)
+    key.libraries = list(filter(is_available, needed))
+    if _depends_on_its_top_level(source, bundle):
+        require_libraries(needed, bundle.lab)
     try:
         with watchdog():
             _check_syntax(reference)
             shared = _names_in_setup(bundle.setup, places)
             _validate(reference)
-            reference.load()
+            reference.load(imports=_is_imported(bundle))
             if reference.loaded.fatal:
                 raise reference_fails(bundle.checks[0], "to load", reference.loaded.fatal)
             _share_out_names(reference, shared)
             yield reference
     except BrokenCheck as broken:
+        require_libraries(needed, bundle.lab)
         notes = "".join(f"\nIn the reference: {note}" for note in reference.loaded.notes)
         raise LabError(
             f"{places.get(broken.check.id, bundle.lab)}: {broken.message}{notes}"
@@ -63,6 +70,17 @@ def loaded_reference(
         ) from None
     finally:
         bench.supervisor.stop()
+
+
+def _is_imported(bundle: LabBundle) -> bool:
+    kinds = [kind for kind in by_kind(bundle.checks) if not kind.judges_last]
+    return not kinds or any(kind.imports_the_code for kind in kinds)
+
+
+def _depends_on_its_top_level(source: Source, bundle: LabBundle) -> bool:
+    """Then leaving out what uses a missing library could give wrong answers, and no error."""
+    is_notebook = any(source_file.cells for source_file in source.own)
+    return is_notebook or bundle.compares("figure") or bundle.compares("drawing")
 
 
 def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> AnswerKey:

@@ -67,6 +67,9 @@ class Evidence(Struct):
     probes_reached: set[int] = field(default_factory=set)
     names_used: set[str] = field(default_factory=set)
     ran_program: bool = False
+    notes: list[str] = field(default_factory=list)
+    is_as_imported: bool = False
+    """Since the last import, tests have only read variables."""
     protections: tuple[str, ...] = ()
     runaways: Runaways = field(default_factory=Runaways)
     patience: Patience = field(default_factory=Patience)
@@ -107,6 +110,7 @@ class LoadedSubmission:
         """What each kind of check found in the source, by the kind's name."""
         self.supervisor = bench.supervisor
         self.sandbox = bench.student
+        self._current_budget = Budget()
         self._began = 0.0
         self._cut: Cut | None = None
 
@@ -136,18 +140,20 @@ class LoadedSubmission:
         if self.key.names and not self.bench.bundle.strict:
             self.demos = leave_out_demos(self.source, self.key.names)
 
-    def load(self) -> None:
+    def load(self, *, imports: bool) -> None:
+        """Unless it `imports`, its tests only run it as a program, or only read it."""
         bundle, source = self.bench.bundle, self.source
         self._connect()
-        if self.conditions.is_reference:
-            self.loaded = load_reference(source, self.sandbox, bundle)
-        elif not self.key.names:  # Its tests only run it as a program, or only read it.
+        if not imports:
             self.sandbox.load(program_of(source))
+        elif self.conditions.is_reference:
+            self.loaded = load_reference(source, self.sandbox, bundle)
         else:
             loader = Loader(source, self.sandbox, self._import_budget())
             self.loaded = loader.load_strictly() if bundle.strict else loader.load_mending()
-        if self.key.names or self.conditions.is_reference:
+        if imports:
             self.loaded.seconds = self.supervisor.wall_used()
+            self.evidence.is_as_imported = True
         self._note_protections()
 
     def notes(self) -> list[str]:
@@ -157,6 +163,7 @@ class LoadedSubmission:
             *self.demos.notes,
             *self.loaded.notes,
             *redefinition_notes(self.source),
+            *self.evidence.notes,
         ]
 
     def _connect(self) -> None:
@@ -179,6 +186,7 @@ class LoadedSubmission:
         conditions = self.conditions
         is_usual = not (conditions.is_reference or conditions.stand_ins or conditions.fail_fast)
         if len(requests) > 1 and is_usual and is_on("asking-ahead"):
+            self.evidence.is_as_imported = False
             self.supervisor.ask_ahead(requests, for_asking_ahead(self.bench.bundle.limits))
 
     # One test
@@ -197,14 +205,25 @@ class LoadedSubmission:
         with `install_stand_ins`, unless the checkpoint that it starts from has them. With
         `keeps_folder`, the test is known to write nothing there."""
         budget = self._budget(entry, setup_seconds)
+        self._current_budget = budget
         self._began = monotonic()
         self._cut = None
+        self.evidence.is_as_imported = False
         self.sandbox.begin(budget, fresh=fresh, echo=echo, start=start)
         self.bench.tape.is_bypassed = bool(self.conditions.stand_ins)
         self.bench.reference.begin(self._budget_for_the_reference(budget), fresh=fresh)
         if echo and (self.supervisor.may_write or not keeps_folder):
             self.supervisor.prepare_folder()
         wind_watchdog(budget)
+
+    def begin_again(self) -> None:
+        """The same test from its start, with its whole time and a new folder."""
+        self.sandbox.begin(self._current_budget)
+
+    def begin_reading(self, entry: KeyEntry | None = None) -> None:
+        """For a test that only reads variables. It goes on with the last import, if it can."""
+        can_go_on = self.evidence.is_as_imported and self.supervisor.is_running
+        self.begin_test(entry, fresh=not (can_go_on and is_on("one-import")))
 
     def install_stand_ins(self) -> None:
         for name in self.conditions.stand_ins:
@@ -250,10 +269,17 @@ class LoadedSubmission:
             budget = budget_for(limits, seconds)
         budget = replace(
             budget,
-            setup_seconds=_IMPORT_MULTIPLE * (setup_seconds + self.loaded.seconds),
+            setup_seconds=_IMPORT_MULTIPLE * (setup_seconds + self._import_seconds()),
             watches_exactness=conditions.watches_exactness,
         )
         return self._hurried(budget, entry) if entry and not conditions.is_reference else budget
+
+    def _import_seconds(self) -> float:
+        """A program that was never imported may yet have to load its libraries."""
+        if self.loaded.seconds or not self.source.imports_libraries:
+            return self.loaded.seconds
+        unknown = self.source.libraries.difference(self.key.libraries)
+        return LIBRARY_IMPORT_SECONDS / _IMPORT_MULTIPLE if unknown else 0
 
     def _hurried(self, budget: Budget, entry: KeyEntry) -> Budget:
         """With the two ways in which a student's test can end before its limit."""

@@ -114,7 +114,7 @@ def run_program(
     command = " ".join([f"python {module.__name__}.py", *args])
     sandbox.record.calls.append(Call(command))
     exit_code, written = sandbox.request("run", module.__name__, list(args), given)
-    texts = {name: decode_text(data) for name, data in written.items()}
+    texts = {name: decode_text(data) for name, data in written.items() if data != given.get(name)}
     return _observation(sandbox, since, exit_code=exit_code, files=texts)
 
 

@@ -1,8 +1,19 @@
 """The records that pass between stages."""
 
 from .codec import digest, from_json, to_json
-from .lab import Check, LabBundle, Lateness, LateStep, Limits, Part
-from .results import ENGINE_REVISION, Failure, Mistake, Outcome, Plan, Run, Test, storable
+from .lab import Check, LabBundle, Lateness, LateStep, Limits, Part, ProgramRun, Style
+from .results import (
+    ENGINE_REVISION,
+    Failure,
+    Image,
+    Mistake,
+    Outcome,
+    Plan,
+    Remark,
+    Run,
+    Test,
+    storable,
+)
 from .scorecard import Adjustment, PartResult, Report, Scorecard, SlipDays, Status, TestResult
 from .submission import Student, Submission
 
@@ -11,6 +22,7 @@ __all__ = [
     "Adjustment",
     "Check",
     "Failure",
+    "Image",
     "LabBundle",
     "LateStep",
     "Lateness",
@@ -20,12 +32,15 @@ __all__ = [
     "Part",
     "PartResult",
     "Plan",
+    "ProgramRun",
+    "Remark",
     "Report",
     "Run",
     "Scorecard",
     "SlipDays",
     "Status",
     "Student",
+    "Style",
     "Submission",
     "Test",
     "TestResult",

@@ -34,15 +34,43 @@ class Lateness(Struct, frozen=True):
     """Shortest first, and in place of `percent_per_day`. Later than the last costs everything."""
 
 
+Match = Literal["lines", "words", "numbers", "exact"]
+
+
+class ProgramRun(Struct, frozen=True, omit_defaults=True):
+    """One use of a whole program. Nothing in it depends on the program's language."""
+
+    program: str = ""
+    """Which of the lab's files is run, unless it is the first."""
+    typed: str = ""
+    args: tuple[str, ...] = ()
+    texts: tuple[tuple[str, str], ...] = ()
+    """Files to put in its folder, each as its name and its text."""
+    copies: tuple[str, ...] = ()
+    """Files of the lab's to put there too."""
+    draws: tuple[str, ...] = ()
+    match: Match = "lines"
+
+
+class Style(Struct, frozen=True, omit_defaults=True):
+    """Which of ruff's rules apply."""
+
+    select: tuple[str, ...]
+    ignore: tuple[str, ...] = ()
+    line_length: int = 88
+    preview: bool = False
+
+
 class Check(Struct, frozen=True, omit_defaults=True):
     """One entry of a rubric, with all that bears on its outcome and nothing else.
 
     It stands for one or more tests.
     """
 
-    kind: Literal["call", "generate", "pytest", "doctest", "rule"]
+    kind: Literal["call", "generate", "pytest", "doctest", "rule", "run", "lint", "student_tests"]
     text: str
-    """As the author wrote it: the call, the pytest id, what has the doctests, or the rule."""
+    """The call, the pytest id, what has the doctests, the rule, the run's name, or the file of the
+    student's tests."""
     hidden: bool = False
     compare: tuple[str, ...] = ()
     tolerance: float = 1e-9
@@ -53,9 +81,15 @@ class Check(Struct, frozen=True, omit_defaults=True):
     examples: int = 0
     """How many inputs a `generate` line draws."""
     subject: str = ""
-    """What a rule is about, such as a function or a file."""
+    """What a rule is about, such as a function or a file; or the file that students test."""
     forbidden: bool = False
     """Whether a rule forbids its text, or else requires it."""
+    allowed: tuple[str, ...] = ()
+    """Helpers that a ban doesn't look into."""
+    run: ProgramRun | None = None
+    style: Style | None = None
+    mistakes: tuple[str, ...] = ()
+    """Those that the student's tests are to catch, if not all."""
 
     @property
     def id(self) -> str:
@@ -78,6 +112,8 @@ class Part(Struct, frozen=True):
     all_or_nothing: bool = False
     requires: tuple[str, ...] = ()
     hint: str = ""
+    each: Fraction = Fraction(1)
+    """What each of an outcome's `faults` costs."""
 
 
 class LabBundle(Struct, frozen=True):
@@ -88,7 +124,7 @@ class LabBundle(Struct, frozen=True):
 
     lab: str
     files: tuple[str, ...]
-    """The names of those that a student hands in."""
+    """The names of those that a student hands in. A notebook is known as a .py file here."""
     checks: tuple[Check, ...]
     staff_files: Mapping[str, bytes]
     """From the lab's folder under assignments/."""
@@ -103,3 +139,16 @@ class LabBundle(Struct, frozen=True):
     """The calls that each `generate` check stands for, by its id."""
     kit: tuple[str, ...] = ()
     """The staff's files that students get, though nothing imports them."""
+
+    @property
+    def code_files(self) -> list[str]:
+        return [name for name in self.files if name.endswith(".py")]
+
+    @property
+    def graded_files(self) -> list[str]:
+        """The code that staff's tests run: all but the student's own tests, if there is more."""
+        tests = {check.text for check in self.checks if check.kind == "student_tests"}
+        return [name for name in self.code_files if name not in tests] or self.code_files
+
+    def compares(self, aspect: str) -> bool:
+        return any(aspect in check.compare for check in self.checks)

@@ -30,6 +30,23 @@ DISPUTED = (
 """How the cause of a disputed outcome begins."""
 
 
+class Image(Struct, frozen=True):
+    caption: str
+    media_type: Literal["image/png", "image/svg+xml"]
+    data: bytes
+
+
+class Remark(Struct, frozen=True, omit_defaults=True):
+    """Something to change on one line."""
+
+    text: str
+    file: str
+    line: int
+    place: str
+    """As the student would look for it, such as "line 7"."""
+    source: str = ""
+
+
 class Failure(Struct, frozen=True, omit_defaults=True):
     cause: str
     call: str = ""
@@ -46,6 +63,12 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """Where `line` is in a notebook, such as "cell 3, line 2"."""
     is_refusal: bool = False
     """It failed because the sandbox refused something."""
+    dialogue: str = ""
+    """A program's screen, with the first wrong line marked."""
+    images: tuple[Image, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    stands_alone: bool = False
+    """Only a failure with the very same cause is like it."""
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -59,6 +82,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """The reference's helpers that it took to earn this credit."""
     signature: str = ""
     """The same for two submissions that fail this test in the same way."""
+    faults: int = 0
+    """If any, the rubric says what each costs, and the credit follows from that."""
 
     @property
     def is_disputed(self) -> bool:

@@ -20,6 +20,8 @@ Shortcut = Literal[
     "known-replies",  # Such a test passes if the reply is the reference's, and all that it sees.
     "narrow-collection",  # Beside the code, pytest collects only the test that is to run.
     "single-run",  # A test that only handles plain data is not run beside the code as well.
+    "one-import",  # Tests that only read variables share one run of the file.
+    "kept-data",  # A large file that the code hasn't changed isn't copied again for the next test.
 ]
 SWITCH = "GRADER_NO_SHORTCUTS"
 

@@ -108,7 +108,7 @@ def _gist(result: TestResult, failure: Failure) -> str:
     """What tells two causes on one line apart."""
     if result.outcome.word == "failed" and failure.source.startswith("return "):
         return ""  # Wrong values from one line are one cause.
-    if result.test.rule:
+    if result.test.rule or failure.stands_alone:
         return failure.cause
     return re.sub(_QUOTED_OR_NUMBER, "", failure.cause)
 
@@ -126,6 +126,9 @@ def facts(result: TestResult) -> list[tuple[str, str]]:
         rows.append(("", " " * column + "^"))
     rows.append((failure.place or f"line {failure.line}", failure.source))
     rows.append(("printed", failure.output))
+    rows.append(("screen", failure.dialogue))
+    for remark in failure.remarks:
+        rows.append((remark.place, f"{remark.source}\n{remark.text}".strip()))
     return [(label, inert(text)) for label, text in rows if text]
 
 
@@ -136,8 +139,8 @@ def message(result: TestResult, hint: str = "") -> str:
         return "" if result.outcome.word == "passed" else hint
     lines = [inert(failure.cause)]
     for label, text in facts(result):
-        lead = f"{label}: " if label else ""
-        lines.append(lead.ljust(_LABEL_WIDTH) + text.replace("\n", "\n" + " " * _LABEL_WIDTH))
+        lead = (f"{label}: " if label else "").ljust(_LABEL_WIDTH)
+        lines.append(lead + text.replace("\n", "\n" + " " * len(lead)))
     if failure.picture:
         lines.append(inert(failure.picture))
     return "\n".join(lines)

@@ -16,6 +16,7 @@ import jinja2
 from markupsafe import Markup
 
 from grader.formats.text import decode_text, inert, plural, points, signed
+from grader.model import Image
 
 from . import feedback
 from .stamps import Stamp
@@ -56,6 +57,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         points=points, signed=signed, plural=plural, picture=_picture, percent=_percent
     )
+    environment.filters.update(data_address=_data_address)
     environment.globals.update(feedback=feedback)
     return environment
 
@@ -67,6 +69,10 @@ def _inert_if_text(value: object) -> object:
 
 def _percent(share: float) -> str:
     return f"{float(share):.0%}"
+
+
+def _data_address(image: Image) -> str:
+    return f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
 
 
 def _picture(text: str) -> Markup:

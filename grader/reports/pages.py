@@ -42,6 +42,8 @@ def _remarks(card: Scorecard) -> dict[tuple[str, int], dict[str, str]]:
             if failure and failure.line:
                 causes = remarks.setdefault((failure.file, failure.line), {})
                 causes.setdefault(failure.cause, fold.first.test.name)
+            for remark in failure.remarks if failure else ():
+                remarks.setdefault((remark.file, remark.line), {})[remark.text] = ""
     return remarks
 
 

@@ -33,6 +33,9 @@ _ASCII_SIGNS = {"pass": "+", "fail": "x", "open": ".", "full": "#", "empty": "."
 # A failure's picture has the cells to blame in brackets, and the one in focus in parentheses.
 _BLAMED_CELL = r"\[[^\[\],]{1,8}\]"
 _FOCUSED_CELL = r"\([^(),]{1,8}\)"
+# A program's screen has a sign before its first wrong line.
+_MARKED_LINE = r"(?m)^> .*"
+_TYPED = r"«[^»\n]*»"
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -209,7 +212,11 @@ def _facts_grid(rows: list[tuple[str, str]], width: int, *, marks_difference: bo
         if marks_difference and label in ("expected", "actual"):
             # Cut and not wrapped, so that the mark stays under its place.
             text = shorten(text, max(_SHORTEST_CUT_VALUE, width - _ROOM_BESIDE_VALUE))
-        grid.add_row(label, Text(text, _FACT_STYLES.get(label, "")))
+        value = Text(text, _FACT_STYLES.get(label, ""))
+        if label == "screen":
+            value.highlight_regex(_TYPED, "cyan")
+            value.highlight_regex(_MARKED_LINE, "bold red")
+        grid.add_row(label, value)
     return grid
 
 

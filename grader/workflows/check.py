@@ -13,11 +13,12 @@ from grader.errors import UserError, suggestion
 from grader.gradebook.scoring import Scorer, total_up
 from grader.judge import kit_1
 from grader.judge.answer_key import AnswerKey
+from grader.judge.examples import Example, examples
 from grader.judge.judge import Judge
+from grader.judge.libraries import require_libraries
 from grader.model import Mistake, Plan, Run, Scorecard, Submission, from_json
 
 from .prepare import expected_files, read_bundle, record_key, secrets_of
-from .variants import Example, examples
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class Checker:
     def check(self, path: Path, part: str | None = None) -> Checked:
         from grader.intake import read_own_work  # Not before the sandbox is on its way up.
 
-        submission = read_own_work(path, expected_files(self._judge.bundle, self._judge.key))
+        sought = expected_files(self._lab, self._judge.bundle, self._judge.key)
+        submission = read_own_work(path, sought)
         run = self._judge.grade(submission.files, self._tests_to_run(part), at_home=True)
         if run.error:
             raise UserError(f"{run.error} Show this to your instructor.")
@@ -135,6 +137,7 @@ def checker(lab: Lab) -> Iterator[Checker]:
     """A kit brings its answer key. In a course, the reference is run first to make one."""
     bundle = read_bundle(lab)
     key = _key_of(lab.kit) if lab.kit else AnswerKey()
+    require_libraries(key.libraries, lab.name)
     with Judge(bundle, key, secrets_of(lab)) as judge:
         if not lab.kit:
             judge.key = record_key(judge.bench, lab)
@@ -179,8 +182,11 @@ def _places_to_look(course: Course, labs: list[Lab], path: Path | None) -> list[
 
 def _lab_worked_on(labs: list[Lab], place: Path) -> Lab | None:
     """The lab whose first file is `place`, or is in it. Of several, the one saved last."""
+    firsts = [(place / lab.files_as_named[0], lab) for lab in labs]
     if place.is_file():
-        named = (lab for lab in labs if lab.files[0].lower() == place.name.lower())
-        return next(named, None)
-    present = [lab for lab in labs if (place / lab.files[0]).is_file()]
-    return max(present, key=lambda lab: (place / lab.files[0]).stat().st_mtime, default=None)
+        return next((lab for file, lab in firsts if file.name.lower() == place.name.lower()), None)
+    present = [(file, lab) for file, lab in firsts if file.is_file()]
+    if not present:
+        return None
+    _, latest = max(present, key=lambda pair: pair[0].stat().st_mtime)
+    return latest

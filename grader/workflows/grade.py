@@ -20,13 +20,14 @@ from grader.gradebook.lateness import has_penalty
 from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import Store, open_store, store_path, work_digest
 from grader.judge.answer_key import AnswerKey, bundle_digest
+from grader.judge.examples import examples
+from grader.judge.libraries import require_libraries
 from grader.model import Mistake, Plan, Report, Run, from_json, to_json
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import confinement_gaps
 
 from .prepare import expected_files, keep_draws, make_key, read_bundle, secrets_of
 from .take_in import take_in
-from .variants import examples
 
 Stage = Callable[[str, int, int], None]
 """Is told what is being done, how many of its steps are done, and their total (0 if unknown)."""
@@ -132,6 +133,7 @@ def grade_class(
         key: AnswerKey = from_json(earlier.key_json, AnswerKey)
     else:
         key = make_key(lab, bundle, secrets)
+    require_libraries(key.libraries, lab.name)
     job = Job(bundle, key, secrets)
     plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, earlier.mistakes, jobs, stage))
 
@@ -143,7 +145,9 @@ def grade_class(
         before = book_of(store, lab, earlier.last_exam)  # For telling who moved.
         with store.transaction():
             store.seal_old_records()
-            take_in(store, lab, path, roster, expected_files(bundle, key), warn, stage, git=git)
+            take_in(
+                store, lab, path, roster, expected_files(lab, bundle, key), warn, stage, git=git
+            )
             store.put_exam(lab.name, exam, plan, to_json(key))
         if not dry_run:
             keep_draws(lab, bundle)

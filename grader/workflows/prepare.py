@@ -16,9 +16,12 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.course import Lab, load_bundle
+from grader.course.file_names import script_name
 from grader.errors import LabError
 from grader.judge.answer_key import DRAWN_FILE, AnswerKey, bundle_digest
 from grader.model import Check, LabBundle, digest
+
+from .notebooks import as_scripts
 
 if TYPE_CHECKING:
     from grader.judge.bench import Bench
@@ -32,6 +35,7 @@ def read_bundle(lab: Lab, *, draw: bool = True) -> LabBundle:
     bundle = load_bundle(lab)
     if lab.kit:  # Its key holds the inputs.
         return bundle
+    bundle = replace(bundle, reference=as_scripts(bundle.reference, lab, lab.reference_folder))
     kept = _kept_draws(lab, bundle)
     drawn = {}
     for check in _generating_checks(bundle):
@@ -90,16 +94,20 @@ def current_digest(lab: Lab) -> str | None:
         return None
 
 
-def expected_files(bundle: LabBundle, key: AnswerKey) -> dict[str, frozenset[str]]:
+def expected_files(lab: Lab, bundle: LabBundle, key: AnswerKey) -> dict[str, frozenset[str]]:
     """Each file that the lab asks for, with the names that its tests take from it."""
+    from grader.intake.picking import InANotebook
+
     expected = {}
     for name in bundle.files:
         text = bundle.reference.get(name, b"").decode(errors="replace")
-        if not text and len(bundle.files) == 1:  # A kit has no reference to look in.
+        if not text and [name] == bundle.graded_files:  # A kit has no reference to look in.
             expected[name] = frozenset(key.names)
         else:
             found = {defined or assigned for defined, assigned in _TOP_LEVEL_NAME.findall(text)}
             expected[name] = frozenset(found.intersection(key.names))
+    for name in map(script_name, lab.notebooks):
+        expected[name] = InANotebook(expected[name])
     return expected
 
 

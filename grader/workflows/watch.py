@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _POLL_SECONDS = 0.2
+_CODE = ("*.py", "*.ipynb", "*/*.py")
 
 
 def each_save(path: Path) -> Iterator[None]:
@@ -19,10 +20,10 @@ def each_save(path: Path) -> Iterator[None]:
 
 
 def _save_times(path: Path) -> dict[Path, int]:
-    """Of the file, and of the Python files beside it, which it may import."""
+    """Of the file, and of the code beside it and in packages there, which it may import."""
     try:
         folder = path if path.is_dir() else path.parent
-        files = [path, *folder.glob("*.py")]
+        files = [path, *(file for pattern in _CODE for file in folder.glob(pattern))]
         return {file: file.stat().st_mtime_ns for file in files if file.is_file()}
     except OSError:
         return {}

@@ -11,10 +11,10 @@ from grader.analysis.mutants import mutants
 from grader.course import load_course
 from grader.execution.pool import Job, judge_each
 from grader.judge.answer_key import solution_files
+from grader.judge.examples import examples
 from grader.judge.judge import Judge
 from grader.model.shortcuts import SWITCH
 from grader.workflows.prepare import make_key, read_bundle
-from grader.workflows.variants import examples
 
 COURSE = load_course(ROOT)
 # Without shortcuts, all of them take many minutes. So unless asked, each lab gives one of each

@@ -62,6 +62,7 @@ class Room:
             modules={**program.modules, **source.scripts},
             files={**_own_files(submission, layout), **layout.files},
             reuses_process=program.reuses_process and is_harmless and not clashes,
+            watches_figures=False,  # A test may look at the figure itself.
             for_the_guest=to_json(setting).decode(),
         )
         self._sandbox.load(program)

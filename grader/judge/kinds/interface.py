@@ -17,6 +17,9 @@ _MODULES = {
     "generate": "calls.kind",
     "doctest": "doctests.kind",
     "pytest": "pytest.kind",
+    "run": "runs.kind",
+    "student_tests": "student_tests.kind",
+    "lint": "lint.kind",
     "rule": "rules",
 }
 
@@ -28,6 +31,9 @@ class Kind:
     """Its verdicts rest on what all other tests ran, so they are reached after the hidden ones."""
     sees_setup = False
     """The names of the lab's `setup` take precedence in its text."""
+    imports_the_code = True
+    tests_behaviour = True
+    """It can tell a mutant of the reference by what that does."""
 
     def validate(self, check: Check, reference: LoadedSubmission) -> None:
         """Raises BrokenCheck for what is wrong with the check's text. Nothing is loaded yet."""
@@ -49,6 +55,10 @@ class Kind:
 
     def finish(self, entries: Sequence[KeyEntry], reference: LoadedSubmission) -> None:
         """Settle what depends on all of its entries together."""
+
+    def for_a_kit(self, entries: list[KeyEntry], check: Check) -> list[KeyEntry]:
+        """What students get of one check's public entries."""
+        return entries
 
     def run(
         self, entries: Sequence[KeyEntry], submission: LoadedSubmission

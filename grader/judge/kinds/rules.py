@@ -37,11 +37,12 @@ class Inspection:
         self._source = source
         self._staff_files = staff_files
         self._reaches = {
-            subject: Reach(source, subject) for subject in {rule.check.subject for rule in rules}
+            (subject, allowed): Reach(source, subject, allowed=allowed)
+            for subject, allowed in {_scope(rule.check) for rule in rules}
         }
         self._found: dict[Rule, list[list[Step]]] = {}
         for rule in rules:
-            reach = self._reaches[rule.check.subject]
+            reach = self._reaches[_scope(rule.check)]
             self._found[rule] = rule.find(reach)
             steps = [step for found in self._found[rule] for step in found]
             if not rule.check.forbidden:
@@ -52,7 +53,7 @@ class Inspection:
                     source.plant_probe(_opening(method), reach.function_names())
 
     def judge(self, rule: Rule, ran: Collection[int]) -> Outcome:
-        check, reach = rule.check, self._reaches[rule.check.subject]
+        check, reach = rule.check, self._reaches[_scope(rule.check)]
         if all(is_stub(root) for _, root in reach.roots):
             return missing_name(check.subject, self._source)
         source_file, root = reach.roots[0]
@@ -101,7 +102,8 @@ class Inspection:
                 for method in reach.doubtful
                 if self._was_reached(_opening(method), ran, under)
             }
-            reach = Reach(self._source, rule.check.subject, seen.__contains__)
+            subject, allowed = _scope(rule.check)
+            reach = Reach(self._source, subject, seen.__contains__, allowed=allowed)
             found = rule.find(reach)
         written = _evidence(rule, reach, found)
         return _at(written[0], f"{rule.name}, and this line does.") if written else Outcome()
@@ -132,6 +134,12 @@ class Rules(Kind):
             raise BrokenCheck(
                 check, f"'{check.subject}' is no function or file of the reference. {advice}"
             )
+        for name in check.allowed:
+            if name == check.subject:
+                raise BrokenCheck(check, f"'allow' names {name} itself. Name only its helpers.")
+            if name.rpartition(".")[2] not in helpers:
+                advice = suggestion(name, helpers)
+                raise BrokenCheck(check, f"the reference has no '{name}' to allow. {advice}")
         try:
             Rule(check, helpers)
         except ValueError as error:
@@ -163,6 +171,10 @@ class Rules(Kind):
 
 KIND = Rules()
 _rule_for = cache(Rule)
+
+
+def _scope(check: Check) -> tuple[str, tuple[str, ...]]:
+    return check.subject, check.allowed
 
 
 def _judge(check: Check, submission: LoadedSubmission) -> Outcome:

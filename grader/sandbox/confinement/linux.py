@@ -146,6 +146,8 @@ def _spare_user(folder: str) -> int | None:
     """Give the folder to a user id that no other sandbox has. None if that can't be done."""
     high = _HIGH_USER_IDS + os.getpid()
     low = _LOW_USER_IDS + os.getpid() % _LOW_USER_IDS  # A container may map only the first 65,536.
+    if owner := os.stat(folder).st_uid:  # Two sandboxes share the folder.
+        return owner
     for user in (high, low):
         try:
             os.chown(folder, user, user)

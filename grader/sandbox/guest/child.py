@@ -27,11 +27,15 @@ from grader.sandbox.protocol.messages import Message, ProgramMessage
 from grader.sandbox.protocol.peer import Peer, Ref
 from grader.sandbox.protocol.wire import to_json
 from grader.sandbox.shared import chance
+from grader.sandbox.shared.large_tables import is_large_table, is_table
 
 from .attempts import Attempts
+from .draws import Draw, Draws
 from .gauges import read_variables
 from .importer import Importer, Place
 from .ordinary import notebook_builtins
+from .pictures import turtles
+from .pictures.figures import Figures, close_all
 from .programs import flush_streams, run_as_main
 from .streams import Keyboard, Read, Screen
 
@@ -77,13 +81,15 @@ class Child(Peer):
         self._is_waiting = True
         self._is_importing = False
         self._is_gauged = False
+        self._lends_tables = False
+        self._figures = Figures()
         vars(builtins).update(
             __ran__=self._ran.add,
             __ran_under__=self._ran_under,
             __halt__=self.halt,
             input=self._keyboard.input,
         )
-        sys.meta_path.insert(0, self._importer)
+        sys.meta_path[:0] = [self._importer, turtles.TurtleFinder()]
         self._connect_streams()
 
     def rehearse(self) -> None:
@@ -263,7 +269,9 @@ class Child(Peer):
         self._reuses_process = program["reuses_process"]
         sys.argv[:] = [f"{name}.py" for name in program["modules"]][:1]
         if program["is_notebook"]:
-            vars(builtins).update(notebook_builtins())
+            vars(builtins).update(notebook_builtins(), __end_cell__=close_all)
+        if program.get("watches_figures"):
+            self._figures.watch()
         if (
             not self._reuses_process
         ):  # Tidy code can reach no descriptor, so it is spared their cost.
@@ -278,6 +286,8 @@ class Child(Peer):
         self._importer.forget_modules()
         self._modules, self._originals, self._names = {}, {}, {}
         self._ran_under_subject.clear()
+        self._lends_tables = False
+        self._figures.forget()
         if not self._reuses_process:
             self._connect_streams()
         chance.reseed()
@@ -309,6 +319,9 @@ class Child(Peer):
     def export(self, value: Any) -> Ref:
         return self._names.get(id(value)) or super().export(value)
 
+    def is_exported(self, value: Any) -> bool:
+        return super().is_exported(value) or (self._lends_tables and is_large_table(value))
+
     def resolve(self, ref: Any) -> Any:
         if not isinstance(ref, str):
             return super().resolve(ref)
@@ -334,6 +347,16 @@ class Child(Peer):
 
     def do_module(self, module: str) -> ModuleType:
         return self._module(module)
+
+    def do_variable(self, module: str, name: str) -> Any:
+        """Whatever the test does with it leaves the module as it is, unless it is an object."""
+        self._lends_tables = True
+        value = getattr(self._module(module), name)
+        return value.copy() if is_large_table(value) else value
+
+    def do_library(self, dotted: str) -> Any:
+        """For a test that hands the code a turtle, or axes to plot on."""
+        return __import__("pkgutil").resolve_name(dotted)
 
     def do_call(self, target: Any, args: tuple[Any, ...], kwargs: Keywords) -> Any:
         made = self.do_plain_call(target, args, kwargs)
@@ -370,7 +393,7 @@ class Child(Peer):
         for base in _PLAIN_BASES:
             if isinstance(target, base):
                 return base(target)
-        return target if isinstance(target, Enum) else NotImplemented
+        return target if isinstance(target, Enum) or is_table(target) else NotImplemented
 
     def do_signature(self, target: Any) -> list[Any]:
         if not callable(target):
@@ -409,6 +432,44 @@ class Child(Peer):
     ) -> tuple[int, dict[str, bytes]]:
         self._keyboard.is_for_a_program = True
         return run_as_main(self._importer.codes[f"{module}:main"], args, files)
+
+    def do_steered_run(
+        self, module: str, args: list[str], files: dict[str, bytes], steering: dict[str, Any]
+    ) -> tuple[int, dict[str, bytes]]:
+        """`steering` has the arguments of Draws, and the files that are wanted back."""
+        self._keyboard.is_for_a_program = True
+        self._draws = Draws(
+            steering["script"],
+            self._importer.files,
+            lambda detail: self.halt("draw", detail),
+            by_place=steering["by_place"],
+        )
+        self._draws.install()
+        # A warning is no output, and would quote the source.
+        vars(__import__("warnings"))["showwarning"] = lambda *_, **__: None
+        code = self._importer.codes[f"{module}:main"]
+        return run_as_main(code, args, files, steering["wanted"])
+
+    def do_draws(self) -> list[Draw]:
+        return self._draws.made
+
+    # Pictures
+
+    def do_begin_pictures(self, modules: list[str], go_home: bool) -> bool:
+        """What the import drew is no part of a call. Gives whether it moved a turtle."""
+        for module in modules:
+            self._module(module)
+        self._figures.begin_call()
+        return turtles.wipe(go_home=go_home)
+
+    def do_figure(self, holder: Any) -> str:
+        return json.dumps(self._figures.describe(holder))
+
+    def do_figure_image(self, position: int) -> bytes:
+        return self._figures.image(position)
+
+    def do_drawing(self) -> str:
+        return json.dumps(turtles.drawing())
 
 
 def _parent() -> int:

@@ -40,6 +40,9 @@ class Importer:
 
     def import_module(self, name: str) -> ModuleType:
         """What `import` would do, in less time."""
+        if "." in name:  # Its packages must be imported first.
+            __import__(name)
+            return sys.modules[name]
         try:
             if name not in sys.modules and (spec := self.find_spec(name)):
                 sys.modules[name] = module_from_spec(spec)

@@ -21,9 +21,12 @@ def preload(libraries: Sequence[str], folder: str) -> None:
     usual = {name: os.environ[name] for name in _HOMES}
     os.makedirs(folder, exist_ok=True)
     os.environ.update(dict.fromkeys(_HOMES, folder))
+    working_folder = os.getcwd()
+    os.chdir(folder)  # Some read settings from the current one, where a student's files may lie.
     for library in libraries:
         with suppress(Exception):  # Whoever imports it later will hear what is wrong.
             import_module(library)
+    os.chdir(working_folder)
     os.environ.update(usual)
     if tempfile := sys.modules.get("tempfile"):
         vars(tempfile)["tempdir"] = None

@@ -6,33 +6,42 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from types import CodeType, ModuleType
+from typing import Any
 
 from .importer import execute
 
 
 def run_as_main(
-    code: CodeType, args: list[str], files: dict[str, bytes]
+    code: CodeType, args: list[str], files: dict[str, bytes], wanted: Collection[str] | None = None
 ) -> tuple[int, dict[str, bytes]]:
-    """Gives its exit code, and the files that it wrote."""
+    """Gives its exit code, and the files that it wrote: all, or those of them that are `wanted`.
+
+    One that is wanted and not among `files` can't be left over from a run at home.
+    """
     folder = os.getcwd()
+    for name in wanted or ():
+        with suppress(OSError):
+            os.remove(name)
     for name, content in files.items():
         os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
         with open(name, "wb") as file:
             file.write(content)
-    before = _read_folder(folder)
+    watched = _Folder(folder)
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__file__ = os.path.abspath(code.co_filename)
     sys.argv[:] = [code.co_filename, *args]
+    if "/" in code.co_filename:
+        sys.path.insert(0, os.path.dirname(main.__file__))
     exit_code = 0
     try:
         execute(code, vars(main))
     except SystemExit as stop:
         exit_code = _exit_code(stop)
     _shut_down(main)
-    after = _read_folder(folder)
-    return exit_code, {name: data for name, data in after.items() if before.get(name) != data}
+    return exit_code, watched.written(wanted)
 
 
 def flush_streams() -> None:
@@ -61,11 +70,35 @@ def _shut_down(main: ModuleType) -> None:
     gc.collect()
 
 
-def _read_folder(folder: str) -> dict[str, bytes]:
-    found = {}
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            path = os.path.join(parent, name)
-            with open(path, "rb") as file:
-                found[os.path.relpath(path, folder).replace(os.sep, "/")] = file.read()
-    return found
+class _Folder:
+    """Finds what is written from now on, without reading what isn't: there may be large data."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._before = self._survey()
+        self._opened: set[str] = set()
+        sys.addaudithook(self._on_event)
+
+    def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
+        """A file that is rewritten at once may keep its size and its time."""
+        is_written = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+        if is_written and isinstance(args[0], str | os.PathLike):
+            self._opened.add(os.path.abspath(args[0]))
+
+    def _survey(self) -> dict[str, tuple[int, int, int]]:
+        found = {}
+        for parent, _, names in os.walk(self._path):
+            for name in names:
+                facts = os.stat(os.path.join(parent, name))
+                found[os.path.join(parent, name)] = facts.st_size, facts.st_mtime_ns, facts.st_ino
+        return found
+
+    def written(self, wanted: Collection[str] | None) -> dict[str, bytes]:
+        found = {}
+        for path, facts in self._survey().items():
+            name = os.path.relpath(path, self._path).replace(os.sep, "/")
+            is_written = path in self._opened or facts != self._before.get(path)
+            if is_written and (wanted is None or name in wanted):
+                with open(path, "rb") as file:
+                    found[name] = file.read()
+        return found

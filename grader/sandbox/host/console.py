@@ -17,7 +17,8 @@ _INPUT = builtins.input
 class Console:
     """One test's screen and keyboard. Lines are put in `typed` before the code asks for them.
 
-    Each of `events` is a kind ("out", "err", "prompt" or "typed") and its text.
+    Each of `events` is a kind ("out", "err", "prompt" or "typed") and its text. A read that found
+    nothing is an "end", or a "pause" if it was given Enter.
     """
 
     def __init__(self, typed: Iterable[object] = (), *, echo: bool = False) -> None:
@@ -25,7 +26,24 @@ class Console:
         self.events: list[tuple[str, str]] = []
         self.typed = deque(map(str, typed))
         self.unanswered = 0
+        self.answers_pauses = True
+        """Whether an `input()` whose answer is thrown away gets Enter when nothing is left."""
+        self.met_a_pause = False
+        self._last_line_end = "\n"
         self._echo = echo
+
+    def feed(self, text: str) -> None:
+        """Type exactly this, even if it lacks a last line end."""
+        self.typed = deque(text.removesuffix("\n").split("\n") if text else ())
+        self._last_line_end = "\n" if text.endswith("\n") else ""
+
+    def take_as_a_pause(self) -> bool:
+        """For the read that has just found nothing. False if pauses aren't answered."""
+        self.met_a_pause = True
+        if self.answers_pauses:
+            self.unanswered -= 1
+            self.events[-1] = ("pause", "")
+        return self.answers_pauses
 
     def write(self, stream: str, text: str) -> None:
         self.events.append((stream, text))
@@ -45,6 +63,7 @@ class Console:
         if not line:
             if whole:
                 self.events.append(("prompt", prompt))
+            self.events.append(("end", ""))
             self.unanswered += 1
             return None
         printed = self._take_printed_prompt(bare=not prompt)
@@ -63,7 +82,8 @@ class Console:
         if self._echo and whole and builtins.input is not _INPUT:
             return f"{builtins.input(prompt)}\n"
         if self.typed:
-            return self.typed.popleft() + "\n"
+            line = self.typed.popleft()
+            return line + ("\n" if self.typed else self._last_line_end)
         if self._echo and sys.stdin is not NO_KEYBOARD:
             sys.stdout.write(prompt)
             return sys.stdin.readline()

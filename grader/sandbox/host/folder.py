@@ -7,16 +7,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from . import scratch
+from .large_files import LargeFiles
 from .launcher import SandboxError
 
 MAX_FOLDER_BYTES = 128 * 2**20
 
 
 class WorkingFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, keeps_large_files: bool = False) -> None:
         self.path = path
         self._files: Mapping[str, bytes] = {}
         self._as_laid: dict[str, tuple[int, int]] | None = None
+        self._large = LargeFiles(path) if keeps_large_files else None
 
     def assign(self, files: Mapping[str, bytes]) -> None:
         if files is not self._files:
@@ -28,8 +30,11 @@ class WorkingFolder:
         if trust_times and scratch.survey(self.path) == self._as_laid:
             return
         try:
-            scratch.empty(self.path)
-            scratch.write_files(self.path, self._files)
+            if self._large:
+                self._large.lay(self._files)
+            else:
+                scratch.empty(self.path)
+                scratch.write_files(self.path, self._files)
         except OSError as error:
             raise SandboxError(f"the sandbox's folder could not be prepared: {error}") from error
         self._as_laid = scratch.survey(self.path)

@@ -58,10 +58,12 @@ class Launcher:
         libraries: Iterable[str] = (),
         guest: str = "",
         guest_options: Mapping[str, str] | None = None,
+        keeps_large_files: bool = False,
     ) -> None:
-        """The last three are as in Settings."""
+        """`libraries` and the guest are as in Settings. Two of one `name` share their folder."""
         self.folder = scratch / name
-        self.folder.mkdir(mode=0o700)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        self.keeps_large_files = keeps_large_files
         self.forks = can_fork()
         self._settings: Settings = {
             "folder": str(self.folder),

@@ -20,7 +20,8 @@ class ModuleProxy(ModuleType):
 
     def __init__(self, sandbox: Sandbox, name: str) -> None:
         super().__init__(name)
-        vars(self).update(_grader_peer=sandbox, __file__=str(sandbox.folder / f"{name}.py"))
+        file = sandbox.folder / f"{name.replace('.', '/')}.py"
+        vars(self).update(_grader_peer=sandbox, __file__=str(file))
         del vars(self)["__doc__"]  # The docstring is the submission's, and is asked for.
 
     def __getattr__(self, name: str) -> Any:
@@ -50,3 +51,16 @@ class ModuleProxy(ModuleType):
     @property
     def __doc__(self) -> Any:  # type: ignore[override]
         return self._grader_peer.attribute(self, "__doc__")
+
+
+def with_packages(sandbox: Sandbox) -> dict[str, ModuleProxy]:
+    """What `sys.modules` must hold for a test to import the sandbox's modules, in any way."""
+    importable = dict(sandbox.modules)
+    for name in sandbox.modules:
+        while "." in name:
+            above, _, last = name.rpartition(".")
+            if above not in importable:
+                importable[above] = ModuleProxy(sandbox, above)
+            vars(importable[above]).update({"__path__": [], last: importable[name]})
+            name = above
+    return importable

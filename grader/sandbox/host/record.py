@@ -58,6 +58,8 @@ class TestRecord(Struct):
     starved_at: tuple[Frame, ...] = ()
     """Where the code last asked for input that wasn't there."""
     ran_program: bool = False
+    variables_read: int = 0
+    has_lent_table: bool = False
     messages: int = 0
     last_message: Message | None = None
     last_reply: Message | None = None
@@ -65,6 +67,11 @@ class TestRecord(Struct):
     @property
     def last_call(self) -> Call | None:
         return self.calls[-1] if self.calls else None
+
+    @property
+    def has_only_read(self) -> bool:
+        """Whether the test did no more than take copies of variables, and use those."""
+        return self.messages == self.variables_read or self.has_lent_table
 
     def only_request(self) -> str:
         """The message, if the test did no more than make one call with modest arguments."""

@@ -17,12 +17,13 @@ from grader.sandbox.protocol.handles import CannotCross, is_remote
 from grader.sandbox.protocol.messages import Message
 from grader.sandbox.protocol.peer import Peer
 from grader.sandbox.protocol.wire import Decoder, Encoder, check_expansion
+from grader.sandbox.shared.large_tables import is_table
 from grader.sandbox.shared.missing import Missing
 
 from .console import Console
 from .lending import ALLOWED_OPS, Lender
 from .names import ModuleNames
-from .proxy import ModuleProxy
+from .proxy import ModuleProxy, with_packages
 from .record import Call, Origin, TestRecord, frames_of, origin_of, set_origin
 from .supervisor import Channel
 from .terms import Budget, Halted, HaltKind, Program, read_frames
@@ -65,6 +66,7 @@ class Sandbox(Peer):
         self.channel = channel
         self.folder = channel.folder.path
         self.modules = {name: ModuleProxy(self, name) for name in modules}
+        self.importable = with_packages(self)
         self.names = ModuleNames()
         self.requests = 0
         self.placeholders = 0
@@ -78,7 +80,7 @@ class Sandbox(Peer):
     def _forget_program(self) -> None:
         self._imports, self._import_refs, self._mirrors = {}, {}, {}
         self.names.forget()
-        for name, proxy in self.modules.items():
+        for name, proxy in self.importable.items():
             self._adopt(f"{name}:", proxy)
 
     def load(self, program: Program) -> None:
@@ -229,7 +231,7 @@ class Sandbox(Peer):
                 if name not in names.defined[home] and not self.record.calls:
                     continue  # Only a call could have defined it since.
             try:
-                found = self.attribute(self.modules[home], name)
+                found = self.attribute(self.importable[home], name)
             except AttributeError as error:
                 if frames_of(error):
                     raise
@@ -242,6 +244,17 @@ class Sandbox(Peer):
             self.placeholders += 1
             return Missing(self, name)
         self.fail_for_lack_of(name)
+
+    def read_variable(self, name: str) -> Any:
+        """A copy of its value. Unless that holds objects, the module stays as it was imported."""
+        home = next((home for home in self.modules if name in self.names.defined.get(home, ())), "")
+        if not home:
+            self.fail_for_lack_of(name)
+        self.names.used.add(name)
+        value = self.request("variable", home, name)
+        self.record.variables_read += 1
+        self.record.has_lent_table |= is_lent_table(value)
+        return value
 
     # Asking
 
@@ -413,8 +426,7 @@ class Sandbox(Peer):
         text = console.read_all() if how == "all" else console.read(str(prompt), is_input)
         if text:
             return text.removesuffix("\n") if is_input else text
-        if how == "pause":  # As in input("Press Enter to quit").
-            console.unanswered -= 1
+        if how == "pause" and console.take_as_a_pause():  # As in input("Press Enter to quit").
             return ""
         record.starved_at = read_frames(frames)
         if console.unanswered > _MAX_UNANSWERED:
@@ -423,6 +435,11 @@ class Sandbox(Peer):
         if is_input:
             raise EOFError("EOF when reading a line")
         return ""
+
+
+def is_lent_table(value: Any) -> bool:
+    """Whether it stands for a copy of a table that is too large to cross."""
+    return is_remote(value) and is_table(value)
 
 
 def _signature(parameters: Any) -> Any:

@@ -26,7 +26,7 @@ _KEPT_SAMPLES = 4
 _TICK = 0.05
 _START_SECONDS = 120
 _KILLED = -9
-_HALTS: tuple[HaltKind, ...] = ("input", "memory", "missing", "syntax", "value")
+_HALTS: tuple[HaltKind, ...] = ("draw", "input", "memory", "missing", "syntax", "value")
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
@@ -66,7 +66,7 @@ class Supervisor:
     """
 
     def __init__(self, launcher: Launcher) -> None:
-        self.folder = WorkingFolder(launcher.folder)
+        self.folder = WorkingFolder(launcher.folder, keeps_large_files=launcher.keeps_large_files)
         self.protections: list[str] = []
         self.ran: set[int] = set()
         """The probes that the code has reached."""
@@ -151,6 +151,10 @@ class Supervisor:
         self._dying = None
         self._is_folder_ready = True
         self.folder.reset(trust_times=self._program.reuses_process)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
 
     @property
     def _reuses_process(self) -> bool:
@@ -304,6 +308,8 @@ class Supervisor:
                 "reuses_process": self._reuses_process,
                 "is_notebook": self._program.is_notebook,
             }
+            if self._program.watches_figures:
+                preamble["program"]["watches_figures"] = True
             if self._program.for_the_guest:
                 preamble["program"]["for_the_guest"] = self._program.for_the_guest
             self._is_fresh = True

@@ -12,7 +12,7 @@ from grader.sandbox.protocol.readings import Reading
 
 HaltKind = Literal[
     "cpu", "wall", "memory", "output", "disk", "deadline",
-    "input", "syntax", "missing", "value", "garbled", "crash",
+    "input", "draw", "syntax", "missing", "value", "garbled", "crash",
 ]  # fmt: skip
 
 _MOST_FRAMES = 50
@@ -30,6 +30,7 @@ class Program(Struct, frozen=True):
     is_slow_to_start: bool = False
     """It imports large libraries, so the inputs of one test share a process."""
     is_notebook: bool = False
+    watches_figures: bool = False
     for_the_guest: str = ""
     """What else a subclass of Child needs, in a form of its own."""
 

@@ -29,6 +29,8 @@ class ProgramMessage(TypedDict, total=False):
     reuses_process: bool
     """Whether the code is tidy enough for one process to serve several tests."""
     is_notebook: bool
+    watches_figures: bool
+    """Whether to keep matplotlib's figures, and to close them where a window would be."""
     for_the_guest: str
     """What else a subclass of Child needs, in a form of its own."""
 
@@ -89,7 +91,7 @@ class Message(TypedDict, total=False):
 
     # A halt.
     halt: str
-    """Why the test can't go on: "input", "memory", "missing", "syntax" or "value"."""
+    """Why the test can't go on: "draw", "input", "memory", "missing", "syntax" or "value"."""
     detail: Any
     """What more there is to say of it, to be shown as text."""
 

@@ -7,12 +7,16 @@ from collections.abc import Mapping
 
 from grader.analysis.staff_files import loaded_with, with_imports
 from grader.course import Lab
+from grader.course.file_names import script_name
 from grader.course.lab_files import is_provided
 from grader.errors import LabError
 from grader.formats.text import decode_text
 from grader.judge.answer_key import AnswerKey
 from grader.judge.kinds.doctests.examples import files_imported_by
 from grader.model import LabBundle
+from grader.workflows.notebooks import as_scripts
+
+from .starter import starter_files
 
 _PICTURE = re.compile(r"!\[[^]]*]\(([^)\s]+\.(?:png|jpe?g|gif|svg))")
 
@@ -26,15 +30,19 @@ def allowed_files(
     """
     public_tests, hidden_tests = _test_files(bundle, key)
     wanted = [*_wanted(lab, public_tests, lab_files), *_imported_by_doctests(bundle, key)]
+    for check in bundle.checks:
+        wanted += check.run.copies if check.run and not check.hidden else ()
     allowed = with_imports(wanted, lab_files, lab.files)
-    solutions = {bundle.reference[file].strip() for file in lab.files if file.endswith(".py")}
+    solutions = _solutions(bundle)
+    starter_code = as_scripts(starter_files(lab), lab, lab.folder / "starter")
     for name, content in allowed.items():
         if name in hidden_tests:
             raise LabError(
                 f"{lab.folder / name} has hidden tests, and public ones are in it or import it. "
                 "Separate them."
             )
-        if content.strip() in solutions:
+        code = starter_code.get(script_name(name.removeprefix("starter/")), content)
+        if content.strip() in solutions or (name.endswith(".ipynb") and code.strip() in solutions):
             raise LabError(
                 f"{lab.folder / name} is a copy of the reference, and would go to students. "
                 "Empty its bodies."
@@ -45,6 +53,12 @@ def allowed_files(
                 "Add it, or move it."
             )
     return allowed
+
+
+def _solutions(bundle: LabBundle) -> set[bytes]:
+    """An empty __init__.py gives nothing away."""
+    names = [name for name in bundle.code_files if not name.endswith("__init__.py")]
+    return {bundle.reference.get(name, b"").strip() for name in names} - {b""}
 
 
 def _test_files(bundle: LabBundle, key: AnswerKey) -> tuple[set[str], set[str]]:

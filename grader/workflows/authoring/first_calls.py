@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice, product
 
+from grader.analysis.own_modules import imported_by, is_installed
 from grader.analysis.scopes import Definition
 from grader.model import LabBundle
 
@@ -34,42 +35,71 @@ _USUAL_NAMES = {
     "list": r"l(i)?st|items|seq|arr|values|numbers|nums|xs|data",
     "dict": r"dict|table|counts|mapping",
 }
+_FOR_A_TURTLE = {
+    r"^(t|pen|tu|turt\w*|.*_turtle)$": ("turtle.Turtle()",),
+    r"size|len|side|radius|width|height|dist": ("50", "100", "80", "120"),
+    r"depth|level|order|^n$": ("1", "2", "3", "0"),
+}
+_PICTURES = {"turtle": "drawing", "matplotlib": "figure", "seaborn": "figure"}
 _ENOUGH_EXAMPLES = 3
 _CALLS_IN_A_GUESS = 6
 _MOST_GUESSES = 40
 _MOST_COMBINATIONS = 10_000
 
 
-def first_calls(
-    bundle: LabBundle, tree: ast.Module, public: list[Definition]
-) -> dict[str, list[str]]:
+class Prober:
+    """Tries calls on a solution."""
+
+    def __init__(self, bundle: LabBundle, tree: ast.Module) -> None:
+        self._bundle = bundle
+        imported = {module.partition(".")[0] for module in imported_by(tree, "")}
+        self.pictures = tuple(sorted({_PICTURES[name] for name in imported if name in _PICTURES}))
+        """What it may draw, as words for `compare`."""
+        if "pandas" in imported and any(getattr(n, "attr", "") == "plot" for n in ast.walk(tree)):
+            self.pictures = ("figure",)
+        self._may_be_slow = bool(self.pictures) or any(map(is_installed, imported))
+        self.drawing: set[str] = set()
+        """The calls that were seen to draw something."""
+
+    def answered(self, calls: list[str], *, with_pictures: bool = True) -> list[str]:
+        if not calls:
+            return []
+        answers, _ = answerable(
+            self._bundle,
+            dict.fromkeys(calls),
+            compare=self.pictures if with_pictures else (),
+            may_be_slow=self._may_be_slow,
+        )
+        drawn = [answer for answer in answers if answer.pictures and not answer.pictures.is_blank]
+        self.drawing.update(answer.call for answer in drawn)
+        return [answer.call for answer in answers]
+
+
+def first_calls(prober: Prober, tree: ast.Module, public: list[Definition]) -> dict[str, list[str]]:
     """For each name, calls that the solution is seen to answer. There may be none."""
     calls = {}
     for name, node in {node.name: node for node in public}.items():
-        found = _answered(bundle, list(_own_examples(tree, node)))
+        found = prober.answered(list(_own_examples(tree, node)))
         if len(found) < _ENOUGH_EXAMPLES and isinstance(node, ast.FunctionDef):
-            found += _best_guess(bundle, list(_guesses(node)))
-        calls[name] = list(dict.fromkeys(found))
+            guesses = _guesses(node, has_turtle="drawing" in prober.pictures)
+            found += _best_guess(prober, list(guesses))
+        found = list(dict.fromkeys(found))
+        if prober.pictures and prober.drawing.isdisjoint(found):  # Its results must be plain.
+            found = prober.answered(found, with_pictures=False)
+        calls[name] = found
     return calls
 
 
-def _best_guess(bundle: LabBundle, guesses: list[list[str]]) -> list[str]:
+def _best_guess(prober: Prober, guesses: list[list[str]]) -> list[str]:
     """The working calls of the first guess in which at least half work."""
     # The likeliest is tried alone, since it is usually right.
     for batch in (guesses[:1], guesses[1:]):
-        answered = set(_answered(bundle, list(chain.from_iterable(batch))))
+        answered = set(prober.answered(list(chain.from_iterable(batch))))
         for guess in batch:
             working = [call for call in guess if call in answered]
             if 2 * len(working) >= len(guess):
                 return working
     return []
-
-
-def _answered(bundle: LabBundle, calls: list[str]) -> list[str]:
-    if not calls:
-        return []
-    answers, _ = answerable(bundle, dict.fromkeys(calls))
-    return [answer.call for answer in answers]
 
 
 def _own_examples(tree: ast.Module, node: Definition) -> Iterator[str]:
@@ -88,16 +118,16 @@ def _own_examples(tree: ast.Module, node: Definition) -> Iterator[str]:
                 yield ast.unparse(inner)
 
 
-def _guesses(node: ast.FunctionDef) -> Iterator[list[str]]:
+def _guesses(node: ast.FunctionDef, *, has_turtle: bool) -> Iterator[list[str]]:
     """The calls for each guess at the parameters' types, the likeliest first."""
     parameters = [*node.args.posonlyargs, *node.args.args]
     required = parameters[: len(parameters) - len(node.args.defaults)]
-    choices = [_likely_types(parameter) for parameter in required]
+    choices = [_likely_pools(parameter, has_turtle=has_turtle) for parameter in required]
     # A combination holds, for each parameter, the rank of a type among its choices.
     combinations = product(*(range(len(types)) for types in choices))
     ranked = sorted(islice(combinations, _MOST_COMBINATIONS), key=sum)
     for ranks in ranked[:_MOST_GUESSES]:
-        pools = [_SAMPLES[types[rank]] for types, rank in zip(choices, ranks, strict=True)]
+        pools = [types[rank] for types, rank in zip(choices, ranks, strict=True)]
         yield _calls_from(node.name, pools)
 
 
@@ -108,6 +138,13 @@ def _calls_from(function: str, pools: list[tuple[str, ...]]) -> list[str]:
         arguments = [pool[(row + 2 * place) % len(pool)] for place, pool in enumerate(pools)]
         calls.append(f"{function}({', '.join(arguments)})")
     return list(dict.fromkeys(calls))
+
+
+def _likely_pools(parameter: ast.arg, *, has_turtle: bool) -> list[tuple[str, ...]]:
+    for pattern, pool in _FOR_A_TURTLE.items():
+        if has_turtle and re.search(pattern, parameter.arg.lower()):
+            return [pool]
+    return [_SAMPLES[kind] for kind in _likely_types(parameter)]
 
 
 def _likely_types(parameter: ast.arg) -> list[str]:

@@ -7,13 +7,15 @@ import io
 import zipfile
 from collections.abc import Mapping
 from hashlib import sha256
-from importlib.metadata import distribution
+from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
 
 import grader
 from grader.course import Lab
 from grader.course.lab_files import read_tree
 from grader.errors import UserError
+from grader.judge.answer_key import AnswerKey
+from grader.model import LabBundle
 from grader.workflows.prepare import keep_draws, make_key, read_bundle
 
 _SETUP = """\
@@ -27,9 +29,11 @@ fi
 which students may not enter.
 python3 -m venv "$source/../grader-env"
 "$source/../grader-env/bin/pip" install "$source"/*.whl
-if [ -f "$source/requirements.txt" ]; then
-    "$source/../grader-env/bin/pip" install -r "$source/requirements.txt"
-fi
+for list in requirements.txt libraries.txt; do
+    if [ -f "$source/$list" ]; then
+        "$source/../grader-env/bin/pip" install -r "$source/$list"
+    fi
+done
 chmod go-rwx "$source"
 """
 _RUN = """\
@@ -60,7 +64,7 @@ def autograder_zip(lab: Lab) -> bytes:
             f"{lab.course.root} is a student kit. Release from the course that it came from."
         )
     bundle = read_bundle(lab)
-    make_key(lab, bundle)  # Only to see that the reference passes.
+    key = make_key(lab, bundle)
     keep_draws(lab, bundle)
     files = {"setup.sh": _SETUP.encode(), "run_autograder": _RUN.encode(), **_own_wheel()}
     for folder in (lab.folder, lab.reference_folder):
@@ -69,7 +73,18 @@ def autograder_zip(lab: Lab) -> bytes:
     for name, target in _COURSE_FILES.items():
         if (lab.course.root / name).exists():
             files[target] = (lab.course.root / name).read_bytes()
+    if libraries := _libraries(bundle, key):
+        files["libraries.txt"] = "".join(f"{line}\n" for line in libraries).encode()
     return _zipped(files)
+
+
+def _libraries(bundle: LabBundle, key: AnswerKey) -> list[str]:
+    """ruff is pinned, since its rules change. The others must suit Gradescope's own Python."""
+    providers = packages_distributions() if key.libraries else {}
+    names = [name for library in key.libraries for name in providers.get(library, ())[:1]]
+    if any(check.style for check in bundle.checks):
+        names.append(f"ruff=={distribution('ruff').version}")
+    return names
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

@@ -40,15 +40,23 @@ def with_short_limits(bundle: LabBundle) -> LabBundle:
 
 
 def answerable(
-    bundle: LabBundle, calls: Iterable[str], secrets: Sequence[str] = ()
+    bundle: LabBundle,
+    calls: Iterable[str],
+    secrets: Sequence[str] = (),
+    *,
+    compare: tuple[str, ...] = (),
+    may_be_slow: bool = False,
 ) -> tuple[list[Answer], AnswerKey]:
     """The reference's answers to the calls that it can answer, and a key with their names."""
-    bundle = replace(_for_probing(bundle), drawn={_PROBE.id: tuple(calls)})
+    probe = replace(_PROBE, compare=compare)
+    bundle = bundle if may_be_slow else with_short_limits(bundle)
+    bundle = replace(bundle, checks=(probe,), drawn={probe.id: tuple(calls)})
     with (
         closing(Bench(bundle, AnswerKey(), secrets)) as bench,
         loaded_reference(bench, {}) as reference,
     ):
-        answers = answer_what_it_can(reference, _PROBE, budget_for(bundle.limits))
+        budget = budget_for(bundle.limits, setup_seconds=2 * reference.loaded.seconds)
+        answers = answer_what_it_can(reference, probe, budget, may_be_slow=may_be_slow)
         return answers, reference.key
 
 
@@ -56,9 +64,10 @@ def exposing_calls(
     job: Job, survivors: Mapping[str, dict[str, bytes]], jobs: int
 ) -> dict[str, str]:
     """For each survivor, a call on which it differs from the reference, if one can be found."""
-    if not survivors:
+    candidates = _candidates(job) if survivors else []
+    if not candidates:
         return {}
-    answers, key = answerable(job.bundle, _candidates(job), job.secrets)
+    answers, key = answerable(job.bundle, candidates, job.secrets)
     key.entries.extend(_test_for_each_function(answers, job.key))
     probing = Job(bundle=_for_probing(job.bundle), key=key, secrets=job.secrets, fail_fast=True)
     found = {}
@@ -116,7 +125,7 @@ def _candidates(job: Job) -> list[str]:
     for entry in job.key.entries:
         if entry.sample:
             streams.append(_nudged(entry.sample))
-        elif len(entry.answers) == 1:
+        elif len(entry.answers) == 1 and not (entry.only_reads or entry.answers[0].pictures):
             streams.append(_nudged(entry.answers[0].call))
     # One from each stream in turn, so that a long one doesn't crowd out the rest.
     in_turn = dict.fromkeys(call for calls in zip_longest(*streams) for call in calls if call)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
+from itertools import groupby
 
 import yaml
 from msgspec import Raw, to_builtins
@@ -15,12 +16,15 @@ from grader.course.kit import KIT_FORMAT, Kit
 from grader.formats.text import points
 from grader.judge.answer_key import AnswerKey, KeyEntry
 from grader.judge.kinds.calls.evaluation import expression
+from grader.judge.kinds.interface import kind_named
 from grader.model import Part, to_json
 
 
 def public_kit(lab: Lab, key: AnswerKey, tape: dict[str, str]) -> Kit:
     """The kit's record, as yet without known mistakes. `tape` replaces the key's own."""
     public = [entry for entry in key.entries if not entry.test.hidden]
+    hidden_tests = len(key.entries) - len(public)
+    public = _for_a_kit(public, lab)
     used = _names_used(public, key)
     public_key = AnswerKey(
         entries=[replace(entry, sample="", request="", reply="", why="") for entry in public],
@@ -29,16 +33,27 @@ def public_kit(lab: Lab, key: AnswerKey, tape: dict[str, str]) -> Kit:
         tape=tape,
         runs_programs=key.runs_programs,
         import_seconds=key.import_seconds,
+        libraries=key.libraries,
     )
     public_checks = {entry.test.check for entry in public}
     return Kit(
         format=KIT_FORMAT,
         parts=tuple(_with_only(part, public_checks) for part in lab.parts),
         setup=_needed_setup(lab.setup, used),
-        hidden_tests=len(key.entries) - len(public),
+        hidden_tests=hidden_tests,
         mistakes=(),
         key=Raw(to_json(public_key)),
+        notebooks=lab.notebooks,
     )
+
+
+def _for_a_kit(entries: list[KeyEntry], lab: Lab) -> list[KeyEntry]:
+    checks = {check.id: check for part in lab.parts for check in part.checks}
+    kept = []
+    for check_id, own in groupby(entries, lambda entry: entry.test.check):
+        check = checks[check_id]
+        kept += kind_named(check.kind).for_a_kit(list(own), check)
+    return kept
 
 
 def settings_files(lab: Lab) -> dict[str, bytes]:
@@ -46,7 +61,7 @@ def settings_files(lab: Lab) -> dict[str, bytes]:
     limits = to_builtins(lab.policy.limits)
     assignment = {
         "title": lab.title,
-        "files": list(lab.files),
+        "files": list(lab.files_as_named),
         "provided": list(lab.provided),
         "due": f"{lab.due:%Y-%m-%d %H:%M}" if lab.due else None,
         "strict": lab.strict,

@@ -7,9 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from msgspec import structs
+
 from grader.analysis.mutants import Mutant, mutants
 from grader.execution.pool import Job, judge_each
+from grader.formats.cells import find_cells, place_in_cell
 from grader.judge.answer_key import solution_files
+from grader.judge.kinds.interface import kind_named
 from grader.model import Run
 
 from .input_search import exposing_calls, with_short_limits
@@ -46,8 +50,12 @@ class MutationResult:
 
 def try_mutants(job: Job, jobs: int, progress: Callable[[int, int], None]) -> MutationResult | None:
     """None if the unchanged reference fails too, so that a kill would prove nothing."""
+    job = _with_tests_of_behaviour(job)
+    if not job.key.entries:
+        return MutationResult(tried=0, survivors=[], ungraded=[])
     reference = solution_files(job.bundle)
-    made = {str(n): mutant for n, mutant in enumerate(_mutants_of(job.bundle.files, reference))}
+    files = job.bundle.graded_files
+    made = {str(n): mutant for n, mutant in enumerate(_mutants_of(files, reference))}
     works = {
         number: {**reference, mutant.file: mutant.text.encode()} for number, mutant in made.items()
     }
@@ -64,12 +72,18 @@ def try_mutants(job: Job, jobs: int, progress: Callable[[int, int], None]) -> Mu
     )
 
 
-def _mutants_of(files: tuple[str, ...], reference: dict[str, bytes]) -> list[Mutant]:
+def _with_tests_of_behaviour(job: Job) -> Job:
+    """A mutant that only breaks a rule of style has shown nothing about the tests."""
+    kinds = {check.id: kind_named(check.kind) for check in job.bundle.checks}
+    entries = [entry for entry in job.key.entries if kinds[entry.test.check].tests_behaviour]
+    return replace(job, key=structs.replace(job.key, entries=entries))
+
+
+def _mutants_of(files: list[str], reference: dict[str, bytes]) -> list[Mutant]:
     """If there are too many, a sample that is spread evenly over the code."""
     made = []
     for name in files:
-        if name.endswith(".py"):
-            made += mutants(name, reference[name].decode())
+        made += mutants(name, reference[name].decode())
     if len(made) <= MOST_MUTANTS:
         return made
     return [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
@@ -94,8 +108,9 @@ def _survivor(mutant: Mutant, reference: dict[str, bytes], exposed_by: str) -> S
     after = mutant.text.split("\n")
     diff = list(difflib.unified_diff(before, after, n=0, lineterm=""))
     hunks = diff[2:]  # After the two lines that name the files.
+    in_a_cell = place_in_cell(find_cells(mutant.text), mutant.line)
     return Survivor(
-        place=f"{mutant.file}, line {mutant.line}",
+        place=in_a_cell or f"{mutant.file}, line {mutant.line}",
         diff=[line for line in hunks if not line.startswith("@@")],
         exposed_by=exposed_by,
     )

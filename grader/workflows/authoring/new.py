@@ -1,22 +1,27 @@
-"""A working lab from a solution: a rubric with first calls, a handout and a starter."""
+"""A working lab from a solution: a rubric with first tests, a handout and a starter."""
 
 from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.analysis.salvage import salvage
 from grader.analysis.scopes import Definition
 from grader.course import Course
 from grader.errors import UserError
-from grader.formats.text import decode_text
-from grader.model import LabBundle
+from grader.model import ProgramRun
 from grader.sandbox.host.scratch import write_files
 
-from .first_calls import first_calls
-from .stubs import starter_text
+from .first_calls import Prober, first_calls
+from .first_mistakes import first_mistakes
+from .first_runs import first_runs, is_a_program
+from .rubric_text import calls_lines, flow, part, runs_lines
+from .solution import Solution, read_solution
+from .stubs import loads_data, starter_notebook, starter_text
+
+_MOST_VARIABLES = 40
 
 
 @dataclass(frozen=True)
@@ -24,34 +29,70 @@ class NewLab:
     files: list[str]
     """What was written, relative to the course."""
     untested: list[str]
-    """The parts for which no call was found. They are marked by hand."""
+    """The parts for which no test was found. They are marked by hand."""
 
 
-def new_lab(course: Course, name: str, solution: Path) -> NewLab:
-    """Write the lab into the course. Nothing is overwritten."""
+@dataclass
+class _Draft:
+    """The rubric so far."""
+
+    lines: list[str] = field(default_factory=list)
+    calls: list[str] = field(default_factory=list)
+    untested: list[str] = field(default_factory=list)
+
+    def add_calls(self, name: str, calls: list[str], compare: tuple[str, ...] = ()) -> None:
+        self.lines += part(name, calls_lines(calls), compare)
+        self.calls += calls
+        if not calls:
+            self.untested.append(name)
+
+
+def new_lab(
+    course: Course,
+    name: str,
+    path: Path,
+    *,
+    record: Callable[[], list[ProgramRun]] | None = None,
+    tests: Path | None = None,
+    style: bool = False,
+) -> NewLab:
+    """Write the lab into the course. Nothing is overwritten.
+
+    `record` has the author use the program. `tests` are like those that students are to write.
+    """
     _check_name(course, name)
-    text = decode_text(solution.read_bytes())
-    tree = _parse(text, solution)
-    public = _public_definitions(tree, solution)
-    file = re.sub(r"[^A-Za-z0-9_]", "_", solution.stem) + ".py"
-    bundle = LabBundle(
-        lab=name,
-        files=(file,),
-        checks=(),
-        staff_files={},
-        reference={file: text.encode()},
-    )
-    calls = first_calls(bundle, tree, public)
+    solution = read_solution(path)
+    if solution.is_notebook and (record or tests):
+        raise UserError(f"--record and --tests are for a .py file, and {path} is a notebook.")
+    public = _public_definitions(solution.source.tree)
+    draft = _draft(solution, name, public, record() if record else None)
+    handed_in = [solution.name]
+    reference = {**solution.helpers, solution.name: solution.content}
+    starter = {name: b"" for name in solution.helpers if name.endswith("/__init__.py")}
+    starter[solution.name] = _starter(solution, public, draft.calls)
+    if tests:
+        own = read_solution(tests)
+        handed_in.append(own.name)
+        reference |= {own.name: own.content, **_mistakes(solution, name, own)}
+        starter[own.name] = f"import {solution.source.module}\n".encode()
+        pair = f"{{file: {own.name}, of: {solution.name}}}"
+        draft.lines += part("your tests", [f"student_tests: {pair}"])
+    if style:
+        draft.lines += part("style", ["lint: {select: [E, F, W, N], each: 1}"], points=4)
+
     title = name.replace("_", " ").capitalize()
-    texts = {
-        f"assignments/{name}/assignment.yaml": _assignment(title, file, calls),
-        f"assignments/{name}/README.md": _handout(title, name, file, public),
-        f"assignments/{name}/starter/{file}": starter_text(tree, public),
-        f"reference/{name}/{file}": text,
+    head = [f"title: {title}", f"files: {flow(handed_in)}"]
+    head += [f"provided: {flow(solution.data)}"] if solution.data else []
+    for_staff = {
+        "assignment.yaml": "\n".join([*head, "rubric:", *draft.lines, ""]).encode(),
+        "README.md": _handout(title, name, solution.name, public).encode(),
+        **{f"starter/{file}": content for file, content in starter.items()},
+        **solution.data,
     }
-    files = {path: content.encode() for path, content in texts.items()}
+    files = {f"assignments/{name}/{file}": content for file, content in for_staff.items()}
+    files |= {f"reference/{name}/{file}": content for file, content in reference.items()}
     write_files(course.root, files, as_owner=False)
-    return NewLab(list(files), untested=[part for part, found in calls.items() if not found])
+    return NewLab(list(files), draft.untested)
 
 
 def _check_name(course: Course, name: str) -> None:
@@ -62,43 +103,76 @@ def _check_name(course: Course, name: str) -> None:
             raise UserError(f"{folder} exists already. Choose another name.")
 
 
-def _parse(text: str, solution: Path) -> ast.Module:
-    tree, problems = salvage(text, solution.name)
-    if problems:
-        raise UserError(f"{solution}, line {problems[0].line}: {problems[0].cause}")
-    return tree
-
-
-def _public_definitions(tree: ast.Module, solution: Path) -> list[Definition]:
-    public = [
+def _public_definitions(tree: ast.Module) -> list[Definition]:
+    return [
         node
         for node in tree.body
         if isinstance(node, Definition) and not node.name.startswith("_") and node.name != "main"
     ]
-    if not public:
+
+
+def _draft(
+    solution: Solution, lab: str, public: list[Definition], recorded: list[ProgramRun] | None
+) -> _Draft:
+    bundle, tree = solution.bundle(lab), solution.source.tree
+    if not tree.body:
+        raise UserError(f"{solution.name} has no code to test. Give --from your whole solution.")
+    prober = Prober(bundle, tree)
+    draft = _Draft()
+    is_script = not solution.is_notebook and (not public or is_a_program(tree))
+    for name, calls in first_calls(prober, tree, public).items():
+        if calls or not (is_script or recorded):  # A program's own tests cover its helpers.
+            draft.add_calls(name, calls, prober.pictures if prober.drawing & set(calls) else ())
+    if solution.is_notebook:
+        _add_variables(draft, solution, prober)
+    if recorded or is_script:
+        runs = recorded or first_runs(bundle, tree)
+        lines = runs_lines(runs) if runs else ["manual: true  # until it has runs"]
+        draft.lines += part("program", lines, prober.pictures if runs else ())
+        draft.untested += [] if runs else ["program"]
+    if not draft.lines:
+        raise UserError(f"{solution.name} has no function, and no variable that holds plain data.")
+    return draft
+
+
+def _add_variables(draft: _Draft, solution: Solution, prober: Prober) -> None:
+    source = solution.source
+    assignments = [node for node in source.tree.body if isinstance(node, ast.Assign)]
+    given = [node for node in assignments if loads_data(node, source)]
+    loaded = set().union(*map(source.names.bound_by, given))
+    loaded = loaded.union(*map(source.names.globals_read, given))
+    targets = [target for node in assignments for target in node.targets]
+    names = [target.id for target in targets if isinstance(target, ast.Name)]
+    names = [name for name in dict.fromkeys(names) if name not in loaded and name[0] != "_"]
+    answered = prober.answered(names[:_MOST_VARIABLES], with_pictures=False)
+    for name in answered:
+        draft.add_calls(name, [name])
+    # With any variable, it is the notebook's own plots that are compared.
+    last = answered[-1:] or sorted(loaded)[:1]
+    if prober.pictures and prober.drawing.intersection(prober.answered(last)):
+        draft.lines += part("plots", calls_lines(last), prober.pictures)
+
+
+def _starter(solution: Solution, public: list[Definition], calls: list[str]) -> bytes:
+    if solution.is_notebook:
+        return starter_notebook(solution.content, solution.source, public, calls)
+    return starter_text(solution.source, public, calls).encode()
+
+
+def _mistakes(solution: Solution, lab: str, tests: Solution) -> dict[str, bytes]:
+    texts = first_mistakes(solution.bundle(lab), solution.source, tests.source)
+    if not texts:
         raise UserError(
-            f"{solution} defines no function to test. "
-            "For a whole program, copy the bundled lab 'maze'."
+            f"{tests.name} catches no small change to {solution.name}. "
+            "See that its tests import that file, and pass."
         )
-    return public
-
-
-def _assignment(title: str, file: str, calls: dict[str, list[str]]) -> str:
-    lines = [f"title: {title}", f"files: [{file}]", "rubric:"]
-    for name, found in calls.items():
-        lines += [f"  - name: {name}", "    points: 10"]
-        if found:
-            lines.append("    calls: |")
-            lines += [f"      {call}" for call in found]
-        else:
-            lines.append("    manual: true  # until it has calls or tests")
-    return "\n".join(lines) + "\n"
+    return {f"mistakes/bug_{number}.py": text.encode() for number, text in enumerate(texts, 1)}
 
 
 def _handout(title: str, name: str, file: str, public: list[Definition]) -> str:
     paragraphs = [
         f"# {title}",
-        f"Write these in `{file}`.",
+        f"Write these in `{file}`." if public else f"Do your work in `{file}`.",
         *map(_section, public),
         f"Check your work with `grader check {name}`.",
     ]

@@ -17,21 +17,21 @@ from grader.course.kit import KIT_FILE
 from grader.course.lab_files import read_tree
 from grader.errors import LabError, UserError
 from grader.judge.answer_key import AnswerKey, solution_files
+from grader.judge.examples import (
+    Example,
+    examples,
+    examples_by_path,
+    reference_example,
+)
 from grader.judge.judge import Judge
 from grader.model import LabBundle, Mistake, Run, to_json
 from grader.sandbox.host.scratch import write_files
 from grader.workflows.check import checker
 from grader.workflows.prepare import keep_draws, make_key, read_bundle, secrets_of
-from grader.workflows.variants import (
-    Example,
-    examples,
-    examples_by_path,
-    reference_example,
-    starter,
-)
 
 from .allow_list import allowed_files
 from .kit_contents import public_kit, settings_files
+from .starter import starter, starter_files
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def release(lab: Lab, out: Path) -> Released:
     bundle = read_bundle(lab)
     key = make_key(lab, bundle)
     lab_files = dict(read_tree(lab.folder))
-    blank = starter(bundle.files, lab_files)
+    blank = starter(lab)
     mistakes = examples_by_path(bundle, "mistakes")
     provers = [reference_example(bundle), *examples(bundle, "solutions"), *mistakes]
     if blank:
@@ -76,8 +76,9 @@ def release(lab: Lab, out: Path) -> Released:
     kit = replace(kit, mistakes=_known_mistakes(mistakes, at_home))
     files[f"{folder}/{KIT_FILE}"] = to_json(kit)
     if blank:
-        # The copy to work on. One that is there already may be somebody's work.
-        files |= {name: text for name, text in blank.files.items() if not (out / name).exists()}
+        # The copy to work on, with what it reads. One that is there may be somebody's work.
+        to_work_on = {name: lab_files[name] for name in bundle.provided} | starter_files(lab)
+        files |= {name: text for name, text in to_work_on.items() if not (out / name).exists()}
 
     keep_draws(lab, bundle)
     shutil.rmtree(out / folder, ignore_errors=True)

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import ast
+import json
 import re
 import textwrap
 
-from grader.analysis.scopes import Definition, Names
+from grader.analysis.own_modules import is_library
+from grader.analysis.scopes import Definition, is_main_guard
+from grader.analysis.source import SourceFile
+from grader.formats.text import decode_text
+
+from .solution import files_read_by
 
 _KEPT_DECORATORS = re.compile(
     r"property|\w+\.setter|staticmethod|classmethod|(dataclasses\.)?dataclass.*"
@@ -16,21 +22,112 @@ _PRIVATE_NAME = re.compile(r"_(?!_)")
 _CLOSING_QUOTE = re.compile(r'"(?=""|\Z)')
 
 
-def starter_text(tree: ast.Module, public: list[Definition]) -> str:
-    """Signatures and docstrings, and only those imports and constants that the signatures need."""
-    stubs = "\n\n\n".join(map(_stub, public)) + "\n"
-    needed = {node.id for node in ast.walk(ast.parse(stubs)) if isinstance(node, ast.Name)}
-    needed.add("annotations")  # From __future__.
-    names = Names(tree)
-    head = [
-        ast.unparse(statement)
-        for statement in tree.body
-        if isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign)
-        and names.bound_by(statement) & needed
+def starter_text(source: SourceFile, public: list[Definition], calls: list[str]) -> str:
+    """Signatures and docstrings, the libraries, and whatever else the signatures and `calls` use.
+
+    A call that is a bare name is for students to work out, and gets a placeholder.
+    """
+    answers = [call for call in calls if call.isidentifier()]
+    given = given_statements(source, public, calls)
+    pieces = []
+    for statement in source.tree.body:
+        text = starter_piece(statement, source, given, public, answers)
+        if text and text not in pieces:
+            is_apart = isinstance(statement, Definition)
+            pieces += ["\n", text, "\n"] if is_apart else [text]
+    text = re.sub(r"\n{4,}", "\n\n\n", "\n".join(pieces)).strip()
+    return f"{text}\n" if text else "# Write your program here.\n"
+
+
+def starter_notebook(
+    original: bytes, source: SourceFile, public: list[Definition], calls: list[str]
+) -> bytes:
+    """Its text cells as they are, its code as in any starter, and none of its outputs."""
+    answers = [call for call in calls if call.isidentifier()]
+    given = given_statements(source, public, calls)
+    document = json.loads(decode_text(original), strict=False)
+    spans = {cell.number: cell for cell in source.cells}
+    cells = []
+    for number, cell in enumerate(document.get("cells", ()), 1):
+        if span := spans.get(number):
+            inside = [s for s in source.tree.body if span.first_line <= s.lineno <= span.last_line]
+            pieces = [starter_piece(each, source, given, public, answers) for each in inside]
+            code = "\n".join(dict.fromkeys(filter(None, pieces)))
+            cell = {key: cell[key] for key in ("cell_type", "id") if key in cell}
+            cell |= {"execution_count": None, "metadata": {}, "outputs": [], "source": code}
+        cells.append(cell)
+    settings = document.get("metadata", {})
+    kept = {key: settings[key] for key in ("kernelspec", "language_info") if key in settings}
+    return json.dumps({**document, "cells": cells, "metadata": kept}, indent=1).encode()
+
+
+def starter_piece(
+    statement: ast.stmt,
+    source: SourceFile,
+    given: set[ast.stmt],
+    public: list[Definition],
+    answers: list[str],
+) -> str:
+    if isinstance(statement, Definition) and statement in public:
+        return _stub(statement)
+    if statement in given:
+        return ast.unparse(statement)
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        bound = source.names.bound_by(statement)
+        return "\n".join(f"{name} = ..." for name in answers if name in bound)
+    return ""
+
+
+def given_statements(
+    source: SourceFile, public: list[Definition], calls: list[str]
+) -> set[ast.stmt]:
+    """Those that students get as they are."""
+    texts = [*map(_stub, public), *(call for call in calls if not call.isidentifier())]
+    trees = [ast.parse(text) for text in texts]
+    needed = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    for node in public:  # Students will try the docstring's examples.
+        needed.update(*(re.findall(r"\w+", line) for line in _examples_in(node)))
+    answers = {call for call in calls if call.isidentifier()}
+    others = [
+        statement
+        for statement in source.tree.body
+        if statement not in public
+        and not is_main_guard(statement)
+        and not source.names.bound_by(statement) & answers
     ]
-    if not head:
-        return stubs
-    return "\n".join(head) + "\n\n" + stubs
+    given = {each for each in others if _is_of_a_library(each, source) or loads_data(each, source)}
+    while True:
+        needed.update(*map(source.names.globals_read, given))
+        more = {each for each in others if source.names.bound_by(each) & needed} - given
+        more = {each for each in more if not _is_work(each, source, public)}
+        if not more:
+            return given
+        given |= more
+
+
+def _examples_in(node: Definition) -> list[str]:
+    return re.findall(r"(?m)^\s*(?:>>>|\.\.\.) (.*)", ast.get_docstring(node) or "")
+
+
+def loads_data(statement: ast.stmt, source: SourceFile) -> bool:
+    """As `trips = pd.read_csv("trips.csv")` does, and nothing more."""
+    if not isinstance(statement, ast.Assign) or not isinstance(statement.value, ast.Call):
+        return False
+    calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
+    return len(calls) == 1 and bool(files_read_by(statement, source))
+
+
+def _is_of_a_library(statement: ast.stmt, source: SourceFile) -> bool:
+    if not isinstance(statement, ast.Import | ast.ImportFrom):
+        return False
+    return is_library(source.names.imported(statement.names[0]).partition(".")[0])
+
+
+def _is_work(statement: ast.stmt, source: SourceFile, public: list[Definition]) -> bool:
+    """A statement that only tries the solution out, and happens to change a name."""
+    is_plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.Import | ast.ImportFrom)
+    uses_solution = source.names.globals_read(statement) & {node.name for node in public}
+    return bool(uses_solution) and not is_plain and not isinstance(statement, Definition)
 
 
 def _stub(node: Definition) -> str:

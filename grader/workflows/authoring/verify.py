@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.course import Lab
-from grader.course.lab_files import read_tree
 from grader.errors import UserError
 from grader.execution.pool import Job, available_cores, judge_each
 from grader.formats.text import listed, plural, points
 from grader.gradebook.scoring import Scorer
 from grader.judge.answer_key import AnswerKey
+from grader.judge.examples import Example, examples_by_path, reference_example
+from grader.judge.kinds.interface import kind_named
 from grader.model import LabBundle, Plan, Run
 from grader.workflows.prepare import keep_draws, make_key, read_bundle, secrets_of
-from grader.workflows.variants import Example, examples_by_path, reference_example, starter
 
+from .filled_starter import filled_starter
 from .mutation import MutationResult, Survivor, try_mutants
+from .starter import starter
 
 _TEST_FILE = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
 _TEST_FUNCTION = re.compile(rb"^\s*def test", re.MULTILINE)
@@ -63,7 +65,8 @@ class _Graded:
                 continue
             for result in part.tests:
                 if failure := result.outcome.failure:
-                    found.append(f"{result.test.name} ({failure.cause})")
+                    first = "".join(f" {r.place}: {r.text}" for r in failure.remarks[:1])
+                    found.append(f"{result.test.name} ({failure.cause}{first})")
         return found
 
 
@@ -84,20 +87,24 @@ def verify(
 
     right = [reference_example(bundle), *examples_by_path(bundle, "solutions")]
     wrong = examples_by_path(bundle, "mistakes")
-    blank = starter(bundle.files, dict(read_tree(lab.folder)))
-    works = {example.name: example.files for example in [*right, *wrong, blank] if example}
+    blank = starter(lab)
+    filled = filled_starter(blank, bundle) if blank else None
+    everyone = [*right, *wrong, blank, filled]
+    works = {example.name: example.files for example in everyone if example}
     runs = judge_each(job, works, jobs)
     graded = _Graded(Scorer(lab, Plan(lab.parts, tuple(key.tests))), runs)
 
     findings = [
         *graded.errors(),
         *_right_ones_pass(graded, right),
-        *_wrong_ones_fail(graded, wrong, blank),
+        *_wrong_ones_fail(graded, wrong, blank, _caught_by_tests(bundle, key)),
+        *_starter_can_be_filled(graded, filled, bundle),
         *_runs_agree(lab, job, works, runs, jobs),
         *_rubric_is_complete(bundle, key),
     ]
     mutation = try_mutants(job, jobs, progress)
-    findings.append(_mutants_are_killed(lab, mutation))
+    if mutation is None or mutation.tried:
+        findings.append(_mutants_are_killed(lab, mutation))
     keep_draws(lab, bundle)
     return Verification(findings, mutation.survivors if mutation else [], _places(key))
 
@@ -117,20 +124,47 @@ def _right_ones_pass(graded: _Graded, right: list[Example]) -> list[Finding]:
     return _findings(problems, otherwise=f"The reference and {others} get full marks.")
 
 
-def _wrong_ones_fail(graded: _Graded, wrong: list[Example], blank: Example | None) -> list[Finding]:
+def _caught_by_tests(bundle: LabBundle, key: AnswerKey) -> set[str]:
+    """The mistakes that are there for students' tests to catch, and need lose no marks."""
+    own_tests = {check.id for check in bundle.checks if check.kind == "student_tests"}
+    return {f"mistakes/{each.expected}" for each in key.entries if each.test.check in own_tests}
+
+
+def _starter_can_be_filled(
+    graded: _Graded, filled: Example | None, bundle: LabBundle
+) -> list[Finding]:
+    """Style, and rules such as a header, are the student's own to meet."""
+    if filled is None:
+        return []
+    kinds = {check.id: kind_named(check.kind) for check in bundle.checks}
+    problems = [
+        f"With the reference's bodies, the starter fails {result.test.name} ({failure.cause}) "
+        "Give the starter what that test uses."
+        for part in graded.scorer.parts(graded.runs[filled.name].outcomes)
+        for result in part.tests
+        if kinds[result.test.check].tests_behaviour and not result.test.rule
+        if (failure := result.outcome.failure)
+    ]
+    return _findings(problems[:1], otherwise="The reference's bodies pass in the starter.")
+
+
+def _wrong_ones_fail(
+    graded: _Graded, wrong: list[Example], blank: Example | None, caught: set[str]
+) -> list[Finding]:
     problems = []
     for example in wrong:
-        if not graded.failures(example, in_bonus_too=True):
+        if example.name not in caught and not graded.failures(example, in_bonus_too=True):
             problems.append(f"{example.name} gets full marks. Add a test that catches it.")
     for example in wrong:
         if not example.hint:
             problems.append(f"{example.name} has no hint. Start it with a line '# hint: ...'.")
     if blank and not graded.failures(blank):
         problems.append("The starter gets full marks. Take the solution out of it, or add tests.")
-    losers = plural(len(wrong), "known mistake")
+    losers = plural(len(wrong) - len(caught), "known mistake")
     if blank:
         losers = f"The starter and {losers}"
-    return _findings(problems, otherwise=f"{losers} lose marks.")
+    others = f" The reference's tests catch {plural(len(caught), 'other')}." if caught else ""
+    return _findings(problems, otherwise=f"{losers} lose marks.{others}")
 
 
 def _runs_agree(
@@ -138,9 +172,11 @@ def _runs_agree(
 ) -> list[Finding]:
     """Record the reference again, and grade the examples again in the opposite order."""
     second_key = make_key(lab, job.bundle)
-    answers = {entry.test.id: entry.answers for entry in second_key.entries}
+    answers = {entry.test.id: (entry.answers, entry.expected) for entry in second_key.entries}
     varying = {
-        entry.test.name for entry in job.key.entries if answers.get(entry.test.id) != entry.answers
+        entry.test.name
+        for entry in job.key.entries
+        if answers.get(entry.test.id) != (entry.answers, entry.expected)
     }
     test_names = {test.id: test.name for test in job.key.tests}
     second_runs = judge_each(job, dict(reversed(works.items())), jobs)
@@ -160,7 +196,13 @@ def _rubric_is_complete(bundle: LabBundle, key: AnswerKey) -> list[Finding]:
     named = {check.text.partition("::")[0] for check in bundle.checks if check.kind == "pytest"}
     left_out = list(key.unlisted)
     for name, content in bundle.staff_files.items():
-        if name not in named and _TEST_FILE.search(name) and _TEST_FUNCTION.search(content):
+        is_for_students = name.startswith("starter/") or name in bundle.provided
+        if (
+            name not in named
+            and not is_for_students
+            and _TEST_FILE.search(name)
+            and _TEST_FUNCTION.search(content)
+        ):
             left_out.append(name)
     problems = []
     if left_out:

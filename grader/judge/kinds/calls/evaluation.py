@@ -16,7 +16,9 @@ from grader.judge.answer_key import AnswerKey
 from grader.judge.feedback.display import show_call
 from grader.judge.lab_setup import run_setup, setup_names
 from grader.sandbox.host.record import frames_of
-from grader.sandbox.host.sandbox import Sandbox
+from grader.sandbox.host.sandbox import Sandbox, is_lent_table
+
+_DRAW_WHERE_THE_CODE_IS = ("turtle", "matplotlib")
 
 
 class Expression:
@@ -31,6 +33,7 @@ class Expression:
         self.free = sorted({name.id for name in used if not names.home(name)})
         last = tree.body.pop().value  # type: ignore[attr-defined]
         self.is_call = isinstance(last, ast.Call)
+        self.variable = last.id if isinstance(last, ast.Name) else ""
         self.function = ast.unparse(last.func if self.is_call else last)
         self.before = [compile(ast.Module([step], []), "<calls>", "exec") for step in tree.body]
         if self.is_call:
@@ -57,19 +60,27 @@ class Observed(Struct):
         return [*self.args, *self.kwargs.values()]
 
 
-def bind(names: Iterable[str], sandbox: Sandbox, key: AnswerKey) -> dict[str, Any]:
+def bind(
+    names: Iterable[str], sandbox: Sandbox, key: AnswerKey, *, only_reads: bool = False
+) -> dict[str, Any]:
     """Values for those of the names that the reference defines or imports."""
     module = next(iter(sandbox.modules))
     values = {}
     for name in names:
-        if name in key.imports:
+        if key.imports.get(name, "").partition(".")[0] in _DRAW_WHERE_THE_CODE_IS:
+            values[name] = sandbox.request("library", key.imports[name])
+        elif name in key.imports:
             values[name] = resolve_name(key.imports[name])
+        elif name in key.names and only_reads:
+            values[name] = sandbox.read_variable(name)
         elif name in key.names:
             values[name] = sandbox.lookup(module, name)
     return values
 
 
-def perform(text: str, sandbox: Sandbox, setup: str, key: AnswerKey) -> Observed:
+def perform(
+    text: str, sandbox: Sandbox, setup: str, key: AnswerKey, *, only_reads: bool = False
+) -> Observed:
     """Errors from the sandbox are part of the observation.
 
     So are errors in using what came from it.
@@ -80,7 +91,8 @@ def perform(text: str, sandbox: Sandbox, setup: str, key: AnswerKey) -> Observed
     uses_libraries = not key.imports.keys().isdisjoint(line.free)
     namespace = run_setup(setup if uses_setup else "") if uses_setup or uses_libraries else {}
     try:
-        namespace |= bind([name for name in line.free if name not in shared], sandbox, key)
+        wanted = [name for name in line.free if name not in shared]
+        namespace |= bind(wanted, sandbox, key, only_reads=only_reads)
         if "random" in namespace:  # Whatever the setup drew.
             random.seed(0)
         for step in line.before:
@@ -96,6 +108,8 @@ def perform(text: str, sandbox: Sandbox, setup: str, key: AnswerKey) -> Observed
                 seen.result = function(*seen.args, **seen.kwargs)
         if isinstance(seen.result, Iterator):
             seen.result = list(seen.result)
+        if is_lent_table(seen.result):
+            seen.result = sandbox.request("plain", seen.result)
     except BaseException as error:
         if frames_of(error) is None and not isinstance(error, Exception):
             raise

@@ -17,8 +17,9 @@ from grader.judge.feedback.display import draw
 from grader.judge.feedback.errors import explain
 from grader.judge.frozen import NotPlain, freeze
 from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
-from grader.judge.kinds.snippets import judged, run_snippet
-from grader.judge.lab_setup import setup_names
+from grader.judge.kinds.pictured import has_pictures, pictures_of, require_a_picture
+from grader.judge.kinds.snippets import concluded, judged, run_reading, run_snippet
+from grader.judge.lab_setup import names_in_setup, setup_names
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, LabBundle, Outcome, Test
 from grader.sandbox.host.record import frames_of, was_thrown
@@ -27,7 +28,7 @@ from grader.sandbox.protocol.bounds import WireError
 from grader.sandbox.protocol.handles import CannotCross
 
 from .evaluation import expression, perform
-from .verdicts import Standard, verdict
+from .verdicts import Standard, holder_of, verdict
 
 _MOST_HALTS = 10
 _QUICK_SECONDS = 0.02
@@ -46,7 +47,9 @@ class Calls(Kind):
     ) -> Iterator[KeyEntry]:
         bundle = reference.bench.bundle
         for check in checks:
-            yield run_snippet(reference, (bundle.setup, *_calls(check, bundle)), _record, check)
+            texts = (bundle.setup, *_calls(check, bundle))
+            entry = _record_reading(reference, check) if _may_only_read(check, reference) else None
+            yield entry or run_snippet(reference, texts, _record, check)
 
     def finish(self, entries: Sequence[KeyEntry], reference: LoadedSubmission) -> None:
         """A function that returns None on every call in the lab is judged by what else it does."""
@@ -58,6 +61,8 @@ class Calls(Kind):
             entry.compare = reference.bench.checks[entry.test.check].compare or default
             unused = {field: "" for field in ("output", "arguments") if field not in entry.compare}
             entry.answers = [replace(answer, **unused) for answer in entry.answers]
+        drawn = [(entry, answer.pictures) for entry in entries for answer in entry.answers]
+        require_a_picture([(entry, pictures) for entry, pictures in drawn if pictures], reference)
 
     def run(
         self, entries: Sequence[KeyEntry], submission: LoadedSubmission
@@ -66,7 +71,10 @@ class Calls(Kind):
         submission.ask_ahead(entries)
         for entry in entries:
             texts = (setup, *(answer.call for answer in entry.answers))
-            yield entry, run_snippet(submission, texts, judged, entry, _run, False)
+            if entry.only_reads and not submission.conditions.stand_ins:
+                yield entry, run_reading(submission, texts, _read, entry)
+            else:
+                yield entry, run_snippet(submission, texts, judged, entry, _run, False)
 
 
 KIND = Calls()
@@ -74,20 +82,50 @@ KIND = Calls()
 
 def _run(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
     """The answers come smallest first, so the first failure is the smallest."""
-    sandbox, bench = submission.sandbox, submission.bench
-    tolerance = bench.checks[entry.test.check].tolerance
     for number, answer in enumerate(entry.answers):
         if number:
             submission.start_over()
-        seen = perform(answer.call, sandbox, bench.bundle.setup, submission.key)
-        outcome = verdict(
-            seen, Standard(answer, entry.compare, tolerance), sandbox.record, submission.source
-        )
+        outcome = _try(submission, entry, answer)
         if outcome.failure:
             return (
                 replace(outcome, signature=f"{outcome.signature}.{number}") if number else outcome
             )
     return Outcome()
+
+
+def _read(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
+    submission.begin_reading(entry)
+    return concluded(submission, entry, _run)
+
+
+def _try(submission: LoadedSubmission, entry: KeyEntry, answer: Answer) -> Outcome:
+    has_moved = _begin_pictures(submission, answer.call, entry.compare)
+    outcome = _verdict(submission, entry, answer)
+    if outcome.failure and has_moved:  # Perhaps only to set the turtle up for a trial of their own.
+        submission.start_over()
+        _begin_pictures(submission, answer.call, entry.compare, go_home=True)
+        if not _verdict(submission, entry, answer).failure:
+            return Outcome()
+    return outcome
+
+
+def _begin_pictures(
+    submission: LoadedSubmission, call: str, compare: Sequence[str], *, go_home: bool = False
+) -> bool:
+    """A variable draws nothing itself, so there it is the import's pictures that count."""
+    if not has_pictures(compare) or expression(call).variable:
+        return False
+    sandbox = submission.sandbox
+    return sandbox.request("begin_pictures", list(sandbox.modules), go_home) is True
+
+
+def _verdict(submission: LoadedSubmission, entry: KeyEntry, answer: Answer) -> Outcome:
+    sandbox, bench = submission.sandbox, submission.bench
+    standard = Standard(answer, entry.compare, bench.checks[entry.test.check].tolerance)
+    only_reads = entry.only_reads and not submission.conditions.stand_ins
+    seen = perform(answer.call, sandbox, bench.bundle.setup, submission.key, only_reads=only_reads)
+    submission.evidence.is_as_imported = only_reads and sandbox.record.has_only_read
+    return verdict(seen, standard, sandbox, submission.source)
 
 
 def _calls(check: Check, bundle: LabBundle) -> tuple[str, ...]:
@@ -99,7 +137,26 @@ def _callee(call: str) -> str:
     return "".join(expression(call).function.rpartition(".")[1:])
 
 
-def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
+def _may_only_read(check: Check, reference: LoadedSubmission) -> bool:
+    if check.kind != "call" or check.picture:
+        return False
+    if has_pictures(check.compare) and not expression(check.text).variable:
+        return False
+    own = set(expression(check.text).free).intersection(reference.key.names)
+    if own:
+        own -= names_in_setup(reference.bench.bundle.setup)
+    callables = reference.sandbox.names.callables.values()
+    return bool(own) and all(own.isdisjoint(names) for names in callables)
+
+
+def _record_reading(reference: LoadedSubmission, check: Check) -> KeyEntry | None:
+    """None if one of its variables turns out to hold an object."""
+    texts = (reference.bench.bundle.setup, check.text)
+    entry = run_reading(reference, texts, _record, check, True)
+    return entry if entry.only_reads else None
+
+
+def _record(reference: LoadedSubmission, check: Check, only_reads: bool = False) -> KeyEntry:
     calls = _calls(check, reference.bench.bundle)
     name = check.text
     if check.kind == "generate":
@@ -108,37 +165,46 @@ def _record(reference: LoadedSubmission, check: Check) -> KeyEntry:
         )
     entry = KeyEntry(Test(check.text, name, check.id, hidden=check.hidden))
     advice = "can't be compared. Reduce it to plain data, or use a pytest test."
-    reference.begin_test()
+    if only_reads:
+        reference.begin_reading()
+    else:
+        reference.begin_test()
     for call in calls:
-        reference.start_over()
+        if not only_reads:
+            reference.start_over()
         try:
-            entry.answers.append(_answer(reference, check, call))
+            entry.answers.append(_answer(reference, check, call, only_reads=only_reads))
         except NotPlain as error:
             raise BrokenCheck(check, f"{call} gives a {error}, which {advice}") from None
         except (WireError, CannotCross) as error:
             raise BrokenCheck(check, f"{call} has a value that {error}, and so {advice}") from None
     entry.seconds = reference.seconds_used(imports=len(calls))
-    entry.request = reference.sandbox.record.only_request()
+    entry.only_reads = only_reads and reference.evidence.is_as_imported
+    entry.request = "" if only_reads else reference.sandbox.record.only_request()
     return entry
 
 
-def answer_what_it_can(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
+def answer_what_it_can(
+    reference: LoadedSubmission, check: Check, budget: Budget, *, may_be_slow: bool
+) -> list[Answer]:
     """The reference's answers to a check's calls, passing over those that it fails or is
     slow on.
     """
     bundle = reference.bench.bundle
-    return run_snippet(
-        reference, (bundle.setup, *_calls(check, bundle)), _answer_the_quick, check, budget
-    )
+    seconds = budget.cpu_seconds if may_be_slow else _QUICK_SECONDS
+    texts = (bundle.setup, *_calls(check, bundle))
+    return run_snippet(reference, texts, _answer_the_quick, check, budget, seconds)
 
 
-def _answer_the_quick(reference: LoadedSubmission, check: Check, budget: Budget) -> list[Answer]:
+def _answer_the_quick(
+    reference: LoadedSubmission, check: Check, budget: Budget, seconds: float
+) -> list[Answer]:
     answers, halts = [], 0
     for call in _calls(check, reference.bench.bundle):
         record = reference.sandbox.begin(budget)
         with suppress(BrokenCheck, NotPlain, WireError, CannotCross):
             answer = _answer(reference, check, call)
-            if reference.seconds_used() < _QUICK_SECONDS:
+            if reference.seconds_used() < seconds:
                 answers.append(answer)
         halts += bool(record.halted)
         if halts > _MOST_HALTS:
@@ -146,7 +212,9 @@ def _answer_the_quick(reference: LoadedSubmission, check: Check, budget: Budget)
     return answers
 
 
-def _answer(reference: LoadedSubmission, check: Check, call: str) -> Answer:
+def _answer(
+    reference: LoadedSubmission, check: Check, call: str, *, only_reads: bool = False
+) -> Answer:
     sandbox, key, setup = reference.sandbox, reference.key, reference.bench.bundle.setup
     known = {*key.names, *key.imports, *setup_names(setup)}
     for name in expression(call).free:
@@ -155,8 +223,10 @@ def _answer(reference: LoadedSubmission, check: Check, call: str) -> Answer:
             raise BrokenCheck(
                 check, f"{call} uses '{name}', which the reference doesn't define. {advice}"
             )
+    _begin_pictures(reference, call, check.compare)
     requests_before = sandbox.requests
-    seen = perform(call, sandbox, setup, key)
+    seen = perform(call, sandbox, setup, key, only_reads=only_reads)
+    reference.evidence.is_as_imported = only_reads and sandbox.record.has_only_read
     if sandbox.requests == requests_before:
         raise BrokenCheck(
             check, f"{call} uses nothing from the student's file, so it tests nothing."
@@ -164,10 +234,12 @@ def _answer(reference: LoadedSubmission, check: Check, call: str) -> Answer:
     if seen.error is not None:
         _refuse_an_accident(seen.error, reference, check, call)
         return Answer(call, raised=type(seen.error).__name__, raised_at=seen.steps)
+    is_result_compared = "result" in check.compare or not has_pictures(check.compare)
     return Answer(
         call,
-        result=freeze(seen.result),
+        result=freeze(seen.result) if is_result_compared else "null",
         output=sandbox.record.console.output(),
+        pictures=pictures_of(reference, check, holder_of(call, seen)),
         arguments=freeze(seen.arguments, lenient=True),
         picture=_picture(reference, check, call) if check.picture else "",
     )

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.analysis.source import Source
 from grader.formats.text import plural, shorten
-from grader.judge.answer_key import Answer
+from grader.judge.answer_key import Answer, Pictures
 from grader.judge.feedback.display import (
     WIDTH,
     Verbatim,
@@ -26,9 +26,12 @@ from grader.judge.feedback.values import first_differing_line, likely_cause, sam
 from grader.judge.frozen import freeze, thaw
 from grader.model import Failure, Outcome
 from grader.sandbox.host.record import TestRecord, frames_of, was_thrown
+from grader.sandbox.host.sandbox import Sandbox
 from grader.sandbox.host.terms import Halted
+from grader.sandbox.protocol.handles import is_remote
 
-from .evaluation import Observed
+from .evaluation import Observed, expression
+from .variables import about_a_variable
 
 
 class Standard(Struct, frozen=True):
@@ -39,11 +42,16 @@ class Standard(Struct, frozen=True):
     tolerance: float
 
 
-def verdict(seen: Observed, standard: Standard, record: TestRecord, source: Source) -> Outcome:
+def verdict(seen: Observed, standard: Standard, sandbox: Sandbox, source: Source) -> Outcome:
+    record, answer = sandbox.record, standard.answer
     outcome = _bare_verdict(seen, standard, record, source)
-    failure, answer = outcome.failure, standard.answer
+    if answer.pictures and not outcome.failure:
+        outcome = _by_its_pictures(answer.pictures, seen, standard, sandbox)
+    failure = outcome.failure
     if failure is None:
         return outcome
+    if record.variables_read and outcome.word == "failed":
+        failure = about_a_variable(failure, expression(answer.call), seen.result, source)
     is_wrong_answer = outcome.word == "failed"
     is_short = 0 < len(seen.shown) < 2 * WIDTH
     failure = replace(
@@ -51,12 +59,32 @@ def verdict(seen: Observed, standard: Standard, record: TestRecord, source: Sour
         call=seen.shown if is_short else shorten(answer.call, 2 * WIDTH),
         picture=(answer.picture or failure.picture) if is_wrong_answer else "",
     )
-    if not failure.line and (call := record.last_call):
+    if not failure.line and not record.variables_read and (call := record.last_call):
         if is_wrong_answer and standard.compare == ("result",):
             failure = at_return(failure, source, call)
         else:
             failure = at_definition(failure, source, call.name)
     return replace(outcome, failure=failure)
+
+
+def holder_of(call: str, seen: Observed) -> Any:
+    """The value of a bare name, in case it is a figure."""
+    return seen.result if expression(call).variable and is_remote(seen.result) else None
+
+
+def _by_its_pictures(
+    expected: Pictures, seen: Observed, standard: Standard, sandbox: Sandbox
+) -> Outcome:
+    from grader.judge.pictures.asking import judge_pictures  # Few labs need its geometry.
+
+    call = standard.answer.call
+    return judge_pictures(
+        expected,
+        sandbox,
+        standard.tolerance,
+        among_others=bool(expression(call).variable),
+        holder=holder_of(call, seen),
+    )
 
 
 def _bare_verdict(

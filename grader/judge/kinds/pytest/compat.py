@@ -30,10 +30,14 @@ def configure(config: pytest.Config) -> None:
     config._do_configure()
 
 
+def rewrite_assertions(tree: ast.Module, source: bytes, path: str) -> None:
+    rewrite.rewrite_asserts(tree, source, path)
+
+
 def compile_test_file(source: bytes, path: str) -> CodeType:
     """With its assertions rewritten, as pytest would import it."""
     tree = ast.parse(source, path)
-    rewrite.rewrite_asserts(tree, source, path)
+    rewrite_assertions(tree, source, path)
     return compile(tree, path, "exec", dont_inherit=True, optimize=0)
 
 

@@ -70,7 +70,7 @@ class Suite:
         """Those of the lab's that are imported now."""
         return [
             sys.modules[name]
-            for name in self._own_names - self._student.modules.keys()
+            for name in self._own_names - self._student.importable.keys()
             if name in sys.modules
         ]
 
@@ -92,9 +92,9 @@ class Suite:
             compat.watch_comparisons(patch, self.plugin.note_comparison)
             stack.callback(os.chdir, os.getcwd())
             stack.enter_context(no_processes())
-            names = [*self._own_names, *self._student.modules]
+            names = [*self._own_names, *self._student.importable]
             displaced = {name: sys.modules.pop(name) for name in names if name in sys.modules}
-            sys.modules.update(self._student.modules)
+            sys.modules.update(self._student.importable)
             try:
                 yield
             finally:
@@ -151,7 +151,7 @@ class Suite:
 
     def _renew(self) -> pytest.Session:
         """Forget all that earlier imports of the lab's Python files built up."""
-        for name in self._own_names - self._student.modules.keys():
+        for name in self._own_names - self._student.importable.keys():
             sys.modules.pop(name, None)
         if self._session is None:
             return self._start()

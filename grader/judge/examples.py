@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.analysis.scopes import Definition, is_main_guard
-from grader.judge.answer_key import solution_files
 from grader.model import LabBundle, Mistake, Run
+
+from .answer_key import solution_files
 
 # A hint goes on in comment lines that are indented by three spaces.
 _HINT = re.compile(r"^# *hint: *(.*(?:\n#   .*)*)\n?", re.IGNORECASE | re.MULTILINE)
@@ -55,24 +56,14 @@ def reference_example(bundle: LabBundle) -> Example:
     return Example("the reference", solution_files(bundle))
 
 
-def starter(expected: tuple[str, ...], lab_files: dict[str, bytes]) -> Example | None:
-    """None unless the lab's starter holds a file that students are to hand in."""
-    files = {
-        name.removeprefix("starter/"): content
-        for name, content in lab_files.items()
-        if name.startswith("starter/")
-    }
-    if files.keys().isdisjoint(expected):
-        return None
-    return Example("starter", files)
-
-
 def _sources_by_example(bundle: LabBundle, folder: str) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each example's name, with the name and text of each file that it replaces.
 
-    A file in the folder stands for the lab's first Python file. A subfolder may stand for several.
+    A file in the folder stands for the lab's first Python file, or if it is a mistake, for any that
+    students test. A subfolder may stand for several.
     """
-    main = next(name for name in bundle.files if name.endswith(".py"))
+    tested = [check.subject for check in bundle.checks if check.kind == "student_tests"]
+    main = tested[0] if tested and folder == "mistakes" else bundle.graded_files[0]
     sources: dict[str, list[tuple[str, str]]] = {}
     for path, content in bundle.reference.items():
         if path.startswith(f"{folder}/") and path.endswith(".py"):

@@ -1,0 +1,94 @@
+"""A part's `runs`: what is typed into a whole program, and what else it is given."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import cast, get_args
+
+from msgspec.structs import replace
+
+from grader.errors import suggestion
+from grader.formats.text import shorten
+from grader.model import Check, ProgramRun
+from grader.model.lab import Match
+
+from .file_names import path_text, script_name, staff_file, stays_inside
+from .yaml_nodes import Keys, Node
+
+_RUN_KEYS = ("typed", "args", "files", "random", "match", "name", "program")
+_LONGEST_NAME = 120
+
+
+def read_runs(
+    node: Node, part: Keys, like: Check, programs: Sequence[str]
+) -> Iterator[tuple[Check, str]]:
+    """Each run's check and place. `like` has the part's options, and `programs` may be run."""
+    for item in node.items():
+        if not item.is_mapping:
+            item.fail(
+                "each run says what it is given. Write it as '- typed: [3, 4]', or as '- {}'."
+            )
+        keys = Node(item.raw, item.path, "a run").entries(_RUN_KEYS)
+        options = part | {key: value for key, value in keys.items() if not value.is_empty}
+        run = ProgramRun(
+            program=_program(options["program"], programs) if "program" in options else "",
+            typed=_typed(keys["typed"]) if "typed" in keys else "",
+            args=_arguments(keys["args"]) if "args" in keys else (),
+            draws=options["random"].texts() if "random" in options else (),
+            match=_match(options["match"]) if "match" in options else "lines",
+        )
+        if "files" in options:
+            run = _with_files(run, options["files"])
+        name = keys["name"].text().strip() if "name" in keys else ""
+        text = name or _described(run, run.program or programs[0])
+        yield replace(like, kind="run", text=text, run=run), item.place()
+
+
+def _program(node: Node, programs: Sequence[str]) -> str:
+    name = script_name(path_text(node))
+    if name not in programs:
+        node.fail(f"'{name}' is not one of 'files'. {suggestion(name, programs)}")
+    return name
+
+
+def _match(node: Node) -> Match:
+    return cast(Match, node.choice(get_args(Match)))
+
+
+def _typed(node: Node) -> str:
+    if node.is_text:
+        return node.text()
+    return "".join(f"{line.text()}\n" for line in node.items(keep_empty=True))
+
+
+def _arguments(node: Node) -> tuple[str, ...]:
+    if not node.is_text:
+        return tuple(item.text() for item in node.items(keep_empty=True))
+    try:
+        return tuple(shlex.split(node.text()))
+    except ValueError:
+        node.fail("'args' has a quote that isn't closed. Write a list: args: [one, two].")
+
+
+def _with_files(run: ProgramRun, node: Node) -> ProgramRun:
+    if not node.is_mapping:
+        return replace(run, copies=tuple(map(staff_file, node.items())))
+    texts = []
+    for name, content in node.entries().items():
+        name = name.replace("\\", "/").removeprefix("./")
+        if not stays_inside(name) or ":" in name:
+            content.fail(f"'{name}' must lie in the program's own folder, as in.csv does.")
+        texts.append((name, content.text()))
+    return replace(run, texts=tuple(texts))
+
+
+def _described(run: ProgramRun, program: str) -> str:
+    """Such as: fuel.py in.csv, typing «cat» «1/4»."""
+    words = [shlex.join([program, *run.args])]
+    if run.typed:
+        lines = run.typed.removesuffix("\n").split("\n")
+        words.append("typing " + " ".join(f"«{line}»" for line in lines[:_LONGEST_NAME]))
+    if run.draws:
+        words.append("drawing " + " ".join(run.draws))
+    return shorten(", ".join(words), _LONGEST_NAME)

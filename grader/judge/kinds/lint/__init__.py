@@ -1,0 +1,1 @@
+"""`lint`: style and type hints, by ruff's rules."""

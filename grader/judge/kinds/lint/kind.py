@@ -1,0 +1,104 @@
+"""One test for the style of all the files. The rubric says what each broken rule costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from grader.analysis.source import SourceFile
+from grader.errors import MissingLibrary
+from grader.formats.text import plural, shorten
+from grader.judge.answer_key import KeyEntry
+from grader.judge.feedback.errors import failed, syntax_failure
+from grader.judge.kinds.interface import BrokenCheck, Kind
+from grader.judge.submission import LoadedSubmission
+from grader.model import Check, Failure, Outcome, Remark, Style, Test
+
+from .ruff import Finding, Refused, find_ruff, findings_in
+from .wording import in_plain_words
+
+_MOST_SHOWN = 40
+_LONGEST_REMARK = 300
+_GET_RUFF = "Install it beside the grader: pip install ruff"
+
+
+class Lint(Kind):
+    imports_the_code = False
+    tests_behaviour = False
+
+    def validate(self, check: Check, reference: LoadedSubmission) -> None:
+        assert check.style
+        _require_ruff(reference)
+        try:
+            findings_in(SourceFile("empty.py", b""), check.style)
+        except Refused as refusal:
+            advice = "Name rules as ruff does, such as E, F401 or ANN."
+            if "preview" in str(refusal):
+                advice = "Add 'preview: true'."
+            raise BrokenCheck(check, f"ruff says: {str(refusal).rstrip('.')}. {advice}") from None
+
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
+        for check in checks:
+            yield KeyEntry(Test(check.text, check.text, check.id))
+
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
+        for entry in entries:
+            style = submission.bench.checks[entry.test.check].style
+            assert style
+            yield entry, _judge(style, submission)
+
+
+KIND = Lint()
+
+
+def _require_ruff(submission: LoadedSubmission) -> None:
+    if not find_ruff():
+        raise MissingLibrary(f"{submission.bench.bundle.lab} needs ruff for 'lint'. {_GET_RUFF}")
+
+
+def _judge(style: Style, submission: LoadedSubmission) -> Outcome:
+    bundle, source = submission.bench.bundle, submission.source
+    if not bundle.reference and not find_ruff():
+        cause = f"Style is checked by ruff, which this Python doesn't have. {_GET_RUFF}"
+        return Outcome("not_checked", Fraction(0), Failure(cause))
+    _require_ruff(submission)
+    files = [own for own in source.own if own.file in bundle.code_files]
+    for own in files:
+        if own.syntax_problems:  # Most rules can't be applied, so nothing shows that they hold.
+            return syntax_failure(own.syntax_problems[0], source)
+        if not own.tree.body and not own.file.endswith("__init__.py"):
+            return failed("failed", Failure(f"{own.file} has no code to check."))
+    found = [(own, finding) for own in files for finding in findings_in(own, style)]
+    if not found:
+        return Outcome()
+    codes = sorted({finding.code for _, finding in found})
+    cause = f"Your code breaks {plural(len(codes), 'rule')} of style. Each counts once."
+    if len(found) > _MOST_SHOWN:
+        cause += f" These are {_MOST_SHOWN} of the {len(found):,} places."
+    remarks = [_remark(own, finding, len(files) > 1) for own, finding in _some_of(found)]
+    failure = Failure(cause, remarks=tuple(remarks))
+    return replace(failed("failed", failure, sameness=" ".join(codes)), faults=len(codes))
+
+
+def _some_of(found: list[tuple[SourceFile, Finding]]) -> list[tuple[SourceFile, Finding]]:
+    """The first few, but at least one for each rule."""
+    firsts = {finding.code: at for at, (_, finding) in reversed(list(enumerate(found)))}
+    chosen = dict.fromkeys([*firsts.values(), *range(len(found))])
+    return [found[at] for at in sorted(list(chosen)[: max(_MOST_SHOWN, len(firsts))])]
+
+
+def _remark(own: SourceFile, finding: Finding, names_the_file: bool) -> Remark:
+    place = own.place(finding.line)
+    return Remark(
+        text=shorten(in_plain_words(finding), _LONGEST_REMARK),
+        file=own.file,
+        line=finding.line,
+        place=f"{own.file}, {place}" if names_the_file and not own.cells else place,
+        source=own.line(finding.line),
+    )

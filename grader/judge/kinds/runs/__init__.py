@@ -1,0 +1,1 @@
+"""`runs`: whole programs. Only `python.py` knows a language."""

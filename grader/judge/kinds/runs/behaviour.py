@@ -1,0 +1,26 @@
+"""All that can be seen of one run of a program, in whatever language it is written."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from grader.judge.answer_key import Pictures
+
+Event = tuple[str, str]
+"""As a Console has them. Where reads can't be seen, there are only "out" and "err"."""
+Draw = tuple[str, float, int]
+"""As the sandbox's Draws has them."""
+
+
+class Behaviour(Struct, omit_defaults=True):
+    events: list[Event] = field(default_factory=list)
+    ending: Literal["exits", "asks", "raises"] = "exits"
+    """It "asks" if it wants more input than there is, and can't go on without."""
+    exit_code: int = 0
+    raised: str = ""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Those that it wrote."""
+    draws: list[Draw] = field(default_factory=list)
+    pictures: Pictures | None = None

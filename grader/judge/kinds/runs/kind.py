@@ -1,0 +1,176 @@
+"""`runs`: a whole program is used as a person would, and the reference supplies the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from grader.judge.answer_key import KeyEntry
+from grader.judge.feedback.errors import explain, failed
+from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
+from grader.judge.kinds.pictured import has_pictures, pictures_of, require_a_picture
+from grader.judge.kinds.snippets import judged
+from grader.judge.submission import LoadedSubmission
+from grader.model import Check, Failure, LabBundle, Outcome, Test, from_json, storable, to_json
+from grader.sandbox.host.record import was_thrown
+from grader.sandbox.host.terms import Halted
+
+from .behaviour import Behaviour
+from .python import Launch, Ran, draws_made, run_python
+from .screen import Screen
+from .verdicts import Standard, wrong_ending, wrong_files, wrong_output
+
+_NOT_ITS_OWN_WORK = (".", "__pycache__")
+"""Libraries keep caches in the program's folder, which is their home too."""
+_PICTURE_FILES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+
+
+class Runs(Kind):
+    imports_the_code = False
+
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
+        for check in checks:
+            reference.begin_test()
+            expected = _record(check, reference)
+            reference.evidence.ran_program = True
+            yield KeyEntry(
+                Test(check.text, check.text, check.id, hidden=check.hidden),
+                seconds=reference.seconds_used(imports=0),
+                expected=to_json(expected).decode(),
+            )
+
+    def finish(self, entries: Sequence[KeyEntry], reference: LoadedSubmission) -> None:
+        drawn = [(entry, from_json(entry.expected, Behaviour).pictures) for entry in entries]
+        require_a_picture([(entry, pictures) for entry, pictures in drawn if pictures], reference)
+
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
+        for entry in entries:
+            yield entry, judged(submission, entry, _judge, echo=False)
+
+
+KIND = Runs()
+
+
+def _launch(check: Check, bundle: LabBundle) -> Launch:
+    run = check.run
+    assert run
+    files = {name: bundle.staff_files[name] for name in run.copies}
+    files |= {name: text.encode() for name, text in run.texts}
+    return Launch(run, files, draws=[(text, 0.0, 0) for text in run.draws])
+
+
+def _record(check: Check, reference: LoadedSubmission) -> Behaviour:
+    ran = run_python(reference, _launch(check, reference.bench.bundle))
+    behaviour = ran.behaviour
+    if isinstance(ran.error, Halted) and ran.error.kind == "draw":
+        value, _, choices = ran.error.detail.partition("\n")
+        raise BrokenCheck(check, f"'random' gives {value}, where the reference draws {choices}.")
+    if ran.error and behaviour.ending == "raises" and not _is_meant(ran.error):
+        outcome = explain(ran.error, reference.source, reference.sandbox.record)
+        raise reference_fails(check, f"the run {check.text}", outcome)
+    saved_pictures = _PICTURE_FILES if "figure" in check.compare else ()
+    files = {
+        name: content
+        for name, content in behaviour.files.items()
+        if not any(part.startswith(_NOT_ITS_OWN_WORK) for part in name.split("/"))
+        and not name.endswith(saved_pictures)
+    }
+    return storable(
+        replace(
+            behaviour,
+            events=list(behaviour.events),
+            files=files,
+            draws=draws_made(reference),
+            pictures=pictures_of(reference, check),
+        )
+    )
+
+
+def _is_meant(error: BaseException) -> bool:
+    return was_thrown(error) and not isinstance(error, AssertionError)
+
+
+def _judge(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
+    """A draw first gives the reference's own value. Failing that, the one in the same place."""
+    check = submission.bench.checks[entry.test.check]
+    launch = _launch(check, submission.bench.bundle)
+    expected: Behaviour = from_json(entry.expected, Behaviour)
+    standard = Standard(expected, launch.files, launch.run.match, check.tolerance)
+    scripted = [*expected.draws[: len(launch.draws)], *launch.draws[len(expected.draws) :]]
+    launch = replace(launch, draws=scripted, wanted=standard.wanted_files.keys())
+    outcome = _verdict(run_python(submission, launch), standard, check, submission)
+    if outcome.word in ("failed", "input", "error") and expected.draws:
+        submission.begin_again()
+        launch = replace(launch, draws=expected.draws, draws_by_place=True)
+        if not _verdict(run_python(submission, launch), standard, check, submission).failure:
+            return Outcome()
+    return outcome
+
+
+def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmission) -> Outcome:
+    expected, actual = standard.expected, ran.behaviour
+    has_output = "output" in check.compare or not has_pictures(check.compare)
+    output = wrong_output(standard, actual) if has_output else None
+    if ran.error and not _ends_alike(expected, ran):
+        return _for_an_error(ran, output, expected, submission)
+    ending = None if ran.error else wrong_ending(expected, actual)
+    if wrong := output or ending:
+        return wrong
+    if expected.ending == "exits" and (wrong := wrong_files(standard, actual)):
+        return wrong
+    if expected.pictures is None:
+        return Outcome()
+    from grader.judge.pictures.asking import judge_pictures  # Few labs need its geometry.
+
+    return judge_pictures(expected.pictures, submission.sandbox, check.tolerance, among_others=True)
+
+
+def _ends_alike(expected: Behaviour, ran: Ran) -> bool:
+    if expected.ending == "raises":
+        names = [kind.__name__ for kind in type(ran.error).__mro__]
+        return expected.raised in names and (expected.raised != "Exception" or _was_meant(ran))
+    # What it does once the input has run out isn't asked.
+    return expected.ending == "asks" and _meets_the_end(ran.behaviour)
+
+
+def _meets_the_end(behaviour: Behaviour) -> bool:
+    return any(kind == "end" for kind, _ in behaviour.events)
+
+
+def _was_meant(ran: Ran) -> bool:
+    return ran.error is not None and _is_meant(ran.error)
+
+
+def _for_an_error(
+    ran: Ran, output: Outcome | None, expected: Behaviour, submission: LoadedSubmission
+) -> Outcome:
+    error = ran.error
+    assert error
+    is_starved = ran.behaviour.ending == "asks"
+    screen = Screen(ran.behaviour.events, with_errors=True, stops_when_starved=is_starved)
+    outcome = explain(error, submission.source, submission.sandbox.record)
+    if outcome.failure is None:
+        return outcome
+    failure = replace(outcome.failure, output="", dialogue=screen.shown())
+    if isinstance(error, Halted) and error.kind == "draw":
+        value, _, choices = error.detail.partition("\n")
+        cause = f"This test has the next random draw be {value}, but your code draws {choices}."
+        return failed("failed", replace(failure, cause=cause), sameness=cause)
+    if is_starved:
+        wrong = output.failure if output and output.failure else Failure("")
+        cause = "Your program asks for more input, where it should be finishing."
+        if _meets_the_end(expected):
+            cause = "The input has ended, and input() then raises EOFError. Catch that, and finish."
+        failure = replace(
+            failure,
+            cause=cause,
+            expected=wrong.expected,
+            actual=wrong.actual,
+            dialogue=wrong.dialogue or screen.shown(len(screen.lines) - 1),
+        )
+    return replace(outcome, failure=failure)

@@ -1,0 +1,200 @@
+"""One test for each known mistake, which passes if one of the student's tests catches it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from fractions import Fraction
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from grader.analysis.source import Source, SourceFile
+from grader.errors import suggestion
+from grader.formats.text import listed, plural
+from grader.judge.answer_key import KeyEntry, solution_files
+from grader.judge.feedback.errors import failed, syntax_failure
+from grader.judge.kinds.interface import BrokenCheck, Kind
+from grader.judge.submission import LoadedSubmission
+from grader.model import Check, Failure, Outcome, Remark, Test
+
+from .catching import Catcher
+from .trial import Result, Trial
+from .versions import mistaken_version, mistakes_for, public_names, version
+
+_MOST_NAMED = 8
+
+
+class StudentTests(Kind):
+    imports_the_code = False
+    tests_behaviour = False
+
+    def validate(self, check: Check, reference: LoadedSubmission) -> None:
+        bundle = reference.bench.bundle
+        known = [mistake.name for mistake in mistakes_for(replace(check, mistakes=()), bundle)]
+        for name in sorted(set(check.mistakes).difference(known)):
+            advice = suggestion(name, known)
+            raise BrokenCheck(check, f"'{name}' is no known mistake of {check.subject}. {advice}")
+        if not known:
+            raise BrokenCheck(
+                check,
+                f"there is nothing for the students' tests to catch. Put wrong versions of "
+                f"{check.subject} in reference/{bundle.lab}/mistakes/, each with a '# hint:' line.",
+            )
+        for mistake in [*mistakes_for(check, bundle), None]:
+            files = mistake.files if mistake else solution_files(bundle)
+            for problem in version(check, bundle, files).syntax_problems:
+                where = f"mistakes/{mistake.name}" if mistake else f"the reference's {problem.file}"
+                raise BrokenCheck(check, f"Python can't read {where}. {problem.cause}")
+
+    def record(
+        self, checks: Sequence[Check], reference: LoadedSubmission, *, hidden: bool
+    ) -> Iterator[KeyEntry]:
+        for check in checks:
+            seconds = _prove(check, reference)
+            for number, mistake in enumerate(mistakes_for(check, reference.bench.bundle), 1):
+                name = f"{check.text} catches bug {number}"  # Its own name is for staff.
+                yield KeyEntry(Test(name, name, check.id), seconds=seconds, expected=mistake.name)
+
+    def for_a_kit(self, entries: list[KeyEntry], check: Check) -> list[KeyEntry]:
+        name = f"{check.text} passes on your own {check.subject}"
+        return [KeyEntry(Test(name, name, check.id), seconds=entries[0].seconds)]
+
+    def run(
+        self, entries: Sequence[KeyEntry], submission: LoadedSubmission
+    ) -> Iterator[tuple[KeyEntry, Outcome]]:
+        for check_id, group in groupby(entries, lambda entry: entry.test.check):
+            check, own = submission.bench.checks[check_id], list(group)
+            if submission.bench.bundle.reference:
+                yield from zip(own, _at_grading(check, own, submission), strict=True)
+            else:
+                yield own[0], _at_home(check, own[0], submission)
+
+
+KIND = StudentTests()
+
+
+def _test_file(check: Check, submission: LoadedSubmission) -> SourceFile:
+    test_file = submission.source.own_file(check.text)
+    assert test_file
+    return test_file
+
+
+def _trial(check: Check, submission: LoadedSubmission, seconds: float) -> Trial:
+    test_file = _test_file(check, submission)
+    return Trial(submission.bench, submission.source, test_file, check.subject, seconds)
+
+
+def _catcher(check: Check, submission: LoadedSubmission, trial: Trial) -> Catcher:
+    bundle = submission.bench.bundle
+    right = version(check, bundle, solution_files(bundle))
+    return Catcher(trial, right, public_names(check, bundle))
+
+
+def _prove(check: Check, reference: LoadedSubmission) -> float:
+    """That full marks can be had. Gives what the slowest of the reference's tests takes."""
+    bundle = reference.bench.bundle
+    if check.text not in bundle.reference:
+        return 0
+    trial = _trial(check, reference, bundle.limits.cpu_seconds)
+    catcher = _catcher(check, reference, trial)
+    seconds = trial.slowest
+    if not catcher.sound and catcher.unsound:
+        wrong = catcher.unsound[0]
+        raise BrokenCheck(
+            check,
+            f"no test in the reference's {check.text} passes on its {check.subject}.\n"
+            f"  line {wrong.line}: {wrong.text}",
+        )
+    catcher.trial = _trial(check, reference, seconds)
+    for mistake in mistakes_for(check, bundle):
+        if not catcher.catches(mistaken_version(check, bundle, mistake, catcher.names)):
+            raise BrokenCheck(
+                check,
+                f"the reference's {check.text} doesn't catch mistakes/{mistake.name}, so perhaps "
+                "no student can. Add a test that does, or list only the others under 'mistakes'.",
+            )
+    return seconds
+
+
+def _at_grading(
+    check: Check, entries: list[KeyEntry], submission: LoadedSubmission
+) -> Iterator[Outcome]:
+    bundle, test_file = submission.bench.bundle, _test_file(check, submission)
+    catcher = _catcher(check, submission, _trial(check, submission, entries[0].seconds))
+    submission.evidence.notes += _notes(catcher.unsound, test_file, check.subject)
+    mistakes = {mistake.name: mistake for mistake in mistakes_for(check, bundle)}
+    for entry in entries:
+        mistake = mistakes[entry.expected]
+        if not catcher.sound:
+            yield _without_tests(check, submission, has_any=bool(catcher.unsound))
+        elif catcher.catches(mistaken_version(check, bundle, mistake, catcher.names)):
+            yield Outcome()
+        else:
+            cause = f"All your tests pass on a {check.subject} with this bug. {mistake.hint}"
+            yield failed("failed", Failure(cause.strip(), stands_alone=True), sameness="missed")
+
+
+def _without_tests(check: Check, submission: LoadedSubmission, *, has_any: bool) -> Outcome:
+    if problems := _test_file(check, submission).syntax_problems:
+        return syntax_failure(problems[0], submission.source)
+    if has_any:
+        cause = f"None of your tests passes on a right {check.subject}. The notes above say why."
+        return failed("failed", Failure(cause), sameness="none")
+    cause = f"{check.text} has no tests. A test is a function whose name starts with test_."
+    return failed("missing", Failure(cause))
+
+
+def _notes(unsound: list[Result], test_file: SourceFile, subject: str) -> list[str]:
+    notes = []
+    for result in unsound[:_MOST_NAMED]:
+        place = f"{test_file.place(result.line)}: " if result.line else ""
+        if result.name:
+            opening = f"Left out {result.name}, which fails on a right {subject}."
+        else:
+            opening = f"Left out something in {test_file.file} that fails outside any test."
+        notes.append(f"{opening} {place.capitalize()}{result.text}".strip())
+    if names := [result.name for result in unsound[_MOST_NAMED:] if result.name]:
+        shown = names if len(names) < 20 else [*names[:19], f"{len(names) - 19} more"]
+        notes.append(f"Also left out {listed(shown)}.")
+    return notes
+
+
+def _at_home(check: Check, entry: KeyEntry, submission: LoadedSubmission) -> Outcome:
+    """A kit has neither the reference nor the mistakes."""
+    bundle, test_file = submission.bench.bundle, _test_file(check, submission)
+    files = submission.source.files
+    if check.subject not in files:
+        return _not_checked(f"To try your tests, put a {check.subject} of your own beside them.")
+    own: Source = version(check, replace(bundle, provided=()), files)
+    main = own.by_module[own.graded_modules[0]]
+    names = [name for node in main.tree.body for name in main.names.bound_by(node)]
+    trial = _trial(check, submission, entry.seconds)
+    with closing(trial.on(own, [name for name in names if not name.startswith("_")])) as run:
+        results = list(run)
+    wrong = [each for each in [*trial.problems, *results] if each.state in ("failed", "halted")]
+    if not results and not wrong:
+        return _without_tests(check, submission, has_any=False)
+    if not wrong:
+        count = plural(sum(result.state == "passed" for result in results), "test")
+        return _not_checked(f"{count} of yours passed on your own {check.subject}.")
+    remarks = [
+        Remark(
+            text=f"{result.name or 'Outside any test'}: {result.text}",
+            file=test_file.file,
+            line=result.line,
+            place=test_file.place(result.line) if result.line else test_file.file,
+            source=test_file.line(result.line),
+        )
+        for result in wrong[:_MOST_NAMED]
+    ]
+    cause = (
+        f"Your tests fail on your own {check.subject}, so one of the two is wrong. "
+        "At grading, a test that fails on right code is left out."
+    )
+    return failed("failed", Failure(cause, remarks=tuple(remarks)))
+
+
+def _not_checked(opening: str) -> Outcome:
+    cause = f"{opening} Which bugs your tests catch is checked only at grading."
+    return Outcome("not_checked", Fraction(0), Failure(cause))

@@ -1,0 +1,1 @@
+"""Compares what the code plotted or drew with what the reference did."""

@@ -1,0 +1,78 @@
+"""Filled areas as rows of bits, so that it doesn't show how they were cut up."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .marks import Box, Fill, Spot, will_do
+
+_CELLS_ACROSS = 500
+_SMALLEST_CELL = 0.6
+_ASKEW = 0.4937
+"""Where in its cell a sample is taken: off centre, so that round numbers don't fall on it."""
+
+Rows = dict[int, int]
+"""The cells of an area. Each row is a number with a bit for each column."""
+
+
+class Raster:
+    def __init__(self, box: Box) -> None:
+        self.cell = max(_SMALLEST_CELL, box.size / _CELLS_ACROSS)
+        self._box = box
+
+    def paint(self, fills: list[Fill]) -> dict[str, Rows]:
+        """What shows of each colour in the end."""
+        layers: dict[str, Rows] = defaultdict(lambda: defaultdict(int))
+        painted: Rows = defaultdict(int)
+        for fill in reversed(fills):
+            for row, bits in self._inside(fill.corners).items():
+                layers[fill.colour][row] |= bits & ~painted[row]
+                painted[row] |= bits
+        layers.pop("", None)
+        return layers
+
+    def _inside(self, corners: list[Spot]) -> Rows:
+        """As Tk fills: whatever has an odd number of edges to its right."""
+        left, bottom = self._box.left, self._box.bottom
+        spots = [((x - left) / self.cell, (y - bottom) / self.cell) for x, y in corners]
+        rows: Rows = defaultdict(int)
+        for (x, y), (to_x, to_y) in zip(spots, spots[1:] + spots[:1], strict=True):
+            first, last = (math.ceil(end - _ASKEW) for end in sorted((y, to_y)))
+            for row in range(first, last):
+                crossing = x + (row + _ASKEW - y) * (to_x - x) / (to_y - y)
+                rows[row] ^= (1 << max(0, math.ceil(crossing - _ASKEW))) - 1
+        return rows
+
+    def runs(self, rows: Rows) -> Iterator[Box]:
+        """The area as flat rectangles."""
+        for row, bits in sorted(rows.items()):
+            bottom = self._box.bottom + row * self.cell
+            while bits:
+                start = (bits & -bits).bit_length() - 1
+                rest = bits + (1 << start)
+                end = (rest & -rest).bit_length() - 1
+                bits &= rest
+                left, right = (self._box.left + column * self.cell for column in (start, end))
+                yield Box(left, bottom, right, bottom + self.cell)
+
+
+def lacking(wanted: dict[str, Rows], given: dict[str, Rows], *, by_colour: bool) -> Rows:
+    """What is filled in `wanted` and not in `given`. Nothing, if that is only along the edges."""
+    absent: Rows = defaultdict(int)
+    for colour, rows in wanted.items():
+        fitting = [given[other] for other in given if not by_colour or will_do(colour, other)]
+        for row, bits in rows.items():
+            for layer in fitting:
+                bits &= ~layer.get(row, 0)
+            absent[row] |= bits
+    return dict(absent) if _has_an_inside(absent) else {}
+
+
+def _has_an_inside(rows: Rows) -> bool:
+    for row, bits in rows.items():
+        tall = bits & rows.get(row - 1, 0) & rows.get(row + 1, 0)
+        if tall & (tall << 1) & (tall >> 1):
+            return True
+    return False

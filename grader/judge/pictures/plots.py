@@ -1,0 +1,246 @@
+"""How the student's plots differ from the reference's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from grader.formats.text import listed, plural, shorten
+
+from .plot_data import (
+    Axes,
+    Coordinate,
+    Point,
+    PointComparer,
+    Series,
+    by_meaning,
+    meaning_of,
+    plain,
+    position_of,
+    show_points,
+)
+
+_KINDS = {
+    "line": "a line",
+    "step": "steps",
+    "scatter": "separate points",
+    "bar": "upright bars",
+    "barh": "horizontal bars",
+    "pie": "a pie",
+    "box": "a box plot",
+    "grid": "a grid of colours",
+    "area": "a filled area",
+    "shape": "shapes",
+    "rule": "a line across the plot",
+}
+_ITEMS = {"bar": "bar", "barh": "bar", "pie": "slice", "box": "box", "grid": "row"}
+_DECORATIONS = ("rule", "area", "shape")
+"""These may be added to any plot, as seaborn adds a band to a line."""
+_POOLED = ("scatter", "bar", "barh", "pie", "box")
+"""It doesn't show how these were split between calls."""
+_LEAST_TOLERANCE = 1e-6
+_FEWEST_SORTED = 3
+_LONGEST_LABEL = 80
+_MOST_AXES = 200
+
+_LABELS, _DATA, _KIND = range(3)
+
+
+class Difference(NamedTuple):
+    distance: int
+    cause: str
+    expected: str = ""
+    actual: str = ""
+
+
+class Mismatch(NamedTuple):
+    difference: Difference
+    expected_at: int | None
+    actual_at: int | None
+
+
+def first_mismatch(
+    expected: list[Axes], actual: list[Axes], tolerance: float, *, among_others: bool
+) -> Mismatch | None:
+    """The plots may come in any order. With `among_others`, further ones do no harm."""
+    comparer = PointComparer(max(tolerance, _LEAST_TOLERANCE))
+    actual = actual[-_MOST_AXES:]
+    table = [[next(_differences(want, got, comparer), None) for got in actual] for want in expected]
+    pairs = _paired(len(expected), len(actual), lambda want, got: table[want][got] is None)
+    spare = [got for got in range(len(actual)) if got not in pairs]
+    for want in range(len(expected)):
+        if want in pairs.values():
+            continue
+        candidates = [(found, got) for got in spare if (found := table[want][got])]
+        if not candidates:
+            return Mismatch(_too_few(expected, actual, want), want, None)
+        difference, got = min(candidates, key=lambda pair: (pair[0].distance, abs(pair[1] - want)))
+        return Mismatch(difference, want, got)
+    if spare and not among_others:
+        cause = f"Your code makes {plural(len(actual), 'plot')}, and should make {len(expected)}."
+        return Mismatch(Difference(_KIND, cause), None, spare[0])
+    return None
+
+
+def _too_few(expected: list[Axes], actual: list[Axes], want: int) -> Difference:
+    wanted = _kinds_in(expected[want])
+    if not actual:
+        return Difference(_KIND, f"Your code plotted nothing. It should plot {wanted}.")
+    count = plural(len(expected), "plot")
+    return Difference(_KIND, f"There should be {count}, and the one with {wanted} is missing.")
+
+
+def _paired(wanted: int, given: int, fits: Callable[[int, int], bool]) -> dict[int, int]:
+    """As many pairs as can be made, from each given one to its wanted one."""
+    pairs: dict[int, int] = {}
+
+    def place(want: int, tried: set[int]) -> bool:
+        for got in range(given):
+            if got not in tried and fits(want, got):
+                tried.add(got)
+                if got not in pairs or place(pairs[got], tried):
+                    pairs[got] = want
+                    return True
+        return False
+
+    for want in range(wanted):
+        place(want, set())
+    return pairs
+
+
+def _kinds_in(axes: Axes) -> str:
+    kinds = dict.fromkeys(series.kind for series in axes.series)
+    return listed([_KINDS.get(kind, "something else") for kind in kinds] or ["nothing"])
+
+
+def _differences(want: Axes, got: Axes, comparer: PointComparer) -> Iterator[Difference]:
+    wanted = list(dict.fromkeys(series.kind for series in want.series))
+    given = {series.kind for series in got.series}
+    if not given.issuperset(wanted) or given.difference(wanted, _DECORATIONS):
+        cause = f"The plot should show {_kinds_in(want)}, and yours shows {_kinds_in(got)}."
+        yield Difference(_KIND, cause)
+        return
+    for kind in wanted:
+        ours, theirs = want.of_kind(kind), got.of_kind(kind)
+        if "legend" in want.chosen and _names(ours) == _names(theirs):
+            ours, theirs = list(map(_with_name, ours)), list(map(_with_name, theirs))
+        if kind in _POOLED:
+            yield from _pooled(kind, _points_in(ours), _points_in(theirs), comparer)
+        else:
+            yield from _one_by_one(kind, ours, theirs, comparer)
+    yield from _labels(want, got)
+
+
+def _names(series: list[Series]) -> set[str]:
+    return {plain(each.name) for each in series}
+
+
+def _with_name(series: Series) -> Series:
+    """So that a legend can't be right while it names the wrong data."""
+    if not series.name:
+        return series
+    name: Coordinate = [0.0, series.name]
+    points = [[*point, name] for point in series.points]
+    return Series(series.kind, series.name, points)
+
+
+def _points_in(series: list[Series]) -> list[Point]:
+    return [point for each in series for point in each.points]
+
+
+def _pooled(
+    kind: str, expected: list[Point], actual: list[Point], comparer: PointComparer
+) -> Iterator[Difference]:
+    if not comparer.in_any_order(expected, actual):
+        ours, theirs = sorted(expected, key=by_meaning), sorted(actual, key=by_meaning)
+        yield _wrong_data(kind, ours, theirs, comparer)
+    elif kind in ("bar", "barh") and _are_ranked(expected):
+        ours, theirs = _from_the_left(expected), _from_the_left(actual)
+        sizes = [point[1:2] for point in theirs]
+        ways = [sizes, sizes[::-1]] if kind == "barh" else [sizes]  # Its axis is often upside down.
+        if not any(comparer.in_order([point[1:2] for point in ours], way) for way in ways):
+            cause = "The bars are right, but they should be sorted by size."
+            yield Difference(_DATA, cause, show_points(ours, kind), show_points(theirs, kind))
+
+
+def _from_the_left(bars: list[Point]) -> list[Point]:
+    return sorted(bars, key=lambda bar: position_of(bar[0]))
+
+
+def _are_ranked(bars: list[Point]) -> bool:
+    """Whether they stand in the order of their sizes, and not just in that of their names."""
+    bars = _from_the_left(bars)
+    names = [meaning_of(bar[0]) for bar in bars]
+    words = [name for name in names if isinstance(name, str)]
+    if len(set(words)) < max(len(bars), _FEWEST_SORTED) or words == sorted(words):
+        return False
+    steps = [position_of(after[1]) - position_of(before[1]) for before, after in pairwise(bars)]
+    return all(step >= 0 for step in steps) or all(step <= 0 for step in steps)
+
+
+def _one_by_one(
+    kind: str, expected: list[Series], actual: list[Series], comparer: PointComparer
+) -> Iterator[Difference]:
+    def fits(want: int, got: int) -> bool:
+        ours, theirs = expected[want].points, actual[got].points
+        may_run_backwards = kind != "grid"
+        return comparer.in_order(ours, theirs) or (
+            may_run_backwards and comparer.in_order(ours, theirs[::-1])
+        )
+
+    has_too_many = len(actual) > len(expected) and kind not in _DECORATIONS
+    if len(actual) < len(expected) or has_too_many:
+        what = "line" if kind in ("line", "step", "rule") else "shape"
+        count = plural(len(actual), what)
+        yield Difference(_DATA, f"The plot has {count}, and should have {len(expected):,}.")
+        return
+    pairs = _paired(len(expected), len(actual), fits)
+    lacking = [series for at, series in enumerate(expected) if at not in pairs.values()]
+    spare = [series for at, series in enumerate(actual) if at not in pairs]
+    if lacking:
+        yield _wrong_data(kind, lacking[0].points, spare[0].points, comparer)
+
+
+def _wrong_data(
+    kind: str, expected: list[Point], actual: list[Point], comparer: PointComparer
+) -> Difference:
+    item = _ITEMS.get(kind, "point")
+    cause = "The kind of plot is right, but not its data."
+    if len(expected) != len(actual):
+        cause = f"The plot has {plural(len(actual), item)}, and should have {len(expected):,}."
+    elif kind not in _POOLED and comparer.in_any_order(expected, actual):
+        cause = "The points are right, but they are joined in another order. Sort them first."
+    pairs = enumerate(zip(expected, actual, strict=False))
+    first = next((at for at, (one, other) in pairs if not comparer.same_point(one, other)), 0)
+    lead = "..., " if first else ""
+    return Difference(
+        _DATA,
+        cause,
+        expected=lead + show_points(expected[first:], kind),
+        actual=lead + show_points(actual[first:], kind),
+    )
+
+
+def _labels(want: Axes, got: Axes) -> Iterator[Difference]:
+    labels = [
+        ("title", "title", want.titles[:1], got.titles),
+        ("xlabel", "x-axis label", [want.xlabel], [got.xlabel]),
+        ("ylabel", "y-axis label", [want.ylabel], [got.ylabel]),
+    ]
+    for label, what, wanted, given in labels:
+        if label in want.chosen and any(wanted) and plain(wanted[0]) not in map(plain, given):
+            fault = f"its {what} isn't" if any(given) else f"it has no {what}"
+            cause = f"The plot's data is right, but {fault}."
+            yield Difference(_LABELS, cause, _quoted(wanted), _quoted(given[:1]))
+    if "legend" in want.chosen and not set(map(plain, want.legend)) <= set(map(plain, got.legend)):
+        fault = "its legend isn't" if got.legend else "it has no legend"
+        cause = f"The plot's data is right, but {fault}."
+        yield Difference(_LABELS, cause, _quoted(want.legend), _quoted(got.legend))
+    for axis, wanted_scale, scale in zip("xy", want.scales, got.scales, strict=True):
+        if wanted_scale not in ("linear", scale):
+            yield Difference(_LABELS, f"The {axis}-axis should have a {wanted_scale} scale.")
+
+
+def _quoted(texts: list[str]) -> str:
+    return shorten(", ".join(repr(text) for text in texts if text), _LONGEST_LABEL)

@@ -1,0 +1,99 @@
+"""A drawing with its faults marked: as SVG for a page, and as text for a terminal."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from .marks import Box, Drawing, Stroke
+
+_PIXELS = 360
+_MOST_DRAWN = 6000
+_COLUMNS = 33
+_ROWS = 15
+_FAULT_COLOUR = "#e0241b"
+
+
+class Marked(NamedTuple):
+    drawing: Drawing
+    filled: list[Box]
+    wrong_strokes: list[Stroke]
+    wrong_areas: list[Box]
+
+
+def as_svg(marked: Marked, box: Box) -> bytes:
+    """Only numbers and colours go in, and a colour has nothing but letters, digits and #."""
+    scale = _PIXELS / box.size
+    width, height = (box.right - box.left) * scale, (box.top - box.bottom) * scale
+
+    def spot(x: float, y: float) -> str:
+        return f"{(x - box.left) * scale:.1f} {(box.top - y) * scale:.1f}"
+
+    def path(strokes: list[Stroke], colour: str, thickness: float) -> str:
+        moves = dict.fromkeys(f"M{spot(*start)}L{spot(*end)}" for start, end, _ in strokes)
+        steps = "".join(list(moves)[:_MOST_DRAWN])
+        return f'<path d="{steps}" stroke="{colour}" stroke-width="{thickness}"/>'
+
+    shapes = []
+    for fill in marked.drawing.fills[:_MOST_DRAWN]:
+        corners = " ".join(spot(*corner) for corner in fill.corners[:_MOST_DRAWN])
+        shapes.append(f'<polygon points="{corners}" fill="{fill.colour or "white"}"/>')
+    by_colour: dict[str, list[Stroke]] = {}
+    for stroke in marked.drawing.strokes:
+        by_colour.setdefault(stroke.colour, []).append(stroke)
+    shapes += [path(strokes, colour, 1.2) for colour, strokes in by_colour.items()]
+    # Every few rows, so that the area is striped, and shows on red too.
+    every = max(1, round(5 / (scale * _height_of(marked.wrong_areas))))
+    rows = sorted({area.bottom for area in marked.wrong_areas})[::every]
+    stripes = [
+        Stroke((area.left, area.bottom), (area.right, area.bottom), "")
+        for area in marked.wrong_areas
+        if area.bottom in rows
+    ]
+    shapes += [path(marked.wrong_strokes, "white", 6), path(stripes, "white", 4)]
+    shapes += [path(marked.wrong_strokes, _FAULT_COLOUR, 3.5), path(stripes, _FAULT_COLOUR, 2)]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
+        f'fill-rule="evenodd" stroke-linecap="round" style="background:white">'
+        f"{''.join(shapes)}</svg>"
+    ).encode()
+
+
+def _height_of(areas: list[Box]) -> float:
+    return areas[0].top - areas[0].bottom if areas else 1
+
+
+def as_text(expected: Marked, actual: Marked, box: Box) -> str:
+    panels = [_Panel(box).rows(expected, "o"), _Panel(box).rows(actual, "x")]
+    rows = [("Expected", "Yours"), *zip(*panels, strict=True)]
+    lines = [f"{left:<{_COLUMNS}} | {right}".rstrip() for left, right in rows]
+    return "\n".join([*lines, "o is missing from yours, and x should not be there."])
+
+
+class _Panel:
+    def __init__(self, box: Box) -> None:
+        self._box = box
+        # A character is about twice as tall as it is wide.
+        width, height = box.right - box.left, box.top - box.bottom
+        self._step = max(width / (_COLUMNS - 1), height / (2 * (_ROWS - 1)), 1e-3)
+        self._cells = [[" "] * _COLUMNS for _ in range(round(height / self._step / 2) + 1)]
+
+    def rows(self, marked: Marked, fault: str) -> list[str]:
+        self._shade(marked.filled, ".")
+        self._shade(marked.wrong_areas, fault)
+        self._trace(marked.drawing.strokes, "#")
+        self._trace(marked.wrong_strokes, fault)
+        return ["".join(row) for row in self._cells]
+
+    def _shade(self, areas: list[Box], sign: str) -> None:
+        rows = [Stroke((area.left, area.bottom), (area.right, area.bottom), "") for area in areas]
+        self._trace(rows, sign)
+
+    def _trace(self, strokes: list[Stroke], sign: str) -> None:
+        for stroke in strokes:
+            steps = math.ceil(stroke.length / self._step) or 1
+            for step in range(steps + 1):
+                x, y = stroke.at(step / steps)
+                row = round((self._box.top - y) / self._step / 2)
+                column = round((x - self._box.left) / self._step)
+                self._cells[min(row, len(self._cells) - 1)][min(column, _COLUMNS - 1)] = sign

@@ -1,0 +1,126 @@
+"""Which parts of some strokes lie on no others, however each was cut up."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from .marks import Box, Stroke, box_around
+
+NEAR = 0.75
+"""In pixels. The straight pieces of turtle's circles stray up to 0.62 from a true one."""
+_CELLS_ACROSS = 150
+_SMALLEST_CELL = 3.0
+_MOST_GAPS = 3000
+_MOST_COMPARISONS = 3_000_000
+_CRUMB = 0.05
+
+Span = tuple[float, float]
+"""A part of a stroke, from one share of its length to another."""
+
+
+class TooIntricate(Exception):
+    pass
+
+
+def uncovered(
+    strokes: list[Stroke], cover: list[Stroke], fits: Callable[[str, str], bool]
+) -> list[Stroke]:
+    """`fits` is given the colours of a stroke and of one that might cover it."""
+    exact = set(cover)
+    doubtful = [stroke for stroke in strokes if stroke not in exact]
+    if not doubtful:
+        return []
+    grid = _Grid(cover)
+    gaps: list[Stroke] = []
+    for stroke in doubtful:
+        spans = (_near(stroke, other) for other in grid.around(stroke) if fits(stroke[2], other[2]))
+        for start, end in _gaps(filter(None, spans)):
+            if (end - start) * stroke.length > _CRUMB or end - start == 1:
+                gaps.append(Stroke(stroke.at(start), stroke.at(end), stroke.colour))
+        if len(gaps) >= _MOST_GAPS:
+            break
+    return gaps
+
+
+class _Grid:
+    """Finds the strokes near another, without looking at all."""
+
+    def __init__(self, strokes: list[Stroke]) -> None:
+        box = box_around([end for stroke in strokes for end in stroke[:2]])
+        self._box = box.grown(NEAR)
+        self._cell = max(_SMALLEST_CELL, box.size / _CELLS_ACROSS)
+        self._cells: dict[tuple[int, int], list[Stroke]] = defaultdict(list)
+        self._work = 0
+        for stroke in strokes:
+            for cell in self._cells_along(stroke):
+                self._cells[cell].append(stroke)
+
+    def around(self, stroke: Stroke) -> set[Stroke]:
+        cells = {
+            (column + across, row + up)
+            for column, row in self._cells_along(stroke)
+            for across in (-1, 0, 1)
+            for up in (-1, 0, 1)
+        }
+        found = {other for cell in cells for other in self._cells.get(cell, ())}
+        self._count(len(found))
+        return found
+
+    def _cells_along(self, stroke: Stroke) -> set[tuple[int, int]]:
+        span = span_within(stroke, self._box)
+        if span is None:
+            return set()
+        start, end = span
+        steps = math.ceil(2 * (end - start) * stroke.length / self._cell) or 1
+        self._count(steps)
+        spots = (stroke.at(start + (end - start) * step / steps) for step in range(steps + 1))
+        return {(int(x // self._cell), int(y // self._cell)) for x, y in spots}
+
+    def _count(self, work: int) -> None:
+        self._work += work
+        if self._work > _MOST_COMPARISONS:
+            raise TooIntricate
+
+
+def span_within(stroke: Stroke, box: Box) -> Span | None:
+    (x, y), (to_x, to_y) = stroke.start, stroke.end
+    return _clipped([(x, to_x, box.left, box.right), (y, to_y, box.bottom, box.top)])
+
+
+def _near(stroke: Stroke, other: Stroke) -> Span | None:
+    """The part of `stroke` that lies in a narrow rectangle around `other`."""
+    length = other.length
+    (x, y), (to_x, to_y) = other.start, other.end
+    cosine, sine = ((to_x - x) / length, (to_y - y) / length) if length else (1.0, 0.0)
+    along, across = [], []
+    for end_x, end_y in (stroke.start, stroke.end):
+        along.append((end_x - x) * cosine + (end_y - y) * sine)
+        across.append((end_y - y) * cosine - (end_x - x) * sine)
+    return _clipped(
+        [(along[0], along[1], -NEAR, length + NEAR), (across[0], across[1], -NEAR, NEAR)]
+    )
+
+
+def _clipped(bounds: list[tuple[float, float, float, float]]) -> Span | None:
+    """Each has a measure's values at both ends, and the least and most that it may be."""
+    start, end = 0.0, 1.0
+    for first, last, least, most in bounds:
+        if first == last:
+            if not least <= first <= most:
+                return None
+            continue
+        shares = ((least - first) / (last - first), (most - first) / (last - first))
+        start, end = max(start, min(shares)), min(end, max(shares))
+    return (start, end) if start <= end else None
+
+
+def _gaps(spans: Iterator[Span]) -> Iterator[Span]:
+    reached = 0.0
+    for start, end in sorted(spans):
+        if start > reached:
+            yield reached, start
+        reached = max(reached, end)
+    if reached < 1:
+        yield reached, 1.0

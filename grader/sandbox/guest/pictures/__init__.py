@@ -1,0 +1,1 @@
+"""What the code plots and draws, as plain data. Nothing here imports a library before it does."""

@@ -1,0 +1,226 @@
+"""What one of matplotlib's axes shows, whichever interface drew it.
+
+A series has a `kind`, a `name` and `points`. Each point is a list of coordinates: a number, or a
+position and the word that the axis has there. That word is empty if the axis has too few.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+CHOSEN = "_grader_chosen"
+"""An attribute: the labels that the code asked for itself."""
+STATISTICS = "_grader_statistics"
+"""An attribute: each box plot's statistics, with the artists that draw them."""
+
+Series = dict[str, Any]
+
+_MIDNIGHT = (" 00:00:00", "T00:00:00")
+_BOX = ("whislo", "q1", "med", "q3", "whishi")
+
+
+def describe(axes: Any) -> dict[str, Any] | None:
+    """None if it shows no data."""
+    series = [each for each in _Plot(axes).series() if each["points"]]
+    if not series or axes.get_label() == "<colorbar>" or not axes.get_visible():
+        return None
+    figure = axes.figure
+    titles = [axes.get_title(side) for side in ("center", "left", "right")]
+    chosen = set(vars(axes).get(CHOSEN, ()))
+    if heading := getattr(figure, "_suptitle", None):
+        titles.append(heading.get_text())
+        chosen.update(vars(figure).get(CHOSEN, ()))
+    legends = filter(None, [axes.get_legend(), *figure.legends])
+    return {
+        "series": series,
+        "titles": [title for title in titles if title],
+        "xlabel": axes.get_xlabel() or _text_of(figure, "_supxlabel"),
+        "ylabel": axes.get_ylabel() or _text_of(figure, "_supylabel"),
+        "legend": [text.get_text() for legend in legends for text in legend.get_texts()],
+        "scales": [axes.get_xscale(), axes.get_yscale()],
+        "chosen": sorted(chosen),
+    }
+
+
+def _text_of(figure: Any, name: str) -> str:
+    text = getattr(figure, name, None)
+    return text.get_text() if text else ""
+
+
+class _Scale:
+    """What the positions along one axis stand for."""
+
+    def __init__(self, axis: Any) -> None:
+        self._words: dict[float, str] = {}
+        self._frequency = getattr(axis.axes, "freq", None) if axis.axis_name == "x" else None
+        converter = axis.get_converter() if hasattr(axis, "get_converter") else axis.converter
+        self._is_for_dates = "Date" in type(converter).__name__
+        formatter = axis.get_major_formatter()
+        if categories := getattr(axis.units, "_mapping", None):
+            self._words = {float(at): str(word) for word, at in categories.items()}
+        elif type(formatter).__name__ in ("FixedFormatter", "FuncFormatter"):
+            self._read_ticks(axis, formatter)
+
+    def _read_ticks(self, axis: Any, formatter: Any) -> None:
+        """Words that were put in place of numbers. A format such as "$5" is only a look."""
+        is_a_format = type(formatter).__name__ == "FuncFormatter" and not hasattr(
+            formatter.func, "args"
+        )
+        if not is_a_format and not self._is_for_dates:
+            ticks = [float(tick) for tick in axis.get_majorticklocs()]
+            self._words = dict(zip(ticks, map(str, formatter.format_ticks(ticks)), strict=True))
+
+    def at(self, position: float, *, nearest: bool = False) -> Any:
+        """With `nearest`, for a bar, which may stand beside its tick."""
+        position = float(position)
+        if self._frequency:
+            period = sys.modules["pandas"].Period(ordinal=int(position), freq=self._frequency)
+            return [position, _moment(period.start_time), _moment(period.end_time.normalize())]
+        if self._is_for_dates:
+            moment = sys.modules["matplotlib.dates"].num2date(round(position, 6))
+            return [position, _moment(moment)]
+        if not self._words:
+            return position
+        tick = position
+        if nearest and tick not in self._words:
+            tick = min(self._words, key=lambda tick: abs(tick - position))
+        return [position, _without_midnight(self._words.get(tick, ""))]
+
+
+def _moment(moment: Any) -> str:
+    return _without_midnight(moment.strftime("%Y-%m-%d %H:%M:%S"))
+
+
+def _without_midnight(word: str) -> str:
+    for ending in _MIDNIGHT:
+        word = word.removesuffix(ending)
+    return word
+
+
+class _Plot:
+    def __init__(self, axes: Any) -> None:
+        self._axes = axes
+        self._x = _Scale(axes.xaxis)
+        self._y = _Scale(axes.yaxis)
+        self._used: set[int] = set()
+        """Artists that are part of something described already."""
+        self._bar_centres: set[float] = set()
+
+    def series(self) -> Iterator[Series]:
+        axes = self._axes
+        for statistics, drawn in vars(axes).get(STATISTICS, ()):
+            self._used.update(map(id, drawn))
+            if all(artist.axes is axes for artist in drawn):  # It may have been cleared.
+                boxes = [[box[name] for name in _BOX] for box in statistics]
+                yield _series("box", "", _finite(boxes))
+        for container in axes.containers:
+            if type(container).__name__ == "BarContainer":
+                yield self._bars(container)
+            elif type(container).__name__ == "ErrorbarContainer":
+                _, caps, whiskers = container.lines
+                self._used.update(map(id, [*caps, *whiskers]))
+        for read, artists in [
+            (self._line, axes.lines),
+            (self._collection, axes.collections),
+            (self._patch, axes.patches),
+            (self._image, axes.images),
+        ]:
+            for artist in artists:
+                if artist.get_visible() and id(artist) not in self._used:
+                    yield read(artist)
+
+    def _bars(self, container: Any) -> Series:
+        is_lying = container.orientation == "horizontal"
+        points = []
+        for bar in container.patches:
+            self._used.add(id(bar))
+            along = (bar.get_x(), bar.get_width())
+            across = (bar.get_y(), bar.get_height())
+            (side, thickness), (base, size) = (across, along) if is_lying else (along, across)
+            centre = float(side + thickness / 2)
+            self._bar_centres.add(round(centre, 6))
+            if size and math.isfinite(size) and thickness:
+                place = (self._y if is_lying else self._x).at(centre, nearest=True)
+                points.append([place, float(size), float(base)])
+        return _series("barh" if is_lying else "bar", container.get_label(), points)
+
+    def _line(self, line: Any) -> Series:
+        if line.get_transform() is not self._axes.transData:  # Across the whole axes.
+            return _series("rule", line.get_label(), _finite(line.get_xydata()))
+        if hasattr(line, "get_data_3d"):
+            points = _finite(zip(*line.get_data_3d(), strict=True))
+        else:
+            points = _finite(line.get_xydata())
+        if self._is_an_error_bar(points):
+            points = []
+        is_joined = line.get_linestyle() not in ("None", "", " ") and line.get_linewidth() > 0
+        kind = "line" if is_joined else "scatter"
+        if is_joined and line.get_drawstyle() != "default":
+            kind = "step"
+        return _series(kind, line.get_label(), self._placed(points))
+
+    def _is_an_error_bar(self, points: list[list[float]]) -> bool:
+        if len(points) != 2:
+            return False
+        first, second = points
+        pairs = zip(first, second, strict=True)
+        return any(one == other and round(one, 6) in self._bar_centres for one, other in pairs)
+
+    def _collection(self, collection: Any) -> Series:
+        name, label = type(collection).__name__, collection.get_label()
+        if name == "Path3DCollection":
+            return _series("scatter", label, _finite(zip(*collection._offsets3d, strict=True)))
+        if name == "PathCollection":
+            return _series("scatter", label, self._placed(_finite(collection.get_offsets())))
+        if name == "QuadMesh":
+            return _series("grid", label, _rows(collection.get_array()))
+        corners = [corner for path in collection.get_paths() for corner in path.vertices]
+        points: list[list[Any]] = _finite(corners)
+        if len(collection.get_offsets()) > 1:  # One shape in many places, as in a hexbin.
+            points = _finite(collection.get_offsets())
+        for values in (collection.get_array(), *map(vars(collection).get, "UV")):
+            points += [] if values is None else _rows(values.reshape(-1, 1))
+        return _series("area" if "Poly" in name else "shape", label, points)
+
+    def _patch(self, patch: Any) -> Series:
+        if type(patch).__name__ == "Wedge":
+            share = round(abs(float(patch.theta2 - patch.theta1)) / 360, 6)
+            label = str(patch.get_label())
+            place = [0.0, "" if label.startswith("_") else label]
+            return _series("pie", "", [[place, share]] if share else [])
+        corners = patch.get_patch_transform().transform(patch.get_path().vertices)
+        is_placed = patch.get_data_transform() is self._axes.transData
+        is_shadow = type(patch).__name__ == "Shadow"
+        kind = "shape" if is_placed else "rule"
+        return _series(kind, patch.get_label(), [] if is_shadow else _finite(corners))
+
+    def _image(self, image: Any) -> Series:
+        return _series("grid", "", _rows(image.get_array()))
+
+    def _placed(self, points: list[list[float]]) -> list[list[Any]]:
+        return [[self._x.at(x), self._y.at(y), *rest] for x, y, *rest in points]
+
+
+def _series(kind: str, label: Any, points: list[list[Any]]) -> Series:
+    name = str(label or "")
+    return {"kind": kind, "name": "" if name.startswith("_") else name, "points": points}
+
+
+def _as_floats(values: Any) -> Any:
+    numpy = sys.modules["numpy"]
+    if not isinstance(values, numpy.ndarray):
+        values = list(values)
+    return numpy.ma.filled(numpy.ma.asarray(values, dtype=float), math.nan)
+
+
+def _finite(points: Any) -> list[list[float]]:
+    return [point for point in _as_floats(points).tolist() if all(map(math.isfinite, point))]
+
+
+def _rows(grid: Any) -> list[list[float | None]]:
+    values = _as_floats(grid)
+    rows = values.reshape(len(values), -1).tolist() if values.size else []
+    return [[cell if math.isfinite(cell) else None for cell in row] for row in rows]

@@ -1,0 +1,122 @@
+"""Python's own turtle module, drawing on a canvas that is only data."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from .canvas import Item, make_tkinter
+
+Mark = tuple[str, str, list[float]]
+"""Its kind ("line" or "fill"), its colour, and each point's x and y, with y upwards."""
+
+_DIGITS = 3
+_SMALLEST_DOT = 4
+"""In pixels. Less is what a move to where the turtle already is leaves."""
+_STAND_IN_FOR_TK = ("tkinter", "tkinter.simpledialog")
+
+
+class TurtleFinder:
+    """Has `import turtle` find a tkinter that needs no display. Nothing else finds that one."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name == "turtle" else None
+        if spec is None or spec.loader is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_without_tk(module: ModuleType) -> None:
+            real = {name: sys.modules.pop(name) for name in _STAND_IN_FOR_TK if name in sys.modules}
+            sys.modules["tkinter"] = make_tkinter()
+            try:
+                execute(module)
+            finally:
+                del sys.modules["tkinter"]
+                sys.modules.update(real)
+            if hasattr(module, "TurtleScreen"):
+                _draw_at_once(module)
+
+        vars(spec.loader)["exec_module"] = execute_without_tk
+        return spec
+
+
+def _draw_at_once(turtle: ModuleType) -> None:
+    """Without animation, and in a window that closing doesn't empty."""
+
+    def tracer(screen: Any, n: int | None = None, delay: int | None = None) -> int | None:
+        if n is None:
+            return int(vars(screen).get("_asked_tracing", 1))
+        screen._asked_tracing = n
+        return None
+
+    def stay_open(screen: Any) -> None:
+        """The drawing is looked at afterwards."""
+
+    turtle.TurtleScreen._tracing = property(lambda screen: 0, lambda screen, value: None)
+    turtle.TurtleScreen.tracer = tracer
+    turtle.TurtleScreen.update = stay_open
+    turtle._Screen.bye = turtle._Screen.exitonclick = stay_open
+
+
+def _screens() -> list[Any]:
+    """The usual one, if it has been opened, and any that the code has made itself."""
+    turtle = sys.modules.get("turtle")
+    if not hasattr(turtle, "RawTurtle"):
+        return []
+    assert turtle
+    return [screen for screen in [turtle.Turtle._screen, *turtle.RawTurtle.screens] if screen]
+
+
+def wipe(*, go_home: bool) -> bool:
+    """Rub out what was drawn so far. Gives whether any turtle had left its start."""
+    has_moved = False
+    for screen in _screens():
+        for turtle in screen.turtles():
+            has_moved |= bool(abs(turtle.position()) or turtle.heading() or not turtle.isdown())
+            if go_home:
+                turtle.home()
+                turtle.pendown()
+            turtle.clear()
+    return has_moved
+
+
+def drawing() -> tuple[str, list[Mark]]:
+    """The background's colour, and what lies on it from the lowest up."""
+    background, marks = "white", []
+    for screen in _screens():
+        background = str(screen.cv.cget("bg") or background)
+        figures = set()
+        for turtle in screen.turtles():
+            _finish_line(turtle)
+            shape = turtle.turtle._item
+            figures.update(shape if isinstance(shape, list) else [shape])
+        for number, item in getattr(screen.cv, "_canvas", screen.cv).items.items():
+            if number not in figures and item.options.get("fill"):
+                marks += _marks_of(item)
+    return background, marks
+
+
+def _finish_line(turtle: Any) -> None:
+    """What the next frame of the animation would have added."""
+    if len(turtle.currentLine) > 1 and turtle.isdown():
+        turtle.screen._drawline(
+            turtle.currentLineItem, turtle.currentLine, turtle._pencolor, turtle._pensize
+        )
+
+
+def _marks_of(item: Item) -> list[Mark]:
+    kind = {"line": "line", "polygon": "fill"}.get(item.kind)
+    spots = set(zip(item.points[::2], item.points[1::2], strict=False))
+    is_a_speck = len(spots) == 1 and float(item.options.get("width") or 1) < _SMALLEST_DOT
+    if kind is None or is_a_speck:
+        return []
+    points = [
+        round(-number if position % 2 else number, _DIGITS)
+        for position, number in enumerate(item.points)
+    ]
+    return [(kind, str(item.options["fill"]), points)]

@@ -1,0 +1,76 @@
+"""The starter with the reference's bodies in it, as a student who does as asked hands it in."""
+
+from __future__ import annotations
+
+import ast
+
+from grader.analysis.scopes import Definition, is_main_guard
+from grader.analysis.source import SourceFile
+from grader.judge.answer_key import solution_files
+from grader.judge.examples import Example
+from grader.model import LabBundle
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_EMPTY = ("None", "...", "0", "0.0", "''", "[]", "{}", "()", "set()", "False")
+
+
+def filled_starter(starter: Example, bundle: LabBundle) -> Example | None:
+    """None if every file's work is its top level, as a program's or a notebook's is."""
+    reference = solution_files(bundle)
+    programs = {check.run.program or bundle.graded_files[0] for check in bundle.checks if check.run}
+    filled = {}
+    for name in bundle.graded_files:
+        if name in starter.files and name in reference and name not in programs:
+            blank, solved = SourceFile(name, starter.files[name]), SourceFile(name, reference[name])
+            if not solved.cells:
+                filled[name] = _filled(blank, solved).encode()
+    return Example("the filled starter", {**reference, **filled}) if filled else None
+
+
+def _filled(blank: SourceFile, solved: SourceFile) -> str:
+    """Students also write whatever those bodies need, and any function that has no stub.
+
+    They don't write a name that only the tests use, so that is there only if the starter has it.
+    """
+    stubs = {node.name: node for node in blank.tree.body if isinstance(node, Definition)}
+    given = [
+        node
+        for node in blank.tree.body
+        if not isinstance(node, Definition) and not _is_a_placeholder(node)
+    ]
+    is_given = set().union(*map(blank.names.bound_by, given)) - {"*"}
+    placeholders = [node for node in blank.tree.body if _is_a_placeholder(node)]
+    wanted = {"*", "annotations", *stubs}.union(*map(blank.names.bound_by, placeholders))
+    statements = [node for node in solved.tree.body if not is_main_guard(node)]
+    written: set[ast.stmt] = {node for node in statements if isinstance(node, Definition)}
+    while True:
+        wanted.update(*map(solved.names.globals_read, written))
+        more = {node for node in statements if solved.names.bound_by(node) & (wanted - is_given)}
+        if more <= written:
+            break
+        written |= more
+
+    def in_its_stub(node: ast.stmt) -> ast.stmt:
+        return _under_header_of(stubs.get(getattr(node, "name", "")), node)
+
+    # What the starter gives goes first, unless it uses what students write.
+    later = [node for node in given if blank.names.globals_read(node) - is_given]
+    body = [node for node in given if node not in later]
+    body += [in_its_stub(node) for node in statements if node in written]
+    body.sort(key=lambda node: getattr(node, "module", None) != "__future__")
+    return ast.unparse(ast.Module([*body, *later], [])) + "\n"
+
+
+def _is_a_placeholder(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.Assign | ast.AnnAssign):
+        return False
+    return statement.value is None or ast.unparse(statement.value) in _EMPTY
+
+
+def _under_header_of(stub: ast.stmt | None, solved: ast.stmt) -> ast.stmt:
+    """With the stub's parameters, unless those are only named otherwise."""
+    if not (isinstance(stub, _Function) and isinstance(solved, _Function)):
+        return solved
+    if len(stub.args.args) != len(solved.args.args) and not solved.args.defaults:
+        solved.args = stub.args
+    return solved

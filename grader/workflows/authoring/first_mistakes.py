@@ -1,0 +1,49 @@
+"""Known mistakes for a new lab in which students write tests: mutants that the author's catch."""
+
+from __future__ import annotations
+
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from grader.analysis.mutants import Mutant, mutants
+from grader.analysis.scopes import Definition
+from grader.analysis.source import Source, SourceFile
+from grader.judge.answer_key import AnswerKey
+from grader.judge.bench import Bench
+from grader.judge.kinds.student_tests.catching import Catcher
+from grader.judge.kinds.student_tests.trial import Trial
+from grader.judge.kinds.student_tests.versions import public_names, version
+from grader.model import Check, LabBundle
+
+from .input_search import with_short_limits
+
+_MOST_TRIED = 30
+_MOST_KEPT = 5
+
+
+def first_mistakes(bundle: LabBundle, solution: SourceFile, tests: SourceFile) -> list[str]:
+    """Each as a whole file, with a hint. No two are on one line."""
+    check = Check("student_tests", tests.file, subject=solution.file)
+    reference = {**bundle.reference, tests.file: tests.text.encode()}
+    files = (solution.file, tests.file)
+    bundle = replace(with_short_limits(bundle), files=files, checks=(check,), reference=reference)
+    made = list(mutants(solution.file, solution.text))
+    kept: dict[int, str] = {}
+    with closing(Bench(bundle, AnswerKey())) as bench:
+        trial = Trial(bench, Source(bundle, reference), tests, solution.file, seconds=0)
+        catcher = Catcher(trial, version(check, bundle, reference), public_names(check, bundle))
+        for mutant in made[:: len(made) // _MOST_TRIED + 1]:
+            function = _function_around(mutant, solution)
+            if not function or mutant.line in kept or len(kept) == _MOST_KEPT:
+                continue
+            wrong = version(check, bundle, {**reference, solution.file: mutant.text.encode()})
+            if catcher.catches(wrong):
+                hint = f"# hint: Try {function} on other kinds of input, and on the edges.\n"
+                kept[mutant.line] = hint + mutant.text
+    return list(kept.values())
+
+
+def _function_around(mutant: Mutant, solution: SourceFile) -> str:
+    found = solution.statements_at(mutant.line)
+    return next((node.name for node in found if isinstance(node, Definition)), "")

@@ -1,0 +1,103 @@
+"""An author's solution, with the files beside it that it needs."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.analysis.own_modules import imported_by
+from grader.analysis.source import SourceFile
+from grader.course.file_names import script_name, stays_inside
+from grader.errors import UserError
+from grader.formats.text import decode_text
+from grader.intake.file_types import read_code
+from grader.intake.notebook.reader import NotPython
+from grader.model import LabBundle
+
+_READERS = re.compile(r"open|read_\w+|load\w*|genfromtxt|imread")
+
+
+@dataclass(frozen=True)
+class Solution:
+    name: str
+    """As students will hand it in."""
+    content: bytes
+    source: SourceFile
+    helpers: dict[str, bytes]
+    """The author's own modules that it imports."""
+    data: dict[str, bytes]
+    """The files that it reads by name."""
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.name.endswith(".ipynb")
+
+    def bundle(self, lab: str) -> LabBundle:
+        file = self.source.file
+        return LabBundle(
+            lab=lab,
+            files=(file,),
+            checks=(),
+            staff_files=self.data,
+            reference={**self.helpers, file: self.source.text.encode()},
+            provided=tuple(self.data),
+        )
+
+
+def read_solution(path: Path) -> Solution:
+    content = path.read_bytes()
+    try:
+        code = read_code(path.name, content)
+    except NotPython as problem:
+        raise UserError(f"{path} is {problem}") from None
+    name = re.sub(r"[^A-Za-z0-9_]", "_", path.stem) + (".ipynb" if code.is_notebook else ".py")
+    top = path.resolve().parent
+    while (top / "__init__.py").is_file() and top.name.isidentifier():
+        name, top = f"{top.name}/{name}", top.parent
+    source = SourceFile(script_name(name), code.text.encode())
+    if source.syntax_problems:
+        first = source.syntax_problems[0]
+        raise UserError(f"{path}, {source.place(first.line)}: {first.cause}")
+    names = [name for node in source.tree.body for name in files_read_by(node, source)]
+    data = {name: (top / name).read_bytes() for name in names if (top / name).is_file()}
+    content = content if code.is_notebook else code.text.encode()
+    return Solution(name, content, source, _helpers(source, top), data)
+
+
+def _helpers(main: SourceFile, top: Path) -> dict[str, bytes]:
+    found: dict[str, bytes] = {}
+    pending = [main]
+    while pending:
+        source = pending.pop()
+        for module in [source.module.rpartition(".")[0], *imported_by(source.tree, source.file)]:
+            stem = module.replace(".", "/")
+            for name in (f"{stem}.py", f"{stem}/__init__.py") if stem else ():
+                if name != main.file and name not in found and (top / name).is_file():
+                    found[name] = decode_text((top / name).read_bytes()).encode()
+                    pending.append(SourceFile(name, found[name]))
+    return found
+
+
+def files_read_by(statement: ast.stmt, source: SourceFile) -> list[str]:
+    """Not those that it writes: one left from the author's own run would give the answer away."""
+    names = []
+    for call in ast.walk(statement):
+        if not isinstance(call, ast.Call) or not call.args:
+            continue
+        reader = getattr(call.func, "id", getattr(call.func, "attr", ""))
+        modes = [*call.args[1:2], *(given.value for given in call.keywords if given.arg == "mode")]
+        writes = reader == "open" and any(set(_text(mode, source)) & set("wax") for mode in modes)
+        name = _text(call.args[0], source).removeprefix("./")
+        if _READERS.fullmatch(reader) and not writes and stays_inside(name) and len(name) < 200:
+            names.append(name)
+    return names
+
+
+def _text(node: ast.expr, source: SourceFile) -> str:
+    """The text that it is, or that it is a name for."""
+    for value in source.names.values(node) if isinstance(node, ast.Name) else [node]:
+        if isinstance(value, ast.Constant) and isinstance(value.value, str):
+            return value.value
+    return ""
