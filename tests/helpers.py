@@ -196,3 +196,35 @@ class Term(Course):
 
     def term(self, *options):
         return rows(self.ok("report", "--format", "json", *options))
+
+
+def notebook(*cells):
+    """A cell that starts with "# Text" is a text cell."""
+    return json.dumps(
+        {
+            "cells": [
+                {"cell_type": "markdown", "metadata": {}, "source": cell}
+                if cell.startswith("# Text")
+                else {"cell_type": "code", "metadata": {}, "outputs": [], "source": cell}
+                for cell in cells
+            ],
+            "metadata": {},
+            "nbformat": 4,
+            "nbformat_minor": 4,
+        }
+    )
+
+
+def lab_of(*parts, files=("lab.py",), **keys):
+    """An assignment.yaml in which each part is worth 1, unless it says otherwise."""
+    rubric = [{"name": f"part {n}", "points": 1, **part} for n, part in enumerate(parts)]
+    return json.dumps({"files": list(files), **keys, "rubric": rubric})
+
+
+def full_marks(graded):
+    """Who passed every test."""
+    return {who for who, row in graded.items() if row["status"] == "graded" and not failing(row)}
+
+
+def named_right(works):
+    return {who for who in works if who.startswith("right")}

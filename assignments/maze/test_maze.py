@@ -1,13 +1,6 @@
-import pytest
-
 from grader import fail, run_program
 
-MAZES = {
-    "corridor": "#####\n#S E#\n#####\n",
-    "dead ends": "#######\n## ## #\n# S   #\n## ##E#\n#######\n",
-    "two ways": "#####\n#E  #\n# # #\n#  S#\n#####\n",
-    "walled off": "######\n#S #E#\n######\n",
-}
+TWO_WAYS = "#####\n#E  #\n# # #\n#  S#\n#####\n"
 
 
 def solve(student, maze):
@@ -28,23 +21,12 @@ def check(reference, maze, text, where):
         )
 
 
-@pytest.mark.parametrize("name", MAZES)
-def test_prints_the_answer(student, reference, name):
-    """Prints the answer."""
-    check(reference, MAZES[name], "\n".join(solve(student, MAZES[name]).lines), "the output")
-
-
-@pytest.mark.parametrize("name", ["dead ends", "walled off"])
-def test_saves_the_answer(student, reference, name):
-    """Writes the answer."""
-    files = solve(student, MAZES[name]).files
-    assert "solution.txt" in files, "The program wrote no file named solution.txt."
-    check(reference, MAZES[name], files["solution.txt"], "the file")
+def test_prints_either_path(student, reference):
+    """Prints one of two paths."""
+    check(reference, TWO_WAYS, "\n".join(solve(student, TWO_WAYS).lines), "the output")
 
 
 def test_missing_file(student):
     """Says that a file doesn't exist."""
-    run = run_program(
-        student, typed=["nowhere.txt", "maze.txt"], files={"maze.txt": MAZES["corridor"]}
-    )
+    run = run_program(student, typed=["nowhere.txt", "maze.txt"], files={"maze.txt": TWO_WAYS})
     assert run.transcript.partition("«nowhere.txt»")[2].strip(), "The program printed no message."

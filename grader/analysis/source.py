@@ -177,6 +177,10 @@ class Source:
             self._extras.setdefault(module, SourceFile(f"{module}/__init__.py", b""))
 
     @property
+    def module_names(self) -> list[str]:
+        return [*self.by_module, *self._extras]
+
+    @property
     def syntax_problems(self) -> list[SyntaxProblem]:
         return [
             syntax_problem

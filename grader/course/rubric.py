@@ -39,7 +39,9 @@ _PART_KEYS = (
 )
 _LINT_KEYS = ("select", "ignore", "each", "line_length", "preview")
 _USUAL_STYLE = Style(select=("E", "F"))
-_COMPARABLE = ("result", "output", "arguments", "figure", "drawing")
+_OF_A_CALL = ("result", "arguments")
+_OF_A_RUN = ("files", "exit_code")
+_COMPARABLE = (*_OF_A_CALL, "output", *_OF_A_RUN, "figure", "drawing")
 _DEFAULT_EXAMPLES = 100
 _MOST_EXAMPLES = 10_000
 _LONGEST_QUOTATION = 70
@@ -218,10 +220,12 @@ def _check_options(keys: Keys, checks: list[Check]) -> None:
     for option in ("match", "program"):
         if option in keys and not runs:
             keys[option].fail(f"'{option}' goes with 'runs', and this part has none. Remove it.")
-    if runs and {"result", "arguments"} & set(runs[0].compare):
-        keys["compare"].fail(
-            "a whole program has no result or arguments to compare. Give 'runs' a part of its own."
-        )
+    for check in checks:
+        for aspect in sorted(set(check.compare) & set(_OF_A_CALL if check.run else _OF_A_RUN)):
+            what = "whole program" if check.run else "call"
+            keys["compare"].fail(
+                f"a {what} has no '{aspect}' to compare. Give 'calls' and 'runs' a part each."
+            )
 
 
 def _with_comparison(check: Check, part: Keys) -> Check:

@@ -35,11 +35,12 @@ def libraries_needed(reference: Source, bundle: LabBundle) -> list[str]:
         body = [statement for statement in source_file.tree.body if not is_main_guard(statement)]
         used = {"*"}.union(*map(source_file.names.globals_read, body))
         for statement in body:
-            if isinstance(statement, ast.Import | ast.ImportFrom):
+            is_relative = getattr(statement, "level", 0)
+            if isinstance(statement, ast.Import | ast.ImportFrom) and not is_relative:
                 module = source_file.names.imported(statement.names[0])
                 if source_file.names.bound_by(statement) & used:
                     needed.add(module.partition(".")[0])
-    needed -= {*sys.stdlib_module_names, *reference.by_module, *_OF_JUPYTER, ""}
+    needed -= {*sys.stdlib_module_names, *reference.module_names, *_OF_JUPYTER}
     return sorted(needed | {"turtle"} if bundle.compares("drawing") else needed)
 
 

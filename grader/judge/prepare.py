@@ -171,8 +171,11 @@ def _share_out_names(reference: LoadedSubmission, in_setup: frozenset[str]) -> N
     for source_file in source.own:
         for name in sorted(wanted):
             for value in source_file.names.module.bindings.get(name, []):
-                dotted = source_file.names.imported(value) if isinstance(value, ast.alias) else ""
-                if dotted and dotted.partition(".")[0] not in source.by_module:
+                if not isinstance(value, ast.alias):
+                    continue
+                dotted = source_file.names.imported(value)
+                is_relative = getattr(source_file.names.parent[value], "level", 0)
+                if not is_relative and dotted.partition(".")[0] not in source.by_module:
                     key.imports[name] = dotted
     key.names = sorted(defined - key.imports.keys())
 

@@ -34,7 +34,7 @@ class Lateness(Struct, frozen=True):
     """Shortest first, and in place of `percent_per_day`. Later than the last costs everything."""
 
 
-Match = Literal["lines", "words", "numbers", "exact"]
+Match = Literal["lines", "words", "numbers", "contains", "exact"]
 
 
 class ProgramRun(Struct, frozen=True, omit_defaults=True):

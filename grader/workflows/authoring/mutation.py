@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import difflib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from fractions import Fraction
 from msgspec import structs
 
 from grader.analysis.mutants import Mutant, mutants
+from grader.analysis.source import SourceFile
 from grader.execution.pool import Job, judge_each
 from grader.formats.cells import find_cells, place_in_cell
 from grader.judge.answer_key import solution_files
@@ -83,10 +85,21 @@ def _mutants_of(files: list[str], reference: dict[str, bytes]) -> list[Mutant]:
     """If there are too many, a sample that is spread evenly over the code."""
     made = []
     for name in files:
-        made += mutants(name, reference[name].decode())
+        shown = _lines_that_only_show(SourceFile(name, reference[name]))
+        made += [each for each in mutants(name, reference[name].decode()) if each.line not in shown]
     if len(made) <= MOST_MUTANTS:
         return made
     return [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
+
+
+def _lines_that_only_show(source_file: SourceFile) -> set[int]:
+    """A notebook's cell often ends in a name or a call, just to have it displayed."""
+    lines = set()
+    for cell in source_file.cells:
+        inside = [node for node in source_file.tree.body if node.lineno <= cell.last_line]
+        if inside and isinstance(inside[-1], ast.Expr):
+            lines.add(inside[-1].lineno)
+    return lines
 
 
 def _controlled(job: Job, reference: dict[str, bytes]) -> Job | None:

@@ -134,9 +134,9 @@ def _starter_can_be_filled(
     graded: _Graded, filled: Example | None, bundle: LabBundle
 ) -> list[Finding]:
     """Style, and rules such as a header, are the student's own to meet."""
-    if filled is None:
-        return []
     kinds = {check.id: kind_named(check.kind) for check in bundle.checks}
+    if filled is None or not any(kind.tests_behaviour for kind in kinds.values()):
+        return []
     problems = [
         f"With the reference's bodies, the starter fails {result.test.name} ({failure.cause}) "
         "Give the starter what that test uses."

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.judge.answer_key import KeyEntry
 from grader.judge.feedback.errors import explain, failed
 from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
-from grader.judge.kinds.pictured import has_pictures, pictures_of, require_a_picture
+from grader.judge.kinds.pictured import pictures_of, require_a_picture
 from grader.judge.kinds.snippets import judged
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, Failure, LabBundle, Outcome, Test, from_json, storable, to_json
@@ -23,6 +23,7 @@ from .verdicts import Standard, wrong_ending, wrong_files, wrong_output
 
 _NOT_ITS_OWN_WORK = (".", "__pycache__")
 """Libraries keep caches in the program's folder, which is their home too."""
+_USUALLY_COMPARED = ("output", "files", "exit_code")
 _PICTURE_FILES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
@@ -114,14 +115,16 @@ def _judge(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
 
 def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmission) -> Outcome:
     expected, actual = standard.expected, ran.behaviour
-    has_output = "output" in check.compare or not has_pictures(check.compare)
-    output = wrong_output(standard, actual) if has_output else None
+    compare = check.compare or _USUALLY_COMPARED
+    output = wrong_output(standard, actual) if "output" in compare else None
     if ran.error and not _ends_alike(expected, ran):
         return _for_an_error(ran, output, expected, submission)
-    ending = None if ran.error else wrong_ending(expected, actual)
+    has_code = "exit_code" in compare
+    ending = None if ran.error else wrong_ending(expected, actual, has_code=has_code)
     if wrong := output or ending:
         return wrong
-    if expected.ending == "exits" and (wrong := wrong_files(standard, actual)):
+    has_files = "files" in compare and expected.ending == "exits"
+    if has_files and (wrong := wrong_files(standard, actual)):
         return wrong
     if expected.pictures is None:
         return Outcome()

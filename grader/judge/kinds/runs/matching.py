@@ -42,6 +42,9 @@ class Parting(NamedTuple):
 def parting(expected: Screen, actual: Screen, match: Match, tolerance: float) -> Parting | None:
     """None if they match. Not for "exact", which knows no prompts."""
 
+    if match == "contains":
+        return _first_absent(expected, actual)
+
     def same(one: str, other: str) -> bool:
         return one == other or (match == "numbers" and _same_number(one, other, tolerance))
 
@@ -56,6 +59,35 @@ def parting(expected: Screen, actual: Screen, match: Match, tolerance: float) ->
             Parting(*_at(wanted, want, expected), *_at(given, got, actual), agreed=agreed)
         )
     return max(partings, key=lambda found: found.agreed)
+
+
+def _first_absent(expected: Screen, actual: Screen) -> Parting | None:
+    """Each of the reference's lines must stand inside one of the student's, in the same order."""
+    given = [visible(line.text).casefold() for line in actual.lines]
+    position = agreed = 0
+    for at, line in enumerate(expected.lines):
+        wanted = visible(line.text).strip()
+        if line.role != "output" or not wanted:
+            continue
+        pattern = _standing_alone(wanted.casefold())
+        found = next((n for n in range(position, len(given)) if pattern.search(given[n])), None)
+        if found is None:
+            printed = (n for n in range(position, len(given)) if actual.lines[n].role == "output")
+            instead = next((n for n in printed if given[n]), len(given))
+            return Parting(
+                wanted, at, given[instead] if instead < len(given) else None, instead, agreed
+            )
+        position, agreed = found + 1, agreed + 1
+    return None
+
+
+def _standing_alone(text: str) -> re.Pattern[str]:
+    """So that 5 isn't found in 15, -5 or 5.5, nor valid in invalid."""
+    before = r"\b" if text[0].isalnum() else ""
+    if text[0].isdigit():
+        before += r"(?<!-)(?<!\d\.)"
+    after = r"(?!\w|\.\d)" if text[-1].isalnum() else ""
+    return re.compile(before + re.escape(text) + after)
 
 
 def _ways_to_split(match: Match) -> Iterator[Callable[[str], list[str]]]:

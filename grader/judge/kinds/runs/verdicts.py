@@ -68,6 +68,8 @@ def _described(found: Parting, ours: Screen, theirs: Screen, match: Match, openi
         cause = f"{opening} {'too little' if has_any else 'nothing'}."
         if match == "numbers":
             cause = f"{opening} too few numbers: {found.wanted} should come next."
+    elif match == "contains":
+        cause = f"{opening} no line with the expected one in it, from the marked one on."
     elif match == "numbers" and found.wanted is None:
         cause = f"{opening} a number too many: {found.given}."
     elif match == "numbers":
@@ -126,14 +128,14 @@ def _printed(behaviour: Behaviour, streams: set[str], *, until_starved: bool) ->
     return "".join(texts)
 
 
-def wrong_ending(expected: Behaviour, actual: Behaviour) -> Outcome | None:
-    """For a program that ended by itself."""
+def wrong_ending(expected: Behaviour, actual: Behaviour, *, has_code: bool) -> Outcome | None:
+    """For a program that ended by itself. `has_code` says that its exit code counts."""
     screen = Screen(actual.events, with_errors=True)
     if expected.ending == "asks" and not screen.is_starved:
         failure = Failure("Your program ended, and should have asked for more input.")
     elif expected.ending == "raises":
         failure = Failure(f"Your program should stop here by raising {expected.raised}.")
-    elif expected.ending == "exits" and actual.exit_code != expected.exit_code:
+    elif expected.ending == "exits" and has_code and actual.exit_code != expected.exit_code:
         failure = Failure(
             f"Your program ended with the wrong exit code. sys.exit({expected.exit_code}) gives "
             "the right one.",

@@ -170,5 +170,7 @@ class _Finder:
         for statement in self._statements:
             try:
                 exec(marshal.loads(statement), vars(module))
+            except SystemExit:
+                continue  # As unittest.main() ends.
             except BaseException as error:
                 self.problems.append(error)

@@ -192,7 +192,8 @@ def _at_home(check: Check, entry: KeyEntry, submission: LoadedSubmission) -> Out
         f"Your tests fail on your own {check.subject}, so one of the two is wrong. "
         "At grading, a test that fails on right code is left out."
     )
-    return failed("failed", Failure(cause, remarks=tuple(remarks)))
+    # With no signature, so that no kit holds the hint of a mistake that its tests catch.
+    return Outcome("failed", Fraction(0), Failure(cause, remarks=tuple(remarks)))
 
 
 def _not_checked(opening: str) -> Outcome:

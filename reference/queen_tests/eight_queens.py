@@ -1,0 +1,6 @@
+def check_board(chess_board, row, col):
+    for r, squares in enumerate(chess_board):
+        for c, square in enumerate(squares):
+            if square == "Q" and abs(r - row) in (0, col - c):
+                return False
+    return True
