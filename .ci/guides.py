@@ -5,8 +5,10 @@ brings appears only once the text has named it. A block under a `path`: line is 
 """
 
 import io
+import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -27,13 +29,16 @@ NOT_RUN = {
     ' --nthreads 4"': "it needs SLURM",
     'grader grade hanoi hanoi.zip --cluster "tcp://$(hostname):8786"': "it needs SLURM's workers",
 }
-# These install the copy under test, with the extras given here.
+# These install the copy under test, with the extras given here, or else these libraries.
 INSTALLS = {
     "pip install .": "",
     "pip install git+URL": "",
     'pip install ".[cluster]"': "[cluster]",
     'pip install ".[git]"': "[git]",
+    'pip install ".[style]"': "[style]",
+    "pip install pandas matplotlib": "pandas matplotlib",
 }
+TYPED = {"grader new tip --from tip.py --record": "\n40\nn\n"}
 RUNNABLE = re.compile(r"(\w+=\$\()?(grader|cd|echo) ")
 INLINE_COMMAND = re.compile(r"(grader|pip3?|python3?|uvx?|pipx|dask|sbatch|git|cd|bash|sh) ")
 NOT_SHELL = ("python", "yaml", "json", "csv", "text")
@@ -139,6 +144,8 @@ class Reader:
             self.serve(command)
         elif "--watch" in command:
             self.watch(command)
+        elif command in TYPED:
+            self.run(f"printf {shlex.quote(TYPED[command])} | {command}")
         else:
             self.run(command)
 
@@ -298,7 +305,19 @@ def follow_term(reader):
 
 def follow_author(reader):
     shapes = b"def area(width: int, height: int):\n    return width * height\n"
-    reader.follow("docs/author.md", {"shapes.py": shapes})
+    cells = [
+        "import pandas as pd\ntrips = pd.read_csv('trips.csv')",
+        "by_day = trips.groupby('day').km.sum()",
+        "def chart():\n    by_day.plot.bar()",
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": cell} for cell in cells], "nbformat": 4}
+    brought = {
+        "shapes.py": shapes,
+        "tip.py": b"print(0.15 * float(input('Bill: ')))\n",
+        "trips.ipynb": json.dumps(notebook).encode(),
+        "trips.csv": b"day,km\nmon,2\ntue,7\nmon,3\n",
+    }
+    reader.follow("docs/author.md", brought)
 
 
 def follow_script(reader):

@@ -84,6 +84,13 @@ def check_references_are_secret(scratch, grader, packages):
         raise Failure(f"The reference got {ada}, and a file that reads its installed copy {nosy}.")
 
 
+def check_labs_without_libraries(course, grader):
+    run(grader, "check", "snowflake", "reference/snowflake", cwd=course)
+    done = subprocess.run([grader, "verify", "queen_search"], cwd=course, capture_output=True)
+    if done.returncode != 2 or b"pip install" not in b" ".join(done.stderr.split()):
+        raise Failure(f"Without pandas, its lab says: {done.stderr}")
+
+
 def try_install(url, scratch, clone):
     venv.create(scratch / "venv", symlinks=True)
     programs = scratch / "venv/bin"
@@ -91,12 +98,13 @@ def try_install(url, scratch, clone):
 
     @functools.cache
     def install(extras):
-        wanted = f"lab-grader{extras} @ {url}" if extras else url
-        pip("--python", programs / "python", "install", "--constraint", LOCK, wanted)
+        wanted = [f"lab-grader{extras} @ {url}"] if extras.startswith("[") else extras.split()
+        pip("--python", programs / "python", "install", "--constraint", LOCK, *(wanted or [url]))
 
     install("")
     check_files(f"The install from {url}", installed_files(packages), clone)
     check_references_are_secret(scratch, programs / "grader", packages)
+    check_labs_without_libraries(scratch / "course", programs / "grader")
     guides.follow(guides.EVERY_WALK, scratch, programs, install)
 
 

@@ -47,6 +47,19 @@ def examples(bundle: LabBundle, folder: str) -> list[Example]:
     return found
 
 
+def handed_in_mistakes(bundle: LabBundle) -> list[Example]:
+    """Without those that are only there for students' tests to catch."""
+    return [each for each in examples(bundle, "mistakes") if not is_only_tested(each, bundle)]
+
+
+def is_only_tested(example: Example, bundle: LabBundle) -> bool:
+    """It differs from the reference only in files that students test, and don't hand in."""
+    reference = solution_files(bundle)
+    changed = {name for name, content in example.files.items() if content != reference.get(name)}
+    tested = {check.subject for check in bundle.checks if check.kind == "student_tests"}
+    return bool(changed) and changed <= tested.difference(bundle.files)
+
+
 def examples_by_path(bundle: LabBundle, folder: str) -> list[Example]:
     """The same, with names such as `mistakes/no_undo`, which are unique across folders."""
     return [replace(found, name=f"{folder}/{found.name}") for found in examples(bundle, folder)]

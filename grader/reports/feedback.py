@@ -89,6 +89,12 @@ class Fold(Struct):
     first: TestResult
     others: list[TestResult]
 
+    @property
+    def stands_alone(self) -> bool:
+        """Mending the others won't mend it."""
+        failure = self.first.outcome.failure
+        return bool(failure and failure.stands_alone)
+
 
 def folds(part: PartResult) -> list[Fold]:
     """The part's failures by cause, with the easiest to follow first."""

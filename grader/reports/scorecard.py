@@ -155,9 +155,10 @@ def _part_details(part: PartResult, signs: dict[str, str], width: int) -> Iterat
         yield labelled("Marked", by_whom, "cyan", _PART_INDENT)
 
     failures = folds(part)
-    for fold in failures[:_FOLDS_SHOWN]:
+    shown = _FOLDS_SHOWN + sum(fold.stands_alone for fold in failures)
+    for fold in failures[:shown]:
         yield from _fold(fold, signs, width)
-    if rest := sum(1 + len(fold.others) for fold in failures[_FOLDS_SHOWN:]):
+    if rest := sum(1 + len(fold.others) for fold in failures[shown:]):
         yield Text(f"  and {plural(rest, 'more failure')}. Fix those above first.", "dim")
 
     # In a student's version, a hidden test keeps its outcome and loses its failure.

@@ -13,7 +13,7 @@ from grader.errors import UserError, suggestion
 from grader.gradebook.scoring import Scorer, total_up
 from grader.judge import kit_1
 from grader.judge.answer_key import AnswerKey
-from grader.judge.examples import Example, examples
+from grader.judge.examples import Example, handed_in_mistakes
 from grader.judge.judge import Judge
 from grader.judge.libraries import require_libraries
 from grader.model import Mistake, Plan, Run, Scorecard, Submission, from_json
@@ -101,7 +101,7 @@ class Checker:
         if not _has_signature(run):
             return ()
         likely = []
-        for example in examples(self._judge.bundle, "mistakes"):
+        for example in handed_in_mistakes(self._judge.bundle):
             if not example.hint:
                 continue
             if example.name not in self._mistakes and self._might_match(example, run):

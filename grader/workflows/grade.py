@@ -20,7 +20,7 @@ from grader.gradebook.lateness import has_penalty
 from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import Store, open_store, store_path, work_digest
 from grader.judge.answer_key import AnswerKey, bundle_digest
-from grader.judge.examples import examples
+from grader.judge.examples import handed_in_mistakes
 from grader.judge.libraries import require_libraries
 from grader.model import Mistake, Plan, Report, Run, from_json, to_json
 from grader.model.shortcuts import is_on
@@ -225,7 +225,7 @@ def _known_mistakes(
     """Only a mistake whose code is new is run. A reworded hint needs no run."""
     known = {
         work_digest(example.files): example
-        for example in examples(job.bundle, "mistakes")
+        for example in handed_in_mistakes(job.bundle)
         if example.hint
     }
     signatures = {mistake.work: mistake.signatures for mistake in earlier}

@@ -21,6 +21,11 @@ def test_the_readme_works_as_typed(tmp_path):
     follow(guides.follow_readme, tmp_path)
 
 
+@pytest.mark.slow
+def test_the_authors_guide_works_as_typed(tmp_path):
+    follow(guides.follow_author, tmp_path)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

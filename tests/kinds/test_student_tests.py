@@ -151,7 +151,8 @@ def test_ordinary_tests_earn_what_they_catch(tmp_path):
     }, {who: said(row) for who, row in found.items()}  # fmt: skip
     assert not found["thorough"]["notes"] and not found["unittest"]["notes"]
     words = said(found["one_wrong"])
-    assert "Left out test_wrong, which fails on a right jar.py. Line 5: assert [0] == [1]" in words
+    assert "Left out test_wrong, which fails on a right jar.py.\nLine 5: assert list" in words
+    assert "assert [0] == [1]" in words
     assert "Listen." in words and "Fill it" not in words
 
 
@@ -198,3 +199,15 @@ def test_a_new_mistake_is_graded_and_one_that_is_never_caught_is_refused(tmp_pat
     course.ok("verify", "lab")
     course.edit(reference={"mistakes/c.py": "# hint: c\nf = abs"})
     assert "doesn't catch mistakes/c" in " ".join(course.refuses("grade", "lab").split())
+
+
+@pytest.mark.slow
+def test_the_code_prints_and_reads_where_the_tests_do(tmp_path):
+    code = "def show(path):\n    print(open(path).read())\n"
+    tests = "import lab\ndef test_it(tmp_path, capsys):\n    (tmp_path / 'a').write_text('hi')\n"
+    tests += "    lab.show(tmp_path / 'a')\n    assert capsys.readouterr().out == 'hi\\n'\n"
+    part = {"student_tests": {"file": "test_lab.py", "of": "lab.py"}}
+    reference = {"lab.py": code, "mistakes/mute.py": "def show(path): pass"}
+    env = {"GRADER_SANDBOX": "spawn", "GRADER_SANDBOX_WITHOUT": "landlock"}
+    course = Course(tmp_path, lab_of(part, files=["test_lab.py"]), reference, env=env)
+    assert course.take({"ada/test_lab.py": tests})["ada"]["score"] == 1

@@ -21,6 +21,7 @@ from grader.judge.examples import (
     Example,
     examples,
     examples_by_path,
+    is_only_tested,
     reference_example,
 )
 from grader.judge.judge import Judge
@@ -56,6 +57,7 @@ def release(lab: Lab, out: Path) -> Released:
     lab_files = dict(read_tree(lab.folder))
     blank = starter(lab)
     mistakes = examples_by_path(bundle, "mistakes")
+    mistakes = [mistake for mistake in mistakes if not is_only_tested(mistake, bundle)]
     provers = [reference_example(bundle), *examples(bundle, "solutions"), *mistakes]
     if blank:
         provers.append(blank)

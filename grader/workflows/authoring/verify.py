@@ -13,7 +13,7 @@ from grader.execution.pool import Job, available_cores, judge_each
 from grader.formats.text import listed, plural, points
 from grader.gradebook.scoring import Scorer
 from grader.judge.answer_key import AnswerKey
-from grader.judge.examples import Example, examples_by_path, reference_example
+from grader.judge.examples import Example, examples_by_path, is_only_tested, reference_example
 from grader.judge.kinds.interface import kind_named
 from grader.model import LabBundle, Plan, Run
 from grader.workflows.prepare import keep_draws, make_key, read_bundle, secrets_of
@@ -89,7 +89,8 @@ def verify(
     wrong = examples_by_path(bundle, "mistakes")
     blank = starter(lab)
     filled = filled_starter(blank, bundle) if blank else None
-    everyone = [*right, *wrong, blank, filled]
+    handed_in = [example for example in wrong if not is_only_tested(example, bundle)]
+    everyone = [*right, *handed_in, blank, filled]
     works = {example.name: example.files for example in everyone if example}
     runs = judge_each(job, works, jobs)
     graded = _Graded(Scorer(lab, Plan(lab.parts, tuple(key.tests))), runs)
@@ -153,7 +154,8 @@ def _wrong_ones_fail(
 ) -> list[Finding]:
     problems = []
     for example in wrong:
-        if example.name not in caught and not graded.failures(example, in_bonus_too=True):
+        is_graded = example.name in graded.runs and example.name not in caught
+        if is_graded and not graded.failures(example, in_bonus_too=True):
             problems.append(f"{example.name} gets full marks. Add a test that catches it.")
     for example in wrong:
         if not example.hint:

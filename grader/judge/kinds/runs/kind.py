@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from textwrap import indent
 
 from msgspec.structs import replace
 
+from grader.formats.text import decode_text
 from grader.judge.answer_key import KeyEntry
+from grader.judge.feedback.display import excerpt
 from grader.judge.feedback.errors import explain, failed
 from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
 from grader.judge.kinds.pictured import pictures_of, require_a_picture
@@ -24,6 +27,8 @@ from .verdicts import Standard, wrong_ending, wrong_files, wrong_output
 _NOT_ITS_OWN_WORK = (".", "__pycache__")
 """Libraries keep caches in the program's folder, which is their home too."""
 _USUALLY_COMPARED = ("output", "files", "exit_code")
+_MOST_FILES_SHOWN = 3
+_BYTES_SHOWN = 2000
 _PICTURE_FILES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
@@ -110,7 +115,17 @@ def _judge(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
         launch = replace(launch, draws=expected.draws, draws_by_place=True)
         if not _verdict(run_python(submission, launch), standard, check, submission).failure:
             return Outcome()
-    return outcome
+    if outcome.failure is None or outcome.failure.images:
+        return outcome
+    shown = [*_shown_files(launch.files), outcome.failure.picture]
+    return replace(outcome, failure=replace(outcome.failure, picture="\n".join(shown).strip()))
+
+
+def _shown_files(files: Mapping[str, bytes]) -> Iterator[str]:
+    for name in list(files)[:_MOST_FILES_SHOWN]:
+        start = files[name][:_BYTES_SHOWN]
+        text = "(not text)" if b"\0" in start else excerpt(decode_text(start))
+        yield f"The test's {name}:\n{indent(text or '(blank)', '  ')}"
 
 
 def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmission) -> Outcome:

@@ -69,7 +69,7 @@ def _described(found: Parting, ours: Screen, theirs: Screen, match: Match, openi
         if match == "numbers":
             cause = f"{opening} too few numbers: {found.wanted} should come next."
     elif match == "contains":
-        cause = f"{opening} no line with the expected one in it, from the marked one on."
+        cause = f"{opening} no line that holds the expected one."
     elif match == "numbers" and found.wanted is None:
         cause = f"{opening} a number too many: {found.given}."
     elif match == "numbers":

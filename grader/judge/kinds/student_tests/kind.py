@@ -131,7 +131,7 @@ def _at_grading(
         elif catcher.catches(mistaken_version(check, bundle, mistake, catcher.names)):
             yield Outcome()
         else:
-            cause = f"All your tests pass on a {check.subject} with this bug. {mistake.hint}"
+            cause = f"None of your tests fails when {check.subject} has this bug. {mistake.hint}"
             yield failed("failed", Failure(cause.strip(), stands_alone=True), sameness="missed")
 
 
@@ -148,12 +148,13 @@ def _without_tests(check: Check, submission: LoadedSubmission, *, has_any: bool)
 def _notes(unsound: list[Result], test_file: SourceFile, subject: str) -> list[str]:
     notes = []
     for result in unsound[:_MOST_NAMED]:
-        place = f"{test_file.place(result.line)}: " if result.line else ""
+        place = test_file.place(result.line).capitalize()
+        where = f"\n{place}: {test_file.line(result.line)}" if result.line else ""
         if result.name:
             opening = f"Left out {result.name}, which fails on a right {subject}."
         else:
             opening = f"Left out something in {test_file.file} that fails outside any test."
-        notes.append(f"{opening} {place.capitalize()}{result.text}".strip())
+        notes.append(f"{opening}{where}\n{result.text}".strip())
     if names := [result.name for result in unsound[_MOST_NAMED:] if result.name]:
         shown = names if len(names) < 20 else [*names[:19], f"{len(names) - 19} more"]
         notes.append(f"Also left out {listed(shown)}.")

@@ -130,11 +130,11 @@ class Trial:
         self.problems = []
         try:
             subject.learn(self._module)
+            subject.behaviour = sha256()  # Its other names are no part of what it does.
             defined = subject.names.defined[self._module]
             handles = {
                 name: subject.lookup(self._module, name) for name in names if name in defined
             }
-            subject.behaviour = sha256()
             self._begin(tester, subject, setup_seconds=self._setup_seconds())
             tests, problems = tester.request(
                 "collect", self._file, self._statements, self._module, handles
