@@ -26,7 +26,8 @@ print(random.randint(1, 6) + bonus + int(input("Your roll: ")))
 open("out.txt", "w").write("done")
 """
 SIGN = "def sign(n):\n    if n < 0:\n        return -1\n    return 1 if n else 0\n"
-SIGN_TESTS = "from sign import sign\n\n\ndef test_all():\n    assert [sign(n) for n in (-1, 0, 1)] == [-1, 0, 1]\n"
+SIGN_TESTS = "from sign import sign\n\n\ndef test_all():\n"
+SIGN_TESTS += "    assert [sign(n) for n in (-1, 0, 1)] == [-1, 0, 1]\n"
 TRIPS = notebook(
     "# Text: trips",
     "import pandas as pd\nPATH = 'trips.csv'\ntrips = pd.read_csv(PATH)",
