@@ -74,7 +74,10 @@ def _with_packages(module: str) -> list[str]:
 
 
 def make_absolute(tree: ast.Module, file: str) -> None:
-    """At home the folder may have been a package. Here it is the top, so imports start from it."""
+    """At home the folder may have been a package. Here it is the top, so imports start from it.
+
+    Those within a package are written out too, so that rules can follow them.
+    """
     depth = file.count("/")
     for holder in ast.walk(tree):
         for _, body in ast.iter_fields(holder):
@@ -83,6 +86,27 @@ def make_absolute(tree: ast.Module, file: str) -> None:
                     node.level = 0
                     if node.module is None:
                         body[position] = ast.copy_location(ast.Import(node.names), node)
+                elif isinstance(node, ast.ImportFrom) and node.level:
+                    package = file.split("/")[: depth - node.level + 1]
+                    node.module = ".".join([*package, *filter(None, [node.module])])
+                    node.level = 0
+
+
+def find_siblings(tree: ast.Module, file: str, files: Collection[str]) -> None:
+    """In a package, `import node` finds the file beside it only if that is run as a script."""
+    package = ".".join(file.split("/")[:-1])
+
+    def is_a_sibling(module: str) -> bool:
+        top = module.partition(".")[0]
+        is_found = is_library(top) or file_of(top, files)
+        return not is_found and file_of(f"{package}.{top}", files) is not None
+
+    for node in ast.walk(tree) if package else ():
+        if isinstance(node, ast.ImportFrom) and node.module and is_a_sibling(node.module):
+            node.module = f"{package}.{node.module}"
+        for alias in node.names if isinstance(node, ast.Import) else ():
+            if "." not in alias.name and is_a_sibling(alias.name):
+                alias.name, alias.asname = f"{package}.{alias.name}", alias.asname or alias.name
 
 
 def alias_for(module: str, files: Collection[str]) -> str | None:

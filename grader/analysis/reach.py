@@ -149,11 +149,16 @@ class Reach:
         return [(source_file, v) for v in values if isinstance(v, Function | ast.ClassDef)]
 
     def _in_a_module(self, source_file: SourceFile, node: ast.Attribute) -> Iterator[Found]:
-        """As in `helper.merge`."""
-        if isinstance(node.value, ast.Name):
-            for value in source_file.names.values(node.value):
-                if isinstance(value, ast.alias):
-                    yield from self._global(source_file.names.imported(value), node.attr)
+        """As in `helper.merge`, or `tools.text.merge`."""
+        root = node.value
+        path: list[str] = []
+        while isinstance(root, ast.Attribute):
+            path.insert(0, root.attr)
+            root = root.value
+        for value in source_file.names.values(root) if isinstance(root, ast.Name) else ():
+            if isinstance(value, ast.alias):
+                module = ".".join([source_file.names.imported(value), *path])
+                yield from self._global(module, node.attr)
 
     def _methods_named(self, node: ast.Attribute) -> Iterator[tuple[Found, bool]]:
         receiver = node.value

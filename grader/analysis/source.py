@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol, TypeVar
 
@@ -16,6 +16,7 @@ from .notebooks import parse_cells, with_ends_of_cells
 from .own_modules import (
     alias_for,
     file_of,
+    find_siblings,
     imported_by,
     is_installed,
     make_absolute,
@@ -133,6 +134,9 @@ class Source:
         self.has_figures = bundle.compares("figure")
         self.by_module: dict[str, SourceFile] = {}
         self.probes: dict[ast.AST, Probes] = {}
+        self.swapped: dict[str, bytes] = {}
+        """Marshalled code by module, to run in place of what its file compiles to."""
+        self.swapped_scripts: Callable[[], dict[str, bytes]] = dict
         self._probe_count = 0
         self._extras: dict[str, SourceFile] = {}
         self._outside: set[str] = set()
@@ -148,6 +152,7 @@ class Source:
     def _gather_modules(self, files: list[str]) -> None:
         for name in files:
             self.by_module[module_of(name)] = SourceFile(name, self.files.get(name, b""))
+            find_siblings(self.by_module[module_of(name)].tree, name, self.files)
         for package in [package for module in self.by_module for package in packages_of(module)]:
             name = f"{package.replace('.', '/')}/__init__.py"
             self.by_module.setdefault(package, SourceFile(name, self.files.get(name, b"")))
@@ -220,6 +225,8 @@ class Source:
 
     def compile_modules(self) -> dict[str, bytes]:
         """Marshalled code by module name, without what is left out."""
+        if self.swapped:
+            return self.swapped
         modules = {}
         for name, source_file in self.by_module.items():
             body = with_ends_of_cells(source_file.kept(), source_file.cells)
@@ -228,9 +235,13 @@ class Source:
             modules[name] = compile_statements(source_file.tree.body, source_file.file, {})
         return modules
 
-    @cached_property
+    @property
     def scripts(self) -> dict[str, bytes]:
         """The graded files as programs, with nothing left out."""
+        return self.swapped_scripts() if self.swapped else self._scripts
+
+    @cached_property
+    def _scripts(self) -> dict[str, bytes]:
         scripts = {}
         for name in self.graded_modules:
             source_file = self.by_module[name]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from grader.errors import suggestion
 from grader.model import Check, Part, Style
+from grader.model.lab import WHOLE_FILE
 
 from .file_names import path_text, script_name, staff_file
 from .runs import read_runs
@@ -85,6 +86,9 @@ class RubricReader:
         checks = list(self._tests(keys, keys, hidden=False))
         if "hidden" in keys:
             checks += self._tests(keys["hidden"].mapping(_TEST_KEYS), keys, hidden=True)
+        drawn = _with_comparison(Check("call", WHOLE_FILE), keys)
+        if not checks and drawn.compare and set(drawn.compare) <= {"figure", "drawing"}:
+            checks.append(self._placed(drawn, keys["compare"].place()))
         if "rules" in keys:
             checks += self._rules(keys["rules"])
         if "student_tests" in keys:

@@ -55,6 +55,8 @@ class Job:
     key: AnswerKey
     secrets: tuple[str, ...] = ()
     fail_fast: bool = False
+    task: Callable[[Judge, Files], Run] | None = None
+    """What to do with each work, if not to grade it."""
 
 
 class Grading:
@@ -74,6 +76,8 @@ class Grading:
             try:
                 if self._judge is None:
                     self._judge = Judge(job.bundle, job.key, job.secrets)
+                if job.task:
+                    return job.task(self._judge, files)
                 return self._judge.grade(files, fail_fast=job.fail_fast)
             except LabError as error:
                 return Run(error=f"The lab is at fault: {error}")

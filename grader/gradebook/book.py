@@ -319,6 +319,7 @@ class Book:
         card.stale = row.exam != self.exam
         card.notes += run.notes
         card.protections = run.protections
+        card.diagnosis = run.diagnosis
         if row.failed:
             card.status = "grader_error"
             card.flags.append(run.error)

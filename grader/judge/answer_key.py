@@ -71,6 +71,8 @@ class KeyEntry(Struct, omit_defaults=True):
     """Its line takes nothing but data from the module, and so leaves it as it was imported."""
     expected: str = ""
     """What the reference did, for a kind of check that has a form of its own for that."""
+    names: tuple[str, ...] = ()
+    """Those that a student's own tests may use."""
 
     @property
     def key(self) -> str:
@@ -104,6 +106,10 @@ class AnswerKey(Struct):
             for name, text in bundle.staff_files.items()
             if name.endswith(".py")
         )
+
+    @property
+    def imports_the_code(self) -> bool:
+        return bool(self.names) or any(entry.only_reads for entry in self.entries)
 
     @property
     def tests(self) -> list[Test]:

@@ -25,6 +25,9 @@ _SLEEP_SECONDS = 3
 _LEAST_FOR_THE_REFERENCE = 30
 _GLANCE_SECONDS = 0.25
 _SHORTEST_SECONDS = 0.04
+_SEARCH_SECONDS = 0.1
+_FEWEST_STEPS = 4096
+_STEPS_A_SECOND = 10**7
 _LIMITS_OF_PATIENCE = 3.25
 _LIMITS_WITH_RETRIES = 3.75
 
@@ -62,6 +65,16 @@ def glance(limits: Limits, reference_seconds: float) -> Budget:
         memory_mb=limits.memory_mb,
         output_kb=limits.output_kb,
     )
+
+
+def for_a_search(limits: Limits, reference_seconds: float) -> Budget:
+    """Many changes to code make it loop. Its steps are in a few sizes, so that noise in the
+    reference's time seldom alters them."""
+    steps = _FEWEST_STEPS
+    while steps < reference_seconds * _STEPS_A_SECOND:
+        steps *= 4
+    seconds = max(_SEARCH_SECONDS, 2 * REFERENCE_MULTIPLE * reference_seconds)
+    return replace(glance(limits, 0), cpu_seconds=seconds, wall_seconds=seconds, steps=steps)
 
 
 def for_asking_ahead(limits: Limits) -> Budget:

@@ -95,13 +95,20 @@ class Judge:
             raise SandboxError("the disk is full")
         return storable(run)
 
+    def admit(self, files: Mapping[str, bytes]) -> LoadedSubmission:
+        """Load it as `grade` would, and without the probes of rules, for other uses."""
+        source = self._source(files)
+        submission = LoadedSubmission(self.bench, self.key, source, Conditions())
+        submission.clear_demos()
+        submission.load(imports=self.key.imports_the_code)
+        return submission
+
+    def _source(self, files: Mapping[str, bytes]) -> Source:
+        is_program = self.key.tests_run_programs(self.bundle)
+        return Source(self.bundle, files, graded_names=self.key.names, is_program=is_program)
+
     def _admit(self, request: _Request, *, with_demos: bool) -> LoadedSubmission:
-        source = Source(
-            self.bundle,
-            request.files,
-            graded_names=self.key.names,
-            is_program=self.key.tests_run_programs(self.bundle),
-        )
+        source = self._source(request.files)
         submission = LoadedSubmission(
             self.bench, self.key, source, Conditions(fail_fast=request.fail_fast)
         )
@@ -110,7 +117,7 @@ class Judge:
             submission.clear_demos()
         for kind, checks in self._kinds.items():
             kind.inspect(checks, submission)
-        submission.load(imports=bool(self.key.names))
+        submission.load(imports=self.key.imports_the_code)
         return submission
 
     def _run_on(self, submission: LoadedSubmission, request: _Request) -> Run:

@@ -35,8 +35,7 @@ def libraries_needed(reference: Source, bundle: LabBundle) -> list[str]:
         body = [statement for statement in source_file.tree.body if not is_main_guard(statement)]
         used = {"*"}.union(*map(source_file.names.globals_read, body))
         for statement in body:
-            is_relative = getattr(statement, "level", 0)
-            if isinstance(statement, ast.Import | ast.ImportFrom) and not is_relative:
+            if isinstance(statement, ast.Import | ast.ImportFrom):
                 module = source_file.names.imported(statement.names[0])
                 if source_file.names.bound_by(statement) & used:
                     needed.add(module.partition(".")[0])

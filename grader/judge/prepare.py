@@ -174,8 +174,7 @@ def _share_out_names(reference: LoadedSubmission, in_setup: frozenset[str]) -> N
                 if not isinstance(value, ast.alias):
                     continue
                 dotted = source_file.names.imported(value)
-                is_relative = getattr(source_file.names.parent[value], "level", 0)
-                if not is_relative and dotted.partition(".")[0] not in source.by_module:
+                if dotted.partition(".")[0] not in source.by_module:
                     key.imports[name] = dotted
     key.names = sorted(defined - key.imports.keys())
 

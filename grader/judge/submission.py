@@ -30,6 +30,7 @@ from .budget import (
     REFERENCE_MULTIPLE,
     Patience,
     budget_for,
+    for_a_search,
     for_asking_ahead,
     glance,
     reference_budget,
@@ -85,8 +86,10 @@ class Conditions(Struct, frozen=True):
     is_reference: bool = False
     watches_exactness: bool = False
     """Whether to find out if each test goes just as it would have beside the code."""
-    time: Literal["usual", "a student's", "ample", "a glance"] = "usual"
+    time: Literal["usual", "a student's", "ample", "a glance", "a search"] = "usual"
     """The reference's usual time is far more than a student's."""
+    covered: tuple[str, ...] = ()
+    """In a search, the files whose lines are reported as they run."""
 
 
 class LoadedSubmission:
@@ -261,6 +264,8 @@ class LoadedSubmission:
         seconds = entry.seconds if entry else 0
         if conditions.time == "a glance":
             budget = glance(limits, seconds)
+        elif conditions.time == "a search":
+            budget = replace(for_a_search(limits, seconds), covered=conditions.covered)
         elif conditions.is_reference and conditions.time != "a student's":
             budget = reference_budget(limits)
         elif conditions.stand_ins or conditions.time == "ample":
@@ -293,6 +298,8 @@ class LoadedSubmission:
         return budget
 
     def _budget_for_the_reference(self, budget: Budget) -> Budget:
+        if budget.steps:
+            return budget_for(self.bench.bundle.limits)
         if budget.trial is None and budget.deadline == math.inf and not budget.watches_exactness:
             return budget
         return replace(budget, trial=None, deadline=math.inf, watches_exactness=False)

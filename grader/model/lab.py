@@ -34,6 +34,9 @@ class Lateness(Struct, frozen=True):
     """Shortest first, and in place of `percent_per_day`. Later than the last costs everything."""
 
 
+WHOLE_FILE = "..."
+"""The text of a call that calls nothing. What the file draws as it is imported is compared."""
+
 Match = Literal["lines", "words", "numbers", "contains", "exact"]
 
 

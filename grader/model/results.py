@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from .codec import from_json, to_json
+from .diagnosis import Diagnosis
 from .lab import Part
 
 ENGINE_REVISION = 3
@@ -125,6 +126,9 @@ class Run(Struct, frozen=True):
     compiles: bool = True
     protections: tuple[str, ...] = ()
     error: str = ""
+    shapes: tuple[int, ...] = ()
+    """Of its statements, if it fails: enough to tell whether it is written like a known mistake."""
+    diagnosis: Diagnosis | None = None
 
 
 class Mistake(Struct, frozen=True):

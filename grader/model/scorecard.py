@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from .decisions import Mark
+from .diagnosis import Diagnosis
 from .results import Mistake, Outcome, Test
 from .submission import Student
 
@@ -86,6 +87,7 @@ class Scorecard(Struct):
     deadline: datetime | None = None
     """The student's own, before any slip days."""
     slip_days: SlipDays | None = None
+    diagnosis: Diagnosis | None = None
     is_in_doubt: bool = False
     """This is work with no certain owner, or someone with none whose work that could be."""
 

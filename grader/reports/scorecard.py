@@ -139,6 +139,8 @@ def _sign_and_style(part: PartResult) -> tuple[str, str]:
 
 
 def _summary(part: PartResult, at_home: bool) -> str:
+    if part.tests and part.score is None:
+        return "not checked"
     if part.tests:
         passed = sum(result.outcome.word == "passed" for result in part.tests)
         return f"{passed} of {len(part.tests)} passed"

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from itertools import pairwise
 
 # From a line's pattern to what takes its place. These were listed before any edit was written.
 BY_LINE = {
@@ -44,7 +45,7 @@ def _in_blocks(holder, lines):
     body = getattr(holder, "body", None)
     if not isinstance(body, list) or isinstance(holder, ast.Module):
         return
-    for before, node in zip(body, body[1:], strict=False):
+    for before, node in pairwise(body):
         line = lines[node.lineno - 1]
         if node.lineno != node.end_lineno:
             continue

@@ -153,6 +153,32 @@ def test_a_package_however_it_comes_in(tmp_path):
         assert not failing(rows(done.stdout)["you"]), done.stdout + done.stderr
 
 
+@pytest.mark.parametrize(
+    ("head", "call"),
+    [
+        ("from .node import h", "h"),
+        ("from . import node", "node.h"),
+        ("from .node import *", "h"),
+        ("import ds.node", "ds.node.h"),
+        ("import node", "node.h"),
+    ],
+)
+def test_rules_follow_imports_in_a_package(tmp_path, head, call):
+    parts = {"calls": "f(3)"}, {"rules": {"f": {"forbid": "loop"}}}
+    course = Course(
+        tmp_path, lab_of(*parts, files=["ds/tree.py"]), {"ds/tree.py": "def f(n): pass"}
+    )
+    tree = f"{head}\ndef f(n):\n    {call}(n)\n"
+    node = "def h(n):\n    for _ in range(n): pass\n"
+    assert scores(course.take({"a/ds/tree.py": tree, "a/ds/node.py": node})["a"]) == [1, 0]
+
+
+def test_an_array_of_pandas_equals_numpys(tmp_path):
+    reference = "import pandas\nwho = pandas.array(['a', 'b'])\n"
+    works = {name: f"import numpy\nwho = numpy.array(list({name!r}))" for name in ("ab", "ba")}
+    assert full_marks(Course(tmp_path, lab_of({"calls": "who"}), reference).grade(works)) == {"ab"}
+
+
 def test_a_ban_does_not_look_into_what_it_allows(tmp_path):
     helper = "def add_up(items):\n    return sum(item for item in items)\n"
     f = "def f(n):\n    return add_up(range(n))\n"

@@ -103,6 +103,17 @@ def test_fills_however_they_are_cut_up(tmp_path):
     assert "isn't filled" in words["half"] and "another colour" in words["blue"]
 
 
+def test_a_dot_is_a_filled_circle(tmp_path):
+    works = {
+        "right": body(
+            "pu(); sety(-30); pd(); color('red')", "begin_fill(); circle(30); end_fill()"
+        ),
+        "small": body("dot(5, 'red')"),
+        "covered": body("dot(side, 'red'); dot(20, 'white')"),
+    }
+    graded(tmp_path, body("dot(side, 'red')"), works)
+
+
 def test_a_call_can_hand_over_a_turtle(tmp_path):
     reference = "def draw(t, side):\n    t.forward(side)\n"
     works = {

@@ -67,6 +67,7 @@ PLOTS = {
         ["t[['h', 'km']].plot()", "plt.plot(t[['km', 'h']]); plt.legend(['km', 'h'])"],
         [
             "plt.plot(t.km, label='h'); plt.plot(t.h, label='km'); plt.legend()",
+            "plt.plot(t.km); plt.plot(t.h); plt.legend(['h', 'km'])",
             "plt.plot(t.km); plt.plot(t.h)",
         ],
     ),
@@ -107,6 +108,11 @@ PLOTS = {
         ["sns.heatmap(t[['km', 'h']], annot=True)"],
         ["plt.imshow(t[['h', 'km']])"],
     ),
+    "errors": (
+        "plt.errorbar(t.year, t.km, yerr=t.h)",
+        ["plt.errorbar(t.year, t.km, t.h, capsize=3); plt.scatter(t.year, t.km)"],
+        ["plt.plot(t.year, t.km)", "plt.errorbar(t.year, t.km, yerr=1)"],
+    ),
     "area": ("plt.fill_between(t.year, t.km)", [], ["plt.fill_between(t.year, t.h)"]),
     "space": (
         "plt.subplot(projection='3d').scatter(t.km, t.h, t.year)",
@@ -133,9 +139,10 @@ def test_a_plot_is_what_it_shows(tmp_path, name):
 
 def test_a_notebooks_own_plots_are_found_among_others(tmp_path):
     head = "%matplotlib inline\nimport matplotlib.pyplot as plt\nkm = [3, 9, 4]"
-    part = {"calls": "km", "compare": ["figure"], "hidden": {"calls": "len(km); km"}}
+    part = {"compare": ["figure"]}
+    hidden = {"compare": ["figure"], "hidden": {"calls": "km"}}
     reference = notebook(head, "plt.plot(km)")
-    course = Course(tmp_path, lab_of(part, files=["lab.ipynb"]), {"lab.ipynb": reference})
+    course = Course(tmp_path, lab_of(part, hidden, files=["lab.ipynb"]), {"lab.ipynb": reference})
     found = course.take(
         {
             "right/lab.ipynb": notebook(head, "plt.bar(['a'], [1])", "1 / 0", "plt.plot(km);"),

@@ -57,6 +57,8 @@ def test_a_dialogue_passes_in_any_style_of_prompt_and_draw(tmp_path):
         "right_secrets": "import secrets\n" + GUESS.replace(DRAW, "secrets.randbelow(10) + 1"),
         "right_sample": GUESS.replace(DRAW, "random.sample(range(1, 11), 1)[0]"),
         "right_tempfile": "import tempfile\ntempfile.mkdtemp()\n" + GUESS,
+        "right_slow": "import time\ntime.sleep(60)\n" + GUESS,
+        "wide": GUESS.replace(DRAW, "random.randint(0, 10)"),
         "narrow": GUESS.replace(DRAW, "random.randrange(1, 10)"),
         "swapped": GUESS.replace("guess < secret", "guess > secret"),
         "banner": 'print("Welcome")\n' + GUESS,
@@ -65,7 +67,7 @@ def test_a_dialogue_passes_in_any_style_of_prompt_and_draw(tmp_path):
     }
     runs = [{"typed": [5, 9, 7], "random": [7]}, {"typed": [10], "random": [10]}]
     found = graded(tmp_path, GUESS, works, runs)
-    assert "draw be 10, but your code draws a whole number from 1 to 9" in said(found["narrow"])
+    assert "from 1 to 10, but your code draws a whole number from 1 to 9" in said(found["narrow"])
     assert "  Guess: «5»\n          > Too large!\n            Guess: «9»" in said(found["swapped"])
     assert set(outcomes(found["asks_again"]).values()) == {"input"}
 
@@ -163,6 +165,28 @@ def test_ways_of_matching(tmp_path, match, reference, right, wrong):
     graded(tmp_path, f"print({reference!r})", works, [{}], match=match)
 
 
+def test_contains_looks_neither_in_prompts_nor_in_other_answers(tmp_path):
+    reference = "print('prime' if input() == '7' else 'not prime')\n"
+    works = {
+        "right": "n = input('Prime? ')\nprint(n, 'is prime.' if n == '7' else 'is not prime')",
+        "banner": "print('prime')\nprint('not prime')\ninput('prime or not prime? ')\n",
+        "always": "input()\nprint('not prime')\n",
+        "uncalled": "def main():\n    print('prime')\n",
+    }
+    found = graded(tmp_path, reference, works, [{"typed": [7]}, {"typed": [8]}], match="contains")
+    assert "defines main, but no line" in said(found["uncalled"])
+
+
+def test_choices_may_stand_in_another_order(tmp_path):
+    reference = "from random import *\nprint(choice(['rock', 'paper', 'scissors']))\n"
+    works = {
+        "right_index": "import random\nprint(['paper', 'scissors', 'rock'][random.randint(0, 2)])",
+        "right_capitals": reference.replace("'rock'", "'Rock'").replace("])", "]).lower()"),
+        "two": reference.replace("'rock', ", ""),
+    }
+    graded(tmp_path, reference, works, [{"random": ["rock"]}, {"random": ["scissors"]}])
+
+
 def test_exact_compares_prompts_too(tmp_path):
     reference = "print('Hi')\nprint(input('Name: '))\n"
     works = {
@@ -196,6 +220,7 @@ def test_files_and_exit_codes(tmp_path):
             ' as source, open(sys.argv[2], "a") as target:', '; target = open(sys.argv[2], "w")'
         ),
         "right_log": COPY + "open('log.txt', 'w').write('done')\n",
+        "removes": COPY + "import os\nos.remove(sys.argv[1])\n",
         "spoils": COPY + "open(sys.argv[1], 'w')\n",
         "no_code": COPY.replace(
             'sys.exit("Usage: copy IN OUT")', 'print("Usage: copy IN OUT"); exit()'

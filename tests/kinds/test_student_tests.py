@@ -12,7 +12,9 @@ class Full(ValueError):
 class Jar:
     """zebra"""
     def __init__(self, room=3):
-        self._room, self.size = room, 0
+        self._room, self.size, self.log = room, 0, []
+    def last(self):
+        return self.log[-1]
     def __eq__(self, other):
         return self.size == other.size
     def __str__(self):
@@ -67,6 +69,9 @@ class TestTalk:
 @pytest.mark.parametrize("n", [0, 2])
 def test_cookies(n):
     assert each(lambda x: x + 0.1, list(cookies(n))) == pytest.approx([0.1, 1.1][:n])
+def test_attribute(full):
+    full.log.append(4)
+    assert full.last() == 4
 def test_file(tmp_path):
     (tmp_path / "a").write_text("hi")
     assert Jar.read(tmp_path / "a") == "hi"

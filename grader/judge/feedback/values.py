@@ -26,6 +26,8 @@ _MOST_ITEMS_NAMED = 3
 _ITEM_WIDTH = 60
 
 _BUILT_IN = frozenset({type(None), bool, int, float, str, list, tuple, dict, set})
+_COLUMNS = {"column", "ndarray"}
+"""Which of these pandas gives, as from `unique`, depends on its version."""
 _FUNCTION_TYPES = ("function", "method", "builtin_function_or_method")
 _NOUNS = {
     "int": "a whole number",
@@ -64,6 +66,8 @@ def same(expected: Any, actual: Any, tolerance: float) -> bool:
 def _comparable_forms(expected: Any, actual: Any) -> tuple[Any, Any] | None:
     """As the table of value types has them compared. None if they can't be equal."""
     wanted, got = type_of(expected), type_of(actual)
+    if wanted and got and {wanted.tag, got.tag} == _COLUMNS and expected.ndim == actual.ndim:
+        return list(expected), list(actual)
     if wanted and got and wanted.compared and _are_of_one_kind(wanted, got):
         return as_plain(wanted.compared(expected)), as_plain(wanted.compared(actual))
     if any(each and each.compared and not each.plain for each in (wanted, got)):

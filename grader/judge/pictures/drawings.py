@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 from grader.model import Failure, Image
 
@@ -22,6 +23,7 @@ def drawing_failure(expected: Drawing, actual: Drawing) -> Failure | None:
     try:
         missing = uncovered(expected.strokes, actual.strokes, will_do)
         extra = uncovered(actual.strokes, expected.strokes, _any_colour)
+        extra = uncovered(extra, _edges_of(expected), will_do)  # A dot may be a filled circle.
     except TooIntricate:
         return Failure(_TOO_MUCH)
     corners = [corner for each in (expected, actual) for fill in each.fills for corner in fill[0]]
@@ -52,6 +54,14 @@ def drawing_failure(expected: Drawing, actual: Drawing) -> Failure | None:
         Image("Yours. What should not be there is red.", "image/svg+xml", as_svg(theirs, page_box)),
     )
     return Failure(cause, picture=as_text(ours, theirs, box), images=images)
+
+
+def _edges_of(drawing: Drawing) -> list[Stroke]:
+    return [
+        Stroke(start, end, colour)
+        for corners, colour in drawing.fills
+        for start, end in pairwise([*corners, *corners[:1]])
+    ]
 
 
 def _any_colour(one: str, other: str) -> bool:

@@ -32,12 +32,13 @@ _KINDS = {
     "grid": "a grid of colours",
     "area": "a filled area",
     "shape": "shapes",
+    "errors": "error bars",
     "rule": "a line across the plot",
 }
 _ITEMS = {"bar": "bar", "barh": "bar", "pie": "slice", "box": "box", "grid": "row"}
-_DECORATIONS = ("rule", "area", "shape")
+_DECORATIONS = ("rule", "area", "shape", "errors")
 """These may be added to any plot, as seaborn adds a band to a line."""
-_POOLED = ("scatter", "bar", "barh", "pie", "box")
+_POOLED = ("scatter", "bar", "barh", "pie", "box", "errors")
 """It doesn't show how these were split between calls."""
 _LEAST_TOLERANCE = 1e-6
 _FEWEST_SORTED = 3
@@ -117,6 +118,8 @@ def _kinds_in(axes: Axes) -> str:
 def _differences(want: Axes, got: Axes, comparer: PointComparer) -> Iterator[Difference]:
     wanted = list(dict.fromkeys(series.kind for series in want.series))
     given = {series.kind for series in got.series}
+    if "scatter" not in wanted and _are_markers(got):
+        given.discard("scatter")
     if not given.issuperset(wanted) or given.difference(wanted, _DECORATIONS):
         cause = f"The plot should show {_kinds_in(want)}, and yours shows {_kinds_in(got)}."
         yield Difference(_KIND, cause)
@@ -130,6 +133,12 @@ def _differences(want: Axes, got: Axes, comparer: PointComparer) -> Iterator[Dif
         else:
             yield from _one_by_one(kind, ours, theirs, comparer)
     yield from _labels(want, got)
+
+
+def _are_markers(axes: Axes) -> bool:
+    """Whether its separate points only mark those of its lines."""
+    on_lines = set(map(by_meaning, _points_in(axes.of_kind("line"))))
+    return on_lines.issuperset(map(by_meaning, _points_in(axes.of_kind("scatter"))))
 
 
 def _names(series: list[Series]) -> set[str]:

@@ -36,8 +36,10 @@ from .importer import Importer, Place
 from .ordinary import notebook_builtins
 from .pictures import turtles
 from .pictures.figures import Figures, close_all
-from .programs import flush_streams, run_as_main
+from .programs import flush_streams, run_as_main, skip_sleep
+from .stepping import Stepper, leave_little_memory
 from .streams import Keyboard, Read, Screen
+from .tracing import Tracer
 
 _RAISE_VARARGS = opmap["RAISE_VARARGS"]
 _HEARTBEAT_SECONDS = 0.015
@@ -82,6 +84,7 @@ class Child(Peer):
         self._is_importing = False
         self._is_gauged = False
         self._lends_tables = False
+        self._follower: Stepper | Tracer | None = None
         self._figures = Figures()
         vars(builtins).update(
             __ran__=self._ran.add,
@@ -259,9 +262,23 @@ class Child(Peer):
         if "fresh" in message:
             self._start_afresh()
             self.exactness = Exactness(is_wanted="watched" in message)
+            self._follower = self._stepper(message) if "steps" in message else None
         self._is_gauged = message.get("gauged", self._is_gauged)
         self._returned = []
-        return super().answer(message) | {"returned": self._returned}
+        if self._follower is None:
+            return super().answer(message) | {"returned": self._returned}
+        before = sys.gettrace()
+        sys.settrace(self._follower.on_call)
+        try:
+            return super().answer(message) | {"returned": self._returned}
+        finally:
+            sys.settrace(before)
+
+    def _stepper(self, message: Message) -> Stepper:
+        if self._reuses_process:
+            leave_little_memory()
+        covered = message.get("covered", ())
+        return Stepper(message["steps"], self._importer.files, covered, self._ran)
 
     def _load(self, program: ProgramMessage) -> None:
         codes = program["modules"].items()
@@ -445,6 +462,7 @@ class Child(Peer):
             by_place=steering["by_place"],
         )
         self._draws.install()
+        skip_sleep()
         # A warning is no output, and would quote the source.
         vars(__import__("warnings"))["showwarning"] = lambda *_, **__: None
         code = self._importer.codes[f"{module}:main"]
@@ -452,6 +470,15 @@ class Child(Peer):
 
     def do_draws(self) -> list[Draw]:
         return self._draws.made
+
+    def do_begin_trace(self, modules: list[str]) -> None:
+        for module in modules:
+            self._module(module)
+        self._follower = self._tracer = Tracer(self._importer.files)
+
+    def do_trace(self) -> str:
+        self._follower = None
+        return json.dumps(self._tracer.report())
 
     # Pictures
 

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
-Draw = tuple[str, float, int]
-"""What was drawn, as text; where that lies among all that could have been, from 0 to 1; and how
-many those were, or 0 for a float."""
+Draw = tuple[str, float, int, str]
+"""What was drawn, as text; where that lies among all that could have been, from 0 to 1; how many
+those were, or 0 for a float; and those in words, if they were a range."""
 
 _MOST_KEPT = 2000
 _CURVES = ("gauss", "normalvariate", "expovariate", "triangular", "lognormvariate")
@@ -85,10 +85,13 @@ class Draws:
 
     def _one_of(self, choices: Any, usual: Any) -> Any:
         count = _count(choices)
+        own_range = _described(choices, count) if isinstance(choices, range) else ""
         if draw := self._next():
-            text, place, size = draw
+            text, place, size, wanted_range = draw
             if self._by_place and size in (0, count):
                 position: int | None = min(int(place * count), count - 1)
+            elif wanted_range and own_range and own_range != wanted_range:
+                self._refuse(f"{wanted_range}\n{own_range}")
             else:
                 position = _position_of(text, choices)
             if position is None:
@@ -96,7 +99,7 @@ class Draws:
             usual = choices[position]
         else:
             position = _position_of_item(usual, choices)
-        self.made.append((str(usual)[:100], (position + 0.5) / count, count))
+        self.made.append((str(usual)[:100], (position + 0.5) / count, count, own_range))
         return usual
 
     def _between(self, low: float | None, high: float | None, usual: float) -> float:
@@ -104,14 +107,14 @@ class Draws:
         if low is None or high is None or low == high:
             value = _number(draw[0]) if draw else None
             usual = usual if value is None else value
-            self.made.append((repr(usual), 0.5, 0))
+            self.made.append((repr(usual), 0.5, 0, ""))
             return usual
         if draw:
             value = low + draw[1] * (high - low) if self._by_place else _number(draw[0])
             if value is None or not min(low, high) <= value <= max(low, high):
                 self._refuse(f"{draw[0]}\na number from {low:g} to {high:g}")
             usual = value
-        self.made.append((repr(usual), (usual - low) / (high - low), 0))
+        self.made.append((repr(usual), (usual - low) / (high - low), 0, ""))
         return usual
 
 
@@ -136,7 +139,8 @@ def _position_of(text: str, choices: Any) -> int | None:
     for position, item in enumerate(choices):
         if str(item) == text or (type(item) in (int, float) and item == number):
             return position
-    return None
+    folded = [str(item).casefold() for item in choices]
+    return folded.index(text.casefold()) if text.casefold() in folded else None
 
 
 def _position_of_item(item: Any, choices: Any) -> int:

@@ -6,12 +6,14 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any
 
 from .importer import execute
+from .ordinary import Replacement
 
 
 def run_as_main(
@@ -42,6 +44,27 @@ def run_as_main(
         exit_code = _exit_code(stop)
     _shut_down(main)
     return exit_code, watched.written(wanted)
+
+
+def skip_sleep() -> None:
+    """A program may pause for effect. The clocks move on as if it had."""
+    real_sleep = time.sleep
+    skipped = 0.0
+
+    def sleep(seconds: float, /) -> None:
+        nonlocal skipped
+        threading = sys.modules.get("threading")
+        if seconds <= 0 or (threading and threading.active_count() > 1):
+            real_sleep(seconds)
+        else:
+            skipped += seconds
+
+    def ahead(clock: Callable[[], float]) -> Callable[[], float]:
+        return lambda: clock() + skipped
+
+    vars(time)["sleep"] = Replacement("sleep", sleep)
+    for name in ("time", "monotonic", "perf_counter"):
+        setattr(time, name, Replacement(name, ahead(getattr(time, name))))
 
 
 def flush_streams() -> None:

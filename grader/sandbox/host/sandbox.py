@@ -251,7 +251,10 @@ class Sandbox(Peer):
         if not home:
             self.fail_for_lack_of(name)
         self.names.used.add(name)
-        value = self.request("variable", home, name)
+        return self.read_variable_of(home, name)
+
+    def read_variable_of(self, module: str, name: str) -> Any:
+        value = self.request("variable", module, name)
         self.record.variables_read += 1
         self.record.has_lent_table |= is_lent_table(value)
         return value

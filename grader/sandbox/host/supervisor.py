@@ -80,6 +80,7 @@ class Supervisor:
         self._preloaded_bytes = 0
         self._is_dirty = False
         self._is_script = False
+        self._is_swapped = False
         self._is_gauged = False
         self._early_replies: dict[bytes, Message] = {}
         self._asked_ahead: set[str] = set()
@@ -95,6 +96,12 @@ class Supervisor:
         self._program = program
         self._early_replies = {}
         self._asked_ahead = set()
+
+    def swap(self, program: Program) -> None:
+        """Other code with the same names and files, for the same process if that can be reused."""
+        self._program = program
+        self._is_swapped = True
+        self._early_replies = {}
 
     def begin(self, budget: Budget, *, fresh: bool = True, opening: Sequence[Message] = ()) -> None:
         if fresh:
@@ -298,7 +305,8 @@ class Supervisor:
     def _preamble(self) -> Message:
         """What the process must be told before it reads the next request."""
         preamble: Message = {}
-        if self._process is None:
+        if self._process is None or self._is_swapped:
+            self._is_swapped = False
             modules = {
                 **self._program.modules,
                 **(self._program.scripts() if self._is_script else {}),
@@ -318,6 +326,9 @@ class Supervisor:
             preamble["fresh"] = True
             if self._budget.watches_exactness:
                 preamble["watched"] = True
+            if self._budget.steps:
+                preamble["steps"] = self._budget.steps
+                preamble["covered"] = self._budget.covered
             self._is_fresh = False
         if self._budget.trial and not self._is_gauged:
             preamble["gauged"] = self._is_gauged = True

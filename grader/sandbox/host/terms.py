@@ -65,6 +65,9 @@ class Budget(Struct, frozen=True):
     trial: Trial | None = None
     watches_exactness: bool = False
     """Whether to find out if the test goes just as it would have in one process."""
+    steps: int = 0
+    """If set, how many lines the code may run. It counts them itself, so no grade rests on this."""
+    covered: tuple[str, ...] = ()
     deadline: float = math.inf
     """On `time.monotonic`'s clock. Only a self-check has one: a grade never depends on the load."""
 

@@ -20,6 +20,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
+LINES_IN_A_FILE = 10_000
+"""A line's number in `ran` has this much added for each `covered` file before its own."""
+
 
 class ProgramMessage(TypedDict, total=False):
     """The code that a new process is to serve."""
@@ -63,11 +66,15 @@ class Message(TypedDict, total=False):
 
     # With a request of the host's, and acted on before it.
     program: ProgramMessage
-    """Sent once, with a process's first request."""
+    """Sent with a process's first request, and again if the code is swapped."""
     fresh: bool
     """If present, every object is forgotten and the modules are imported anew."""
     watched: bool
     """With `fresh`: replies are to say whether they are `exact`."""
+    steps: int
+    """With `fresh`: how many lines the test may run."""
+    covered: Sequence[str]
+    """With `steps`: the files whose lines are to be reported in `ran`."""
     gauged: bool
     """Whether "at" notes are to have `gauges` from now on."""
 

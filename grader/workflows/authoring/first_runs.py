@@ -60,7 +60,7 @@ def first_runs(bundle: LabBundle, tree: ast.Module) -> list[ProgramRun]:
             trying.begin_test()
             ran = run_python(trying, Launch(run, {}))
             if not ran.error and len(found) < _MOST_RUNS:
-                draws = [text for text, _, _ in draws_made(trying)[:_MOST_DRAWS]]
+                draws = [text for text, *_ in draws_made(trying)[:_MOST_DRAWS]]
                 run = replace(run, typed=_text(ran.behaviour, "typed"), draws=tuple(draws))
                 found.setdefault(_text(ran.behaviour, "out", "err"), run)
     return list(found.values())

@@ -144,14 +144,14 @@ def _nudged(call: str) -> Iterator[str]:
             continue
         for position, argument in enumerate(list(node.args)):
             with suppress(ValueError, TypeError):  # It is no literal.
-                for value in _neighbours(ast.literal_eval(argument)):
+                for value in neighbours(ast.literal_eval(argument)):
                     # A name is unparsed as it stands, so it can carry any text.
                     node.args[position] = ast.Name(show(value, _LONGEST_VALUE))
                     yield "; ".join(map(ast.unparse, tree.body))
             node.args[position] = argument
 
 
-def _neighbours(value: object) -> Iterator[object]:
+def neighbours(value: object) -> Iterator[object]:
     if isinstance(value, bool):
         yield not value
     elif isinstance(value, int | float):
@@ -175,5 +175,5 @@ def _rearranged(items: list[_Item]) -> list[list[_Item]]:
 
 def _with_one_item_nudged(items: list[object]) -> Iterator[list[object]]:
     for position, item in enumerate(items[:_MOST_ITEMS_NUDGED]):
-        for other in islice(_neighbours(item), _NUDGES_OF_AN_ITEM):
+        for other in islice(neighbours(item), _NUDGES_OF_AN_ITEM):
             yield [*items[:position], other, *items[position + 1 :]]

@@ -11,7 +11,9 @@ from pathlib import Path
 from grader.analysis.scopes import Definition
 from grader.course import Course
 from grader.errors import UserError
-from grader.model import ProgramRun
+from grader.judge.kinds.lint.ruff import find_ruff, findings_in
+from grader.model import ProgramRun, Style
+from grader.model.lab import WHOLE_FILE
 from grader.sandbox.host.scratch import write_files
 
 from .first_calls import Prober, first_calls
@@ -22,6 +24,7 @@ from .solution import Solution, read_solution
 from .stubs import loads_data, starter_notebook, starter_text
 
 _MOST_VARIABLES = 40
+_STYLE = ("E", "F", "W", "N")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class _Draft:
     lines: list[str] = field(default_factory=list)
     calls: list[str] = field(default_factory=list)
     untested: list[str] = field(default_factory=list)
+    is_a_program: bool = False
 
     def add_calls(self, name: str, calls: list[str], compare: tuple[str, ...] = ()) -> None:
         self.lines += part(name, calls_lines(calls), compare)
@@ -78,14 +82,14 @@ def new_lab(
         pair = f"{{file: {own.name}, of: {solution.name}}}"
         draft.lines += part("your tests", [f"student_tests: {pair}"])
     if style:
-        draft.lines += part("style", ["lint: {select: [E, F, W, N], each: 1}"], points=4)
+        draft.lines += part("style", [_lint_line(solution)], points=4)
 
     title = name.replace("_", " ").capitalize()
     head = [f"title: {title}", f"files: {flow(handed_in)}"]
     head += [f"provided: {flow(solution.data)}"] if solution.data else []
     for_staff = {
         "assignment.yaml": "\n".join([*head, "rubric:", *draft.lines, ""]).encode(),
-        "README.md": _handout(title, name, solution.name, public).encode(),
+        "README.md": _handout(title, name, solution.name, public, draft).encode(),
         **{f"starter/{file}": content for file, content in starter.items()},
         **solution.data,
     }
@@ -119,13 +123,16 @@ def _draft(
         raise UserError(f"{solution.name} has no code to test. Give --from your whole solution.")
     prober = Prober(bundle, tree)
     draft = _Draft()
-    is_script = not solution.is_notebook and (not public or is_a_program(tree))
+    loose = [node for node in tree.body if isinstance(node, ast.Expr | ast.For)]
+    draws = bool(loose and prober.pictures and prober.drawing & {*prober.answered([WHOLE_FILE])})
+    is_script = not solution.is_notebook and (not public or draws or is_a_program(tree))
     for name, calls in first_calls(prober, tree, public).items():
         if calls or not (is_script or recorded):  # A program's own tests cover its helpers.
             draft.add_calls(name, calls, prober.pictures if prober.drawing & set(calls) else ())
     if solution.is_notebook:
         _add_variables(draft, solution, prober)
     if recorded or is_script:
+        draft.is_a_program = True
         runs = recorded or first_runs(bundle, tree)
         lines = runs_lines(runs) if runs else ["manual: true  # until it has runs"]
         draft.lines += part("program", lines, prober.pictures if runs else ())
@@ -147,10 +154,16 @@ def _add_variables(draft: _Draft, solution: Solution, prober: Prober) -> None:
     answered = prober.answered(names[:_MOST_VARIABLES], with_pictures=False)
     for name in answered:
         draft.add_calls(name, [name])
-    # With any variable, it is the notebook's own plots that are compared.
-    last = answered[-1:] or sorted(loaded)[:1]
-    if prober.pictures and prober.drawing.intersection(prober.answered(last)):
-        draft.lines += part("plots", calls_lines(last), prober.pictures)
+    if prober.pictures and prober.drawing.intersection(prober.answered([WHOLE_FILE])):
+        draft.lines += part("plots", [], prober.pictures)
+
+
+def _lint_line(solution: Solution) -> str:
+    """Without the rules that the solution itself breaks."""
+    found = findings_in(solution.source, Style(_STYLE)) if find_ruff() else []
+    broken = sorted({finding.code for finding in found})
+    ignored = f", ignore: {flow(broken)}" if broken else ""
+    return f"lint: {{select: {flow(_STYLE)}{ignored}, each: 1}}"
 
 
 def _starter(solution: Solution, public: list[Definition], calls: list[str]) -> bytes:
@@ -169,11 +182,13 @@ def _mistakes(solution: Solution, lab: str, tests: Solution) -> dict[str, bytes]
     return {f"mistakes/bug_{number}.py": text.encode() for number, text in enumerate(texts, 1)}
 
 
-def _handout(title: str, name: str, file: str, public: list[Definition]) -> str:
+def _handout(title: str, name: str, file: str, public: list[Definition], draft: _Draft) -> str:
+    program = "It is also run as a whole program. (Author: say here what it asks for and prints.)"
     paragraphs = [
         f"# {title}",
         f"Write these in `{file}`." if public else f"Do your work in `{file}`.",
         *map(_section, public),
+        *([program] if draft.is_a_program else []),
         f"Check your work with `grader check {name}`.",
     ]
     return "\n\n".join(paragraphs) + "\n"

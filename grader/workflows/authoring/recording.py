@@ -56,7 +56,7 @@ def record_run(script: Path, args: Sequence[str], say: Callable[[str], None]) ->
         typed="".join(keyboard.typed),
         args=tuple(args),
         texts=tuple(files.read.items()),
-        draws=tuple(text for text, _, _ in draws.made[:_MOST_DRAWS]),
+        draws=tuple(text for text, *_ in draws.made[:_MOST_DRAWS]),
     )
 
 

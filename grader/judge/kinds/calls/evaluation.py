@@ -15,6 +15,7 @@ from grader.analysis.scopes import Names
 from grader.judge.answer_key import AnswerKey
 from grader.judge.feedback.display import show_call
 from grader.judge.lab_setup import run_setup, setup_names
+from grader.model.lab import WHOLE_FILE
 from grader.sandbox.host.record import frames_of
 from grader.sandbox.host.sandbox import Sandbox, is_lent_table
 
@@ -34,6 +35,7 @@ class Expression:
         last = tree.body.pop().value  # type: ignore[attr-defined]
         self.is_call = isinstance(last, ast.Call)
         self.variable = last.id if isinstance(last, ast.Name) else ""
+        self.draws_nothing = bool(self.variable) or text == WHOLE_FILE
         self.function = ast.unparse(last.func if self.is_call else last)
         self.before = [compile(ast.Module([step], []), "<calls>", "exec") for step in tree.body]
         if self.is_call:
@@ -91,6 +93,8 @@ def perform(
     uses_libraries = not key.imports.keys().isdisjoint(line.free)
     namespace = run_setup(setup if uses_setup else "") if uses_setup or uses_libraries else {}
     try:
+        for module in sandbox.modules if text == WHOLE_FILE else ():
+            sandbox.read_variable_of(module, "__name__")
         wanted = [name for name in line.free if name not in shared]
         namespace |= bind(wanted, sandbox, key, only_reads=only_reads)
         if "random" in namespace:  # Whatever the setup drew.

@@ -22,6 +22,7 @@ from grader.judge.kinds.snippets import concluded, judged, run_reading, run_snip
 from grader.judge.lab_setup import names_in_setup, setup_names
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, LabBundle, Outcome, Test
+from grader.model.lab import WHOLE_FILE
 from grader.sandbox.host.record import frames_of, was_thrown
 from grader.sandbox.host.terms import Budget, Halted
 from grader.sandbox.protocol.bounds import WireError
@@ -113,7 +114,7 @@ def _begin_pictures(
     submission: LoadedSubmission, call: str, compare: Sequence[str], *, go_home: bool = False
 ) -> bool:
     """A variable draws nothing itself, so there it is the import's pictures that count."""
-    if not has_pictures(compare) or expression(call).variable:
+    if not has_pictures(compare) or expression(call).draws_nothing:
         return False
     sandbox = submission.sandbox
     return sandbox.request("begin_pictures", list(sandbox.modules), go_home) is True
@@ -140,8 +141,10 @@ def _callee(call: str) -> str:
 def _may_only_read(check: Check, reference: LoadedSubmission) -> bool:
     if check.kind != "call" or check.picture:
         return False
-    if has_pictures(check.compare) and not expression(check.text).variable:
+    if has_pictures(check.compare) and not expression(check.text).draws_nothing:
         return False
+    if check.text == WHOLE_FILE:
+        return True
     own = set(expression(check.text).free).intersection(reference.key.names)
     if own:
         own -= names_in_setup(reference.bench.bundle.setup)
@@ -158,7 +161,7 @@ def _record_reading(reference: LoadedSubmission, check: Check) -> KeyEntry | Non
 
 def _record(reference: LoadedSubmission, check: Check, only_reads: bool = False) -> KeyEntry:
     calls = _calls(check, reference.bench.bundle)
-    name = check.text
+    name = "what the file draws" if check.text == WHOLE_FILE else check.text
     if check.kind == "generate":
         name = (
             f"{expression(check.text).function.rpartition('.')[2]} on {len(calls)} generated inputs"

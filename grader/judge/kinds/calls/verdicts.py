@@ -25,6 +25,7 @@ from grader.judge.feedback.tables import are_tables, difference
 from grader.judge.feedback.values import first_differing_line, likely_cause, same, visible_lines
 from grader.judge.frozen import freeze, thaw
 from grader.model import Failure, Outcome
+from grader.model.lab import WHOLE_FILE
 from grader.sandbox.host.record import TestRecord, frames_of, was_thrown
 from grader.sandbox.host.sandbox import Sandbox
 from grader.sandbox.host.terms import Halted
@@ -48,7 +49,7 @@ def verdict(seen: Observed, standard: Standard, sandbox: Sandbox, source: Source
     if answer.pictures and not outcome.failure:
         outcome = _by_its_pictures(answer.pictures, seen, standard, sandbox)
     failure = outcome.failure
-    if failure is None:
+    if failure is None or answer.call == WHOLE_FILE:
         return outcome
     if record.variables_read and outcome.word == "failed":
         failure = about_a_variable(failure, expression(answer.call), seen.result, source)
@@ -82,7 +83,7 @@ def _by_its_pictures(
         expected,
         sandbox,
         standard.tolerance,
-        among_others=bool(expression(call).variable),
+        among_others=expression(call).draws_nothing,
         holder=holder_of(call, seen),
     )
 

@@ -10,7 +10,7 @@ from grader.judge.answer_key import Pictures
 
 Event = tuple[str, str]
 """As a Console has them. Where reads can't be seen, there are only "out" and "err"."""
-Draw = tuple[str, float, int]
+Draw = tuple[str, float, int, str]
 """As the sandbox's Draws has them."""
 
 
@@ -22,5 +22,7 @@ class Behaviour(Struct, omit_defaults=True):
     raised: str = ""
     files: dict[str, bytes] = field(default_factory=dict)
     """Those that it wrote."""
+    removed: list[str] = field(default_factory=list)
+    """Of those that it was given."""
     draws: list[Draw] = field(default_factory=list)
     pictures: Pictures | None = None

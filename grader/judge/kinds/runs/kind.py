@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from textwrap import indent
 
@@ -19,15 +20,16 @@ from grader.model import Check, Failure, LabBundle, Outcome, Test, from_json, st
 from grader.sandbox.host.record import was_thrown
 from grader.sandbox.host.terms import Halted
 
-from .behaviour import Behaviour
+from .behaviour import Behaviour, Draw
 from .python import Launch, Ran, draws_made, run_python
-from .screen import Screen
+from .screen import Screen, visible
 from .verdicts import Standard, wrong_ending, wrong_files, wrong_output
 
 _NOT_ITS_OWN_WORK = (".", "__pycache__")
 """Libraries keep caches in the program's folder, which is their home too."""
 _USUALLY_COMPARED = ("output", "files", "exit_code")
 _MOST_FILES_SHOWN = 3
+_MOST_TRIED = 8
 _BYTES_SHOWN = 2000
 _PICTURE_FILES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
@@ -67,7 +69,7 @@ def _launch(check: Check, bundle: LabBundle) -> Launch:
     assert run
     files = {name: bundle.staff_files[name] for name in run.copies}
     files |= {name: text.encode() for name, text in run.texts}
-    return Launch(run, files, draws=[(text, 0.0, 0) for text in run.draws])
+    return Launch(run, files, draws=[(text, 0.0, 0, "") for text in run.draws])
 
 
 def _record(check: Check, reference: LoadedSubmission) -> Behaviour:
@@ -107,18 +109,47 @@ def _judge(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
     launch = _launch(check, submission.bench.bundle)
     expected: Behaviour = from_json(entry.expected, Behaviour)
     standard = Standard(expected, launch.files, launch.run.match, check.tolerance)
+    if launch.run.match == "contains":
+        standard = replace(standard, rivals=_lines_printed(submission, entry))
     scripted = [*expected.draws[: len(launch.draws)], *launch.draws[len(expected.draws) :]]
     launch = replace(launch, draws=scripted, wanted=standard.wanted_files.keys())
-    outcome = _verdict(run_python(submission, launch), standard, check, submission)
-    if outcome.word in ("failed", "input", "error") and expected.draws:
-        submission.begin_again()
-        launch = replace(launch, draws=expected.draws, draws_by_place=True)
-        if not _verdict(run_python(submission, launch), standard, check, submission).failure:
-            return Outcome()
+    ran = run_python(submission, launch)
+    outcome = _verdict(ran, standard, check, submission)
+    if outcome.word in ("failed", "input", "error"):
+        is_refused = isinstance(ran.error, Halted) and ran.error.kind == "draw"
+        for draws in _other_draws(expected, is_refused=is_refused):
+            submission.begin_again()
+            again = run_python(submission, replace(launch, draws=draws, draws_by_place=True))
+            if not _verdict(again, standard, check, submission).failure:
+                return Outcome()
     if outcome.failure is None or outcome.failure.images:
         return outcome
     shown = [*_shown_files(launch.files), outcome.failure.picture]
     return replace(outcome, failure=replace(outcome.failure, picture="\n".join(shown).strip()))
+
+
+def _other_draws(expected: Behaviour, *, is_refused: bool) -> Iterator[list[Draw]]:
+    """The student's choices may also stand in another order, where the output shows which came."""
+    if not expected.draws:
+        return
+    yield expected.draws
+    (text, place, count, is_a_range), *rest = expected.draws
+    printed = "".join(text for kind, text in expected.events if kind == "out").casefold()
+    if is_refused and not count:
+        yield [(text, 1 - place, count, ""), *rest]
+    elif is_refused and not is_a_range and count <= _MOST_TRIED and text.casefold() in printed:
+        for position in range(count):
+            yield [(text, (position + 0.5) / count, count, ""), *rest]
+
+
+def _lines_printed(submission: LoadedSubmission, entry: KeyEntry) -> set[str]:
+    """By the reference. A public test comes out the same in a kit, which has no hidden ones."""
+    checks = submission.bench.checks
+    runs = [each for each in submission.key.entries if checks[each.test.check].run]
+    shown = [each for each in runs if entry.test.hidden or not each.test.hidden]
+    events = [event for each in shown for event in from_json(each.expected, Behaviour).events]
+    text = "\n".join(text for kind, text in events if kind == "out")
+    return {visible(line).strip().casefold() for line in text.split("\n")}
 
 
 def _shown_files(files: Mapping[str, bytes]) -> Iterator[str]:
@@ -137,7 +168,7 @@ def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmi
     has_code = "exit_code" in compare
     ending = None if ran.error else wrong_ending(expected, actual, has_code=has_code)
     if wrong := output or ending:
-        return wrong
+        return _with_reminder(wrong, submission) if not actual.events else wrong
     has_files = "files" in compare and expected.ending == "exits"
     if has_files and (wrong := wrong_files(standard, actual)):
         return wrong
@@ -146,6 +177,18 @@ def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmi
     from grader.judge.pictures.asking import judge_pictures  # Few labs need its geometry.
 
     return judge_pictures(expected.pictures, submission.sandbox, check.tolerance, among_others=True)
+
+
+def _with_reminder(outcome: Outcome, submission: LoadedSubmission) -> Outcome:
+    """For a program that neither printed nor read."""
+    body = submission.source.own[0].tree.body
+    names = [node.name for node in body if isinstance(node, ast.FunctionDef)]
+    only_defines = all(isinstance(n, ast.FunctionDef | ast.Import | ast.ImportFrom) for n in body)
+    if outcome.failure is None or not (names and only_defines):
+        return outcome
+    name = "main" if "main" in names else names[-1]
+    cause = f"{outcome.failure.cause} It defines {name}, but no line at the left margin calls it."
+    return replace(outcome, failure=replace(outcome.failure, cause=cause))
 
 
 def _ends_alike(expected: Behaviour, ran: Ran) -> bool:
@@ -177,7 +220,7 @@ def _for_an_error(
     failure = replace(outcome.failure, output="", dialogue=screen.shown())
     if isinstance(error, Halted) and error.kind == "draw":
         value, _, choices = error.detail.partition("\n")
-        cause = f"This test has the next random draw be {value}, but your code draws {choices}."
+        cause = f"Here the random draw should give {value}, but your code draws {choices}."
         return failed("failed", replace(failure, cause=cause), sameness=cause)
     if is_starved:
         wrong = output.failure if output and output.failure else Failure("")

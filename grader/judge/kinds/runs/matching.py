@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -39,11 +39,16 @@ class Parting(NamedTuple):
     agreed: int
 
 
-def parting(expected: Screen, actual: Screen, match: Match, tolerance: float) -> Parting | None:
-    """None if they match. Not for "exact", which knows no prompts."""
+def parting(
+    expected: Screen, actual: Screen, match: Match, tolerance: float, rivals: Collection[str] = ()
+) -> Parting | None:
+    """None if they match. Not for "exact", which knows no prompts.
+
+    `rivals` are the lines that the reference prints in any run, in lower case.
+    """
 
     if match == "contains":
-        return _first_absent(expected, actual)
+        return _first_absent(expected, actual, rivals)
 
     def same(one: str, other: str) -> bool:
         return one == other or (match == "numbers" and _same_number(one, other, tolerance))
@@ -61,24 +66,38 @@ def parting(expected: Screen, actual: Screen, match: Match, tolerance: float) ->
     return max(partings, key=lambda found: found.agreed)
 
 
-def _first_absent(expected: Screen, actual: Screen) -> Parting | None:
-    """Each of the reference's lines must stand inside one of the student's, in the same order."""
-    given = [visible(line.text).casefold() for line in actual.lines]
-    position = agreed = 0
+def _first_absent(expected: Screen, actual: Screen, rivals: Collection[str]) -> Parting | None:
+    """Each of the reference's lines must stand inside one of the student's, in the same order.
+
+    That is no prompt, and doesn't come before the input that it answers.
+    """
+    given = [
+        "" if line.role == "prompt" else visible(line.text).casefold() for line in actual.lines
+    ]
+    reads = [at for at, line in enumerate(actual.lines) if line.role == "prompt"]
+    position = agreed = reads_so_far = 0
     for at, line in enumerate(expected.lines):
-        wanted = visible(line.text).strip()
+        if line.role == "prompt":
+            position = max([position, *reads[reads_so_far : reads_so_far + 1]])
+            reads_so_far += 1
+        wanted = visible(line.text).strip().casefold()
         if line.role != "output" or not wanted:
             continue
-        pattern = _standing_alone(wanted.casefold())
-        found = next((n for n in range(position, len(given)) if pattern.search(given[n])), None)
+        longer = [rival for rival in rivals if wanted in rival and wanted != rival]
+        rest = range(position, len(given))
+        found = next((n for n in rest if _holds(given[n], wanted, longer)), None)
         if found is None:
-            printed = (n for n in range(position, len(given)) if actual.lines[n].role == "output")
-            instead = next((n for n in printed if given[n]), len(given))
-            return Parting(
-                wanted, at, given[instead] if instead < len(given) else None, instead, agreed
-            )
+            instead = next((n for n in rest if given[n]), len(given))
+            text = given[instead] if instead < len(given) else None
+            return Parting(wanted, at, text, instead, agreed)
         position, agreed = found + 1, agreed + 1
     return None
+
+
+def _holds(line: str, wanted: str, longer: list[str]) -> bool:
+    """Not as a part of another answer, as "prime" is of "not prime"."""
+    is_another = any(_standing_alone(rival).search(line) for rival in longer)
+    return not is_another and bool(_standing_alone(wanted).search(line))
 
 
 def _standing_alone(text: str) -> re.Pattern[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
@@ -65,6 +66,8 @@ def _run_once(submission: LoadedSubmission, launch: Launch, *, answers_pauses: b
             case (int(code), dict(files)) if all(type(data) is bytes for data in files.values()):
                 ran.behaviour.exit_code = code % _EXIT_CODES
                 ran.behaviour.files = files
+                gone = (name for name in launch.files if not os.path.lexists(sandbox.folder / name))
+                ran.behaviour.removed = list(gone)
             case _:
                 sandbox.fail("garbled")
     except BaseException as error:

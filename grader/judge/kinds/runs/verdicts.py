@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import zip_longest
 from os.path import commonprefix
 
@@ -30,6 +30,7 @@ class Standard(Struct, frozen=True):
     """The files that were put in its folder."""
     match: Match
     tolerance: float
+    rivals: Collection[str] = ()
 
     @property
     def wanted_files(self) -> dict[str, bytes]:
@@ -52,7 +53,7 @@ def wrong_output(standard: Standard, actual: Behaviour) -> Outcome | None:
             stops_when_starved=is_starved,
             prompted=ours.prompted,
         )
-        found = parting(ours, theirs, standard.match, standard.tolerance)
+        found = parting(ours, theirs, standard.match, standard.tolerance, standard.rivals)
         if found is None:
             return None
         failure = _described(found, ours, theirs, standard.match, "Your program printed")
@@ -149,6 +150,9 @@ def wrong_ending(expected: Behaviour, actual: Behaviour, *, has_code: bool) -> O
 
 
 def wrong_files(standard: Standard, actual: Behaviour) -> Outcome | None:
+    for name in sorted({*standard.expected.removed} ^ {*actual.removed}):
+        verb = "should not remove" if name in actual.removed else "should remove"
+        return failed("failed", Failure(f"Your program {verb} {name}."), sameness=verb)
     for name, wanted in standard.wanted_files.items():
         if name in standard.given and name not in actual.files:
             given = standard.given[name]

@@ -7,6 +7,7 @@ import marshal
 import sys
 import traceback
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +21,7 @@ from grader.sandbox.guest.child import Child
 from grader.sandbox.shared import chance
 
 _LONGEST_TEXT = 300
+_KEPT_BORROWED = 8
 
 Verdict = tuple[str, int, str]
 """One of "passed", "failed" and "skipped"; the line in the test file; and what went wrong."""
@@ -36,6 +38,7 @@ class StudentsPytest(Child):
         self._finder = _Finder()
         self._items: list[pytest.Item] = []
         self._file = ""
+        self._borrowed: list[tuple[Any, str, Any, Any]] = []
         # The folder may already hold some student's files, of which the server must read none.
         folder = str(self._folder)
         options = ["--noconftest", "--confcutdir", folder, "--basetemp", f"{folder}/.tmp"]
@@ -88,6 +91,23 @@ class StudentsPytest(Child):
         if not isinstance(error, AssertionError | pytest.fail.Exception):
             text = f"{type(error).__name__}: {text}".removesuffix(": ")
         return "failed", lines[-1] if lines else 0, text
+
+    # A list that is an attribute comes as a copy. What a test does to it is sent back.
+
+    def attribute(self, target: Any, name: str) -> Any:
+        value = super().attribute(target, name)
+        if type(value) in (list, dict, set):
+            self._borrowed.append((target, name, value, self.encoder().encode(value)))
+            del self._borrowed[:-_KEPT_BORROWED]
+        return value
+
+    def request(self, op: str, *args: Any) -> Any:
+        for position, (target, name, value, before) in enumerate(self._borrowed):
+            if (now := self.encoder().encode(value)) != before:
+                self._borrowed[position] = (target, name, value, now)
+                with suppress(AttributeError):  # A property, which may well give a copy.
+                    super().request("setattr", target, name, value)
+        return super().request(op, *args)
 
     # The code under test has this process's screen and keyboard, as the tests have set them up.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from fractions import Fraction
@@ -9,6 +10,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from grader.analysis.own_modules import module_of
 from grader.analysis.source import Source, SourceFile
 from grader.errors import suggestion
 from grader.formats.text import listed, plural
@@ -23,6 +25,7 @@ from .trial import Result, Trial
 from .versions import mistaken_version, mistakes_for, public_names, version
 
 _MOST_NAMED = 8
+_OF_A_NAME = ("NameError", "ImportError", "AttributeError: module")
 
 
 class StudentTests(Kind):
@@ -52,13 +55,15 @@ class StudentTests(Kind):
     ) -> Iterator[KeyEntry]:
         for check in checks:
             seconds = _prove(check, reference)
+            names = tuple(public_names(check, reference.bench.bundle))
             for number, mistake in enumerate(mistakes_for(check, reference.bench.bundle), 1):
                 name = f"{check.text} catches bug {number}"  # Its own name is for staff.
-                yield KeyEntry(Test(name, name, check.id), seconds=seconds, expected=mistake.name)
+                test = Test(name, name, check.id)
+                yield KeyEntry(test, seconds=seconds, expected=mistake.name, names=names)
 
     def for_a_kit(self, entries: list[KeyEntry], check: Check) -> list[KeyEntry]:
         name = f"{check.text} passes on your own {check.subject}"
-        return [KeyEntry(Test(name, name, check.id), seconds=entries[0].seconds)]
+        return [replace(entries[0], test=Test(name, name, check.id), expected="")]
 
     def run(
         self, entries: Sequence[KeyEntry], submission: LoadedSubmission
@@ -123,6 +128,7 @@ def _at_grading(
     bundle, test_file = submission.bench.bundle, _test_file(check, submission)
     catcher = _catcher(check, submission, _trial(check, submission, entries[0].seconds))
     submission.evidence.notes += _notes(catcher.unsound, test_file, check.subject)
+    submission.evidence.notes += _about_names(catcher.unsound, catcher.names, check.subject)
     mistakes = {mistake.name: mistake for mistake in mistakes_for(check, bundle)}
     for entry in entries:
         mistake = mistakes[entry.expected]
@@ -130,9 +136,28 @@ def _at_grading(
             yield _without_tests(check, submission, has_any=bool(catcher.unsound))
         elif catcher.catches(mistaken_version(check, bundle, mistake, catcher.names)):
             yield Outcome()
+        elif failure := _tests_nothing(check, test_file):
+            yield failure
         else:
             cause = f"None of your tests fails when {check.subject} has this bug. {mistake.hint}"
             yield failed("failed", Failure(cause.strip(), stands_alone=True), sameness="missed")
+
+
+def _tests_nothing(check: Check, test_file: SourceFile) -> Outcome | None:
+    module = module_of(check.subject)
+    if test_file.syntax_problems or re.search(rf"\b{module.rpartition('.')[2]}\b", test_file.text):
+        return None
+    cause = (
+        f"{test_file.file} never imports {module}, so it doesn't test that file. "
+        f"Start it with 'import {module}', and don't copy the code in."
+    )
+    return failed("failed", Failure(cause), sameness="no import")
+
+
+def _about_names(wrong: list[Result], names: Sequence[str], subject: str) -> list[str]:
+    if any(result.text.startswith(_OF_A_NAME) for result in wrong):
+        return [f"Of {subject}, tests can use only {listed(list(names))}."]
+    return []
 
 
 def _without_tests(check: Check, submission: LoadedSubmission, *, has_any: bool) -> Outcome:
@@ -165,13 +190,13 @@ def _at_home(check: Check, entry: KeyEntry, submission: LoadedSubmission) -> Out
     """A kit has neither the reference nor the mistakes."""
     bundle, test_file = submission.bench.bundle, _test_file(check, submission)
     files = submission.source.files
+    if failure := _tests_nothing(check, test_file):
+        return failure
     if check.subject not in files:
         return _not_checked(f"To try your tests, put a {check.subject} of your own beside them.")
     own: Source = version(check, replace(bundle, provided=()), files)
-    main = own.by_module[own.graded_modules[0]]
-    names = [name for node in main.tree.body for name in main.names.bound_by(node)]
     trial = _trial(check, submission, entry.seconds)
-    with closing(trial.on(own, [name for name in names if not name.startswith("_")])) as run:
+    with closing(trial.on(own, entry.names)) as run:
         results = list(run)
     wrong = [each for each in [*trial.problems, *results] if each.state in ("failed", "halted")]
     if not results and not wrong:
@@ -194,6 +219,7 @@ def _at_home(check: Check, entry: KeyEntry, submission: LoadedSubmission) -> Out
         "At grading, a test that fails on right code is left out."
     )
     # With no signature, so that no kit holds the hint of a mistake that its tests catch.
+    cause = " ".join([cause, *_about_names(wrong, entry.names, check.subject)])
     return Outcome("failed", Fraction(0), Failure(cause, remarks=tuple(remarks)))
 
 

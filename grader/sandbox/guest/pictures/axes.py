@@ -13,6 +13,8 @@ from typing import Any
 
 CHOSEN = "_grader_chosen"
 """An attribute: the labels that the code asked for itself."""
+NAMED = "_grader_named"
+"""An attribute: what a legend calls the artist."""
 STATISTICS = "_grader_statistics"
 """An attribute: each box plot's statistics, with the artists that draw them."""
 
@@ -122,6 +124,8 @@ class _Plot:
             elif type(container).__name__ == "ErrorbarContainer":
                 _, caps, whiskers = container.lines
                 self._used.update(map(id, [*caps, *whiskers]))
+                ends = [end for each in whiskers for bar in each.get_segments() for end in bar]
+                yield _series("errors", "", self._placed(_finite(ends)))
         for read, artists in [
             (self._line, axes.lines),
             (self._collection, axes.collections),
@@ -145,11 +149,11 @@ class _Plot:
             if size and math.isfinite(size) and thickness:
                 place = (self._y if is_lying else self._x).at(centre, nearest=True)
                 points.append([place, float(size), float(base)])
-        return _series("barh" if is_lying else "bar", container.get_label(), points)
+        return _series("barh" if is_lying else "bar", _name_of(container), points)
 
     def _line(self, line: Any) -> Series:
         if line.get_transform() is not self._axes.transData:  # Across the whole axes.
-            return _series("rule", line.get_label(), _finite(line.get_xydata()))
+            return _series("rule", _name_of(line), _finite(line.get_xydata()))
         if hasattr(line, "get_data_3d"):
             points = _finite(zip(*line.get_data_3d(), strict=True))
         else:
@@ -160,7 +164,7 @@ class _Plot:
         kind = "line" if is_joined else "scatter"
         if is_joined and line.get_drawstyle() != "default":
             kind = "step"
-        return _series(kind, line.get_label(), self._placed(points))
+        return _series(kind, _name_of(line), self._placed(points))
 
     def _is_an_error_bar(self, points: list[list[float]]) -> bool:
         if len(points) != 2:
@@ -170,7 +174,7 @@ class _Plot:
         return any(one == other and round(one, 6) in self._bar_centres for one, other in pairs)
 
     def _collection(self, collection: Any) -> Series:
-        name, label = type(collection).__name__, collection.get_label()
+        name, label = type(collection).__name__, _name_of(collection)
         if name == "Path3DCollection":
             return _series("scatter", label, _finite(zip(*collection._offsets3d, strict=True)))
         if name == "PathCollection":
@@ -202,6 +206,10 @@ class _Plot:
 
     def _placed(self, points: list[list[float]]) -> list[list[Any]]:
         return [[self._x.at(x), self._y.at(y), *rest] for x, y, *rest in points]
+
+
+def _name_of(artist: Any) -> Any:
+    return vars(artist).get(NAMED) or artist.get_label()
 
 
 def _series(kind: str, label: Any, points: list[list[Any]]) -> Series:

@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.sandbox.shared.after_import import after_import
 
-from .axes import CHOSEN, STATISTICS, describe
+from .axes import CHOSEN, NAMED, STATISTICS, describe
 
 _PLOTTING_LIBRARIES = ("matplotlib", "mpl_toolkits", "pandas", "seaborn", "grader")
 _LABELLERS = {"set_title": "title", "set_xlabel": "xlabel", "set_ylabel": "ylabel"}
@@ -82,6 +82,7 @@ class Figures:
         for method, label in {**_LABELLERS, "legend": "legend"}.items():
             _before(axes, method, _noting_choice_of(label))
         _before(module.Figure, "suptitle", _noting_choice_of("title"))
+        _before(sys.modules["matplotlib.legend"].Legend, "__init__", _note_names)
         axes.bxp = _noting_statistics(axes.bxp)
 
 
@@ -111,6 +112,13 @@ def _before(kind: type, name: str, note: Callable[..., None]) -> None:
         return original(*args, **kwargs)
 
     setattr(kind, name, noting)
+
+
+def _note_names(_: Any, parent: Any, handles: Any, labels: Any, **__: Any) -> None:
+    """A legend may give its names in a list of its own, and they are what shows."""
+    if isinstance(handles, list | tuple) and isinstance(labels, list | tuple):
+        for handle, label in zip(handles, labels, strict=False):
+            getattr(handle, "__dict__", {})[NAMED] = str(label)
 
 
 def _note_saved(figure: Any, *_: Any, **__: Any) -> None:

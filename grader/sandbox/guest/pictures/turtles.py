@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -14,6 +15,7 @@ Mark = tuple[str, str, list[float]]
 """Its kind ("line" or "fill"), its colour, and each point's x and y, with y upwards."""
 
 _DIGITS = 3
+_CORNERS_OF_A_DOT = 48
 _SMALLEST_DOT = 4
 """In pixels. Less is what a move to where the turtle already is leaves."""
 _STAND_IN_FOR_TK = ("tkinter", "tkinter.simpledialog")
@@ -111,12 +113,18 @@ def _finish_line(turtle: Any) -> None:
 
 def _marks_of(item: Item) -> list[Mark]:
     kind = {"line": "line", "polygon": "fill"}.get(item.kind)
-    spots = set(zip(item.points[::2], item.points[1::2], strict=False))
-    is_a_speck = len(spots) == 1 and float(item.options.get("width") or 1) < _SMALLEST_DOT
-    if kind is None or is_a_speck:
-        return []
     points = [
         round(-number if position % 2 else number, _DIGITS)
         for position, number in enumerate(item.points)
     ]
-    return [(kind, str(item.options["fill"]), points)]
+    if kind == "line" and len(set(zip(points[::2], points[1::2], strict=False))) == 1:
+        width = float(item.options.get("width") or 1)
+        kind = "fill" if width >= _SMALLEST_DOT else None
+        points = _disc(points[0], points[1], width / 2)
+    return [(kind, str(item.options["fill"]), points)] if kind else []
+
+
+def _disc(x: float, y: float, radius: float) -> list[float]:
+    angles = [math.tau * corner / _CORNERS_OF_A_DOT for corner in range(_CORNERS_OF_A_DOT)]
+    corners = [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles]
+    return [round(number, _DIGITS) for corner in corners for number in corner]

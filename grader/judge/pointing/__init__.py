@@ -1,0 +1,1 @@
+"""Finds the line that is wrong, by looking for a small change with which the tests pass."""

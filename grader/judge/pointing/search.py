@@ -1,0 +1,127 @@
+"""Looks for the smallest change with which one function's tests pass: one edit, two, or a loan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from grader.analysis.edits.edit import Edit, clash
+from grader.judge.answer_key import KeyEntry
+from grader.model import Outcome
+
+from .trying import Trier
+
+_MOST_SCORED = 30
+_MOST_EXTENDED = 8
+_MOST_PROBES = 2
+_WORK_ON_LOANS = 350
+
+
+class Found(NamedTuple):
+    edits: tuple[Edit, ...]
+    others: tuple[Edit, ...] = ()
+    """Single edits that would do as well."""
+
+
+class Search:
+    """For one group of failing tests. It stops when the trier's work reaches `limit`."""
+
+    def __init__(
+        self,
+        trier: Trier,
+        earlier: Sequence[Edit],
+        failing: list[tuple[KeyEntry, Outcome]],
+        passing: list[KeyEntry],
+        further: list[KeyEntry],
+    ) -> None:
+        """`earlier` have mended other functions. A fix must also pass `passing` and `further`."""
+        self.limit = 0.0
+        self._trier = trier
+        self._earlier = earlier
+        self._failing = failing
+        self._tests = [*(entry for entry, _ in failing), *passing]
+        self._order = [*self._tests, *further]
+
+    def _has_room(self) -> bool:
+        return self._trier.work < self.limit
+
+    def _put(self, edits: Sequence[Edit]) -> bool:
+        everything = [*self._earlier, *edits]
+        return self._has_room() and not clash(everything) and self._trier.put(everything)
+
+    def _mends(self, *edits: Edit) -> bool:
+        """The test that refused the last candidate goes first."""
+        if not self._put(edits):
+            return False
+        for position, entry in enumerate(self._order):
+            if self._trier.outcome(entry).word != "passed":
+                self._order.insert(0, self._order.pop(position))
+                return False
+        return True
+
+    def single(self, edits: Sequence[Edit]) -> Found | None:
+        """All that mend it, of the likeliest rank that has any."""
+        for _, alike in groupby(edits, lambda edit: edit.rank):
+            mending: dict[tuple[str, tuple[int, ...]], Edit] = {}
+            for edit in alike:
+                if (edit.file, edit.lines) not in mending and self._mends(edit):
+                    mending[edit.file, edit.lines] = edit
+            if mending:
+                first, *others = mending.values()
+                return Found((first,), tuple(others))
+        return None
+
+    def borrowed(self, edits: Sequence[Edit]) -> Found | None:
+        enough = self._trier.work + _WORK_ON_LOANS
+        for edit in edits:
+            if self._trier.work > enough:
+                break
+            if self._mends(edit):
+                return Found((edit,))
+        return None
+
+    def pair(self, edits: Sequence[Edit], loans: Sequence[Edit]) -> Found | None:
+        for first, still_failing in self._promising(edits):
+            self._order.remove(still_failing)
+            self._order.insert(0, still_failing)
+            for second in [*edits, *loans]:
+                if self._mends(first, second):
+                    return Found((first, second))
+        return None
+
+    def _promising(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, KeyEntry]]:
+        """Those that pass the most tests, or get past an error; each with a test that it fails."""
+        kinds = {
+            (outcome.word, _line_of(outcome)): (entry, outcome) for entry, outcome in self._failing
+        }
+        probes = list(kinds.values())[:_MOST_PROBES]
+        hopeful: dict[Edit, None] = {}
+        for edit in edits:
+            if len(hopeful) == _MOST_SCORED or not self._put([edit]):
+                continue
+            if any(_is_progress(old, self._trier.outcome(entry)) for entry, old in probes):
+                hopeful[edit] = None
+        scored: dict[tuple[str, ...], tuple[tuple[int, int], Edit, KeyEntry]] = {}
+        for edit in hopeful:
+            if not self._put([edit]):
+                continue
+            outcomes = [self._trier.outcome(entry) for entry in self._tests]
+            failed = [e for e, each in zip(self._tests, outcomes, strict=True) if each.failure]
+            errors = sum(each.word not in ("passed", "failed") for each in outcomes)
+            behaviour = tuple(each.signature for each in outcomes)
+            scored.setdefault(
+                behaviour, ((len(failed) + errors, edit.rank), edit, (failed or self._order)[0])
+            )
+        for _, edit, entry in sorted(scored.values(), key=lambda each: each[0])[:_MOST_EXTENDED]:
+            yield edit, entry
+
+
+def _line_of(outcome: Outcome) -> int:
+    return outcome.failure.line if outcome.failure else 0
+
+
+def _is_progress(old: Outcome, new: Outcome) -> bool:
+    if new.word == "passed" or old.word == "failed":
+        return new.word == "passed"
+    return new.word == "failed" or _line_of(new) > _line_of(old)

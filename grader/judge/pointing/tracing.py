@@ -1,0 +1,206 @@
+"""What happened in the smallest public call that fails."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, TypeGuard
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.analysis.scopes import Function
+from grader.analysis.source import Source
+from grader.formats.text import shorten
+from grader.judge.answer_key import KeyEntry
+from grader.judge.budget import glance
+from grader.judge.feedback.values import same
+from grader.judge.frozen import thaw
+from grader.judge.kinds.calls.evaluation import expression, perform
+from grader.judge.kinds.snippets import run_snippet
+from grader.judge.submission import LoadedSubmission
+from grader.model import Outcome
+from grader.model.diagnosis import Step, Trace, TracedCall
+from grader.sandbox.host.terms import Halted
+
+_MOST_REPLAYED = 60
+_MOST_KEPT = 400
+_LONGEST_CALL = 700
+_REPLAY_SECONDS = 0.01
+_TOLERANCE = 1e-9
+_UNKNOWN = object()
+
+
+class _Call(Struct):
+    name: str
+    depth: int
+    arguments: list[str]
+    result: str = ""
+    afterwards: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return f"{self.name}({', '.join(self.arguments)})"
+
+
+class _Report(Struct):
+    calls: list[_Call]
+    steps: list[Step]
+    ran: list[tuple[str, int]] | None
+    """None if the call never ended."""
+    is_cut: bool
+
+
+def trace_of(
+    submission: LoadedSubmission, failures: Sequence[tuple[KeyEntry, Outcome]]
+) -> Trace | None:
+    calls = [(_call_of(*failure, submission), failure[0]) for failure in failures]
+    known = [(call, entry) for call, entry in calls if call]
+    if not known:
+        return None
+    call, _ = min(known, key=lambda pair: (round(pair[1].seconds, 2), len(pair[0])))
+    report = run_snippet(submission, (submission.bench.bundle.setup, call), _follow, call)
+    if report is None or not report.calls:
+        return None
+    calls_made = report.calls[:_MOST_KEPT]
+    is_recursive = _is_recursive(calls_made)
+    wrong = _deepest_wrong(calls_made, submission) if is_recursive else None
+    return Trace(
+        calls=tuple(
+            TracedCall(shorten(each.text, _LONGEST_CALL), each.depth, each.result, at == wrong)
+            for at, each in enumerate(calls_made)
+        ),
+        steps=tuple(
+            replace(step, changes=dict(list(step.changes.items())[:20]))
+            for step in report.steps[:_MOST_KEPT]
+            if 0 <= step.call < len(calls_made) and submission.source.own_file(step.file)
+        ),
+        never_ran=() if report.ran is None else _never_ran(report.ran, submission.source),
+        is_cut_short=report.is_cut,
+        is_recursive=is_recursive,
+    )
+
+
+def _call_of(entry: KeyEntry, outcome: Outcome, submission: LoadedSubmission) -> str:
+    """The lab's own line; or else the call that the failure shows, if it is all plain values."""
+    if outcome.word in ("missing", "syntax") or outcome.failure is None or entry.only_reads:
+        return ""
+    if entry.answers:
+        _, _, position = outcome.signature.partition(".")
+        return entry.answers[int(position or 0)].call
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError):
+        match ast.parse(outcome.failure.call, mode="eval").body:
+            case ast.Call(ast.Name(name), arguments, []) if name in submission.key.names:
+                if "..." not in outcome.failure.call:
+                    ast.literal_eval(ast.List(arguments))
+                    return outcome.failure.call
+    return ""
+
+
+def _follow(submission: LoadedSubmission, call: str) -> _Report | None:
+    submission.begin_test()
+    sandbox = submission.sandbox
+    try:
+        sandbox.request("begin_trace", list(sandbox.modules))
+        perform(call, sandbox, submission.bench.bundle.setup, submission.key)
+        return msgspec.json.decode(sandbox.request("trace"), type=_Report)
+    except (Exception, Halted):
+        return None
+    finally:
+        submission.supervisor.stop()
+
+
+def _is_recursive(calls: list[_Call]) -> bool:
+    stack: list[str] = []
+    for call in calls:
+        del stack[max(call.depth, 0) :]
+        if call.name in stack:
+            return True
+        stack.append(call.name)
+    return False
+
+
+def _never_ran(ran: list[tuple[str, int]], source: Source) -> tuple[tuple[str, int], ...]:
+    """Of the functions that were entered."""
+    reached = set(ran)
+    found: set[tuple[str, int]] = set()
+    for source_file in source.own:
+        for function in ast.walk(source_file.tree):
+            if not isinstance(function, Function) or isinstance(function, ast.Lambda):
+                continue
+            inside = [n for each in function.body for n in ast.walk(each) if _does_something(n)]
+            lines = {line for file, line in reached if file == source_file.file}
+            idle = [node for node in inside if lines.isdisjoint(_lines_of(node))]
+            if len(idle) < len(inside):
+                found.update((source_file.file, node.lineno) for node in idle)
+    return tuple(sorted(found))
+
+
+def _does_something(node: ast.AST) -> TypeGuard[ast.stmt]:
+    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    is_declaration = isinstance(node, ast.Global | ast.Nonlocal | ast.Pass)
+    return isinstance(node, ast.stmt) and not (is_text or is_declaration)
+
+
+def _lines_of(node: ast.stmt) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _deepest_wrong(calls: list[_Call], submission: LoadedSubmission) -> int | None:
+    """Among the calls to functions that the lab names. A helper of one's own has no counterpart."""
+    finished = {
+        call.text: at
+        for at, call in reversed(list(enumerate(calls)))
+        if call.result and call.name in submission.key.names
+    }
+    deepest_first = sorted(finished.values(), key=lambda at: (-calls[at].depth, at))
+    for at in deepest_first[:_MOST_REPLAYED]:
+        if _is_wrong(calls[at], submission):
+            return at if calls[at].depth else None  # That the first is wrong is no news.
+    return None
+
+
+def _is_wrong(call: _Call, submission: LoadedSubmission) -> bool:
+    arguments = list(map(_value_of, call.arguments))
+    result = _value_of(call.result)
+    if any(value is _UNKNOWN for value in [result, *arguments]):
+        return False
+    bench = submission.bench
+    entries = [
+        entry
+        for entry in submission.key.entries
+        if entry.answers and expression(entry.answers[0].call).function == call.name
+    ]
+    if not entries:  # Its tests may allow other answers than the reference's.
+        return False
+    compared = entries[0].compare
+    if not bench.bundle.reference:  # A kit knows only the answers to its own calls.
+        answers = [a for entry in entries for a in entry.answers if a.call == call.text]
+        return "result" in compared and any(
+            not answer.raised and not same(thaw(answer.result), result, _TOLERANCE)
+            for answer in answers
+        )
+    bench.tape.is_bypassed = True
+    bench.reference.begin(
+        glance(bench.bundle.limits, _REPLAY_SECONDS + submission.key.import_seconds)
+    )
+    try:
+        expected = bench.reference.lookup(next(iter(bench.reference.modules)), call.name)(
+            *arguments
+        )
+    except (Exception, Halted):
+        return False
+    afterwards = list(map(_value_of, call.afterwards))
+    are_known = not any(value is _UNKNOWN for value in afterwards)
+    if "arguments" in compared and are_known and not same(arguments, afterwards, _TOLERANCE):
+        return True
+    return "result" in compared and not same(expected, result, _TOLERANCE)
+
+
+def _value_of(text: str) -> Any:
+    try:
+        return _UNKNOWN if "..." in text else ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return _UNKNOWN

@@ -1,0 +1,131 @@
+"""Runs tests on changed versions of one submission, without loading each anew."""
+
+from __future__ import annotations
+
+import ast
+import marshal
+import warnings
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from grader.analysis.edits.edit import Edit, Span, Text, applied, original_line
+from grader.errors import LabError
+from grader.judge.answer_key import KeyEntry
+from grader.judge.budget import for_a_search
+from grader.judge.kinds.interface import kind_named
+from grader.judge.loading import program_of
+from grader.judge.runaways import Runaways
+from grader.judge.submission import LoadedSubmission
+from grader.model import Outcome
+from grader.sandbox.protocol.messages import LINES_IN_A_FILE
+
+_MOST_FILES = 9
+_WORK_A_SECOND = 2500
+_STEPS_IN_A_UNIT = 3000
+_WORK_OF_A_PROCESS = 8
+_WORK_OF_A_HALT = {"timeout": 120, "memory": 60, "flood": 30, "crashed": 10}
+_BROKEN = Outcome("error")
+
+Line = tuple[str, int]
+
+
+class Trier:
+    """`work` counts what has been tried, in units of about a millisecond. It is worked out from
+    the key and the outcomes, and not from a clock, so a search ends at the same point anywhere."""
+
+    def __init__(self, submission: LoadedSubmission) -> None:
+        self.work = 0.0
+        source = submission.source
+        own = [each for each in source.own if not each.syntax_problems][:_MOST_FILES]
+        self.texts = {each.file: Text(each) for each in own}
+        self._submission = submission.under(fail_fast=True, time="a search", may_suspect=False)
+        self._covering = self._submission.under(covered=tuple(self.texts))
+        self._modules = source.compile_modules()
+        self._scripts = source.scripts if source.is_program else {}
+        self._left_out = {file: _without_left_out(text) for file, text in self.texts.items()}
+        self._edits: Sequence[Edit] = ()
+
+    def put(self, edits: Sequence[Edit]) -> bool:
+        """Have later tests run with these. False if the code then doesn't compile."""
+        source = self._submission.source
+        modules, scripts = dict(self._modules), dict(self._scripts)
+        for file in {edit.file for edit in edits}:
+            text, spans = self.texts[file], _spans_in(file, edits)
+            module = text.source_file.module
+            try:
+                modules[module] = _compiled(applied(self._left_out[file], spans), file)
+                if scripts:
+                    scripts[f"{module}:main"] = _compiled(applied(text.data, spans), file)
+            except (SyntaxError, ValueError):
+                return False
+            self.work += len(text.data) / 1500
+        self._edits = edits
+        source.swapped, source.swapped_scripts = modules, lambda: scripts
+        self._submission.supervisor.swap(program_of(source))
+        return True
+
+    def outcome(self, entry: KeyEntry, submission: LoadedSubmission | None = None) -> Outcome:
+        submission = submission or self._submission
+        submission.evidence.runaways = Runaways()
+        submission.evidence.is_as_imported = False
+        check = submission.bench.checks[entry.test.check]
+        entry = replace(entry, place="across") if entry.place == "both" else entry
+        try:
+            _, outcome = next(kind_named(check.kind).run([entry], submission), (entry, _BROKEN))
+        except LabError:  # What the change returns has tripped up the test's own code.
+            outcome = _BROKEN
+        self.work += self._work_for(entry, outcome)
+        return outcome
+
+    def _work_for(self, entry: KeyEntry, outcome: Outcome) -> float:
+        submission = self._submission
+        has_own_process = bool(entry.node) or not submission.source.keeps_to_itself
+        work = 0.6 + _WORK_OF_A_PROCESS * has_own_process + _WORK_OF_A_HALT.get(outcome.word, 0)
+        if outcome.failure and "OutOfSteps" in outcome.failure.cause:
+            work += (
+                for_a_search(submission.bench.bundle.limits, entry.seconds).steps / _STEPS_IN_A_UNIT
+            )
+        elif not outcome.failure:
+            work += 0.4 * (len(entry.answers) - 1) + _WORK_A_SECOND * round(entry.seconds, 2)
+        return work + 1000 * round(submission.key.import_seconds, 1)
+
+    def covering(self, entry: KeyEntry) -> tuple[Outcome, set[Line]]:
+        """With the lines of the student's own text that it ran."""
+        reached = self._submission.evidence.probes_reached
+        reached.clear()
+        outcome = self.outcome(entry, self._covering)
+        files = list(self.texts)
+        lines = set()
+        for number in self._submission.evidence.probes_reached:
+            position, line = divmod(number, LINES_IN_A_FILE)
+            if position < len(files):
+                file = files[position]
+                spans = _spans_in(file, self._edits)
+                lines.add((file, original_line(line, self.texts[file].data, spans)))
+        return outcome, lines
+
+    def changed_files(self, edits: Sequence[Edit]) -> dict[str, bytes]:
+        files = dict.fromkeys(edit.file for edit in edits)
+        return {file: applied(self.texts[file].data, _spans_in(file, edits)) for file in files}
+
+
+def _spans_in(file: str, edits: Iterable[Edit]) -> list[Span]:
+    return [span for edit in edits if edit.file == file for span in edit.spans]
+
+
+def _without_left_out(text: Text) -> bytes:
+    """With every other byte where it was."""
+    spans = []
+    for statement in text.source_file.left_out:
+        start, end = text.start(statement), text.end(statement)
+        blank = bytes(byte if byte == ord("\n") else ord(" ") for byte in text.data[start:end])
+        spans.append(Span(start, end, b"0" + blank[1:]))
+    return applied(text.data, set(spans))
+
+
+def _compiled(text: bytes, file: str) -> bytes:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        return marshal.dumps(compile(text.decode(), file, "exec", flags, True, optimize=0))

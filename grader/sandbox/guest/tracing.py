@@ -1,0 +1,99 @@
+"""Follows one call line by line, to show the student what happened."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+from .stepping import OutOfSteps
+
+_MOST_STEPS = 300
+_MOST_CALLS = 200
+_MOST_FOLLOWED = 200_000
+_LONGEST_VALUE = 600
+_MOST_ITEMS = 200
+_IS_GENERATOR = 0x20
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+class Tracer:
+    """Its `report` has the form of the judge's `_Report`."""
+
+    def __init__(self, files: Collection[str]) -> None:
+        self._files = files
+        self._calls: list[dict[str, Any]] = []
+        self._steps: list[dict[str, Any]] = []
+        self._ran: set[tuple[str, int]] = set()
+        self._depth = 0
+        self._followed = 0
+
+    def report(self) -> dict[str, Any]:
+        is_cut_short = len(self._steps) >= _MOST_STEPS or len(self._calls) >= _MOST_CALLS
+        ran = sorted(self._ran) if self._followed <= _MOST_FOLLOWED else None
+        return {"calls": self._calls, "steps": self._steps, "ran": ran, "is_cut": is_cut_short}
+
+    def on_call(self, frame: FrameType, event: str, value: Any) -> Callable[..., Any] | None:
+        code = frame.f_code
+        if code.co_filename not in self._files or code.co_name == "<module>":
+            return None
+        is_minor = code.co_name.startswith("<") or code.co_flags & _IS_GENERATOR
+        if is_minor or len(self._calls) >= _MOST_CALLS:
+            return self._only_note
+        return self._follow(frame)
+
+    def _only_note(self, frame: FrameType, event: str, value: Any) -> Callable[..., Any]:
+        self._ran.add((frame.f_code.co_filename, frame.f_lineno))
+        self._followed += 1
+        if self._followed > _MOST_FOLLOWED:
+            raise OutOfSteps
+        return self._only_note
+
+    def _follow(self, frame: FrameType) -> Callable[..., Any]:
+        code = frame.f_code
+        given = [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
+        call = {"name": code.co_name, "depth": self._depth, "arguments": list(map(_shown, given))}
+        position = len(self._calls)
+        self._calls.append(call)
+        self._depth += 1
+        known = _variables(frame)
+        step: dict[str, Any] = {}
+        last_event = ""
+
+        def follow(frame: FrameType, event: str, value: Any) -> Callable[..., Any]:
+            nonlocal known, step, last_event
+            self._only_note(frame, event, value)
+            if step and event != "exception":
+                now = _variables(frame)
+                step["changes"] = {name: now[name] for name in now if known.get(name) != now[name]}
+                known, step = now, {}
+            if event == "line" and len(self._steps) < _MOST_STEPS:
+                step = {"file": code.co_filename, "line": frame.f_lineno, "call": position}
+                self._steps.append(step)
+            if event == "return":
+                self._depth -= 1
+                if last_event != "exception":
+                    call.update(result=_shown(value), afterwards=list(map(_shown, given)))
+            last_event = event
+            return follow
+
+        return follow
+
+
+def _variables(frame: FrameType) -> dict[str, str]:
+    return {
+        name: _shown(value)
+        for name, value in frame.f_locals.items()
+        if not isinstance(value, FunctionType | ModuleType)
+    }
+
+
+def _shown(value: Any) -> str:
+    try:
+        if isinstance(value, list | tuple | str) and len(value) > _MOST_ITEMS:
+            return f"{repr(value[:_MOST_ITEMS])[:_LONGEST_VALUE]}..."
+        text = _ADDRESS.sub("", repr(value))
+    except Exception:
+        return f"<{type(value).__name__}>"
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."

@@ -1,0 +1,109 @@
+"""Looks for a small fix to each stored submission that fails, and stores what it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from grader.analysis.edits.borrowing import donors_in
+from grader.course import Lab
+from grader.errors import UserError
+from grader.execution.pool import Files, Job, available_cores, judge_all
+from grader.gradebook.book import Book
+from grader.judge.answer_key import AnswerKey
+from grader.judge.examples import examples, reference_example
+from grader.judge.judge import Judge
+from grader.judge.pointing.diagnosing import Help, diagnose
+from grader.model import LabBundle, Report, Run, digest, from_json
+
+from .further_inputs import further_tests
+from .prepare import read_bundle, secrets_of
+from .stored import open_book
+
+_MOST_DONORS = 1000
+_VOTERS = 20
+
+
+@dataclass(frozen=True)
+class _Task:
+    help: Help
+    passed: Mapping[str, Mapping[str, bool]]
+    """How each test went, by the digest of a work's files."""
+
+    def __call__(self, judge: Judge, files: Files) -> Run:
+        return Run(diagnosis=diagnose(judge, files, self.passed[digest(files)], self.help))
+
+
+def diagnose_class(
+    lab: Lab,
+    jobs: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    warn: Callable[[str], None] = lambda message: None,
+) -> Report:
+    """What has been diagnosed already isn't searched again. No outcome changes."""
+    jobs = jobs or available_cores()
+    with open_book(lab) as book:
+        runs = _current_runs(book)
+        failing = [work for work, run in runs.items() if _fails(run) and run.diagnosis is None]
+        if failing:
+            job = _job(book, runs, failing, jobs)
+            done = 0
+
+            def deliver(found: list[tuple[str, Run]]) -> None:
+                nonlocal done
+                for error in {run.error for _, run in found if run.error}:
+                    warn(f"A submission could not be diagnosed. {error}")
+                # A run is never altered, so each is stored again with what was found.
+                kept = [
+                    (w, replace(runs[w], diagnosis=r.diagnosis)) for w, r in found if not r.error
+                ]
+                book.store.put_runs(lab.name, book.exam or "", kept)
+                done += len(found)
+                progress(done, len(failing))
+
+            judge_all(job, failing, book.store.files, deliver, jobs)
+    with open_book(lab) as book:
+        return book.report()
+
+
+def _current_runs(book: Book) -> dict[str, Run]:
+    rows = {work: book.best_run(work) for work in book.works()}
+    if any(row and row.exam != book.exam for row in rows.values()):
+        name = book.lab.name
+        raise UserError(f"{name} has changed since it was graded. First run: grader grade {name}")
+    return {work: book.store.run(row) for work, row in rows.items() if row and not row.failed}
+
+
+def _fails(run: Run) -> bool:
+    return any(outcome.failure for outcome in run.outcomes.values())
+
+
+def _job(book: Book, runs: dict[str, Run], failing: list[str], jobs: int) -> Job:
+    bundle = read_bundle(book.lab)
+    key = from_json(book.store.answers(book.exam or "") or "{}", AnswerKey)
+    job = Job(bundle, key, secrets_of(book.lab))
+    passing = [
+        work for work in sorted(runs) if not _fails(runs[work]) and not _stood_in(runs[work])
+    ]
+    right = [book.store.files(work) for work in passing[:_MOST_DONORS]]
+    help = Help(further_tests(job, right[:_VOTERS], jobs), donors_in(_code(bundle, right)))
+    passed = {
+        digest(book.store.files(work)): {
+            test: outcome.word == "passed" for test, outcome in runs[work].outcomes.items()
+        }
+        for work in failing
+    }
+    return Job(bundle, key, job.secrets, task=_Task(help, passed))
+
+
+def _stood_in(run: Run) -> bool:
+    return any(outcome.stood_in for outcome in run.outcomes.values())
+
+
+def _code(bundle: LabBundle, right: list[dict[str, bytes]]) -> list[bytes]:
+    staffs = [each.files for each in [reference_example(bundle), *examples(bundle, "solutions")]]
+    return [
+        files[name] for files in [*staffs, *right] for name in bundle.graded_files if name in files
+    ]

@@ -1,0 +1,135 @@
+"""Inputs beyond a lab's own, on which a fix must agree with the reference.
+
+They keep whatever the lab's inputs all have in common, since the handout may promise it.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, zip_longest
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.execution.pool import Job, judge_each
+from grader.judge.answer_key import Answer, KeyEntry
+from grader.judge.kinds.calls.evaluation import expression
+from grader.model import Test
+
+from .authoring.input_search import answerable, neighbours, with_short_limits
+
+_MOST_FOR_A_FUNCTION = 40
+_LEAST_VOTERS = 5
+_LEAST_AGREEING = 0.85
+_PROMISES: tuple[Callable[[Any], bool], ...] = (
+    lambda value: len(value) > 0,
+    lambda value: list(value) == sorted(value),
+    lambda value: len(set(value)) == len(value),
+    lambda value: all(item >= 0 for item in value),
+    lambda value: value == value.lower(),
+    lambda value: value == value.strip(),
+)
+
+
+def further_tests(job: Job, right: Sequence[Mapping[str, bytes]], jobs: int) -> dict[str, KeyEntry]:
+    """By function. An input counts only if nearly all `right` solutions agree on it."""
+    by_function: dict[str, list[KeyEntry]] = {}
+    for entry in job.key.entries:
+        if len(entry.answers) == 1 and not (entry.only_reads or entry.answers[0].pictures):
+            by_function.setdefault(expression(entry.answers[0].call).function, []).append(entry)
+    calls = [call for entries in by_function.values() for call in _calls_like(entries)]
+    answers, _ = answerable(job.bundle, calls, job.secrets) if calls else ([], None)
+    tests = []
+    for answer in answers:
+        like = by_function[expression(answer.call).function][0]
+        if not answer.raised:
+            tests.append(_test(answer.call, like, [answer]))
+    found: dict[str, KeyEntry] = {}
+    for test in _agreed_on(tests, job, right, jobs):
+        function = expression(test.answers[0].call).function
+        found.setdefault(function, _test(function, test, [])).answers += test.answers
+    return found
+
+
+def _test(name: str, like: KeyEntry, answers: list[Answer]) -> KeyEntry:
+    test = Test(f"further {name}", name, like.test.check, hidden=True)
+    return KeyEntry(test, like.seconds, answers, like.compare)
+
+
+def _agreed_on(
+    tests: list[KeyEntry], job: Job, right: Sequence[Mapping[str, bytes]], jobs: int
+) -> list[KeyEntry]:
+    if len(right) < _LEAST_VOTERS or not tests:
+        return tests
+    voting = Job(with_short_limits(job.bundle), replace(job.key, entries=tests), job.secrets)
+    runs = judge_each(voting, {str(at): files for at, files in enumerate(right)}, jobs).values()
+    graded = [run.outcomes for run in runs if not run.error]
+    return [
+        test
+        for test in tests
+        if sum(not each[test.test.id].failure for each in graded) >= _LEAST_AGREEING * len(graded)
+    ]
+
+
+def _calls_like(entries: list[KeyEntry]) -> list[str]:
+    calls = [entry.answers[0].call for entry in entries]
+    nodes = [node for call in calls if isinstance(node := _parsed(call), ast.Call)]
+    nodes = [node for node in nodes if len(node.args) == len(nodes[0].args)]
+    in_turn = zip_longest(*(_varied(node, nodes) for node in nodes))
+    new = dict.fromkeys(call for each in in_turn for call in each if call and call not in calls)
+    return list(islice(new, _MOST_FOR_A_FUNCTION))
+
+
+def _parsed(call: str) -> ast.expr | None:
+    try:
+        return ast.parse(call, mode="eval").body
+    except SyntaxError:
+        return None
+
+
+def _varied(call: ast.Call, fellows: list[ast.Call]) -> Iterator[str]:
+    """With one argument changed a little, or taken from another of the lab's calls."""
+    streams = []
+    columns = [_literals([fellow.args[at] for fellow in fellows]) for at in range(len(call.args))]
+    for at, seen in enumerate(columns):
+        for own in _literals([call.args[at]]):
+            others = [*neighbours(own), *seen]
+            fitting = [value for value in others if value != own and _is_like(value, seen)]
+            streams.append([_with_argument(call, at, value) for value in fitting])
+    for each in zip_longest(*streams):
+        yield from filter(None, each)
+
+
+def _literals(nodes: list[ast.expr]) -> list[Any]:
+    values = []
+    for node in nodes:
+        with suppress(ValueError, TypeError):
+            values.append(ast.literal_eval(node))
+    return values
+
+
+def _with_argument(call: ast.Call, at: int, value: Any) -> str:
+    # A name is unparsed as it stands, so it can carry any text.
+    args = [*call.args[:at], ast.Name(repr(value)), *call.args[at + 1 :]]
+    return ast.unparse(ast.Call(call.func, args, call.keywords))
+
+
+def _is_like(value: Any, seen: list[Any]) -> bool:
+    if isinstance(value, int | float) and all(isinstance(each, int | float) for each in seen):
+        return bool(min(seen) <= value <= max(seen) + 1)
+    if isinstance(value, str) and value not in seen:  # A word may have to be one of a few.
+        return all(_holds(promise, value) for promise in _kept_by(seen)) and len(set(seen)) > 2
+    return all(_holds(promise, value) for promise in _kept_by(seen))
+
+
+def _kept_by(seen: list[Any]) -> list[Callable[[Any], bool]]:
+    return [promise for promise in _PROMISES if all(_holds(promise, each) for each in seen)]
+
+
+def _holds(promise: Callable[[Any], bool], value: Any) -> bool:
+    try:
+        return promise(value)
+    except (TypeError, AttributeError):
+        return False
