@@ -51,7 +51,7 @@ rubric:
     bonus: true
     all_or_nothing: true
     tests: [test_queens.py::test_any_size]
-    hint: Use len(chess_board) wherever you wrote 8.
+    hint: Take the size from len(chess_board), in both functions. Sizes 2 and 3 have no solution.
   - name: findings
     points: 1
     bonus: true

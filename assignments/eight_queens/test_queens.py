@@ -37,6 +37,11 @@ def check(student, reference, rows, size=8, solvable=True):
                 "Your solution moved the queen that was given at the mark.",
                 picture=picture(queens, size, focus=lost),
             )
+    marks = {repr(square) for row in board for square in row} - {"0", "'Q'"}
+    if solvable and not boards and marks:
+        fail(f'Your code puts {min(marks)} on the board. A queen is "Q", and an empty square is 0.')
+    if solvable and not boards and full_boards(call.output.replace("1", "Q"), size):
+        fail('Your boards show a queen as 1. Mark it with "Q".')
     if solvable and not boards:
         fail("There is a solution from this board, but none was printed, returned or left on it.",
              picture=picture(given, size))  # fmt: skip

@@ -24,6 +24,17 @@ def replay(function, k, src, dest, temp):
         (line, re.findall(r"\d{1,9}", line)) for line in observe(function, k, src, dest, temp).lines
     ]
     moves = [(line, *map(int, numbers[-3:])) for line, numbers in numbered if len(numbers) >= 3]
+    with_two = [line for line, numbers in numbered if len(numbers) == 2]
+    if with_two and not moves:
+        fail(
+            "This line has two numbers, and a move needs three: the disc, and then the two pegs.",
+            actual=with_two[0],
+        )
+    if not moves and numbered:
+        fail(
+            "No line has the three numbers of a move: the disc, and then the two pegs.",
+            actual=numbered[0][0],
+        )
     if not moves:
         fail("No move was printed. Print a line for each, with the disc and the two pegs.")
     for count, (line, disc, source, target) in enumerate(moves, 1):

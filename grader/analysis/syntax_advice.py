@@ -2,56 +2,24 @@
 
 from __future__ import annotations
 
+import ast
+import keyword
 import re
+import warnings
+from itertools import islice
+
+from .syntax_patterns import BY_LINE, BY_MESSAGE, HEADER
 
 _LONGEST_LINE = 500
 _NEARBY_LINES = 4
-_STRING_OR_COMMENT = r"\"[^\"]*\"|'[^']*'|#.*"
-
-# Patterns for the line's own text. They are tried first: Python calls most of these
-# "invalid syntax", or guesses wrongly.
-_BY_LINE = {
-    r"[“”‘’]": (
-        "This line has curly quotes, which word processors put in. Retype them as straight quotes."
-    ),
-    r"[\xa0\u2007\u202f]": (
-        "This line has a no-break space, which comes from pasting. Retype its spaces."
-    ),
-    r"[\u200b-\u200f\ufeff]": (
-        "This line has an invisible character, which comes from pasting. Retype the line."
-    ),
-    r"[–—−]": "This line has a long dash, which word processors put in. Retype it as a minus sign.",
-    r"(^|:)\s*print\s+[^\s(=]": "This is Python 2. In Python 3, print needs brackets: print(...).",
-    r"^\s*(except\s+[\w.]+\s*,\s*\w+\s*:|raise\s+\w+\s*,)|<>|`": (
-        "This is Python 2, and the lab runs on Python 3."
-    ),
-    r"^\s*else\s+if\b": "Python spells 'else if' as elif.",
-    r"^\s*>>>": "The >>> comes from Python's interactive prompt, and doesn't belong in a file.",
+_MOST_GAPS = 12
+_OPENINGS = {
+    "elif": "if 0: pass\n",
+    "else": "if 0: pass\n",
+    "except": "try: pass\n",
+    "finally": "try: pass\n",
 }
-
-# Patterns for Python's message. Their groups fill the sentence.
-_BY_MESSAGE = {
-    r"expected ':'": "A colon (:) is missing at the end of this line.",
-    r"expected an indented block": (
-        "The line before this one ends with a colon, so this one must be indented."
-    ),
-    r"unexpected indent": (
-        "This line is indented further than the one before it, with no reason to be."
-    ),
-    r"unindent does not match": "This line's indentation doesn't line up with any line above it.",
-    r"'(.)' was never closed": "The {0} opened on this line is never closed.",
-    r"unmatched '(.)'": "The {0} on this line closes nothing.",
-    r"closing parenthesis '(.)' does not match .*'(.)'": (
-        "The {0} on this line doesn't match the {1} before it."
-    ),
-    r"unterminated .*string": "A string starts on this line and has no closing quote.",
-    r"Maybe you meant '=='": "To compare two values, write ==. A single = assigns.",
-    r"'(return|yield)' outside function": (
-        "This {0} is outside any function. Indent it to put it in one."
-    ),
-    r"'(break|continue)'.* loop": "This {0} is not inside a loop.",
-    r"forgot a comma": "A comma or an operator seems to be missing.",
-}
+_STRING_OR_COMMENT = r"\"[^\"]*(?:\"|$)|'[^']*(?:'|$)|#.*"
 
 
 def cause_of(error: SyntaxError, lines: list[str], number: int) -> str:
@@ -60,17 +28,93 @@ def cause_of(error: SyntaxError, lines: list[str], number: int) -> str:
     if _mixes_tabs_and_spaces(error, lines, number):
         return "The indentation here mixes tabs and spaces. Use only spaces."
     code = re.sub(_STRING_OR_COMMENT, "0", line)
-    for pattern, sentence in _BY_LINE.items():
-        if re.search(pattern, code):
-            return sentence
-    if "expected an indented block" in error.msg and line.rstrip().endswith(":"):
+    is_about_layout = isinstance(error, IndentationError) or "never closed" in error.msg
+    is_sound = _compiles_alone(code) or _is_only_a_piece(code)
+    for pattern, sentence in () if is_sound else BY_LINE.items():
+        if found := re.search(pattern, code):
+            return sentence.format(*found.groups(), lower=(found[found.lastindex or 0]).lower())
+    if "expected an indented block" in error.msg and code.rstrip().endswith(":"):
         return "This line ends with a colon, so an indented line must follow it."
-    for pattern, sentence in _BY_MESSAGE.items():
+    if not is_about_layout and (tried := _by_trial(code.rstrip())):
+        return tried
+    for pattern, sentence in BY_MESSAGE.items():
         if found := re.search(pattern, error.msg):
             return sentence.format(*found.groups())
+    if seen := _by_its_look(code.rstrip()):
+        return seen
     # A line number in the message counts from the piece that was parsed, and would mislead.
     message = re.sub(r" [(]?(detected at|on) line .*", "", error.msg)
     return f"Python says: {message.rstrip('.')}."
+
+
+def _compiles_alone(code: str) -> bool:
+    """As a statement, or as the head of one."""
+    code = code.strip()
+    opening = _OPENINGS.get(re.split(r"\W", code)[0], "")
+    body = " pass" if code.endswith(":") else ""
+    ending = "\nfinally: pass" if code.startswith("try") else ""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(f"{opening}{code}{body}{ending}")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def _is_only_a_piece(code: str) -> bool:
+    """Of something in brackets that runs over several lines."""
+    return code.rstrip().endswith(",") and _compiles_alone(f"_({code})")
+
+
+def _by_trial(code: str) -> str:
+    """Advice that has been followed, on this line, and found to work."""
+    if _compiles_alone(code):
+        return ""
+    compared = re.sub(r"(?<![=!<>:+*/%-])=(?!=)", "==", code)
+    is_a_condition = re.match(r"\s*(if|elif|while)\b", code) and compared != code
+    if is_a_condition and any(_compiles_alone(compared + ending) for ending in ("", ":")):
+        return "To compare two values, write ==. A single = assigns."
+    if re.match(HEADER, code):
+        if _compiles_alone(f"{code}:"):
+            return "A colon (:) is missing at the end of this line."
+        if code.endswith(";") and _compiles_alone(f"{code[:-1]}:"):
+            return "This line must end with a colon (:), and not with a semicolon."
+        for gap in islice(re.finditer(r"(?<=[\w)\]])\s+(?=\w)|(?<=\))(?=\w)", code), _MOST_GAPS):
+            if _compiles_alone(f"{code[: gap.start()]}: {_as_python_3(code[gap.end() :])}"):
+                return "A colon (:) is missing before the statement that this line is to run."
+    if code.endswith((":", ".")) and _compiles_alone(code[:-1]):
+        return f"Remove the '{code[-1]}' at the end of this line."
+    assigned = re.match(r"\s*(\w+)\s*[-+*]?=(?!=)", code)
+    if assigned and keyword.iskeyword(assigned[1]):
+        return f"{assigned[1]} is one of Python's own words. Give the variable another name."
+    return ""
+
+
+def _as_python_3(statement: str) -> str:
+    return re.sub(r"^print\s+(.*?);?$", r"print(\1)", statement)
+
+
+def _by_its_look(code: str) -> str:
+    """For when Python says only "invalid syntax", and no simple change helps."""
+    clause = re.match(r"\s*(elif|else|except|finally)\b", code)
+    if clause and _compiles_alone(code):
+        opener = "an if" if clause[1].startswith("el") else "a try"
+        return (
+            f"This {clause[1]} must come straight after the block of {opener}, "
+            "and be indented just as far as that is."
+        )
+    if unfinished := re.search(r"(==|[-+*/%<>=]|\band|\bor)\s*(?:[):]|$)", code):
+        return f"Something is missing after the {unfinished[1]} on this line."
+    if re.search(r":\s*(if|for|while)\b", code):
+        return "After the colon, start a new, indented line for the next if or loop."
+    for pair in re.finditer(r"(?<![\w.])(?=([\w.]+)\s+(\w+))", code):
+        if not any(keyword.iskeyword(word) or word in ("0", "print") for word in pair.groups()):
+            return (
+                f"Nothing joins {pair[1]} and {pair[2]}. Put an operator, a comma or brackets "
+                "there; or if this line is a note, start it with #."
+            )
+    return ""
 
 
 def _mixes_tabs_and_spaces(error: SyntaxError, lines: list[str], number: int) -> bool:

@@ -22,6 +22,7 @@ COMMANDS_BY_USER = {
     "For TAs": (
         "settle",
         "groups",
+        "diagnose",
         "mark",
         "adjust",
         "comment",

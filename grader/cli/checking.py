@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -16,6 +16,7 @@ from .common import (
     EXISTING,
     ExitCode,
     course_option,
+    deliver,
     find_course,
     format_option,
     say,
@@ -34,20 +35,36 @@ if TYPE_CHECKING:
 @click.argument("path", type=EXISTING, required=False)
 @click.option("--part", help="Check only this part.")
 @click.option("--watch", is_flag=True, help="Check again whenever you save.")
+@click.option(
+    "--html",
+    "page",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE]",
+    help="Also write a page on which to step through a failing call.",
+)
 @format_option
 @course_option
 def check(
+    *,
     lab_name: str | None,
     path: Path | None,
     part: str | None,
     watch: bool,
+    page: str | None,
     form: str,
     root: Path | None,
 ) -> int:
     """Run the public tests on your own work. Stores nothing."""
     from grader.workflows.check import checker, find_work
 
+    if page and not page.lower().endswith((".html", ".htm")):  # It may be the student's own file.
+        raise UserError(
+            f"--html takes the name of the page to write, and {page} doesn't end in .html. "
+            "Put --html last, or give it a name such as check.html."
+        )
     lab, path = find_work(find_course(root, or_bundled=True), lab_name, path)
+    view = _View(lab, form, None if page is None else Path(page or f"{lab.name}-check.html"))
     with ExitStack() as stack:  # The checker starts under the progress bar, and outlives it.
         with progress_bar(f"Checking {lab.name}"):
             home = stack.enter_context(checker(lab))
@@ -56,13 +73,19 @@ def check(
                 import grader.reports.scorecard  # noqa: F401
             checked = None if watch else home.check(path, part)
         if checked is None:
-            _watch(home, lab, path, part, form)
+            _watch(home, path, part, view)
             return ExitCode.INTERRUPTED
-        _show(lab, checked, form)
+        _show(home, checked, view)
         return ExitCode.NEEDS_FIXING if checked.needs_fixing else ExitCode.OK
 
 
-def _watch(home: Checker, lab: Lab, path: Path, part: str | None, form: str) -> None:
+class _View(NamedTuple):
+    lab: Lab
+    form: str
+    page: Path | None
+
+
+def _watch(home: Checker, path: Path, part: str | None, view: _View) -> None:
     """Returns on Ctrl-C."""
     from grader.workflows.watch import each_save
 
@@ -70,32 +93,43 @@ def _watch(home: Checker, lab: Lab, path: Path, part: str | None, form: str) -> 
         for _ in each_save(path):
             click.clear()
             try:
-                with progress_bar(f"Checking {lab.name}"):
+                with progress_bar(f"Checking {view.lab.name}"):
                     checked = home.check(path, part)
-                _show(lab, checked, form)
+                _show(home, checked, view)
             except UserError as error:  # Some editors remove a file for a moment while saving it.
                 warn(str(error))
             warn("Watching for changes. Press Ctrl-C to stop.")
 
 
-def _show(lab: Lab, checked: Checked, form: str) -> None:
-    if form == "json":
-        _show_json(lab, checked)
-    else:
-        _show_text(lab, checked)
-    sys.stdout.flush()
-
-
-def _show_json(lab: Lab, checked: Checked) -> None:
+def _show(home: Checker, checked: Checked, view: _View) -> None:
     from grader.model import Report
-    from grader.reports.as_json import render_json
+    from grader.reports.feedback import card_for_student
 
+    if view.form == "text":
+        _show_scorecard(view.lab, checked)
+        sys.stdout.flush()
     card = checked.scorecard
-    report = Report(lab.name, lab.title, card.max_score, [card])
-    sys.stdout.writelines(render_json(report, hidden_tests=checked.hidden_tests))
+    if not all(part.passed for part in card.parts if part.tests):
+        with progress_bar("Looking for the mistake"):
+            card.diagnosis = home.diagnose(checked)
+        card.diagnosis = card_for_student(card).diagnosis
+    report = Report(view.lab.name, view.lab.title, card.max_score, [card], for_students=True)
+    if view.form == "json":
+        from grader.reports.as_json import render_json
+
+        sys.stdout.writelines(render_json(report, hidden_tests=checked.hidden_tests))
+    elif card.diagnosis:
+        from grader.reports.diagnosis import print_diagnosis
+
+        print_diagnosis(terminal(), card.diagnosis)
+    sys.stdout.flush()
+    if view.page:
+        from grader.reports.pages import student_page
+
+        deliver([("", student_page(report, card, checked.files, at_home=True))], view.page, "")
 
 
-def _show_text(lab: Lab, checked: Checked) -> None:
+def _show_scorecard(lab: Lab, checked: Checked) -> None:
     from grader.reports.scorecard import print_scorecard
 
     print_scorecard(terminal(), checked.scorecard, lab.title, at_home=True)

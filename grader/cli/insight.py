@@ -1,11 +1,15 @@
-"""groups and similar."""
+"""groups, diagnose and similar."""
 
 from __future__ import annotations
 
+import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
+
+from grader.formats.text import plural
 
 from .common import (
     ANY_PATH,
@@ -14,9 +18,11 @@ from .common import (
     deliver,
     find_course,
     format_option,
+    jobs_option,
     say,
     terminal,
 )
+from .progress import progress_bar
 
 
 @click.command()
@@ -43,6 +49,34 @@ def groups(lab_name: str, top: int, form: str, root: Path | None) -> None:
         say(f"\nAnswer a whole group: grader comment {lab_name} {examples[0].group.id} TEXT")
     else:
         say("Nobody fails a test.")
+
+
+@click.command()
+@click.argument("lab_name", metavar="LAB")
+@jobs_option
+@format_option
+@course_option
+def diagnose(lab_name: str, jobs: int | None, form: str, root: Path | None) -> None:
+    """Find a small fix for each failing submission. Changes no grade."""
+    from grader.reports.as_json import render_json
+    from grader.reports.insights import print_fixes
+    from grader.workflows.diagnose import diagnose_class
+
+    lab = find_course(root).lab(lab_name)
+    with progress_bar("Diagnosing") as progress:
+        report = diagnose_class(lab, jobs, partial(progress.stage, "Diagnosing"), progress.warn)
+    if form == "json":
+        sys.stdout.writelines(render_json(report))
+        return
+    searched = [card for card in report.scorecards if card.diagnosis]
+    mended = [card for card in searched if card.diagnosis and card.diagnosis.fixes]
+    if not searched:
+        say("Nobody fails a test.")
+        return
+    say(f"Found a small fix for {len(mended)} of {plural(len(searched), 'failing student')}.")
+    print_fixes(terminal(), report)
+    example = (mended or searched)[0].student.id
+    say(f"\nSee one: grader report {lab.name} {shlex.quote(example)}")
 
 
 @click.command()

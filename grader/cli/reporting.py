@@ -167,22 +167,25 @@ def _report_term(course: Course, request: Request) -> None:
 
 
 def _show_each(selected: Report) -> None:
+    from grader.reports.diagnosis import print_diagnosis
     from grader.reports.scorecard import print_scorecard
 
     console = terminal()
     for card in selected.scorecards:
         print_scorecard(console, card, selected.title)
+        print_diagnosis(console, card.diagnosis)
 
 
 def _show_class(book: Book, selected: Report) -> None:
     from grader.reports.class_table import print_class
-    from grader.reports.insights import print_groups, print_rates
+    from grader.reports.insights import print_fixes, print_groups, print_rates
     from grader.workflows.groups import groups_for_summary
 
     console = terminal()
     print_class(console, selected)
     print_rates(console, selected)
     print_groups(console, groups_for_summary(book, selected))
+    print_fixes(console, selected)
 
 
 @click.command()

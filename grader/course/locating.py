@@ -13,7 +13,9 @@ from pathlib import Path
 from grader.errors import UserError
 from grader.formats.text import decode_text
 
-CONFIG_KEYS = ("course", "timezone", "roster", "limits", "late", "attempt", "slip_days", "term")
+from .policy import POLICY_KEYS
+
+CONFIG_KEYS = ("course", "timezone", "roster", *POLICY_KEYS, "slip_days", "term")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LIKE_CONFIG = re.compile(r"config\.ya?ml(\.txt)?", re.IGNORECASE)
 _LIKE_ASSIGNMENTS = re.compile(r"as+ign.*|labs?", re.IGNORECASE)

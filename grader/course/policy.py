@@ -13,7 +13,7 @@ from grader.model import Lateness, LateStep, Limits
 
 from .yaml_nodes import Keys, Node
 
-POLICY_KEYS = ("limits", "late", "attempt")
+POLICY_KEYS = ("limits", "late", "attempt", "point_at_bugs")
 ATTEMPT_RULES = ("latest", "first", "best", "latest_on_time")
 _LEAST_SIZES = {"memory_mb": 16, "output_kb": 1}
 _MOST_SIZE = 65_536
@@ -26,6 +26,7 @@ class Policy:
     limits: Limits = field(default_factory=Limits)
     late: Lateness = field(default_factory=Lateness)
     attempt: str = "latest"
+    point_at_bugs: bool = True
 
 
 def read_policy(keys: Keys, inherited: Policy) -> Policy:
@@ -40,7 +41,10 @@ def read_policy(keys: Keys, inherited: Policy) -> Policy:
     attempt = inherited.attempt
     if "attempt" in keys:
         attempt = keys["attempt"].choice(ATTEMPT_RULES)
-    return Policy(limits, late, attempt)
+    point_at_bugs = inherited.point_at_bugs
+    if "point_at_bugs" in keys:
+        point_at_bugs = keys["point_at_bugs"].flag()
+    return Policy(limits, late, attempt, point_at_bugs)
 
 
 def _limit(key: str, node: Node) -> float:

@@ -8,6 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from grader.course import Lab
 from grader.model import Report, Scorecard, SlipDays, Student
 from grader.model.decisions import (
@@ -320,6 +322,8 @@ class Book:
         card.notes += run.notes
         card.protections = run.protections
         card.diagnosis = run.diagnosis
+        if run.diagnosis and not self.lab.policy.point_at_bugs:
+            card.diagnosis = replace(run.diagnosis, is_only_for_staff=True)
         if row.failed:
             card.status = "grader_error"
             card.flags.append(run.error)
@@ -328,7 +332,7 @@ class Book:
         outcomes = run.outcomes
         if settled := in_force(self.decisions_on(card.student.id), SettledDispute).get(row.work):
             outcomes = with_verdict(outcomes, settled)
-        card.parts = self.scorer(row.exam).parts(outcomes)
+        card.parts = self.scorer(row.exam).parts(outcomes, run.shapes)
         if card.stale and (retries := self._current_runs(row.work)):
             error = self.store.run(retries[-1]).error
             card.flags.append(f"The regrade failed, so the earlier result stands. {error}")

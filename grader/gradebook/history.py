@@ -83,6 +83,8 @@ def _attempt_events(book: Book, who: str, attempt: Attempt, number: int) -> Iter
     ]
     for work in dict.fromkeys([unsettled.work, *repairs]):
         for row in book.runs.get(work, []):
+            if book.store.run(row).diagnosis:  # An earlier run, stored again with that.
+                continue
             # The same files may have been run earlier, for someone else.
             at = max(datetime.fromisoformat(row.at), attempt.taken)
             yield Event(at, "run", f"Attempt {number}: {_describe_run(book, row)}")

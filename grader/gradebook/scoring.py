@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 
 from msgspec.structs import replace
@@ -55,11 +55,14 @@ class Scorer:
                 return old.checks
         return ()
 
-    def parts(self, outcomes: Mapping[str, Outcome]) -> list[PartResult]:
+    def parts(
+        self, outcomes: Mapping[str, Outcome], shapes: Collection[int] = ()
+    ) -> list[PartResult]:
         """Tests without an outcome are left out, as hidden ones are at home."""
         results = [self._part(part, outcomes) for part in self._lab.parts]
         for mistake in self._plan.mistakes:
-            _recognise(mistake, results)
+            is_in_code = bool(mistake.shapes) and all(shape in shapes for shape in mistake.shapes)
+            _recognise(mistake, results, is_in_code)
         return results
 
     def _part(self, part: Part, outcomes: Mapping[str, Outcome]) -> PartResult:
@@ -99,15 +102,16 @@ def unscored(part: Part) -> PartResult:
     )
 
 
-def _recognise(mistake: Mistake, parts: list[PartResult]) -> None:
-    """Name the mistake on each part that fails just as it does, and has no other named yet."""
+def _recognise(mistake: Mistake, parts: list[PartResult], is_in_code: bool) -> None:
+    """Name the mistake on each part that fails just as it does, and has no likelier one named."""
     is_made = False
     for part in parts:
         signatures = [mistake.signatures.get(result.test.id, "") for result in part.tests]
         if not any(signatures):
             continue
         if signatures == [result.outcome.signature for result in part.tests]:
-            part.mistake = part.mistake or mistake
+            if part.mistake is None or is_in_code > part.is_mistake_in_code:
+                part.mistake, part.is_mistake_in_code = mistake, is_in_code
             is_made = True
         elif not is_made:
             # The first part that it fails is the mistake itself. Without that, its knock-on

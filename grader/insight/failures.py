@@ -18,7 +18,7 @@ FilesOf = Callable[[Scorecard], Mapping[str, bytes]]
 
 @dataclass
 class Group:
-    """Students with the same result on every test of one part."""
+    """Students with the same result on every test of one part, and if diagnosed, the same fix."""
 
     id: str
     """Made from the failures, so that it stays the same as members come and go."""
@@ -27,7 +27,15 @@ class Group:
     """Smallest input first."""
     tests: int
     mistake: Mistake | None
+    fix: str = ""
+    """Its summary."""
+    is_mistake_in_code: bool = True
+    """Of every member."""
     members: list[Scorecard] = field(default_factory=list)
+
+    @property
+    def mistake_label(self) -> str:
+        return "Known mistake:" if self.is_mistake_in_code else "Results like a known mistake's:"
 
     def typical(self, files_of: FilesOf) -> Scorecard:
         """The member whose code is of middling length, among a sample."""
@@ -56,7 +64,8 @@ def failure_groups(report: Report) -> list[Group]:
             if not failed:
                 continue
             signatures = [(result.test.id, result.outcome.signature) for result in failed]
-            key = (part.name, *signatures)
+            fix = _summary_of_fixes(card, {result.test.id for result in failed})
+            key = (part.name, *signatures, fix) if fix else (part.name, *signatures)
             if key not in groups:
                 groups[key] = Group(
                     id=GROUP_PREFIX + digest(key)[:_ID_DIGITS],
@@ -64,6 +73,13 @@ def failure_groups(report: Report) -> list[Group]:
                     failed=sorted(failed, key=lambda result: result.size),
                     tests=len(part.tests),
                     mistake=part.mistake,
+                    fix=fix,
                 )
             groups[key].members.append(card)
+            groups[key].is_mistake_in_code &= part.is_mistake_in_code
     return sorted(groups.values(), key=lambda group: -len(group.members))
+
+
+def _summary_of_fixes(card: Scorecard, failed: set[str]) -> str:
+    fixes = card.diagnosis.fixes if card.diagnosis else ()
+    return ", and ".join(fix.summary for fix in fixes if failed.intersection(fix.tests))

@@ -9,6 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.analysis.scopes import Definition, is_main_guard
+from grader.analysis.shapes import Shapes, shapes_of
+from grader.analysis.source import SourceFile
 from grader.model import LabBundle, Mistake, Run
 
 from .answer_key import solution_files
@@ -25,11 +27,16 @@ class Example(Struct, frozen=True):
     files: dict[str, bytes]
     hint: str = ""
 
-    def as_mistake(self, run: Run) -> Mistake:
+    def as_mistake(self, run: Run, bundle: LabBundle) -> Mistake:
         signatures = {
             test: outcome.signature for test, outcome in run.outcomes.items() if outcome.signature
         }
-        return Mistake(self.name, self.hint, signatures)
+        own, right = (_shapes(files, bundle) for files in (self.files, solution_files(bundle)))
+        return Mistake(self.name, self.hint, signatures, shapes=own.beyond(right))
+
+
+def _shapes(files: dict[str, bytes], bundle: LabBundle) -> Shapes:
+    return shapes_of(SourceFile(name, files.get(name, b"")).tree for name in bundle.code_files)
 
 
 def examples(bundle: LabBundle, folder: str) -> list[Example]:

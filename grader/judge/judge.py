@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.analysis.shapes import shapes_of
 from grader.analysis.source import Source
 from grader.formats.cells import place_in_cell
 from grader.formats.text import listed
@@ -43,6 +44,9 @@ class Judge:
         self.key = key
         self.bench = Bench(bundle, key, secrets)
         self._kinds = by_kind(bundle.checks)  # Imports them while the sandbox's server starts.
+        self._may_have_mistakes = not bundle.reference or any(
+            path.startswith("mistakes/") for path in bundle.reference
+        )
 
     def __enter__(self) -> Judge:
         return self
@@ -80,6 +84,8 @@ class Judge:
             run = self._run_on(submission, request)
             if submission.demos.may_matter and any(o.failure for o in run.outcomes.values()):
                 run = _better_of(run, self._run_on(self._admit(request, with_demos=True), request))
+            if not fail_fast:
+                run = self._with_guesses_tried(run, files)
         except RecursionError:
             return Run(error="The code is nested too deeply for the grader to read.")
         except Stuck:
@@ -93,7 +99,25 @@ class Judge:
             and self.bench.supervisor.folder.disk_is_full()
         ):
             raise SandboxError("the disk is full")
+        if has_failed and self._may_have_mistakes:
+            run = replace(run, shapes=_shapes_in(submission.source))
         return storable(run)
+
+    def _with_guesses_tried(self, run: Run, files: Mapping[str, bytes]) -> Run:
+        failures = [outcome.failure for outcome in run.outcomes.values() if outcome.failure]
+        if not any(failure.guess and failure.guess.names for failure in failures):
+            return run
+        from .guesses import tried_guesses  # Few submissions need it.
+
+        self.bench.supervisor.stop()  # That process may have seen hidden tests.
+        try:
+            submission = self.admit(files)
+            if submission.loaded.fatal:
+                return run
+            with watchdog():
+                return replace(run, outcomes=run.outcomes | tried_guesses(submission, run.outcomes))
+        except (Stuck, RecursionError):  # A suggestion must never cost a result.
+            return run
 
     def admit(self, files: Mapping[str, bytes]) -> LoadedSubmission:
         """Load it as `grade` would, and without the probes of rules, for other uses."""
@@ -217,6 +241,13 @@ class Judge:
         for kind in self._kinds:
             if own := [entry for entry in entries if self._kind_of(entry) is kind]:
                 yield from kind.run(own, submission)
+
+
+def _shapes_in(source: Source) -> tuple[int, ...]:
+    try:
+        return shapes_of(source_file.tree for source_file in source.own).together()
+    except RecursionError:
+        return ()
 
 
 def _likeliest_to_end(entries: list[KeyEntry]) -> list[KeyEntry]:

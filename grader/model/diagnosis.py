@@ -5,14 +5,19 @@ from __future__ import annotations
 from msgspec import Struct
 
 
-class Suspect(Struct, frozen=True, omit_defaults=True):
+class CodeLine(Struct, frozen=True):
     file: str
     line: int
     place: str
     """As the student would look for it, such as "line 7"."""
     source: str
+
+
+class Suspect(CodeLine, frozen=True):
     topic: str
     """The kind of thing to look at there."""
+    is_public: bool
+    """A public test needs this change, so its student may be told."""
 
 
 class Fix(Struct, frozen=True, omit_defaults=True):
@@ -25,25 +30,28 @@ class Fix(Struct, frozen=True, omit_defaults=True):
     are_alternatives: bool = False
     """Either suspect would do. Otherwise it takes a change on each."""
     changes: int = 1
-    is_public: bool = False
-    """A public test shows the mistake, so its student may be told."""
     diff: str = ""
-    summary: str = ""
-    """As in "wrote < for <=". This and the diff are for staff."""
+    summaries: tuple[str, ...] = ()
+    """As in "wrote `<` for `<=`". These and the diff are for staff."""
+
+    @property
+    def summary(self) -> str:
+        return ", and ".join(self.summaries)
 
 
-class Step(Struct, frozen=True, omit_defaults=True):
+class Step(Struct, frozen=True, array_like=True):
     """One line that ran, and the variables that it changed."""
 
-    file: str
     line: int
+    """A position in the trace's `lines`."""
     call: int
-    """The position of the call that it is in."""
-    changes: dict[str, str] = {}
+    """And in its `calls`."""
+    changes: dict[str, str]
 
 
 class TracedCall(Struct, frozen=True, omit_defaults=True):
-    text: str
+    name: str
+    arguments: dict[str, str]
     depth: int
     result: str = ""
     """Empty if it never came back."""
@@ -52,22 +60,35 @@ class TracedCall(Struct, frozen=True, omit_defaults=True):
 
 
 class Trace(Struct, frozen=True, omit_defaults=True):
+    call: str
+    """As the test makes it."""
     calls: tuple[TracedCall, ...]
     steps: tuple[Step, ...]
-    never_ran: tuple[tuple[str, int], ...] = ()
+    lines: tuple[CodeLine, ...]
+    never_ran: tuple[CodeLine, ...] = ()
     is_cut_short: bool = False
-    is_recursive: bool = False
+    recursive: tuple[str, ...] = ()
+    """The functions that were called inside themselves."""
 
 
 class Diagnosis(Struct, frozen=True, omit_defaults=True):
     fixes: tuple[Fix, ...] = ()
     mended: dict[str, str] = {}
-    """Each changed file's whole text, if with those it passes every test. For staff."""
+    """Each changed file's whole text, if with those it gives every right answer. For staff."""
+    passes_public: bool = False
+    """With the fixes, every public test passes."""
     is_complete: bool = False
+    """And so does every other."""
     unwritten: tuple[str, ...] = ()
+    """The functions that failing public tests call, and that are still stubs."""
     trace: Trace | None = None
     """Of the smallest public call that fails."""
+    is_only_for_staff: bool = False
 
     @property
     def suspects(self) -> list[Suspect]:
         return [suspect for fix in self.fixes for suspect in fix.suspects]
+
+    @property
+    def is_one_edit_away(self) -> bool:
+        return self.is_complete and sum(fix.changes for fix in self.fixes) == 1

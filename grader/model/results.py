@@ -48,6 +48,17 @@ class Remark(Struct, frozen=True, omit_defaults=True):
     source: str = ""
 
 
+class Guess(Struct, frozen=True):
+    """What may have been meant by a name that is wrong. None is offered until it has been tried."""
+
+    headline: str
+    wrong: str
+    names: tuple[str, ...]
+    """The most alike first."""
+    is_attribute: bool = False
+    is_wrong_throughout: bool = False
+
+
 class Failure(Struct, frozen=True, omit_defaults=True):
     cause: str
     call: str = ""
@@ -70,6 +81,7 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     remarks: tuple[Remark, ...] = ()
     stands_alone: bool = False
     """Only a failure with the very same cause is like it."""
+    guess: Guess | None = None
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -138,6 +150,8 @@ class Mistake(Struct, frozen=True):
     hint: str
     signatures: dict[str, str] = {}
     work: str = ""
+    shapes: tuple[int, ...] = ()
+    """Those that its code has, and the reference's hasn't."""
 
 
 class Plan(Struct, frozen=True):

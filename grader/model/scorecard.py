@@ -40,6 +40,9 @@ class PartResult(Struct):
     manual: bool = False
     hint: str = ""
     mistake: Mistake | None = None
+    """A known one that gives the same results."""
+    is_mistake_in_code: bool = False
+    """The code is written like it, too."""
     mark: Mark | None = None
     notes: list[str] = field(default_factory=list)
 

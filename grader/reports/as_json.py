@@ -12,8 +12,10 @@ from msgspec import to_builtins
 
 from grader.formats.text import rounded
 from grader.model import PartResult, Report, Scorecard, TestResult
+from grader.model.diagnosis import Diagnosis
 
 from .feedback import hint_for, message
+from .pointers import Pointer, pointers
 
 if TYPE_CHECKING:  # `check` imports this module, and must start quickly.
     from grader.gradebook.history import Event
@@ -36,7 +38,10 @@ def render_json(report: Report, **extra: object) -> Iterator[str]:
     yield json.dumps(head).removesuffix("}") + ', "students": ['
     separator = "\n"
     for card in report.scorecards:
-        yield separator + json.dumps(student_json(card))
+        row = student_json(card)
+        if not report.for_students:
+            row |= _for_staff(card.diagnosis or Diagnosis())
+        yield separator + json.dumps(row)
         separator = ",\n"
     yield "\n]}\n"
 
@@ -75,6 +80,27 @@ def student_json(card: Scorecard) -> _Json:
         "slip_days": to_builtins(card.slip_days),
         "protections": card.protections,
         "parts": [_part(part) for part in card.parts],
+        "suspects": [
+            {"file": suspect.file, "line": suspect.line}
+            for suspect in (card.diagnosis.suspects if card.diagnosis else ())
+        ],
+        "pointers": [_pointer(pointer) for pointer in pointers(card.diagnosis)],
+        "unwritten": card.diagnosis.unwritten if card.diagnosis else (),
+    }
+
+
+def _pointer(pointer: Pointer) -> str:
+    return " ".join([pointer.sentence, *(advice for _, advice in pointer.lines if advice)])
+
+
+def _for_staff(diagnosis: Diagnosis) -> _Json:
+    return {
+        "mended": diagnosis.mended,
+        "fixes": [
+            {"function": fix.function, "summary": fix.summary, "diff": fix.diff}
+            for fix in diagnosis.fixes
+        ],
+        "one_edit_away": diagnosis.is_one_edit_away,
     }
 
 
@@ -89,6 +115,7 @@ def _part(part: PartResult) -> _Json:
         "manual": part.manual,
         "hint": hint or None,
         "mistake": mistake_name or None,
+        "mistake_in_code": part.is_mistake_in_code,
         "notes": part.notes,
         "mark": _mark(part),
         "tests": [_test(result, hint, known_mistake=bool(part.mistake)) for result in part.tests],
@@ -141,6 +168,7 @@ def groups_json(lab: str, examples: Sequence[GroupExample]) -> str:
             "tests": [result.test.name for result in group.failed],
             "message": message(group.failed[0]),
             "mistake": group.mistake.name if group.mistake else None,
+            "fix": group.fix or None,
         }
         for group, typical in examples
     ]

@@ -6,12 +6,14 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.formats.text import inert
 from grader.model import Failure, Mistake, Outcome, PartResult, Report, Scorecard, Test, TestResult
+from grader.model.diagnosis import Diagnosis, Fix
 
 STATUS_WORDS = {
     "graded": "graded",
@@ -35,6 +37,9 @@ OUTCOME_WORDS = {
     "disputed": "waiting for staff",
 }
 
+_ONLY_A_GUESS = (
+    "A common mistake gives the same results, though yours may be another. See if this fits:"
+)
 _LABEL_WIDTH = 10
 _QUOTED_OR_NUMBER = r"'[^']*'|\d+"
 
@@ -51,7 +56,28 @@ def for_students(report: Report) -> Report:
 def card_for_student(card: Scorecard) -> Scorecard:
     hidden_numbers = itertools.count(1)
     parts = [_part_for_student(part, hidden_numbers) for part in card.parts]
-    return replace(card, parts=parts, flags=[])
+    return replace(card, parts=parts, flags=[], diagnosis=_diagnosis_for_student(card))
+
+
+def _diagnosis_for_student(card: Scorecard) -> Diagnosis | None:
+    """Built afresh, with no text of a fix, and no line that only a hidden test points at."""
+    diagnosis = card.diagnosis
+    if diagnosis is None or diagnosis.is_only_for_staff:
+        return None
+    public = {result.test.id for result in card.results() if not result.test.hidden}
+    fixes = []
+    for fix in diagnosis.fixes:
+        if suspects := tuple(suspect for suspect in fix.suspects if suspect.is_public):
+            tests = tuple(test for test in fix.tests if test in public)
+            changes = fix.changes if len(suspects) == len(fix.suspects) else 1
+            fixes.append(Fix(fix.function, tests, suspects, fix.are_alternatives, changes))
+    untold = [fix for fix in diagnosis.fixes if public.intersection(fix.tests) and not fix.suspects]
+    return Diagnosis(
+        fixes=tuple(fixes),
+        passes_public=diagnosis.passes_public and not untold,
+        unwritten=diagnosis.unwritten,
+        trace=diagnosis.trace,
+    )
 
 
 def _part_for_student(part: PartResult, hidden_numbers: Iterator[int]) -> PartResult:
@@ -158,7 +184,15 @@ def hint_for(part: PartResult) -> str:
         return ""
     if all(result.outcome.word in ("passed", "syntax", "missing") for result in part.tests):
         return ""
-    return part.mistake.hint if part.mistake else part.hint
+    if part.mistake is None:
+        return part.hint
+    return part.mistake.hint if part.is_mistake_in_code else f"{_ONLY_A_GUESS} {part.mistake.hint}"
+
+
+def checked_maximum(card: Scorecard) -> Fraction:
+    """At home, only the parts that could be checked count."""
+    unscored = [part for part in card.parts if part.score is None and not part.bonus]
+    return card.max_score - sum(part.max_score for part in unscored)
 
 
 def who_needs_a_person(report: Report) -> list[tuple[Scorecard, str]]:

@@ -23,10 +23,15 @@ _TEXT_WIDTH = 80
 
 
 def feedback_text(report: Report, card: Scorecard) -> bytes:
+    from .diagnosis import print_diagnosis
     from .scorecard import print_scorecard
 
+    def show(console: Console) -> None:
+        print_scorecard(console, card, report.title)
+        print_diagnosis(console, card.diagnosis)
+
     stamp = Stamp.of(report.lab, for_students=report.for_students)
-    return as_text_file(lambda console: print_scorecard(console, card, report.title), stamp)
+    return as_text_file(show, stamp)
 
 
 def as_text_file(show: Callable[[Console], None], stamp: Stamp) -> bytes:

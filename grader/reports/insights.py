@@ -1,4 +1,4 @@
-"""Pass rates, failure groups and similar pairs, compactly in the terminal."""
+"""Pass rates, failure groups, fixes and similar pairs, compactly in the terminal."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from grader.formats.text import plural, shorten
+from grader.formats.text import plural, points, shorten
 from grader.insight.failures import GroupExample
+from grader.insight.fixes import common_fixes, one_edit_away
 from grader.insight.rates import pass_rates
 from grader.insight.similarity import Pair
 from grader.model import Failure, Report, TestResult
@@ -18,6 +19,8 @@ from .scorecard import labelled, plain, symbols
 
 _BAR_WIDTH = 20
 _MOST_SUSPECTS = 5
+_MOST_FIXES = 8
+_MOST_NEAR = 10
 _LONGEST_PART_NAME = 50
 _LONGEST_TEST_NAME = 80
 _LONGEST_CALL = 100
@@ -55,8 +58,26 @@ def print_groups(console: Console, examples: Sequence[GroupExample]) -> None:
         title = f"{students} in {group.part}, such as {typical.student.id}"
         console.print(Text.assemble(plain(title, "bold"), (f"  {group.id}", "dim")))
         console.print(labelled("", _in_brief(group.failed[0]), "", indent=1))
+        if group.fix:
+            console.print(labelled("Fix:", f"They {group.fix}.", "cyan", indent=2))
         if group.mistake:
-            console.print(labelled("Known mistake:", group.mistake.hint, "cyan", indent=2))
+            console.print(labelled(group.mistake_label, group.mistake.hint, "cyan", indent=2))
+
+
+def print_fixes(console: Console, report: Report) -> None:
+    if fixes := common_fixes(report):
+        heading(console, "Commonest mistakes")
+    for fix in fixes[:_MOST_FIXES]:
+        example = fix.students[0].student.id
+        console.print(plain(f"{fix.sentence}, such as {example}"))
+    if near := one_edit_away(report):
+        heading(console, "One small edit from passing every test")
+    for card in near[:_MOST_NEAR]:
+        assert card.diagnosis
+        score = f"{points(card.score)} / {points(card.max_score)}"
+        console.print(labelled(card.student.id, f"{score}: {card.diagnosis.fixes[0].summary}", ""))
+    if len(near) > _MOST_NEAR:
+        console.print(Text(f"and {len(near) - _MOST_NEAR} more, whom the class page lists", "dim"))
 
 
 def _in_brief(result: TestResult) -> str:

@@ -18,7 +18,7 @@ from markupsafe import Markup
 from grader.formats.text import decode_text, inert, plural, points, signed
 from grader.model import Image
 
-from . import feedback
+from . import feedback, pointers, traces
 from .stamps import Stamp
 
 TEMPLATES = Path(__file__).parent / "html"
@@ -36,9 +36,10 @@ def render(template: str, stamp: Stamp, **values: object) -> bytes:
     return _environment().get_template(template).render(values, stamp=stamp).encode()
 
 
-def table_script() -> dict[str, object]:
-    """What a page needs to sort and search its table. Its security policy lets only this run."""
-    script = (TEMPLATES / "table.js").read_text("utf-8")
+@cache
+def inline_script(name: str) -> dict[str, object]:
+    """A page's one script, and the digest by which its security policy lets only that run."""
+    script = (TEMPLATES / name).read_text("utf-8")
     digest = base64.b64encode(sha256(script.encode()).digest()).decode()
     return {"script": Markup(script), "script_hash": digest}
 
@@ -57,8 +58,8 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         points=points, signed=signed, plural=plural, picture=_picture, percent=_percent
     )
-    environment.filters.update(data_address=_data_address)
-    environment.globals.update(feedback=feedback)
+    environment.filters.update(data_address=_data_address, with_code=_with_code)
+    environment.globals.update(feedback=feedback, pointers=pointers, traces=traces)
     return environment
 
 
@@ -73,6 +74,11 @@ def _percent(share: float) -> str:
 
 def _data_address(image: Image) -> str:
     return f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
+
+
+def _with_code(text: str) -> Markup:
+    """Code is between backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(Markup.escape(inert(text)))))
 
 
 def _picture(text: str) -> Markup:

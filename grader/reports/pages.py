@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from statistics import mean, median
 
 from grader.insight.failures import FilesOf, failure_groups
+from grader.insight.fixes import common_fixes, one_edit_away
 from grader.insight.rates import pass_rates
 from grader.insight.similarity import Pair
 from grader.model import Report, Scorecard
 
 from .feedback import folds
-from .markup import listings, render, table_script
+from .markup import inline_script, listings, render
+from .pointers import pointers
 from .stamps import Stamp
 
 _GROUPS_SHOWN = 12
@@ -19,7 +21,12 @@ _PAIRS_SHOWN = 5
 
 
 def student_page(
-    report: Report, card: Scorecard, files: Mapping[str, bytes], *, index: str = ""
+    report: Report,
+    card: Scorecard,
+    files: Mapping[str, bytes],
+    *,
+    index: str = "",
+    at_home: bool = False,
 ) -> bytes:
     """`index` is the way back to the class page, if there is one."""
     return render(
@@ -30,6 +37,8 @@ def student_page(
         code=listings(files),
         remarks=_remarks(card),
         index=index,
+        at_home=at_home,
+        **inline_script("stepper.js"),
     )
 
 
@@ -44,6 +53,10 @@ def _remarks(card: Scorecard) -> dict[tuple[str, int], dict[str, str]]:
                 causes.setdefault(failure.cause, fold.first.test.name)
             for remark in failure.remarks if failure else ():
                 remarks.setdefault((remark.file, remark.line), {})[remark.text] = ""
+    for pointer in pointers(card.diagnosis):
+        for suspect, advice in pointer.lines:
+            text = f"The mistake may be here. {advice}".strip()
+            remarks.setdefault((suspect.file, suspect.line), {})[text] = ""
     return remarks
 
 
@@ -68,10 +81,12 @@ def class_page(
         graded=len(scores),
         averages=averages,
         rates=pass_rates(report),
+        fixes=common_fixes(report)[:_GROUPS_SHOWN],
+        near=one_edit_away(report),
         groups=shown,
         more_groups=len(groups) - len(shown),
         pairs=pairs[:_PAIRS_SHOWN],
-        **table_script(),
+        **inline_script("table.js"),
     )
 
 

@@ -17,7 +17,7 @@ from rich.text import Text
 from grader.formats.text import inert, plural, points, shorten, signed
 from grader.model import PartResult, Scorecard, Student
 
-from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, facts, folds, hint_for
+from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, checked_maximum, facts, folds, hint_for
 
 _FOLDS_SHOWN = 3
 _LONGEST_TEST_NAME = 600
@@ -97,11 +97,8 @@ def _print_scores(console: Console, card: Scorecard, at_home: bool) -> None:
 
 def _total(card: Scorecard, at_home: bool) -> Text:
     unscored = [part for part in card.parts if part.score is None]
-    label = "Score"
-    maximum = card.max_score
-    if at_home:
-        label = "Public tests"
-        maximum -= sum(part.max_score for part in unscored if not part.bonus)
+    label = "Public tests" if at_home else "Score"
+    maximum = checked_maximum(card) if at_home else card.max_score
     style = "bold green" if (card.score or 0) >= maximum else "bold"
     line = Text(f"{label}: {points(card.score)} / {points(maximum)}", style)
     if not at_home and not card.complete:

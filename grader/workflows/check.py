@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.course import Course, Lab
 from grader.course.kit import Kit
 from grader.errors import UserError, suggestion
@@ -17,6 +19,7 @@ from grader.judge.examples import Example, handed_in_mistakes
 from grader.judge.judge import Judge
 from grader.judge.libraries import require_libraries
 from grader.model import Mistake, Plan, Run, Scorecard, Submission, from_json
+from grader.model.diagnosis import Diagnosis
 
 from .prepare import expected_files, read_bundle, record_key, secrets_of
 
@@ -26,6 +29,8 @@ class Checked:
     scorecard: Scorecard
     needs_fixing: bool
     hidden_tests: int
+    files: Mapping[str, bytes]
+    run: Run
 
 
 class Checker:
@@ -60,7 +65,23 @@ class Checker:
             scorecard=card,
             needs_fixing=is_failing or not run.compiles,
             hidden_tests=self._count_hidden(),
+            files=submission.files,
+            run=run,
         )
+
+    def diagnose(self, checked: Checked) -> Diagnosis | None:
+        """It may take a few seconds, so the scorecard is best shown first."""
+        outcomes = checked.run.outcomes
+        passed = {test: outcome.word == "passed" for test, outcome in outcomes.items()}
+        if all(passed.values()) or not self._lab.policy.point_at_bugs:
+            return None
+        # Not imported by a check that passes.
+        from grader.judge.pointing.diagnosing import diagnose
+        from grader.judge.pointing.mending import Help
+
+        diagnosis = diagnose(self._judge, checked.files, passed, Help())
+        is_whole_check = passed.keys() >= self._public
+        return replace(diagnosis, passes_public=diagnosis.passes_public and is_whole_check)
 
     def _scorer(self, mistakes: tuple[Mistake, ...] = ()) -> Scorer:
         return Scorer(self._lab, Plan(self._lab.parts, self._tests, mistakes))
@@ -80,7 +101,7 @@ class Checker:
         notes = [*submission.notes, *run.notes]
         card = Scorecard(submission.student, "graded", self._lab.max_score, notes=notes)
         card.protections = run.protections
-        card.parts = self._scorer(self._mistakes_like(run)).parts(run.outcomes)
+        card.parts = self._scorer(self._mistakes_like(run)).parts(run.outcomes, run.shapes)
         if part is None:
             total_up(card, self._lab, at_home=True)
         else:
@@ -105,7 +126,8 @@ class Checker:
             if not example.hint:
                 continue
             if example.name not in self._mistakes and self._might_match(example, run):
-                self._mistakes[example.name] = example.as_mistake(self.run(example.files))
+                mistaken = self.run(example.files)
+                self._mistakes[example.name] = example.as_mistake(mistaken, self._judge.bundle)
             if example.name in self._mistakes:
                 likely.append(self._mistakes[example.name])
         return tuple(likely)

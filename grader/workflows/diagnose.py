@@ -15,7 +15,8 @@ from grader.gradebook.book import Book
 from grader.judge.answer_key import AnswerKey
 from grader.judge.examples import examples, reference_example
 from grader.judge.judge import Judge
-from grader.judge.pointing.diagnosing import Help, diagnose
+from grader.judge.pointing.diagnosing import diagnose
+from grader.judge.pointing.mending import Help
 from grader.model import LabBundle, Report, Run, digest, from_json
 
 from .further_inputs import further_tests

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.course import Lab
 from grader.errors import UserError
 from grader.execution.cluster import connect
@@ -228,15 +230,15 @@ def _known_mistakes(
         for example in handed_in_mistakes(job.bundle)
         if example.hint
     }
-    signatures = {mistake.work: mistake.signatures for mistake in earlier}
-    new = {work: example.files for work, example in known.items() if work not in signatures}
+    found = {mistake.work: mistake for mistake in earlier}
+    new = {work: example.files for work, example in known.items() if work not in found}
     progress = partial(stage, "Running the known mistakes")
     progress(0, len(new))
     for work, run in judge_each(job, new, jobs, progress).items():
         if not run.error:
-            signatures[work] = known[work].as_mistake(run).signatures
+            found[work] = known[work].as_mistake(run, job.bundle)
     return tuple(
-        Mistake(name=example.name, hint=example.hint, signatures=signatures[work], work=work)
+        replace(found[work], name=example.name, hint=example.hint, work=work)
         for work, example in known.items()
-        if work in signatures
+        if work in found
     )

@@ -32,9 +32,13 @@ class Edit(NamedTuple):
     topic: Topic
     rank: int
     summary: str
-    """What the student did, as in "wrote < for <=". It is for staff."""
+    """What the student did, as in "wrote `<` for `<=`". It is for staff."""
     needs: int = 0
     """A line that must run in a test for this to change how it goes."""
+
+
+def wrote(old: str, new: str) -> str:
+    return f"wrote `{old}` for `{new}`"
 
 
 def clash(edits: Iterable[Edit]) -> bool:

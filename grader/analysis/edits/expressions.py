@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from grader.errors import nearest
 
-from .edit import GAP, MIX_UP, SLIP, Topic
+from .edit import GAP, MIX_UP, SLIP, Topic, wrote
 
 _ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 SIGNS: dict[type, str] = {
@@ -74,7 +74,7 @@ def changes_to(node: ast.expr, parent: ast.AST, variables: Sequence[str]) -> Ite
         swapped = _with(node, value=inner, slice=node.value.slice)
         yield Change(swapped, "arguments", SLIP, "swapped two indexes")
     if getattr(parent, "test", None) is node and not isinstance(node, ast.Compare | ast.UnaryOp):
-        yield Change(ast.UnaryOp(ast.Not(), node), "condition", SLIP, "left out a not")
+        yield Change(ast.UnaryOp(ast.Not(), node), "condition", SLIP, "left out a `not`")
 
 
 def _with(node: ast.expr, **fields: object) -> ast.expr:
@@ -84,7 +84,7 @@ def _with(node: ast.expr, **fields: object) -> ast.expr:
 
 
 def _wrote(old: ast.AST, new: type) -> str:
-    return f"wrote {SIGNS[type(old)]} for {SIGNS[new]}"
+    return wrote(SIGNS[type(old)], SIGNS[new])
 
 
 def _operators(node: ast.expr) -> Iterator[Change]:
@@ -102,7 +102,7 @@ def _operators(node: ast.expr) -> Iterator[Change]:
             yield Change(kept, "condition", MIX_UP, "had a condition too many")
             if not isinstance(value, ast.Compare | ast.UnaryOp):
                 values = [ast.UnaryOp(ast.Not(), v) if v is value else v for v in node.values]
-                yield Change(_with(node, values=values), "condition", SLIP, "left out a not")
+                yield Change(_with(node, values=values), "condition", SLIP, "left out a `not`")
     elif isinstance(node, ast.BinOp):
         for other in OTHER_OPERATORS.get(type(node.op), ()):
             yield Change(_with(node, op=other()), "operator", SLIP, _wrote(node.op, other))
@@ -111,7 +111,7 @@ def _operators(node: ast.expr) -> Iterator[Change]:
             yield Change(turned, "order", MIX_UP, "swapped the two sides of an operator")
     elif isinstance(node, ast.UnaryOp):
         if isinstance(node.op, ast.Not):
-            yield Change(node.operand, "condition", SLIP, "had a not too many")
+            yield Change(node.operand, "condition", SLIP, "had a `not` too many")
         else:
             yield Change(node.operand, "value", SLIP, "had the wrong sign")
 
@@ -159,7 +159,7 @@ def _names(node: ast.expr, parent: ast.AST, variables: Sequence[str]) -> Iterato
     if isinstance(node, ast.Attribute):
         near = nearest(name, _METHODS, 0.75) if name not in _METHODS else None
         for other in [*kin, near] if near else kin:
-            yield Change(_with(node, attr=other), "call", SLIP, f"wrote {name} for {other}")
+            yield Change(_with(node, attr=other), "call", SLIP, wrote(name, other))
         if not is_called and name in _METHODS:
             yield Change(ast.Call(node, [], []), "call", SLIP, "left out the brackets of a call")
     elif isinstance(node, ast.Name) and is_called:
@@ -188,7 +188,7 @@ def _wrapped(node: ast.expr, parent: ast.AST) -> Iterator[Change]:
     elif isinstance(parent, ast.Call) and node in parent.args:
         forms = ["len({})"] if _is_a_position(node, parent) else ["list({})"]
     for form in forms:
-        summary = f"left out {form.format('...').replace('(...)[', '...[')}"
+        summary = f"left out `{form.format('...').replace('(...)[', '...[')}`"
         yield Change(parsed(form.format(ast.unparse(node))), "type", MIX_UP, summary)
 
 
@@ -200,7 +200,7 @@ def _calls(node: ast.Call) -> Iterator[Change]:
         yield Change(_with(node, args=swapped), "arguments", SLIP, "swapped two arguments")
     name = getattr(node.func, "id", "")
     if len(args) == 1 and name and not isinstance(args[0], ast.Starred):
-        yield Change(args[0], "call", MIX_UP, f"had a {name}() too many")
-        yield Change(ast.Subscript(node.func, args[0]), "call", MIX_UP, "wrote () for []")
+        yield Change(args[0], "call", MIX_UP, f"had a `{name}()` too many")
+        yield Change(ast.Subscript(node.func, args[0]), "call", MIX_UP, wrote("()", "[]"))
     if name == "range" and len(args) == 1:
         yield Change(_with(node, args=[ast.Constant(1), *args]), "bound", GAP, "was off by one")

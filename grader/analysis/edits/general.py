@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from grader.analysis.scopes import Definition, is_main_guard
 from grader.formats.text import shorten
 
-from .edit import SLIP, Edit, Text
+from .edit import SLIP, Edit, Text, wrote
 from .expressions import changes_to
 from .statements import StatementEdits
 
@@ -114,7 +114,7 @@ def _in_expressions(unit: Unit, variables: list[str]) -> Iterator[Edit]:
             if _needs_brackets(new, node, parent):
                 written = f"({written})"
             span = text.replacing(node, written)
-            summary = summary or f"wrote {old} for {shown}"
+            summary = summary or wrote(old, shown)
             needs = getattr(statement, "lineno", 0)
             yield Edit(text.file, (span,), (node.lineno,), topic, rank, summary, needs)
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .edit import GAP, MIX_UP, SLIP, Edit, Span, Text, Topic
+from .edit import GAP, MIX_UP, SLIP, Edit, Span, Text, Topic, wrote
 from .expressions import OTHER_OPERATORS, SIGNS
 
 _Loop = ast.For | ast.While
@@ -58,16 +58,16 @@ class StatementEdits:
             case ast.AugAssign(target, op, value):
                 sign = SIGNS.get(type(op), "")
                 new = f"{of(target)} = {of(value)}"
-                yield self._rewritten(node, "assignment", SLIP, f"wrote {sign}= for =", new)
+                yield self._rewritten(node, "assignment", SLIP, wrote(f"{sign}=", "="), new)
                 for other in map(SIGNS.get, OTHER_OPERATORS.get(type(op), ())):
                     new = f"{of(target)} {other}= {of(value)}"
                     yield self._rewritten(
-                        node, "operator", SLIP, f"wrote {sign}= for {other}=", new
+                        node, "operator", SLIP, wrote(f"{sign}=", f"{other}="), new
                     )
             case ast.Assign([target], value):
                 for sign in "+*":
                     new = f"{of(target)} {sign}= {of(value)}"
-                    yield self._rewritten(node, "assignment", SLIP, f"wrote = for {sign}=", new)
+                    yield self._rewritten(node, "assignment", SLIP, wrote("=", f"{sign}="), new)
                 if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
                     yield self._rewritten(
                         node, "assignment", SLIP, "kept a method's None", of(value)
@@ -79,22 +79,22 @@ class StatementEdits:
                     )
             case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
                 new = f"{of(left)} = {of(right)}"
-                yield self._rewritten(node, "assignment", SLIP, "wrote == for =", new)
+                yield self._rewritten(node, "assignment", SLIP, wrote("==", "="), new)
             case ast.Expr(ast.Call(ast.Name("print"), [value])):
                 new = f"return {of(value)}"
-                yield self._rewritten(node, "result", SLIP, "wrote print for return", new)
+                yield self._rewritten(node, "result", SLIP, wrote("print", "return"), new)
             case ast.Expr(value):
                 yield from self._kept(node, value)
             case ast.Return(value):
                 yield from self._returning(node, value)
             case ast.Break() | ast.Continue():
                 other = "continue" if isinstance(node, ast.Break) else "break"
-                yield self._rewritten(node, "extra", SLIP, f"wrote {of(node)} for {other}", other)
+                yield self._rewritten(node, "extra", SLIP, wrote(of(node), other), other)
 
     def _kept(self, node: ast.stmt, value: ast.expr) -> Iterator[Edit]:
         """A value that is thrown away."""
         text = self._text.of(value)
-        yield self._rewritten(node, "result", SLIP, "left out a return", f"return {text}")
+        yield self._rewritten(node, "result", SLIP, "left out a `return`", f"return {text}")
         for name in self._variables:
             for sign in ("=", "+="):
                 new = f"{name} {sign} {text}"
@@ -179,7 +179,7 @@ class StatementEdits:
             yield self._edit(node, "indentation", MIX_UP, summary, moved, runs=False)
         if isinstance(before, ast.If) and isinstance(node, ast.If) and not before.orelse:
             span = Span(text.start(node), text.start(node), b"el")
-            yield self._edit(node, "condition", MIX_UP, "wrote if for elif", span)
+            yield self._edit(node, "condition", MIX_UP, wrote("if", "elif"), span)
 
     def _undoings(self, block: list[ast.stmt]) -> Iterator[Edit]:
         """After a call that tries something out, what was changed for it is changed back."""
@@ -215,7 +215,7 @@ class StatementEdits:
             end = last.end_lineno or last.lineno
             for result in self._results:
                 span = text.after(last, f"{indent}return {result}")
-                yield Edit(text.file, (span,), (end,), "ending", GAP, "left out the last return")
+                yield Edit(text.file, (span,), (end,), "ending", GAP, "left out the last `return`")
         for name in self._parameters:
             for result in ("0", name, "None", "False", "True", "[]"):
                 span = text.before(first, f"{indent}if not {name}:\n{indent * 2}return {result}")

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import re
-import sys
 
-from grader.analysis.scopes import Function, Scope
+from grader.analysis.own_modules import is_library
 from grader.analysis.source import Source
-from grader.errors import nearest
-from grader.formats.text import listed, shorten
+from grader.formats.text import shorten
+from grader.model.results import Guess
 from grader.sandbox.confinement.linux import MAX_FILE_BYTES, MAX_OPEN_FILES
 from grader.sandbox.host.record import origin_of, was_thrown
 from grader.sandbox.host.terms import Frame
 
 from .display import without_addresses
+from .wrong_names import attribute_guess, wrong_name
 
 _LONGEST_MESSAGE = 200
-_MOST_NAMES_LISTED = 8
-
-# How alike two names must be, from 0 to 1, for one to be suggested in place of the other.
-_ALIKE_ATTRIBUTE = 0.7
-_ALIKE_UNKNOWN_NAME = 0.75
-_ALIKE_UNSET_NAME = 0.8
+_COUNTS_UP = r"range\((?:\w+, )?len\((\w+)\)(?: - 1)?\)"
 
 # Patterns for "NAME: MESSAGE". The first that matches wins, and its groups fill the advice.
 _ADVICE = {
@@ -99,14 +93,6 @@ FORBIDDEN = {
     "links": "make links to files",
     "signals": "send signals to other processes",
 }
-_OTHER_LANGUAGES = {
-    "true": "True",
-    "false": "False",
-    "null": "None",
-    "xrange": "range",
-    "raw_input": "input",
-}
-_MODULES_NAMED_LIKE_VARIABLES = ("this", "array", "code", "numbers")
 
 
 def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) -> str:
@@ -117,28 +103,40 @@ def describe(error: BaseException, source: Source, frames: tuple[Frame, ...]) ->
         )
     if isinstance(error, RecursionError):
         return (
-            "The recursion never stops. "
-            "Check that there is a base case, and that every call moves towards it."
+            "The recursion went too deep: Python allows about 1,000 calls inside one another. "
+            "Check that every call moves towards a base case, and gets there in fewer than that."
         )
-    name = type(error).__name__
-    # The text came with the error. `str(error)` could call into the sandbox.
-    message = without_addresses(vars(error).get("_grader_text") or "")
-    message = shorten(message, _LONGEST_MESSAGE)
-    headline = f"{name}: {message}".rstrip(": .")
+    message, headline = _message_and_headline(error)
     if action := _forbidden_action(error):
         return f"{headline}. Here, code may not {action}, though on your own computer it may."
     if was_thrown(error):
         return f"Your code raised {headline}."
-    if isinstance(error, NameError) and (quoted := re.search(r"'(\w+)'", message)):
-        if type(error) is NameError:
-            return f"{name}: {_about_unknown_name(quoted[1], source, frames)}"
-        return f"{name}: {_about_unset_name(quoted[1], source, frames)}"
+    if about_a_name := wrong_name(error, message, source, frames):
+        return about_a_name.cause
+    if advice := _hiding_file(message, source):
+        return f"{headline.partition(' (')[0]}. {advice}"
+    if isinstance(error, IndexError) and (advice := _shrinking_list(source, frames)):
+        return f"{headline}. {advice}"
     for pattern, advice in _ADVICE.items():
         if found := re.search(pattern, headline):
             return f"{headline}. {advice.format(*found.groups())}"
-    if near := _attribute_meant(message):
-        return f"{headline}. Did you mean {near}?"
     return f"{headline}."
+
+
+def guess_for(error: BaseException, source: Source, frames: tuple[Frame, ...]) -> Guess | None:
+    if was_thrown(error):
+        return None
+    message, headline = _message_and_headline(error)
+    if about_a_name := wrong_name(error, message, source, frames):
+        return about_a_name.guess
+    return attribute_guess(message, headline)
+
+
+def _message_and_headline(error: BaseException) -> tuple[str, str]:
+    # The text came with the error. `str(error)` could call into the sandbox.
+    message = without_addresses(vars(error).get("_grader_text") or "")
+    message = shorten(message, _LONGEST_MESSAGE)
+    return message, f"{type(error).__name__}: {message}".rstrip(": .")
 
 
 def is_refusal(error: BaseException) -> bool:
@@ -154,69 +152,34 @@ def _forbidden_action(error: BaseException) -> str | None:
     return FORBIDDEN.get(origin.forbidden)
 
 
-def _attribute_meant(message: str) -> str | None:
-    found = re.search(r"'(\w+)' object has no attribute '(\w+)'", message)
-    if not found:
-        return None
-    type_name, attribute = found.groups()
-    public = [name for name in dir(getattr(builtins, type_name, None)) if not name.startswith("_")]
-    return nearest(attribute, public, _ALIKE_ATTRIBUTE)
+def _hiding_file(message: str, source: Source) -> str:
+    """Advice, if a file of the student's is in the way of the library that the error is about."""
+    for source_file in source.own:
+        module = source_file.module
+        is_named = re.search(rf"(module|from) '{re.escape(module)}'", message)
+        if is_library(module) and (is_named or message == "'module' object is not callable"):
+            return (
+                f"'import {module}' finds your own file {source_file.file}, and not Python's "
+                f"{module}. Give your file another name."
+            )
+    return ""
 
 
-def _about_unknown_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
-    known = dir(builtins)
-    if found := source.deepest(frames):
-        source_file, _ = found
-        for statement in sorted(source_file.left_out, key=lambda node: node.lineno):
-            if name in source_file.names.bound_by(statement):
-                return (
-                    f"{name} would come from {source_file.place(statement.lineno)}, "
-                    "which had to be left out. See the note on it."
-                )
-        known += [bound for bound in source_file.names.module.bindings if bound != name]
-    local = _local_names(source, frames, other_than=name)
-    candidates = [*sorted(known), *local]
-    if name in sys.stdlib_module_names and name not in _MODULES_NAMED_LIKE_VARIABLES:
-        advice = f"If you mean the module, add 'import {name}' at the top."
-    elif near := _OTHER_LANGUAGES.get(name) or nearest(name, candidates, _ALIKE_UNKNOWN_NAME):
-        advice = f"Did you mean {near}?"
-    elif local:
-        advice = f"This function's own names are {listed(local[:_MOST_NAMES_LISTED])}."
-    else:
-        advice = "Check its spelling."
-    return f"{name} is not defined. {advice}"
-
-
-def _about_unset_name(name: str, source: Source, frames: tuple[Frame, ...]) -> str:
-    found = source.deepest(frames)
-    if found and name in found[0].names.module.bindings:
-        advice = f"To change the {name} outside the function, write 'global {name}' in it."
-    elif near := nearest(name, _local_names(source, frames, other_than=name), _ALIKE_UNSET_NAME):
-        advice = f"Did you mean {near}?"
-    else:
-        advice = "If a loop or an if sets it, that may not run for this input."
-    return f"{name} is used before any line has given it a value. {advice}"
-
-
-def _local_names(source: Source, frames: tuple[Frame, ...], *, other_than: str) -> list[str]:
-    """Those of the function that the innermost frame is in, in the order written."""
-    scope = _running_function(source, frames)
-    if scope is None:
-        return []
-    first_bound = {name: min(map(_position, values)) for name, values in scope.bindings.items()}
-    return sorted(first_bound.keys() - {other_than}, key=lambda name: (first_bound[name], name))
-
-
-def _running_function(source: Source, frames: tuple[Frame, ...]) -> Scope | None:
+def _shrinking_list(source: Source, frames: tuple[Frame, ...]) -> str:
+    """Advice, if the line indexes a list that the loop around it both counts and shortens."""
     found = source.deepest(frames)
     if not found:
-        return None
+        return ""
     source_file, frame = found
-    for node, scope in source_file.names.scope_of.items():
-        if getattr(node, "lineno", 0) == frame.line and isinstance(scope.node, Function):
-            return scope
-    return None
-
-
-def _position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+    for loop in source_file.loops:
+        if isinstance(loop, ast.For) and loop.lineno < frame.line <= (loop.end_lineno or 0):
+            counted = re.fullmatch(_COUNTS_UP, ast.unparse(loop.iter))
+            name = counted[1] if counted else ""
+            shortens = rf"\b{name}\.(remove|pop)\(|\bdel {name}\["
+            is_indexed = re.search(rf"\b{name}\[", source_file.line(frame.line))
+            if name and is_indexed and re.search(shortens, ast.unparse(loop)):
+                return (
+                    f"{name} gets shorter inside the loop on {source_file.place(loop.lineno)}, "
+                    "but the loop still counts up to its first length. Build a new list instead."
+                )
+    return ""

@@ -17,7 +17,7 @@ from grader.model.results import OutcomeWord
 from grader.sandbox.host.record import TestRecord, frames_of
 from grader.sandbox.host.terms import Halted, HaltKind
 
-from .advice import describe, is_refusal
+from .advice import describe, guess_for, is_refusal
 from .blame import Blamed
 from .display import excerpt
 from .missing import missing_name, syntax_failure
@@ -84,7 +84,7 @@ _HALTS_EXPLAINED: dict[HaltKind, tuple[OutcomeWord, str]] = {
 }
 
 
-class _Diagnosis(NamedTuple):
+class _Reading(NamedTuple):
     word: OutcomeWord
     cause: str
     sameness: str
@@ -94,14 +94,16 @@ def explain(error: BaseException, source: Source, record: TestRecord) -> Outcome
     """The outcome for a halt, or for an exception that came out of the student's code."""
     if isinstance(error, Halted) and (outcome := _absent_code(error, source)):
         return outcome
-    word, cause, sameness = _diagnose(error, source, record)
+    word, cause, sameness = _read(error, source, record)
     if word == "input" and any(kind == "typed" for kind, _ in record.console.events):
         cause = _ASKS_AGAIN
     lines = _OUTPUT_LINES_OF_A_FLOOD if word == "flood" else _OUTPUT_LINES
     output = excerpt(record.console.transcript(), lines)
-    failure = Failure(cause, output=output, is_refusal=is_refusal(error))
+    frames = frames_of(error) or ()
+    guess = guess_for(error, source, frames) if word == "error" else None
+    failure = Failure(cause, output=output, is_refusal=is_refusal(error), guess=guess)
     locate = at_runaway_loop if word in _RUNAWAYS else at_deepest_frame
-    return failed(word, locate(failure, source, frames_of(error) or ()), sameness=sameness)
+    return failed(word, locate(failure, source, frames), sameness=sameness)
 
 
 def in_context(
@@ -128,13 +130,13 @@ def _absent_code(halt: Halted, source: Source) -> Outcome | None:
     return None
 
 
-def _diagnose(error: BaseException, source: Source, record: TestRecord) -> _Diagnosis:
+def _read(error: BaseException, source: Source, record: TestRecord) -> _Reading:
     if isinstance(error, Halted):
         word, template = _HALTS_EXPLAINED.get(error.kind, _HALTS_EXPLAINED["garbled"])
         seconds = plural(round(error.detail, 1), "second") if word == "timeout" else ""
         cause = template.format(detail=error.detail, seconds=seconds)
-        return _Diagnosis(word, cause, sameness=error.kind)
+        return _Reading(word, cause, sameness=error.kind)
     if isinstance(error, EOFError) and record.starved_at:
-        return _Diagnosis("input", _ASKS, sameness="")
+        return _Reading("input", _ASKS, sameness="")
     cause = describe(error, source, frames_of(error) or ())
-    return _Diagnosis("error", cause, sameness=type(error).__name__)
+    return _Reading("error", cause, sameness=type(error).__name__)

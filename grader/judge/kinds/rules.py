@@ -18,7 +18,7 @@ from grader.analysis.scopes import Definition
 from grader.analysis.source import Source, SourceFile
 from grader.errors import suggestion
 from grader.judge.answer_key import KeyEntry
-from grader.judge.feedback.errors import failed, missing_name
+from grader.judge.feedback.errors import failed, missing_name, syntax_failure
 from grader.judge.submission import LoadedSubmission
 from grader.model import Check, Failure, Outcome, Test
 
@@ -82,6 +82,8 @@ class Inspection:
 
         if _evidence(rule, reach, [list(filter(did_run, steps)) for steps in self._found[rule]]):
             return Outcome()
+        if self._may_be_in_unread_code(reach):
+            return syntax_failure(self._source.syntax_problems[0], self._source)
         if written := _evidence(rule, reach, self._found[rule]):
             return _at(
                 written[0], f"{rule.name}. This line would do, but it never ran during the tests."
@@ -91,6 +93,14 @@ class Inspection:
             Step(root, source_file, 0, ()),
             f"{rule.name}, itself or through a helper, and it doesn't.",
         )
+
+    def _may_be_in_unread_code(self, reach: Reach) -> bool:
+        """What a rule asks for may be in what didn't compile, or may not have run because of it."""
+        if not self._source.syntax_problems:
+            return False
+        is_about_a_file = any(isinstance(root, ast.Module) for _, root in reach.roots)
+        uses_a_stub = any(is_stub(step.node) for step in reach.steps)
+        return is_about_a_file or uses_a_stub or self._source.is_program
 
     def _judge_ban(self, rule: Rule, reach: Reach, ran: Collection[int]) -> Outcome:
         """A method that the subject only might call counts if it was seen to."""

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from grader.analysis.edits.edit import Edit, clash
 from grader.judge.answer_key import KeyEntry
+from grader.judge.trying import Trier
 from grader.model import Outcome
-
-from .trying import Trier
 
 _MOST_SCORED = 30
 _MOST_EXTENDED = 8
@@ -89,6 +88,18 @@ class Search:
                 if self._mends(first, second):
                     return Found((first, second))
         return None
+
+    def needed_in_public(self, found: Found) -> list[Edit]:
+        """To point at any other would give away something of a hidden test."""
+        public = [entry for entry in self._tests if not entry.test.hidden]
+        if all(entry.test.hidden for entry, _ in self._failing):
+            return []
+        for edit in found.edits if len(found.edits) > 1 else ():
+            if self._trier.put([*self._earlier, edit]) and all(
+                self._trier.outcome(entry).word == "passed" for entry in public
+            ):
+                return [edit]
+        return [*found.edits, *found.others]
 
     def _promising(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, KeyEntry]]:
         """Those that pass the most tests, or get past an error; each with a test that it fails."""

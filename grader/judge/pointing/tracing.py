@@ -5,15 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice, pairwise
 from typing import Any, TypeGuard
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from grader.analysis.scopes import Function
 from grader.analysis.source import Source
-from grader.formats.text import shorten
 from grader.judge.answer_key import KeyEntry
 from grader.judge.budget import glance
 from grader.judge.feedback.values import same
@@ -22,12 +21,13 @@ from grader.judge.kinds.calls.evaluation import expression, perform
 from grader.judge.kinds.snippets import run_snippet
 from grader.judge.submission import LoadedSubmission
 from grader.model import Outcome
-from grader.model.diagnosis import Step, Trace, TracedCall
+from grader.model.diagnosis import CodeLine, Step, Trace, TracedCall
 from grader.sandbox.host.terms import Halted
 
 _MOST_REPLAYED = 60
 _MOST_KEPT = 400
-_LONGEST_CALL = 700
+_MOST_VARIABLES = 20
+_LONGEST_REPORT = 400_000
 _REPLAY_SECONDS = 0.01
 _TOLERANCE = 1e-9
 _UNKNOWN = object()
@@ -36,18 +36,25 @@ _UNKNOWN = object()
 class _Call(Struct):
     name: str
     depth: int
-    arguments: list[str]
+    arguments: dict[str, str]
     result: str = ""
     afterwards: list[str] = []
 
     @property
     def text(self) -> str:
-        return f"{self.name}({', '.join(self.arguments)})"
+        return f"{self.name}({', '.join(self.arguments.values())})"
+
+
+class _Step(Struct):
+    file: str
+    line: int
+    call: int
+    changes: dict[str, str] = {}
 
 
 class _Report(Struct):
     calls: list[_Call]
-    steps: list[Step]
+    steps: list[_Step]
     ran: list[tuple[str, int]] | None
     """None if the call never ended."""
     is_cut: bool
@@ -65,22 +72,38 @@ def trace_of(
     if report is None or not report.calls:
         return None
     calls_made = report.calls[:_MOST_KEPT]
-    is_recursive = _is_recursive(calls_made)
-    wrong = _deepest_wrong(calls_made, submission) if is_recursive else None
+    recursive = _recursive_in(calls_made)
+    wrong = _deepest_wrong(calls_made, submission) if recursive else None
+    source = submission.source
+    lines: dict[tuple[str, int], int] = {}
+    steps = []
+    for step in report.steps[:_MOST_KEPT]:
+        if 0 <= step.call < len(calls_made) and source.own_file(step.file):
+            position = lines.setdefault((step.file, step.line), len(lines))
+            changes = dict(islice(step.changes.items(), _MOST_VARIABLES))
+            steps.append(Step(position, step.call, changes))
+    idle = () if report.ran is None else _never_ran(report.ran, source)
     return Trace(
+        call=call,
         calls=tuple(
-            TracedCall(shorten(each.text, _LONGEST_CALL), each.depth, each.result, at == wrong)
+            TracedCall(each.name, each.arguments, each.depth, each.result, at == wrong)
             for at, each in enumerate(calls_made)
         ),
-        steps=tuple(
-            replace(step, changes=dict(list(step.changes.items())[:20]))
-            for step in report.steps[:_MOST_KEPT]
-            if 0 <= step.call < len(calls_made) and submission.source.own_file(step.file)
-        ),
-        never_ran=() if report.ran is None else _never_ran(report.ran, submission.source),
+        steps=tuple(steps),
+        lines=tuple(code_line(source, *line) for line in lines),
+        never_ran=tuple(code_line(source, *line) for line in idle),
         is_cut_short=report.is_cut,
-        is_recursive=is_recursive,
+        recursive=recursive,
     )
+
+
+def code_line(source: Source, file: str, line: int) -> CodeLine:
+    source_file = source.own_file(file)
+    assert source_file
+    place = source_file.place(line)
+    if len(source.own) > 1:
+        place += f" of {file}"
+    return CodeLine(file, line, place, source_file.line(line))
 
 
 def _call_of(entry: KeyEntry, outcome: Outcome, submission: LoadedSubmission) -> str:
@@ -105,21 +128,32 @@ def _follow(submission: LoadedSubmission, call: str) -> _Report | None:
     try:
         sandbox.request("begin_trace", list(sandbox.modules))
         perform(call, sandbox, submission.bench.bundle.setup, submission.key)
-        return msgspec.json.decode(sandbox.request("trace"), type=_Report)
+        text = sandbox.request("trace")
+        if len(text) > _LONGEST_REPORT:
+            return None
+        report = msgspec.json.decode(text, type=_Report)
+        return report if _is_a_tree(report.calls) else None
     except (Exception, Halted):
         return None
     finally:
         submission.supervisor.stop()
 
 
-def _is_recursive(calls: list[_Call]) -> bool:
+def _is_a_tree(calls: list[_Call]) -> bool:
+    """Threads, or code that meddles with the tracer, can make it otherwise."""
+    depths = [-1, *(call.depth for call in calls)]
+    return all(0 <= depth <= before + 1 for before, depth in pairwise(depths))
+
+
+def _recursive_in(calls: list[_Call]) -> tuple[str, ...]:
     stack: list[str] = []
+    found: dict[str, None] = {}
     for call in calls:
-        del stack[max(call.depth, 0) :]
+        del stack[call.depth :]
         if call.name in stack:
-            return True
+            found.update(dict.fromkeys(stack[stack.index(call.name) :]))
         stack.append(call.name)
-    return False
+    return tuple(found)
 
 
 def _never_ran(ran: list[tuple[str, int]], source: Source) -> tuple[tuple[str, int], ...]:
@@ -163,7 +197,7 @@ def _deepest_wrong(calls: list[_Call], submission: LoadedSubmission) -> int | No
 
 
 def _is_wrong(call: _Call, submission: LoadedSubmission) -> bool:
-    arguments = list(map(_value_of, call.arguments))
+    arguments = list(map(_value_of, call.arguments.values()))
     result = _value_of(call.result)
     if any(value is _UNKNOWN for value in [result, *arguments]):
         return False

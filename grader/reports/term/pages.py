@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from statistics import mean, median
 
 from grader.model.term import TermCard, TermReport
-from grader.reports.markup import render, table_script
+from grader.reports.markup import inline_script, render
 from grader.reports.stamps import TERM, Stamp
 
 from . import words
@@ -23,7 +23,7 @@ def term_page(term: TermReport, links: Mapping[str, str]) -> bytes:
         links=links,
         students=[card for card in term.cards if not card.student.doubt],
         averages={"mean": mean(totals), "median": median(totals)} if totals else {},
-        **table_script(),
+        **inline_script("table.js"),
     )
 
 

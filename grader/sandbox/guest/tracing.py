@@ -52,8 +52,9 @@ class Tracer:
 
     def _follow(self, frame: FrameType) -> Callable[..., Any]:
         code = frame.f_code
-        given = [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
-        call = {"name": code.co_name, "depth": self._depth, "arguments": list(map(_shown, given))}
+        given = {name: frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]}
+        arguments = {name: _shown(value) for name, value in given.items()}
+        call = {"name": code.co_name, "depth": self._depth, "arguments": arguments}
         position = len(self._calls)
         self._calls.append(call)
         self._depth += 1
@@ -74,7 +75,7 @@ class Tracer:
             if event == "return":
                 self._depth -= 1
                 if last_event != "exception":
-                    call.update(result=_shown(value), afterwards=list(map(_shown, given)))
+                    call.update(result=_shown(value), afterwards=list(map(_shown, given.values())))
             last_event = event
             return follow
 

@@ -68,9 +68,12 @@ def settings_files(lab: Lab) -> dict[str, bytes]:
         "cap": None if lab.cap is None else points(lab.cap),
         "limits": _without_empty(limits),
     }
+    text = _as_yaml(assignment)
+    if not lab.policy.point_at_bugs:
+        text += b"point_at_bugs: false\n"
     return {
         "config.yaml": _as_yaml({"course": lab.course.name}),
-        f"assignments/{lab.name}/assignment.yaml": _as_yaml(assignment),
+        f"assignments/{lab.name}/assignment.yaml": text,
     }
 
 

@@ -75,7 +75,7 @@ def release(lab: Lab, out: Path) -> Released:
         _require_same_credit(lab, key, name, at_home=run, at_grading=at_grading[name])
 
     # A mistake is known by how it fails in the kit, so these could not be added sooner.
-    kit = replace(kit, mistakes=_known_mistakes(mistakes, at_home))
+    kit = replace(kit, mistakes=_known_mistakes(mistakes, at_home, bundle))
     files[f"{folder}/{KIT_FILE}"] = to_json(kit)
     if blank:
         # The copy to work on, with what it reads. One that is there may be somebody's work.
@@ -149,11 +149,13 @@ def _require_same_credit(
             )
 
 
-def _known_mistakes(mistakes: list[Example], at_home: dict[str, Run]) -> tuple[Mistake, ...]:
+def _known_mistakes(
+    mistakes: list[Example], at_home: dict[str, Run], bundle: LabBundle
+) -> tuple[Mistake, ...]:
     """Those that have a hint and fail a public test. Their names are for staff only."""
     known = []
     for example in mistakes:
-        mistake = example.as_mistake(at_home[example.name])
+        mistake = example.as_mistake(at_home[example.name], bundle)
         if mistake.hint and mistake.signatures:
             known.append(replace(mistake, name=""))
     return tuple(known)

@@ -36,7 +36,7 @@ class Trier:
 
     def __init__(self, submission: LoadedSubmission) -> None:
         self.work = 0.0
-        source = submission.source
+        self.source = source = submission.source
         own = [each for each in source.own if not each.syntax_problems][:_MOST_FILES]
         self.texts = {each.file: Text(each) for each in own}
         self._submission = submission.under(fail_fast=True, time="a search", may_suspect=False)
@@ -48,7 +48,7 @@ class Trier:
 
     def put(self, edits: Sequence[Edit]) -> bool:
         """Have later tests run with these. False if the code then doesn't compile."""
-        source = self._submission.source
+        source = self.source
         modules, scripts = dict(self._modules), dict(self._scripts)
         for file in {edit.file for edit in edits}:
             text, spans = self.texts[file], _spans_in(file, edits)

@@ -1,0 +1,93 @@
+"""A diagnosis in the terminal: what happened in a failing call, and the line to look at."""
+
+from __future__ import annotations
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from grader.formats.text import inert, shorten
+from grader.model.diagnosis import Diagnosis, Trace
+
+from . import traces
+from .pointers import Pointer, pointers, still_to_write
+from .scorecard import labelled, plain, title_rule
+
+_INDENT = 2
+_MOST_INDENTS = 9
+_SHORTEST_RESULT = 12
+_WRONG = "  <- wrong"
+_DIFF_STYLES = {"+": "green", "-": "red"}
+
+
+def print_diagnosis(console: Console, diagnosis: Diagnosis | None) -> None:
+    """The line comes last, where it stays in view."""
+    if diagnosis is None:
+        return
+    found = pointers(diagnosis)
+    if trace := _worth_showing(diagnosis):
+        console.print()
+        console.print(title_rule(traces.heading(trace)))
+        width = console.width - _INDENT
+        shown = _tree(trace, width) if trace.recursive else _table(trace, width)
+        console.print(Padding.indent(shown, _INDENT))
+        if any(call.is_wrong for call in trace.calls):
+            console.print("The marked call is the deepest that goes wrong. Start there.")
+        if idle := traces.never_ran(trace):
+            console.print(plain(idle))
+    if found or diagnosis.unwritten:
+        console.print()
+        console.print(title_rule("Where to look"))
+    for pointer in found:
+        _print_pointer(console, pointer)
+    if diagnosis.unwritten:
+        console.print(plain(still_to_write(diagnosis)))
+
+
+def _worth_showing(diagnosis: Diagnosis) -> Trace | None:
+    trace = diagnosis.trace
+    return trace if trace and len(trace.steps) > 1 else None
+
+
+def _print_pointer(console: Console, pointer: Pointer) -> None:
+    console.print(plain(pointer.sentence, "bold"))
+    for suspect, advice in pointer.lines:
+        text = f"{suspect.source}\n{advice}".strip()
+        console.print(labelled(suspect.place, text, "cyan", _INDENT))
+    if pointer.fix.diff:
+        console.print(labelled("Staff", f"They {pointer.fix.summary}.", "magenta", _INDENT))
+        for line in pointer.fix.diff.split("\n")[2:]:
+            shown = plain(line, _DIFF_STYLES.get(line[:1], "dim"))
+            console.print(Padding.indent(shown, 2 * _INDENT))
+
+
+def _table(trace: Trace, width: int) -> RenderableType:
+    rows = traces.table(trace)
+    places = [row.line.place if row.line else "" for row in rows]
+    room = width - max(map(len, places)) - 4
+    sources = [inert("  " * row.depth + row.line.source) if row.line else "..." for row in rows]
+    for_code = min(max(map(len, sources)), room * 11 // 20)
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(no_wrap=True)
+    grid.add_column(style="cyan", overflow="fold")
+    for place, source, row in zip(places, sources, rows, strict=True):
+        text = shorten(row.text, 2 * (room - for_code))
+        grid.add_row(plain(place), Text(shorten(source, for_code)), plain(text))
+    return grid
+
+
+def _tree(trace: Trace, width: int) -> RenderableType:
+    lines = []
+    for row in traces.tree(trace):
+        line = Text("| " * min(row.depth, _MOST_INDENTS), "dim")
+        room = width - len(line) - len(_WRONG) * row.is_wrong
+        text, result = inert(row.text), inert(row.result)
+        if result:
+            result = " returns " + shorten(result, max(_SHORTEST_RESULT, room - len(text) - 9))
+        line.append(shorten(text, room - len(result)), "bold red" if row.is_wrong else "not dim")
+        line.append(result, "not dim cyan")
+        line.append(_WRONG * row.is_wrong, "not dim bold red")
+        lines.append(line)
+    return Text("\n").join(lines)

@@ -1,0 +1,80 @@
+"""A diagnosis in words: which line to look at, and for what. Never what to write there."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from grader.formats.text import listed, plural
+from grader.model.diagnosis import Diagnosis, Fix, Suspect
+
+_WHAT_TO_LOOK_AT = {
+    "comparison": "Look at the comparison. What should happen when the two sides are equal?",
+    "condition": "Look at when the condition is true, and when it should be.",
+    "operator": "Look at the arithmetic.",
+    "value": "Look at the values that are written there.",
+    "bound": "Look at the numbers: where things start, where they stop, and how they move on.",
+    "name": "Look at which variables it uses.",
+    "arguments": "Look at the order of what is in the brackets.",
+    "assignment": "Look at what is stored, and what becomes of the earlier value.",
+    "result": "Look at what the function gives back, and when.",
+    "indentation": "Look at which block it is in, and so at when it runs.",
+    "order": "Look at the order in which things happen.",
+    "extra": "Look at what this line does to the rest.",
+    "ending": "Look at what happens when the function gets past this line.",
+    "empty": "Think about the smallest input that there could be.",
+    "undo": "Look at what is left behind after this call comes back.",
+    "call": "Look at what it calls, and what that gives.",
+    "type": "Look at what kind of value this is, and what kind is needed.",
+}
+
+
+class Pointer(NamedTuple):
+    fix: Fix
+    sentence: str
+    lines: list[tuple[Suspect, str]]
+    """Each with what to look at there, if that is known."""
+
+
+def pointers(diagnosis: Diagnosis | None) -> list[Pointer]:
+    if diagnosis is None:
+        return []
+    return [
+        Pointer(fix, _sentence(fix, diagnosis), _lines(fix))
+        for fix in diagnosis.fixes
+        if fix.suspects or fix.diff
+    ]
+
+
+def _lines(fix: Fix) -> list[tuple[Suspect, str]]:
+    return [(suspect, _WHAT_TO_LOOK_AT.get(suspect.topic, "")) for suspect in fix.suspects]
+
+
+def _sentence(fix: Fix, diagnosis: Diagnosis) -> str:
+    places = [suspect.place for suspect in fix.suspects]
+    effect = _effect(fix, diagnosis)
+    if not places:
+        return f"A small change in {fix.function or 'the program'} {effect}."
+    if fix.are_alternatives and len(places) > 1:
+        where = listed(places, "or on")
+        return f"The mistake is probably on {where}: one small change on either {effect}."
+    if len(places) > 1:
+        where = listed(places, "and on")
+        return f"The mistakes are probably on {where}: a small change on each {effect}."
+    change = "one small change" if fix.changes == 1 else "a small change"
+    return f"The mistake is probably on {places[0]}: {change} there {effect}."
+
+
+def _effect(fix: Fix, diagnosis: Diagnosis) -> str:
+    if len(diagnosis.fixes) == 1 and diagnosis.is_complete:
+        return "passes every test"
+    if len(diagnosis.fixes) == 1 and diagnosis.passes_public and not fix.diff:
+        return "passes every public test"
+    effect = f"passes {plural(len(fix.tests), 'more test')}"
+    return effect if fix is diagnosis.fixes[0] else f"then {effect}"
+
+
+def still_to_write(diagnosis: Diagnosis | None) -> str:
+    if diagnosis is None or not diagnosis.unwritten:
+        return ""
+    verb = "does" if len(diagnosis.unwritten) == 1 else "do"
+    return f"{listed(diagnosis.unwritten)} {verb} no work yet."

@@ -1,0 +1,201 @@
+"""A trace cut down to what a person will read: a short table, or a small tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.formats.text import inert, listed, plural, shorten
+from grader.model.diagnosis import CodeLine, Step, Trace, TracedCall
+
+from .boards import board_in, changed_cells
+
+_FIRST_STEPS = 9
+_LAST_STEPS = 4
+_MOST_CALLS = 14
+_DEEPEST_CALL = 6
+_MOST_CELLS_NAMED = 2
+_MOST_LINES_NAMED = 6
+_LONGEST_ARGUMENT = 28
+_SHORTEST_BOARD = 24
+
+
+class Moment(NamedTuple):
+    step: Step
+    before: dict[str, str]
+    """The variables of its call."""
+    result: str
+    """Of its call, if this is the last that it did."""
+
+
+class TableRow(NamedTuple):
+    line: CodeLine | None
+    """None where steps are left out."""
+    depth: int
+    text: str
+
+
+class TreeRow(NamedTuple):
+    depth: int
+    text: str
+    result: str = ""
+    is_wrong: bool = False
+
+
+def moments(trace: Trace) -> Iterator[Moment]:
+    variables = [call.arguments for call in trace.calls]
+    last = {step.call: step for step in trace.steps}
+    # Where the steps stop short, the calls that are still running did more.
+    running = _ancestry(trace, trace.steps[-1].call) if trace.is_cut_short and trace.steps else []
+    for step in trace.steps:
+        has_ended = last[step.call] is step and step.call not in running
+        yield Moment(step, variables[step.call], trace.calls[step.call].result * has_ended)
+        variables[step.call] = variables[step.call] | step.changes
+
+
+def table(trace: Trace) -> list[TableRow]:
+    rows = [
+        TableRow(trace.lines[each.step.line], trace.calls[each.step.call].depth, _what_it_did(each))
+        for each in moments(trace)
+    ]
+    if trace.is_cut_short:
+        return [*rows[: _FIRST_STEPS + _LAST_STEPS], TableRow(None, 0, "and so on")]
+    if len(rows) <= _FIRST_STEPS + _LAST_STEPS + 2:
+        return rows
+    gap = TableRow(None, 0, plural(len(rows) - _FIRST_STEPS - _LAST_STEPS, "more step"))
+    return [*rows[:_FIRST_STEPS], gap, *rows[-_LAST_STEPS:]]
+
+
+def _what_it_did(moment: Moment) -> str:
+    changes = moment.step.changes
+    said = [_change(name, moment.before.get(name, ""), changes[name]) for name in changes]
+    if moment.result:
+        said.append(f"returns {moment.result}")
+    return ", ".join(said)
+
+
+def _change(name: str, old: str, new: str) -> str:
+    board = board_in(new)
+    cells = changed_cells(board_in(old), board)
+    if board and cells and len(cells) <= _MOST_CELLS_NAMED:
+        return ", ".join(f"{name}[{r}][{c}] = {board[r][c]!r}" for r, c in cells)
+    return f"{name} = {new}"
+
+
+def tree(trace: Trace) -> list[TreeRow]:
+    """The calls nearest to the top, and to the wrong one. Helpers are left out."""
+    calls = trace.calls
+    wrong = next((at for at, call in enumerate(calls) if call.is_wrong), None)
+    parents = _parents(trace)
+    leading = {at for at, call in enumerate(calls) if call.name in trace.recursive or call.is_wrong}
+    wanted = sorted({up for at in leading for up in _ancestry(trace, at, parents)})
+    path = [] if wrong is None else _ancestry(trace, wrong, parents)
+
+    def distance(at: int) -> tuple[bool, int]:
+        return wrong is None or parents[at] != wrong, calls[at].depth
+
+    chosen = set(path if len(path) <= _DEEPEST_CALL else [*path[:2], *path[-3:]])
+    for at in sorted(wanted, key=distance):
+        is_in_reach = calls[at].depth <= _DEEPEST_CALL or parents[at] == wrong
+        if len(chosen) < _MOST_CALLS and is_in_reach:
+            chosen.add(at)
+    return list(_tree_rows(trace, wanted, chosen))
+
+
+def _tree_rows(trace: Trace, wanted: list[int], chosen: set[int]) -> Iterator[TreeRow]:
+    calls = trace.calls
+    has_results = any(calls[at].result not in ("", "None") for at in wanted)
+    skipped: list[TracedCall] = []
+    for at in wanted:
+        call = calls[at]
+        if at not in chosen:
+            skipped.append(call)
+            continue
+        if skipped and min(each.depth for each in skipped) <= call.depth:
+            yield _gap(skipped)
+        elif skipped:  # They are all inside the call above.
+            yield TreeRow(skipped[0].depth, "...")
+        skipped = []
+        yield TreeRow(call.depth, call_text(call), call.result * has_results, call.is_wrong)
+    if skipped:
+        yield TreeRow(skipped[0].depth, "... and so on") if trace.is_cut_short else _gap(skipped)
+
+
+def _gap(skipped: list[TracedCall]) -> TreeRow:
+    return TreeRow(min(call.depth for call in skipped), f"... {plural(len(skipped), 'more call')}")
+
+
+def _parents(trace: Trace) -> list[int | None]:
+    parents: list[int | None] = []
+    stack: list[int] = []
+    for at, call in enumerate(trace.calls):
+        del stack[call.depth :]
+        parents.append(stack[-1] if stack else None)
+        stack.append(at)
+    return parents
+
+
+def _ancestry(trace: Trace, at: int, parents: list[int | None] | None = None) -> list[int]:
+    """From the outermost call down to this one."""
+    parents = parents or _parents(trace)
+    line = [at]
+    while (parent := parents[line[0]]) is not None:
+        line.insert(0, parent)
+    return line
+
+
+def call_text(call: TracedCall) -> str:
+    """A board goes by its name."""
+    arguments = [
+        name if len(text) > _SHORTEST_BOARD and board_in(text) else shorten(text, _LONGEST_ARGUMENT)
+        for name, text in call.arguments.items()
+    ]
+    return f"{call.name}({', '.join(arguments)})"
+
+
+def heading(trace: Trace) -> str:
+    is_short = len(trace.call) <= 2 * _LONGEST_ARGUMENT
+    return f"What happened in {trace.call if is_short else call_text(trace.calls[0])}"
+
+
+def never_ran(trace: Trace) -> str:
+    places = [line.place for line in trace.never_ran]
+    if len(places) > _MOST_LINES_NAMED:
+        places[_MOST_LINES_NAMED - 1 :] = [f"{len(places) - _MOST_LINES_NAMED + 1} more"]
+    return f"In this call, {listed(places)} never ran." if places else ""
+
+
+def stepper_data(trace: Trace, files: list[str]) -> dict[str, object]:
+    """For the page's script. Values are listed once, since most last many steps."""
+    values: dict[str, int] = {}
+    parents = _parents(trace)
+    steps = []
+    for step, before, result in moments(trace):
+        line = trace.lines[step.line]
+        after = before | step.changes
+        variables = [
+            [name, values.setdefault(text, len(values)), values.get(before.get(name, ""))]
+            for name, text in after.items()
+        ]
+        steps.append(
+            {
+                "at": f"{files.index(line.file) if line.file in files else ''}-{line.line}",
+                "place": line.place,
+                "call": step.call,
+                "variables": variables,
+                "result": inert(result),
+            }
+        )
+    return {
+        "steps": steps,
+        "values": [{"text": inert(text), "board": _cells(text)} for text in values],
+        "calls": [
+            {"text": inert(call_text(call)), "parent": parent}
+            for call, parent in zip(trace.calls, parents, strict=True)
+        ],
+    }
+
+
+def _cells(text: str) -> list[list[str]] | None:
+    board = board_in(text)
+    return [[inert(str(cell)) for cell in row] for row in board] if board else None
