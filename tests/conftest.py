@@ -1,6 +1,7 @@
 import compileall
 import os
 import re
+import shutil
 import sys
 
 import pytest
@@ -50,3 +51,30 @@ def bundled(tmp_path_factory):
     root = tmp_path_factory.mktemp("bundled") / "course"
     assert run("init", root).returncode == 0
     return root
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if the page opens a dialog, logs anything, or reaches for the network."""
+    problems = []
+
+    def on_request(request):
+        if not request.url.startswith(("file:", "http://127.0.0.1:")):
+            problems.append(request.url)
+
+    page = browser.new_page()
+    page.on("dialog", lambda dialog: problems.append(dialog.message))
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("request", on_request)
+    yield page
+    page.close()
+    assert problems == []

@@ -21,6 +21,7 @@ BY_LINE = {
     r"[\u3000\uff01-\uff5e]": (
         "This line has a full-width character. Retype it with your keyboard set to English."
     ),
+    r"^\s*for\s*\(.*;.*;": "A Python loop that counts is written like: for i in range(10):",
     r"\|\|": "Python has no ||. Write the word or in its place.",
     r"&&": "Python has no &&. Write the word and in its place.",
     r"([=!]=)=": "Python has no {0}=. Write {0} in its place.",
@@ -31,16 +32,17 @@ BY_LINE = {
     rf"{_OPERAND}\s+(?i:mod)\s+[\w(]": "For the remainder, Python writes % and not mod.",
     r"^\s*(?:el)?if\b.*[\s)]then\b": "Python has no 'then'. End the condition with a colon.",
     r"(\w+)(\+|-)\2\s*(?:[;):]|$)": "Python has no {1}{1}. Write {0} {1}= 1.",
-    r"!(?!\s*=)": "Python writes the word not in place of !.",
+    r"(?:[(=]|\b(?:if|elif|while|and|or|return))\s*!\s*[\w(]": (
+        "Python writes the word not in place of !."
+    ),
     r"\w\s*=([<>])": "Python has no ={0}. To compare, write {0}=.",
     r"([-+*/<>!=]) +=(?!=)": "Write {0}= without a space in it.",
     r"^\s*(//|/\*)": "In Python, a comment starts with # and not with {0}.",
-    r"^\s*for\s*\(.*;.*;": "A Python loop that counts is written like: for i in range(10):",
     r"^\s*for\b(?!.*\bin\b)": "A for loop needs the word in, as in: for i in range(10):",
     rf"^{HEADER}.*(?<![=,(])\s*\{{\s*$|^\s*\}}\s*else\b": (
         "Python doesn't put a block in braces. End this line with a colon, and indent the block."
     ),
-    rf"^\s*({_TYPES})\s+(?!(?:in|is|if|or|and|not)\b)([^\W\d]\w*)\s*(?:[=;,]|$)": (
+    rf"^\s*({_TYPES})\s+(?!(?:in|is|if|or|and|not)\b)([^\W\d]\w*)\s*(?:[=;]|,\s*\w|$)": (
         "Python needs no '{0}' before a variable. Just give it a value, as in: {1} = 0"
     ),
     r"\?": "Python has no ?. For a choice between two values, write: a if condition else b",

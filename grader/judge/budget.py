@@ -26,8 +26,9 @@ _LEAST_FOR_THE_REFERENCE = 30
 _GLANCE_SECONDS = 0.25
 _SHORTEST_SECONDS = 0.04
 _SEARCH_SECONDS = 0.1
-_FEWEST_STEPS = 4096
-_STEPS_A_SECOND = 10**7
+_SECONDS_TO_CONFIRM = 0.6
+_SEARCH_SLACK_SECONDS = 0.4
+_STEPS_A_SECOND = 500_000
 _LIMITS_OF_PATIENCE = 3.25
 _LIMITS_WITH_RETRIES = 3.75
 
@@ -67,14 +68,14 @@ def glance(limits: Limits, reference_seconds: float) -> Budget:
     )
 
 
-def for_a_search(limits: Limits, reference_seconds: float) -> Budget:
-    """Many changes to code make it loop. Its steps are in a few sizes, so that noise in the
-    reference's time seldom alters them."""
-    steps = _FEWEST_STEPS
-    while steps < reference_seconds * _STEPS_A_SECOND:
-        steps *= 4
-    seconds = max(_SEARCH_SECONDS, 2 * REFERENCE_MULTIPLE * reference_seconds)
-    return replace(glance(limits, 0), cpu_seconds=seconds, wall_seconds=seconds, steps=steps)
+def for_a_search(limits: Limits, steps: int) -> Budget:
+    """Many changes to code make it loop. Counting its steps ends that alike on any machine.
+
+    With no steps, it runs at full speed: that is for a change which is likely to be right.
+    """
+    seconds = _SEARCH_SECONDS + steps / _STEPS_A_SECOND if steps else _SECONDS_TO_CONFIRM
+    wall = seconds + _SEARCH_SLACK_SECONDS
+    return replace(glance(limits, 0), cpu_seconds=seconds, wall_seconds=wall, steps=steps)
 
 
 def for_asking_ahead(limits: Limits) -> Budget:

@@ -90,6 +90,8 @@ class Conditions(Struct, frozen=True):
     """The reference's usual time is far more than a student's."""
     covered: tuple[str, ...] = ()
     """In a search, the files whose lines are reported as they run."""
+    steps: int = 0
+    """And how many lines a test may run."""
 
 
 class LoadedSubmission:
@@ -265,7 +267,7 @@ class LoadedSubmission:
         if conditions.time == "a glance":
             budget = glance(limits, seconds)
         elif conditions.time == "a search":
-            budget = replace(for_a_search(limits, seconds), covered=conditions.covered)
+            budget = replace(for_a_search(limits, conditions.steps), covered=conditions.covered)
         elif conditions.is_reference and conditions.time != "a student's":
             budget = reference_budget(limits)
         elif conditions.stand_ins or conditions.time == "ample":

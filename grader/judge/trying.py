@@ -12,20 +12,24 @@ from msgspec.structs import replace
 from grader.analysis.edits.edit import Edit, Span, Text, applied, original_line
 from grader.errors import LabError
 from grader.judge.answer_key import KeyEntry
-from grader.judge.budget import for_a_search
 from grader.judge.kinds.interface import kind_named
 from grader.judge.loading import program_of
 from grader.judge.runaways import Runaways
 from grader.judge.submission import LoadedSubmission
-from grader.model import Outcome
+from grader.model import Failure, Outcome
 from grader.sandbox.protocol.messages import LINES_IN_A_FILE
 
+USUAL_STEPS = 6000
+_MORE_STEPS = (30_000, 150_000)
 _MOST_FILES = 9
 _WORK_A_SECOND = 2500
-_STEPS_IN_A_UNIT = 3000
-_WORK_OF_A_PROCESS = 8
-_WORK_OF_A_HALT = {"timeout": 120, "memory": 60, "flood": 30, "crashed": 10}
-_BROKEN = Outcome("error")
+_STEPS_IN_A_UNIT = 2500
+_BYTES_IN_A_UNIT = 1500
+_WORK_OF_A_CALL = 0.5
+_WORK_OF_A_PROCESS = 6
+_WORK_AT_FULL_SPEED = 40
+_WORK_OF_A_HALT = {"timeout": 150, "memory": 60, "flood": 30, "crashed": 10}
+_BROKEN = Outcome("error", failure=Failure(""))
 
 Line = tuple[str, int]
 
@@ -40,7 +44,7 @@ class Trier:
         own = [each for each in source.own if not each.syntax_problems][:_MOST_FILES]
         self.texts = {each.file: Text(each) for each in own}
         self._submission = submission.under(fail_fast=True, time="a search", may_suspect=False)
-        self._covering = self._submission.under(covered=tuple(self.texts))
+        self._steps: dict[str, int] = {}
         self._modules = source.compile_modules()
         self._scripts = source.scripts if source.is_program else {}
         self._left_out = {file: _without_left_out(text) for file, text in self.texts.items()}
@@ -59,14 +63,28 @@ class Trier:
                     scripts[f"{module}:main"] = _compiled(applied(text.data, spans), file)
             except (SyntaxError, ValueError):
                 return False
-            self.work += len(text.data) / 1500
+            self.work += len(text.data) / _BYTES_IN_A_UNIT
         self._edits = edits
         source.swapped, source.swapped_scripts = modules, lambda: scripts
         self._submission.supervisor.swap(program_of(source))
         return True
 
-    def outcome(self, entry: KeyEntry, submission: LoadedSubmission | None = None) -> Outcome:
-        submission = submission or self._submission
+    def outcome(self, entry: KeyEntry) -> Outcome:
+        return self._run(entry, self._steps.get(entry.test.id, USUAL_STEPS))
+
+    def passes_at_full_speed(self, entry: KeyEntry) -> bool:
+        return not self._run(entry, steps=0).failure
+
+    def allow_more_steps(self, entry: KeyEntry) -> bool:
+        """From now on, as many as the test needs. False if there are not enough for it."""
+        for steps in _MORE_STEPS:
+            if not is_out_of_steps(self._run(entry, steps)):
+                self._steps[entry.test.id] = steps
+                return True
+        return False
+
+    def _run(self, entry: KeyEntry, steps: int, covered: tuple[str, ...] = ()) -> Outcome:
+        submission = self._submission.under(steps=steps, covered=covered)
         submission.evidence.runaways = Runaways()
         submission.evidence.is_as_imported = False
         check = submission.bench.checks[entry.test.check]
@@ -75,26 +93,29 @@ class Trier:
             _, outcome = next(kind_named(check.kind).run([entry], submission), (entry, _BROKEN))
         except LabError:  # What the change returns has tripped up the test's own code.
             outcome = _BROKEN
-        self.work += self._work_for(entry, outcome)
+        self.work += self._work_for(entry, outcome, steps)
         return outcome
 
-    def _work_for(self, entry: KeyEntry, outcome: Outcome) -> float:
-        submission = self._submission
-        has_own_process = bool(entry.node) or not submission.source.keeps_to_itself
-        work = 0.6 + _WORK_OF_A_PROCESS * has_own_process + _WORK_OF_A_HALT.get(outcome.word, 0)
-        if outcome.failure and "OutOfSteps" in outcome.failure.cause:
-            work += (
-                for_a_search(submission.bench.bundle.limits, entry.seconds).steps / _STEPS_IN_A_UNIT
-            )
-        elif not outcome.failure:
-            work += 0.4 * (len(entry.answers) - 1) + _WORK_A_SECOND * round(entry.seconds, 2)
-        return work + 1000 * round(submission.key.import_seconds, 1)
+    def _work_for(self, entry: KeyEntry, outcome: Outcome, steps: int) -> float:
+        work = _WORK_OF_A_CALL + 1000 * round(self._submission.key.import_seconds, 1)
+        if entry.node or not self.source.keeps_to_itself:
+            work += _WORK_OF_A_PROCESS
+        if not outcome.failure:
+            work += _WORK_OF_A_CALL * max(len(entry.answers) - 1, 0)
+            work += _WORK_A_SECOND * round(entry.seconds, 2)
+        halt = _WORK_OF_A_HALT.get(outcome.word, 0)
+        if not steps:
+            return work + _WORK_AT_FULL_SPEED + 4 * halt
+        if is_out_of_steps(outcome):
+            return work + steps / _STEPS_IN_A_UNIT
+        return work + halt + (steps - USUAL_STEPS) / _STEPS_IN_A_UNIT / 2
 
     def covering(self, entry: KeyEntry) -> tuple[Outcome, set[Line]]:
         """With the lines of the student's own text that it ran."""
         reached = self._submission.evidence.probes_reached
         reached.clear()
-        outcome = self.outcome(entry, self._covering)
+        steps = self._steps.get(entry.test.id, USUAL_STEPS)
+        outcome = self._run(entry, steps, covered=tuple(self.texts))
         files = list(self.texts)
         lines = set()
         for number in self._submission.evidence.probes_reached:
@@ -108,6 +129,11 @@ class Trier:
     def changed_files(self, edits: Sequence[Edit]) -> dict[str, bytes]:
         files = dict.fromkeys(edit.file for edit in edits)
         return {file: applied(self.texts[file].data, _spans_in(file, edits)) for file in files}
+
+
+def is_out_of_steps(outcome: Outcome) -> bool:
+    """The code may be in an endless loop, or may only have much to do."""
+    return bool(outcome.failure and outcome.failure.cause.startswith("OutOfSteps"))
 
 
 def _spans_in(file: str, edits: Iterable[Edit]) -> list[Span]:

@@ -160,6 +160,8 @@ def heading(trace: Trace) -> str:
 
 def never_ran(trace: Trace) -> str:
     places = [line.place for line in trace.never_ran]
+    if len(places) > 1 and places == [f"line {line.line}" for line in trace.never_ran]:
+        places = [f"lines {trace.never_ran[0].line}", *(str(e.line) for e in trace.never_ran[1:])]
     if len(places) > _MOST_LINES_NAMED:
         places[_MOST_LINES_NAMED - 1 :] = [f"{len(places) - _MOST_LINES_NAMED + 1} more"]
     return f"In this call, {listed(places)} never ran." if places else ""

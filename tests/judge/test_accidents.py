@@ -77,7 +77,7 @@ BODIES = {
     "forgets": ("w * h", "failed", "without meeting a return"),
     "returns_append": ("return [].append(w)", "failed", "append changes its list"),
     "as_text": ("return str(w * h)", "failed", "a string"),
-    "typo": ("return w * hh", "error", "own names are w and h"),
+    "typo": ("return w * hh", "error", "Did you mean h?"),
     "unset": (
         """
             total = 0

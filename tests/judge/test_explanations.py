@@ -59,16 +59,15 @@ MISTAKES = {
     "range([1])": "len(...)",
     "'a' + 1": "don't go together",
     "{[1]}": "Use a tuple",
-    "[].apend(1)": "Did you mean append?",
     "import not_installed": "hand it in too",
     "f()": "base case",
     "raise SystemExit": "Use return",
     "math.pi": "add 'import math'",
-    "true": "Did you mean True?",
-    "pritn(1)": "Did you mean print?",
-    "total = 1; totl": "Did you mean total?",
+    "true": "In Python 3, that is True",
     "width = 1; height = 2; z": "own names are width and height",
     "zzz": "Check its spelling",
+    "sum = sum([1])": "hides the other sum",
+    "f = f()": "hides the other f",
     "n += 1": "before any line has given it a value",
 }
 
@@ -78,6 +77,17 @@ def test_a_common_mistake_gets_its_advice(body):
     outcome = explain_call(f"def f(): {body}")
     assert (outcome.word, outcome.credit) == ("error", 0)
     assert MISTAKES[body] in outcome.failure.cause
+
+
+def test_a_list_that_shrinks_in_its_own_loop():
+    outcome = explain_call("""
+        def f():
+            items = [1, 1, 2]
+            for i in range(len(items)):
+                if items[i] == 1:
+                    items.pop(i)
+    """)
+    assert "items gets shorter inside the loop on line 3" in outcome.failure.cause
 
 
 def test_changing_a_global_suggests_declaring_it():

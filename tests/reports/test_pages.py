@@ -1,6 +1,5 @@
 """The pages, in a real browser. Skipped where there is no Chromium."""
 
-import shutil
 from fractions import Fraction
 
 import pytest
@@ -29,33 +28,6 @@ def test_file_names_are_safe_and_distinct():
     names = file_names(["ada", "Ada", "../x", "index", "CON", "é", "è"])
     assert len({name.lower() for name in names.values()} - {"index", "con"}) == 7
     assert not any("/" in name or name.startswith(".") for name in names.values())
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if the page opens a dialog, logs anything, or reaches for the network."""
-    problems = []
-
-    def on_request(request):
-        if not request.url.startswith("file:"):
-            problems.append(request.url)
-
-    page = browser.new_page()
-    page.on("dialog", lambda dialog: problems.append(dialog.message))
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("request", on_request)
-    yield page
-    page.close()
-    assert problems == []
 
 
 @pytest.fixture(scope="module")

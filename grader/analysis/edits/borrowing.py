@@ -21,6 +21,8 @@ _MOST_HUNKS = 5
 _TOKEN = re.compile(r"""\w+|'[^']*'|"[^"]*"|[^\w\s()]""")
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|(?<![.\w])[^\W\d]\w*""")
 
+Loan = tuple[Edit, ...]
+
 
 class _Line(NamedTuple):
     """A simple statement, or the head of a compound one."""
@@ -91,23 +93,23 @@ def _renamed(text: str, names: Mapping[str, str]) -> str:
     return _NAME.sub(lambda found: names.get(found[0], found[0]), text)
 
 
-def borrowed_edits(unit: Unit, donors: Sequence[Donor]) -> list[Edit]:
+def loans_for(unit: Unit, donors: Sequence[Donor]) -> list[Loan]:
     """Those that change the fewest tokens first."""
     if isinstance(unit.node, ast.Module):
         return []
     own = Donor(unit.node)
     fitting = [donor for donor in donors if len(donor.parameters) == len(own.parameters)]
     fitting.sort(key=lambda donor: -_overlap(own.pieces, donor.pieces))
-    found: dict[tuple[Span, ...], tuple[float, Edit]] = {}
+    found: dict[Loan, float] = {}
     for place, donor in enumerate(fitting[:_MOST_COMPARED]):
         lines = _in_own_names(donor, own)
         for changes, is_whole in _ways_towards(own.lines, lines):
             kept = _share_kept(own.lines, changes)
-            if kept >= _LEAST_KEPT and (edit := _as_edit(unit, own.lines, changes)):
+            if kept >= _LEAST_KEPT and (loan := _as_loan(unit, own.lines, changes)):
                 # A whole donor is sure to pass, and a part of a distant one is unlikely to.
                 order = _size(changes) - kept + (0 if is_whole else 0.5 + place / 10)
-                found.setdefault(edit.spans, (order, edit))
-    return [edit for _, edit in sorted(found.values(), key=lambda pair: pair[0])]
+                found.setdefault(loan, order)
+    return sorted(found, key=found.__getitem__)
 
 
 def _overlap(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) -> float:
@@ -186,7 +188,7 @@ def _tokens_that_can_run(lines: list[_Line]) -> list[str]:
     return tokens
 
 
-def _as_edit(unit: Unit, own: list[_Line], changes: list[_Change]) -> Edit | None:
+def _as_loan(unit: Unit, own: list[_Line], changes: list[_Change]) -> Loan | None:
     text = unit.text
     margin = text.indent(unit.body[0])
     if not margin or not own or any(a.last >= b.first for a, b in pairwise(own)):
@@ -201,24 +203,22 @@ def _as_edit(unit: Unit, own: list[_Line], changes: list[_Change]) -> Edit | Non
         indent = indents[known] + margin * (line.depth - known)
         return "\n".join(indent + each for each in line.text.split("\n"))
 
-    spans, lines = [], []
+    edits = []
     for start, end, new in changes:
         block = "\n".join(map(written, new))
         if end > start:
-            spans.append(text.replacing_lines(own[start].first, own[end - 1].last, block))
-            lines += [line.first for line in own[start:end] if line.text != "else:"] or [
-                own[start].last
-            ]
+            span = text.replacing_lines(own[start].first, own[end - 1].last, block)
+            lines = [line.first for line in own[start:end] if line.text != "else:"]
+            lines = lines or [own[start].last]
         elif start:
             at = text.line_end(own[start - 1].last)
-            spans.append(Span(at, at, f"\n{block}".encode()))
-            lines.append(own[start - 1].last)
+            span, lines = Span(at, at, f"\n{block}".encode()), [own[start - 1].last]
         else:
             at = text.line_start(own[0].first)
-            spans.append(Span(at, at, f"{block}\n".encode()))
-            lines.append(own[0].first)
-    summary = "needed a few lines changed"
-    return Edit(text.file, tuple(spans), tuple(dict.fromkeys(lines)), "lines", BORROWED, summary)
+            span, lines = Span(at, at, f"{block}\n".encode()), [own[0].first]
+        summary = "needed a line changed" if end > start else "left something out"
+        edits.append(Edit(text.file, (span,), tuple(lines), "lines", BORROWED, summary))
+    return tuple(edits)
 
 
 def _indent_of(line: str) -> str:

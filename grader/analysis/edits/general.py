@@ -80,7 +80,7 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
 def general_edits(unit: Unit) -> list[Edit]:
     variables = unit.variables[:_MOST_VARIABLES]
     statements = StatementEdits(unit.text, unit.body, unit.parameters, variables)
-    edits = [*_renamings(unit), *_in_expressions(unit, variables)]
+    edits = list(_renamings(unit))
     edits += statements.in_block(unit.node, unit.body)
     for node in unit.nodes:
         for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
@@ -88,6 +88,7 @@ def general_edits(unit: Unit) -> list[Edit]:
                 edits += statements.in_block(node, block)
     if unit.name:
         edits += statements.missing_cases()
+    edits += _in_expressions(unit, variables)  # Last, since there are many more of them.
     distinct: dict[object, Edit] = {}
     for edit in sorted(edits, key=lambda edit: edit.rank):
         if any(unit.text.data[start:end] != new for start, end, new in edit.spans):

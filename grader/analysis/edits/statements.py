@@ -189,7 +189,7 @@ class StatementEdits:
         for node in block[:-1]:
             for new in self._opposites(node):
                 span = self._text.after(last, indent + new)
-                yield self._edit(last, "undo", GAP, "didn't undo a step", span)
+                yield self._edit(last, "undo", MIX_UP, "didn't undo a step", span)
 
     def _opposites(self, node: ast.stmt) -> list[str]:
         of = self._text.of

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from os.path import commonprefix
 from typing import Any
 
@@ -26,6 +27,7 @@ _ELLIPSIS = "..."
 
 _MAX_LINES_SPLIT = 10_000
 _MESSAGE_LINES = 6
+_MOST_PLACEHOLDERS = 4
 
 _MIN_GRID = 3
 _MAX_GRID = 24
@@ -92,6 +94,8 @@ def _pieces(value: Any, limit: int, depth: int) -> Iterator[str]:
             yield from _pieces(item, limit, depth + 1)
     else:
         items = _ordered(value) if kind in (set, frozenset) else value
+        if len(value) > _MOST_PLACEHOLDERS and all(type(item) is Verbatim for item in value):
+            items = [*islice(items, 2), Verbatim(f"... {len(value):,} in all")]
         for position, item in enumerate(items):
             if position:
                 yield ", "

@@ -58,7 +58,9 @@ def _confirmed(
         return Diagnosis()
     promised = {test for fix in mender.fixes for test in fix.tests}
     promised.update(test for test in passed if passed[test])
-    run = judge.grade({**files, **changed}, promised if mender.has_failures else passed)
+    run = judge.grade(
+        {**files, **changed}, promised if mender.has_failures else passed, at_home=True
+    )
     passing = {test for test, outcome in run.outcomes.items() if not outcome.failure}
     if not promised <= passing:
         return Diagnosis()

@@ -6,12 +6,12 @@ import difflib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from grader.analysis.edits.borrowing import Donor, borrowed_edits
+from grader.analysis.edits.borrowing import Donor, loans_for
 from grader.analysis.edits.edit import Edit
 from grader.analysis.edits.general import Unit, general_edits, units_in
 from grader.judge.answer_key import KeyEntry
 from grader.judge.kinds.calls.evaluation import expression
-from grader.judge.trying import Line, Trier
+from grader.judge.trying import Line, Trier, is_out_of_steps
 from grader.model import Outcome
 from grader.model.diagnosis import Fix, Suspect
 
@@ -55,19 +55,21 @@ class Mender:
             if trier.work > _WORK_ON_A_FIRST_LOOK:
                 break
             self._run(entry)
-            # Some pass only with more time, or with the staff's helpers.
-            if self._fails(entry) != passed[entry.test.id]:
+            outcome = self._outcomes[entry.test.id]
+            # One that passed only with the staff's helpers is left out.
+            if is_out_of_steps(outcome) or bool(outcome.failure) != passed[entry.test.id]:
                 self._tests.append(entry)
+        self._failing = {entry.test.id for entry in self._tests if not passed[entry.test.id]}
 
     def _run(self, entry: KeyEntry) -> None:
         self._outcomes[entry.test.id], self._lines[entry.test.id] = self.trier.covering(entry)
 
     @property
     def has_failures(self) -> bool:
-        return any(map(self._fails, self._tests))
+        return bool(self._failing)
 
     def _fails(self, entry: KeyEntry) -> bool:
-        return self._outcomes[entry.test.id].word != "passed"
+        return entry.test.id in self._failing
 
     def public_failures(self) -> list[tuple[KeyEntry, Outcome]]:
         public = [entry for entry in self._tests if self._fails(entry) and not entry.test.hidden]
@@ -98,6 +100,10 @@ class Mender:
                 hopeless += [unit for unit in units if unit.name == subject]
 
     def _mend(self, subject: str, group: list[KeyEntry], units: list[Unit]) -> bool:
+        ending = self._those_that_end(group)
+        if not all(self._outcomes[entry.test.id].failure for entry in ending):
+            return False  # It was only slow, and any change at all would seem to mend it.
+        group = [*ending, *(entry for entry in group if entry not in ending)]
         failing = [(entry, self._outcomes[entry.test.id]) for entry in group]
         passing = [
             entry
@@ -110,28 +116,60 @@ class Mender:
         search.limit = min(_WORK_IN_ALL, self.trier.work + _WORK_ON_A_FUNCTION)
         # A helper that passes its own tests is the less likely place.
         vouched = {_subject_of(entry) for entry in passing} - {subject}
-        units = sorted(units, key=lambda unit: (unit.name in vouched, not unit.name))
-        edits = sorted((e for unit in units for e in general_edits(unit)), key=lambda e: e.rank)
-        everywhere = set.intersection(*(self._lines[entry.test.id] for entry in group))
+        edits = []
+        for is_vouched in (False, True):
+            own = [unit for unit in units if (unit.name in vouched) == is_vouched]
+            edits += sorted((e for unit in own for e in general_edits(unit)), key=lambda e: e.rank)
+        everywhere = set.intersection(*(self._lines[entry.test.id] for entry in ending or group))
         found = search.single([e for e in edits if not e.needs or (e.file, e.needs) in everywhere])
         if found is None:
             donors = self._help.donors
-            loans = [e for unit in units for e in borrowed_edits(unit, donors.get(unit.name, ()))]
-            small = [loan for loan in loans if len(loan.lines) == 1]
-            found = search.borrowed(small) or search.borrowed([e for e in loans if e not in small])
-            found = found or search.pair(edits, small[:_MOST_LOANS_IN_PAIRS])
+            loans = [loan for unit in units for loan in loans_for(unit, donors.get(unit.name, ()))]
+            small = [loan for loan in loans if sum(len(edit.lines) for edit in loan) == 1]
+            large = [loan for loan in loans if loan not in small]
+            found = (
+                search.borrowed(small, edits)
+                or search.borrowed(large, edits)
+                or search.pair(edits, [edit for (edit,) in small[:_MOST_LOANS_IN_PAIRS]])
+            )
         if found is None:
             self.trier.put(self.edits)
             return False
         public = search.needed_in_public(found)
-        before = list(filter(self._fails, self._tests))
         self.edits += found.edits
         self.trier.put(self.edits)
-        for entry in self._tests:
-            self._run(entry)
-        mended = [entry for entry in before if not self._fails(entry)]
+        mended = [*group, *self._mended_too(group)]
+        self._failing -= {entry.test.id for entry in mended}
         self.fixes.append(self._fix(found, mended, public))
         return True
+
+    def _mended_too(self, group: list[KeyEntry]) -> list[KeyEntry]:
+        """The tests of other functions that failed only because of this one."""
+        others = [entry for entry in self._tests if self._fails(entry) and entry not in group]
+        mended = []
+        may_be_long = True
+        for entry in others:
+            if self.trier.work > _WORK_IN_ALL:
+                break
+            self._run(entry)
+            outcome = self._outcomes[entry.test.id]
+            if is_out_of_steps(outcome) and may_be_long:
+                may_be_long = self.trier.passes_at_full_speed(entry)
+            if not outcome.failure or (is_out_of_steps(outcome) and may_be_long):
+                mended.append(entry)
+        return mended
+
+    def _those_that_end(self, group: list[KeyEntry]) -> list[KeyEntry]:
+        """If none does in the usual number of steps, one may be given more."""
+        ending = [entry for entry in group if not is_out_of_steps(self._outcomes[entry.test.id])]
+        if not ending and self.trier.allow_more_steps(group[0]):
+            self._run(group[0])
+            return group[:1]
+        return sorted(ending, key=self._size_of)
+
+    def _size_of(self, entry: KeyEntry) -> tuple[int, int]:
+        failure = self._outcomes[entry.test.id].failure
+        return len(entry.answers), len(failure.call) if failure else 0
 
     def _fix(self, found: Found, mended: list[KeyEntry], public: Collection[Edit]) -> Fix:
         first = found.edits[0]

@@ -6,14 +6,18 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from grader.analysis.edits.borrowing import Loan
 from grader.analysis.edits.edit import Edit, clash
 from grader.judge.answer_key import KeyEntry
-from grader.judge.trying import Trier
+from grader.judge.trying import Trier, is_out_of_steps
 from grader.model import Outcome
 
 _MOST_SCORED = 30
 _MOST_EXTENDED = 8
 _MOST_PROBES = 2
+_MOST_TESTS_SCORED = 16
+_MOST_LONG_IN_VAIN = 4
+_MOST_AT_FULL_SPEED = 3
 _WORK_ON_LOANS = 350
 
 
@@ -53,11 +57,22 @@ class Search:
         """The test that refused the last candidate goes first."""
         if not self._put(edits):
             return False
+        untried = {entry.test.id for entry, _ in self._failing}
+        has_helped = False
+        long: list[KeyEntry] = []
         for position, entry in enumerate(self._order):
-            if self._trier.outcome(entry).word != "passed":
+            outcome = self._trier.outcome(entry)
+            if is_out_of_steps(outcome):
+                long.append(entry)
+            elif outcome.failure:
                 self._order.insert(0, self._order.pop(position))
                 return False
-        return True
+            else:
+                has_helped |= entry.test.id in untried
+            untried.discard(entry.test.id)
+            if not has_helped and (not untried or len(long) == _MOST_LONG_IN_VAIN):
+                return False
+        return all(map(self._trier.passes_at_full_speed, long[:_MOST_AT_FULL_SPEED]))
 
     def single(self, edits: Sequence[Edit]) -> Found | None:
         """All that mend it, of the likeliest rank that has any."""
@@ -71,14 +86,25 @@ class Search:
                 return Found((first,), tuple(others))
         return None
 
-    def borrowed(self, edits: Sequence[Edit]) -> Found | None:
+    def borrowed(self, loans: Sequence[Loan], general: Sequence[Edit]) -> Found | None:
         enough = self._trier.work + _WORK_ON_LOANS
-        for edit in edits:
+        for loan in loans:
             if self._trier.work > enough:
                 break
-            if self._mends(edit):
-                return Found((edit,))
+            if self._mends(*loan):
+                return Found(self._in_general_terms(loan, general))
         return None
+
+    def _in_general_terms(self, loan: Loan, general: Sequence[Edit]) -> Loan:
+        """A general edit says more about the mistake, where one does as well as a borrowed line."""
+        edits = list(loan)
+        for at, borrowed in enumerate(loan if len(loan) > 1 else ()):
+            for edit in general:
+                is_there = (edit.file, edit.lines) == (borrowed.file, borrowed.lines)
+                if is_there and self._mends(*edits[:at], edit, *edits[at + 1 :]):
+                    edits[at] = edit
+                    break
+        return tuple(edits)
 
     def pair(self, edits: Sequence[Edit], loans: Sequence[Edit]) -> Found | None:
         for first, still_failing in self._promising(edits):
@@ -94,12 +120,14 @@ class Search:
         public = [entry for entry in self._tests if not entry.test.hidden]
         if all(entry.test.hidden for entry, _ in self._failing):
             return []
-        for edit in found.edits if len(found.edits) > 1 else ():
-            if self._trier.put([*self._earlier, edit]) and all(
-                self._trier.outcome(entry).word == "passed" for entry in public
-            ):
-                return [edit]
-        return [*found.edits, *found.others]
+        needed = list(found.edits)
+        for edit in found.edits:
+            rest = [other for other in needed if other is not edit]
+            if rest and self._trier.put([*self._earlier, *rest]):
+                outcomes = map(self._trier.outcome, public)
+                if not any(each.failure and not is_out_of_steps(each) for each in outcomes):
+                    needed = rest
+        return [*needed, *found.others]
 
     def _promising(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, KeyEntry]]:
         """Those that pass the most tests, or get past an error; each with a test that it fails."""
@@ -113,12 +141,14 @@ class Search:
                 continue
             if any(_is_progress(old, self._trier.outcome(entry)) for entry, old in probes):
                 hopeful[edit] = None
+        quick = [entry for entry in self._tests if len(entry.answers) < 2] or self._tests
+        quick = quick[:_MOST_TESTS_SCORED]
         scored: dict[tuple[str, ...], tuple[tuple[int, int], Edit, KeyEntry]] = {}
         for edit in hopeful:
             if not self._put([edit]):
                 continue
-            outcomes = [self._trier.outcome(entry) for entry in self._tests]
-            failed = [e for e, each in zip(self._tests, outcomes, strict=True) if each.failure]
+            outcomes = [self._trier.outcome(entry) for entry in quick]
+            failed = [e for e, each in zip(quick, outcomes, strict=True) if each.failure]
             errors = sum(each.word not in ("passed", "failed") for each in outcomes)
             behaviour = tuple(each.signature for each in outcomes)
             scored.setdefault(

@@ -1,0 +1,131 @@
+"""Measures how often the search finds the line that is wrong, and how long it takes.
+
+    python tests/benchmarks/pointing.py refactory DATA.zip FOLDER [SEED]
+    python tests/benchmarks/pointing.py planted FOLDER
+    python tests/benchmarks/pointing.py syntax SCRIPTS.json [SEED]
+
+DATA.zip is data.zip of github.com/githubhuyang/refactory. SCRIPTS.json is the data set of
+github.com/prasanna08/code-classifier-dataset. FOLDER receives what there is to read afterwards.
+"""
+
+import json
+import random
+import shutil
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from common import grade, timed, write
+from planting import planted
+from refactory import QUESTIONS, make_lab, read_question, submissions
+
+from grader import load_course
+from grader.analysis.salvage import salvage
+from grader.judge.examples import examples, reference_example
+from grader.workflows.check import checker
+from grader.workflows.prepare import read_bundle
+
+WRONG_IN_A_SAMPLE = 100
+PLANTED_IN_A_LAB = 30
+SCRIPTS = 600
+SCRIPTS_TO_READ = 30
+
+
+def at_home(home, folder, name, text):
+    """The diagnosis of a check that fails, and the seconds that the search took.
+
+    The time is on the clock. The judge and the sandbox take turns, so it is no less than their CPU.
+    """
+    checked = home.check(write(folder / "work", {name: text}) / name)
+    if not any(outcome.failure for outcome in checked.run.outcomes.values()):
+        return None, 0
+    began = time.perf_counter()
+    diagnosis = home.diagnose(checked)
+    return diagnosis, time.perf_counter() - began
+
+
+def kit_of(course, lab, folder):
+    timed("release", lab, "--course", course, "--out", folder / "kit")
+    return load_course(folder / "kit").lab(lab)
+
+
+def times(seconds):
+    return f"median {median(seconds):.2f} s, longest {max(seconds):.2f} s"
+
+
+def refactory(data, folder, seed="1"):
+    folder = Path(folder)
+    course = folder / "course"
+    to_read = []
+    for number in QUESTIONS:
+        question = read_question(data, number)
+        name = f"question_{number}"
+        make_lab(course, name, question)
+        wrong = submissions(question, ["wrong"])
+        sample = dict(random.Random(seed).sample(sorted(wrong.items()), WRONG_IN_A_SAMPLE))
+        grade(course, name, write(folder / name, submissions(question, ["correct"]) | sample))
+        output, seconds = timed("diagnose", name, "--course", course, "--format", "json", "-j", 1)
+        rows = [row for row in json.loads(output)["students"] if row["id"].startswith("wrong")]
+        mended = [row for row in rows if row["mended"]]
+        print(f"{name}: diagnose mends {len(mended)} of {len(rows)}, in {seconds:.0f} s in all")
+        for row in rows:
+            if row["suspects"]:
+                code = next(code for file, code in sample.items() if file.startswith(row["id"]))
+                to_read.append([code.decode(), row["suspects"], row["fixes"]])
+        with checker(kit_of(course, name, folder)) as home:
+            found = [at_home(home, folder, "lab.py", code) for code in sample.values()]
+        pointed = sum(bool(diagnosis and diagnosis.suspects) for diagnosis, _ in found)
+        print(f"{name}: the kit names a line for {pointed};", times([each for _, each in found]))
+    random.Random(seed).shuffle(to_read)
+    (folder / "to_read.json").write_text(json.dumps(to_read))
+
+
+def planted_bugs(folder, *only):
+    folder = Path(folder)
+    course = folder / "course"
+    shutil.rmtree(folder, ignore_errors=True)
+    timed("init", course)
+    tally, seconds, to_read = Counter(), [], []
+    for name in only or load_course(course).lab_names():
+        lab = load_course(course).lab(name)
+        bundle = read_bundle(lab)
+        if lab.notebooks or any(check.kind == "student_tests" for check in bundle.checks):
+            continue
+        file = bundle.graded_files[0]
+        right = [reference_example(bundle), *examples(bundle, "solutions")]
+        bugs = [bug for each in right for bug in planted(each.files[file].decode())]
+        random.Random(1).shuffle(bugs)
+        own = Counter()
+        with checker(kit_of(course, name, folder)) as home:
+            for kind, lines, text in bugs[:PLANTED_IN_A_LAB]:
+                diagnosis, taken = at_home(home, folder, file, text)
+                if diagnosis is None:  # No public test fails.
+                    continue
+                named = {suspect.line for suspect in diagnosis.suspects}
+                verdict = "pointed at" if named & lines else "another line" if named else "silent"
+                own[verdict] += 1
+                seconds.append(taken)
+                to_read.append([name, kind, verdict, taken, sorted(lines), sorted(named), text])
+        print(name, dict(own), flush=True)
+        tally += own
+    print(f"In all, of {tally.total()}:", dict(tally), times(seconds))
+    (folder / "to_read.json").write_text(json.dumps(to_read))
+
+
+def syntax(path, seed="1"):
+    scripts = list(json.loads(Path(path).read_bytes())["rules_stats"])
+    bare = printed = 0
+    for script in random.Random(seed).sample(scripts, SCRIPTS):
+        lines = script.splitlines()
+        _, problems = salvage("\n".join(lines), "script.py")
+        bare += bool(problems) and "invalid syntax" in problems[0].cause
+        if problems and printed < SCRIPTS_TO_READ:
+            printed += 1
+            print(script.rstrip(), f"\n^^^ line {problems[0].line}: {problems[0].cause}\n")
+    print(f'{bare} of {SCRIPTS} get only "invalid syntax"')
+
+
+if __name__ == "__main__":
+    {"refactory": refactory, "planted": planted_bugs, "syntax": syntax}[sys.argv[1]](*sys.argv[2:])
