@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 NOT_RUN = {
     "python3 dev.py demo": "it belongs in a clone, where installed.py runs it",
     "python3 dev.py test": "it is the test suite, which .ci/run runs",
+    "ssh -N -L 8741:127.0.0.1:8741 ben@course-server": "it needs another machine",
     "dask scheduler --scheduler-file ~/dask.json &": "it would listen on every interface",
     'sbatch --array=1-10 --cpus-per-task=4 --wrap "dask worker --scheduler-file ~/dask.json'
     ' --nthreads 4"': "it needs SLURM",
@@ -34,6 +35,7 @@ INSTALLS = {
     "pip install .": "",
     "pip install git+URL": "",
     'pip install ".[cluster]"': "[cluster]",
+    'pip install ".[desk]"': "[desk]",
     'pip install ".[git]"': "[git]",
     'pip install ".[style]"': "[style]",
     "pip install pandas matplotlib": "pandas matplotlib",
@@ -85,7 +87,7 @@ def check_known(command):
 
 
 def check_pages():
-    guides = ("student", "instructor", "ta", "term", "author")
+    guides = ("student", "instructor", "ta", "desk", "term", "author")
     pages = ["README.md", *(f"docs/{guide}.md" for guide in guides)]
     found = []
     for page in pages:
@@ -143,7 +145,9 @@ class Reader:
         elif command.endswith("&"):
             self.serve(command)
         elif "--watch" in command:
-            self.watch(command)
+            self.interrupt(command, "Watching for changes", 130)
+        elif re.search(r"\bserve\b", command):
+            self.interrupt(command, "Ctrl-C stops the desk", 0)
         elif command in TYPED:
             self.run(f"printf {shlex.quote(TYPED[command])} | {command}")
         else:
@@ -169,11 +173,11 @@ class Reader:
         wait_until(lambda: re.search("Scheduler at:|Registered to:", log.read_text()), process, log)
         self.servers.append(process)
 
-    def watch(self, command):
+    def interrupt(self, command, sign_of_readiness, exit_code):
         process, log = self.start(f"exec {command}")
-        wait_until(lambda: "Watching for changes" in log.read_text("utf-8"), process, log)
+        wait_until(lambda: sign_of_readiness in log.read_text("utf-8"), process, log)
         process.send_signal(signal.SIGINT)
-        if process.wait(SECONDS) != 130:
+        if process.wait(SECONDS) != exit_code:
             raise Failure(f"{command}\nCtrl-C didn't stop it cleanly:\n{log.read_text('utf-8')}")
 
     def start(self, command):
@@ -296,6 +300,7 @@ def follow_term(reader):
     }
     reader.follow("docs/instructor.md", brought)
     reader.follow("docs/ta.md", {"repaired.py": sample("cy"), "export.csv": CANVAS_EXPORT})
+    reader.follow("docs/desk.md", {})
     reader.follow("docs/term.md", {"export.csv": CANVAS_EXPORT})
     kit = reader.state.with_suffix(".kit")
     reader.run(f"mv kit '{kit}' && cd '{kit}'")

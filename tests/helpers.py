@@ -5,17 +5,21 @@ import io
 import json
 import os
 import re
+import shutil
+import sqlite3
 import subprocess
 import sys
 import tarfile
 import textwrap
 import zipfile
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+STORED = ROOT / "tests/stored"
 GRADER = [sys.executable, "-m", "grader"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -66,6 +70,19 @@ def tarred(files):
             member.size = len(_as_bytes(content))
             archive.addfile(member, io.BytesIO(_as_bytes(content)))
     return gzip.compress(buffer.getvalue(), mtime=0)
+
+
+def copied(sample, target):
+    # Wine lacks what copy2 uses.
+    return shutil.copytree(STORED / sample, target, copy_function=shutil.copyfile)
+
+
+def restored(version, folder):
+    course = copied(f"gradebook-{version}", folder / "course")
+    (course / ".grader").mkdir()
+    with closing(sqlite3.connect(course / ".grader/gradebook.sqlite")) as db:
+        db.executescript((course / "gradebook.sql").read_text("utf-8"))
+    return course
 
 
 def run(*arguments, cwd=None, env=None):

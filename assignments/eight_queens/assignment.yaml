@@ -56,3 +56,7 @@ rubric:
     points: 1
     bonus: true
     manual: true
+    items:
+      Says which sizes can be solved.: 0
+      Some of the sizes are wrong.: -0.5
+      No comment says which sizes can be solved.: -1

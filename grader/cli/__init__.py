@@ -11,7 +11,17 @@ from typing import NoReturn
 
 import click
 
-from grader.cli import authoring, checking, grading, insight, marking, reporting, setting_up
+from grader.cli import (
+    authoring,
+    checking,
+    grading,
+    insight,
+    items,
+    marking,
+    reporting,
+    serving,
+    setting_up,
+)
 from grader.cli.common import ExitCode
 from grader.errors import UserError
 from grader.formats.text import inert
@@ -20,16 +30,21 @@ COMMANDS_BY_USER = {
     "For students": ("check",),
     "For instructors": ("demo", "init", "doctor", "list", "grade", "report", "similar"),
     "For TAs": (
+        "serve",
+        "link",
         "settle",
         "groups",
         "diagnose",
         "mark",
+        "item",
+        "apply",
         "adjust",
         "comment",
         "sheet",
         "extend",
         "accommodate",
         "excuse",
+        "undo",
         "history",
     ),
     "For lab authors": ("new", "verify", "release"),
@@ -62,7 +77,8 @@ def grader() -> None:
     """Grade Python programming labs. To see it at work: grader demo"""
 
 
-for _module in (setting_up, checking, grading, reporting, marking, insight, authoring):
+_MODULES = (setting_up, checking, grading, reporting, serving, marking, items, insight, authoring)
+for _module in _MODULES:
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             grader.add_command(_command)

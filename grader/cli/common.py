@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 import sys
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.errors import UserError
-from grader.formats.text import inert
+from grader.formats.text import inert, marked_for_excel
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -115,7 +114,7 @@ def deliver(files: Iterable[tuple[str, bytes]], out: Path | None, default_name: 
         target = _target(out, name, default_name)
         target.parent.mkdir(parents=True, exist_ok=True)
         if default_name.endswith(".csv"):
-            content = _marked_for_excel(content)
+            content = marked_for_excel(content)
         target.write_bytes(content)
         written.append(target)
     if len(written) == 1:
@@ -139,11 +138,3 @@ def _target(out: Path, name: str, default_name: str) -> Path:
         return out / name
     is_folder = out.is_dir() or (not out.suffix and default_name.endswith(".html"))
     return out / default_name if is_folder else out
-
-
-def _marked_for_excel(table: bytes) -> bytes:
-    """Excel takes a CSV for UTF-8 only if it is marked so. A platform's table is left alone."""
-    is_ours = table.startswith(b"id,name,")
-    if is_ours and not table.isascii():
-        return codecs.BOM_UTF8 + table
-    return table

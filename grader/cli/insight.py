@@ -110,7 +110,7 @@ def similar(
     if out:
         refuse_for_staff(out)
     with open_book(lab) as book:
-        pairs, compared = compare_class(book, earlier, top)
+        pairs, compared = compare_class(book, earlier, top, clustered=form != "json")
     if form == "json":
         from grader.reports.as_json import pairs_json
 
@@ -119,7 +119,7 @@ def similar(
     elif form == "html" or out:
         from grader.reports.pages import similarity_page
 
-        deliver([("", similarity_page(lab.title, pairs))], out, "similar.html")
+        deliver([("", similarity_page(lab.title, pairs, book.students, {}))], out, "similar.html")
     else:
         from grader.reports.insights import print_pairs
 

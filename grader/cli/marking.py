@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import getpass
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from grader.errors import UserError
-from grader.formats.text import plural, points
+from grader.formats.text import plural
 
 from .common import (
     ANY_PATH,
@@ -23,77 +20,23 @@ from .common import (
     say,
     warn,
 )
-
-if TYPE_CHECKING:
-    from grader.model import Adjustment, Scorecard
-
-_STUDENTS_SHOWN = 20
-_Command = TypeVar("_Command", bound=Callable[..., object])
-
-
-def _login() -> str:
-    try:
-        return getpass.getuser()
-    except (OSError, KeyError, ImportError):
-        return "unknown"
-
-
-_author_option = click.option(
-    "--author",
-    envvar="GRADER_AUTHOR",
-    default=_login,
-    help="By default, $GRADER_AUTHOR or your login.",
+from .deciding import (
+    about_a_student,
+    author_option,
+    clear_option,
+    reason_option,
+    show_standings,
+    standing,
 )
-_reason_option = click.option(
-    "--reason", default="", help="For staff and for appeals. Students don't see it."
-)
-_clear_option = click.option("--clear", is_flag=True, help="Withdraw it. The history keeps it.")
-
-
-def _about_a_student(function: _Command) -> _Command:
-    # As with decorators, the last one applied comes first.
-    function = course_option(function)
-    function = _author_option(function)
-    function = click.argument("student")(function)
-    return click.argument("lab_name", metavar="LAB")(function)
-
-
-def standing(card: Scorecard) -> str:
-    """A student's score in a sentence, with the reasons for any adjustments."""
-    from grader.reports.feedback import STATUS_WORDS
-
-    who = card.student.id
-    if card.score is None:
-        return f"{who} has no score: {STATUS_WORDS[card.status]}."
-    total = f"{who} has {points(card.score)} of {points(card.max_score)}"
-    if not card.complete:
-        total += " so far"
-    reasons = [_explained(adjustment) for adjustment in card.adjustments]
-    if card.slip_days:
-        reasons.append(f"Slip days: {card.slip_days.spent} spent here, {card.slip_days.left} left.")
-    return " ".join([f"{total}.", *reasons])
-
-
-def _explained(adjustment: Adjustment) -> str:
-    if adjustment.kind != "staff":
-        return adjustment.reason
-    return f"Adjusted by {points(adjustment.points)}: {adjustment.reason.rstrip('.')}."
-
-
-def _show_standings(cards: list[Scorecard]) -> None:
-    for card in cards[:_STUDENTS_SHOWN]:
-        say(standing(card))
-    if len(cards) > _STUDENTS_SHOWN:
-        say(f"and {len(cards) - _STUDENTS_SHOWN} more")
 
 
 # Unknown options are let through so that -1 is refused as points, and not as a flag.
 @click.command(context_settings={"ignore_unknown_options": True})
-@_about_a_student
+@about_a_student
 @click.argument("part")
 @click.argument("value", metavar="[POINTS]", required=False)
-@_reason_option
-@_clear_option
+@reason_option
+@clear_option
 def mark(
     *,
     lab_name: str,
@@ -117,11 +60,11 @@ def mark(
     marked = set_mark(lab, student, part, value, reason=reason, author=author)
     if marked.kept:
         warn(f"Left as they were marked before: {', '.join(marked.kept)}.")
-    _show_standings(marked.scorecards)
+    show_standings(marked.scorecards)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@_about_a_student
+@about_a_student
 @click.argument("value", metavar="[POINTS]", required=False)
 @click.option("--reason", default="", help="Why. The student sees it beside the points.")
 @click.option("--clear", is_flag=True, help="Withdraw the one with this --reason, or all of them.")
@@ -145,37 +88,52 @@ def adjust(
     if (value is None) != clear:
         raise UserError("Give either POINTS or --clear.")
     lab = find_course(root).lab(lab_name)
-    _show_standings(adjust_total(lab, student, value, reason=reason, author=author))
+    show_standings(adjust_total(lab, student, value, reason=reason, author=author))
     if not clear:
         warn("The reason is shown in the student's feedback.")
 
 
 @click.command(cls=TakesDashedText)
-@_about_a_student
+@about_a_student
 @click.argument("text", required=False)
-@_clear_option
+@click.option("--line", type=click.IntRange(1), help="Put it on this line.")
+@click.option("--file", help="With --line: of this file, and not the lab's first.")
+@click.option("--cell", type=click.IntRange(1), help="With --line: of this cell of a notebook.")
+@click.option("--clear", is_flag=True, help="Withdraw the one with this TEXT, or all of them.")
 def comment(
-    lab_name: str, student: str, text: str | None, clear: bool, author: str, root: Path | None
+    *,
+    lab_name: str,
+    student: str,
+    text: str | None,
+    line: int | None,
+    file: str | None,
+    cell: int | None,
+    clear: bool,
+    author: str,
+    root: Path | None,
 ) -> None:
     """Add a comment to a student's feedback, or a whole group's."""
-    from grader.workflows.mark import add_comment, clear_comments
+    from grader.workflows.mark import Line, add_comment, clear_comments
 
-    if (not text) != clear:
+    if not text and not clear:
         raise UserError("Give either the comment's TEXT or --clear.")
+    if (file or cell) and not line:
+        raise UserError("Say which line, with --line.")
     lab = find_course(root).lab(lab_name)
-    if text:
-        _show_standings(add_comment(lab, student, text, author=author))
+    if text and not clear:
+        where = Line(line, file, cell) if line else None
+        show_standings(add_comment(lab, student, text, author=author, line=where))
     else:
-        _show_standings(clear_comments(lab, student, author=author))
+        show_standings(clear_comments(lab, student, author=author, text=text))
 
 
 @click.command()
-@_about_a_student
+@about_a_student
 @click.option(
     "--until", help="The new deadline, on the course's clock, such as '2027-03-21 23:59'."
 )
-@_reason_option
-@_clear_option
+@reason_option
+@clear_option
 def extend(
     *,
     lab_name: str,
@@ -192,13 +150,13 @@ def extend(
     if (until is None) != clear:
         raise UserError("Give either --until WHEN or --clear.")
     lab = find_course(root).lab(lab_name)
-    _show_standings(set_extension(lab, student, until, reason=reason, author=author))
+    show_standings(set_extension(lab, student, until, reason=reason, author=author))
 
 
 @click.command()
-@_about_a_student
-@_reason_option
-@_clear_option
+@about_a_student
+@reason_option
+@clear_option
 def excuse(
     lab_name: str, student: str, reason: str, clear: bool, author: str, root: Path | None
 ) -> None:
@@ -206,14 +164,14 @@ def excuse(
     from grader.workflows.mark import set_excused
 
     lab = find_course(root).lab(lab_name)
-    _show_standings(set_excused(lab, student, excused=not clear, reason=reason, author=author))
+    show_standings(set_excused(lab, student, excused=not clear, reason=reason, author=author))
 
 
 @click.command()
 @click.argument("student")
 @click.option("--days", type=click.FloatRange(0, 366), required=True, help="0 withdraws it.")
-@_reason_option
-@_author_option
+@reason_option
+@author_option
 @course_option
 def accommodate(student: str, days: float, reason: str, author: str, root: Path | None) -> None:
     """Move a student's deadline for every lab, past and future."""
@@ -232,7 +190,7 @@ def accommodate(student: str, days: float, reason: str, author: str, root: Path 
     type=click.Choice(["keep", "replace"]),
     help="If a mark has changed since the sheet was made.",
 )
-@_author_option
+@author_option
 @course_option
 def sheet(
     *,
@@ -268,7 +226,7 @@ def sheet(
 
 
 @click.command()
-@_about_a_student
+@about_a_student
 @click.option("--file", "choice", help="Grade this one of the files that they handed in.")
 @click.option(
     "--with", "copy", type=EXISTING, help="Grade this repaired copy. The original is kept."
@@ -288,7 +246,7 @@ def sheet(
     default=None,
     help="Pass, or fail, the tests on which the two runs disagree.",
 )
-@_reason_option
+@reason_option
 def settle(
     *,
     lab_name: str,

@@ -21,7 +21,7 @@ from .common import (
     terminal,
     warn,
 )
-from .marking import standing
+from .deciding import standing
 
 if TYPE_CHECKING:
     from grader.course import Course, Lab

@@ -2,32 +2,60 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from .common import ANY_PATH, course_option, print_findings, say, terminal
 from .progress import progress_bar
+from .serving import USUAL_HOST, open_desk, require_desk
+
+if TYPE_CHECKING:
+    from grader.workflows.demo import SampleClass
 
 
 @click.command()
+@click.option("--serve", is_flag=True, help="Open the marking desk on it.")
 @course_option
-def demo(root: Path | None) -> None:
+def demo(serve: bool, root: Path | None) -> None:
     """Grade a sample class, and show two scorecards."""
+    from grader.workflows.demo import sample_class
+
+    if serve:
+        require_desk()
+    with ExitStack() as stack:
+        with progress_bar("Grading") as progress:
+            samples = stack.enter_context(sample_class(progress))
+        if serve:
+            _serve_samples(samples)
+        else:
+            _show_samples(samples)
+
+
+def _show_samples(samples: SampleClass) -> None:
     from grader.reports.class_table import print_class
     from grader.reports.feedback import for_students
     from grader.reports.scorecard import print_scorecard
-    from grader.workflows.demo import grade_samples
 
-    with progress_bar("Grading") as progress:
-        report, featured = grade_samples(progress)
     console = terminal()
-    print_class(console, report)
-    for card in for_students(report).scorecards:
-        if card.student.id in featured:
+    print_class(console, samples.report)
+    for card in for_students(samples.report).scorecards:
+        if card.student.id in samples.featured:
             console.print()
-            print_scorecard(console, card, report.title)
+            print_scorecard(console, card, samples.report.title)
     say("\nThe samples are model-written, and nothing was stored. Next: grader init DIR")
+
+
+def _serve_samples(samples: SampleClass) -> None:
+    from grader.workflows.diagnose import diagnose_class
+
+    with progress_bar("Looking for fixes") as progress:
+        diagnose_class(samples.lab, progress=progress)
+    root = samples.lab.course.root
+    say(f"The samples are model-written. Their course lasts until you stop the desk:\n{root}\n")
+    open_desk(root, USUAL_HOST, 0, "you")
 
 
 @click.command()

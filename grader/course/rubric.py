@@ -14,6 +14,7 @@ from grader.model import Check, Part, Style
 from grader.model.lab import WHOLE_FILE
 
 from .file_names import path_text, script_name, staff_file
+from .items import read_items
 from .runs import read_runs
 from .yaml_nodes import CURLY_QUOTES, Keys, Node
 
@@ -37,6 +38,8 @@ _PART_KEYS = (
     "program",
     "lint",
     "student_tests",
+    "items",
+    "items_from",
 )
 _LINT_KEYS = ("select", "ignore", "each", "line_length", "preview")
 _USUAL_STYLE = Style(select=("E", "F"))
@@ -106,9 +109,17 @@ class RubricReader:
                 f"'{name}' tests nothing. "
                 "Give it 'calls', 'runs', 'tests' or 'rules', or add 'manual: true'."
             )
+        points = keys["points"].number()
+        items_from = None
+        if "items_from" in keys:
+            if not flags.get("manual"):
+                keys["items_from"].fail("only a manual part takes 'items_from'. Remove it.")
+            items_from = keys["items_from"].number(0, float(points))
         return Part(
             name=name,
-            points=keys["points"].number(),
+            points=points,
+            items=read_items(keys["items"], name, points) if "items" in keys else (),
+            items_from=items_from,
             checks=tuple(checks),
             requires=keys["requires"].texts() if "requires" in keys else (),
             hint=keys["hint"].text().strip() if "hint" in keys else "",

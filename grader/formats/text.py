@@ -23,6 +23,8 @@ _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp")
 _CODING_LINE = re.compile(
     rb"\A(?:[ \t\f]*(?:#[^\r\n]*)?\r?\n)??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
+_NUMBER = re.compile(r"[+-]?([0-9]{1,9}([.,][0-9]{0,9})?|[.,][0-9]{1,9})")
+_JOINERS = "\u200c\u200d"
 _NOT_PRINTABLE_ASCII = re.compile(r"[^\n\x20-\x7e]")
 # Where it differs from Latin-1. Unlike Python's codec, this has a character for every byte.
 _WINDOWS_1252 = {
@@ -81,9 +83,19 @@ def _spelled_out(match: re.Match[str]) -> str:
     character = match[0]
     if character == "\t":
         return "    "
+    if character in _JOINERS and _joins_two(match.string, match.start()):
+        return character
     if unicodedata.category(character) in _INVISIBLE_CATEGORIES:
         return ascii(character)[1:-1]
     return character
+
+
+def _joins_two(text: str, at: int) -> bool:
+    """Persian and Indian scripts need joiners, and so do emoji. Latin letters don't."""
+    sides = text[max(at - 1, 0) : at] + text[at + 1 : at + 2]
+    return len(sides) == 2 and all(
+        side >= "\u0600" and unicodedata.category(side)[0] in "LMS" for side in sides
+    )
 
 
 def shorten(text: str, limit: int) -> str:
@@ -126,3 +138,17 @@ def points(value: Fraction | None) -> str:
 
 def signed(value: Fraction) -> str:
     return f"+{points(value)}" if value > 0 else points(value)
+
+
+def signed_number(text: str) -> Fraction | None:
+    """As a person types it: a comma may stand for the point, and a dash for the minus."""
+    text = re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", text.strip())
+    return Fraction(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def marked_for_excel(table: bytes) -> bytes:
+    """Excel takes a CSV for UTF-8 only if it is marked so. A platform's table is left alone."""
+    is_ours = table.startswith(b"id,name,")
+    if is_ours and not table.isascii():
+        return codecs.BOM_UTF8 + table
+    return table

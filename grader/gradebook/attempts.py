@@ -48,8 +48,9 @@ def without_superseded(attempts: list[Attempt], decisions: Sequence[Decision]) -
     first_commit = next((attempt for attempt in attempts if attempt.commit), None)
     if first_commit is None:
         return attempts
-    kinds = (SettledAttempt, SettledTime, SettledWork)
-    settled = {decision.attempt for decision in decisions if isinstance(decision, kinds)}
+    settled = {each.attempt for each in in_force(decisions, SettledAttempt).values()}
+    settled |= {each.attempt for each in in_force(decisions, SettledTime).values()}
+    settled |= {each.attempt for each in in_force(decisions, SettledWork).values()}
     return [
         attempt
         for attempt in attempts

@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from grader.course import Lab
 from grader.model import Report, Scorecard, SlipDays, Student
 from grader.model.decisions import (
+    WHOLE_CLASS,
     Accommodation,
     AnyDecision,
+    AppliedItem,
     Comment,
     Excuse,
     Extension,
@@ -23,14 +25,18 @@ from grader.model.decisions import (
     ScoreChange,
     SettledAttempt,
     SettledDispute,
+    SettledWork,
     in_force,
     one_in_force,
 )
+from grader.model.lab import Item
 
 from .attempts import as_settled, in_order, without_superseded
 from .choice import flag_better_attempt, say_which, settling
+from .comments import add_comments
 from .disputes import flag_disputes, with_verdict
 from .finding import find_student
+from .items import apply_items, current_items
 from .lateness import charge, delay_of, has_penalty, percent_lost, slip_days_needed
 from .marks import apply_marks
 from .rows import EVERY_LAB, Attempt, RunRow
@@ -81,15 +87,23 @@ class Book:
         self.store = store
         self.lab = lab
         self.exam = exam
+        self.last_decision = store.last_decision()  # First, so that it claims no unread one.
         who = only.id if only else None
         self.students = {only.id: only} if only else store.students(lab.name)
         self.attempts = store.attempts(lab.name, who)
-        self.runs = store.runs(lab.name)
         self.decisions = store.decisions(lab.name, who)
+        self.runs = store.runs(lab.name, self._works_of(only.id) if only else None)
+        if only:
+            self.decisions |= store.decisions(lab.name, WHOLE_CLASS)
         self.course_decisions = store.decisions(EVERY_LAB)
         self._last_exam = store.last_exam(lab.name)
         self._others = others
         self._scorers: dict[str, Scorer] = {}
+
+    def _works_of(self, who: str) -> list[str]:
+        repairs = [each for each in self.decisions_on(who) if isinstance(each, SettledWork)]
+        attempts = self.attempts.get(who, [])
+        return [*(each.work for each in attempts), *(each.work for each in repairs)]
 
     def find(self, text: str) -> Student:
         return find_student(self.students, text, self.lab.name)
@@ -110,10 +124,15 @@ class Book:
         """Oldest first, with those that were replaced or withdrawn."""
         return self.decisions.get(who, [])
 
-    def decide(self, decision: AnyDecision) -> None:
-        self.store.decide(self.lab.name, decision)
+    def decide(self, decision: AnyDecision) -> AnyDecision:
+        """Gives it with its number."""
+        decision = replace(decision, number=self.store.decide(self.lab.name, decision))
         self.decisions.setdefault(decision.student, []).append(decision)
         self._others.forget()
+        return decision
+
+    def items(self) -> dict[str, Item]:
+        return current_items(self.lab, self.decisions_on(WHOLE_CLASS))
 
     # Which attempt counts
 
@@ -278,13 +297,16 @@ class Book:
         """`slip_days` are those that may be spent."""
         student = self.students[who]
         card = Scorecard(student, "missing", self.lab.max_score, deadline=self.deadline(who))
+        card.is_extended = card.deadline != self.lab.due
         if attempt:
             self._fill_in_attempt(card, attempt)
         if not card.parts:
             card.parts = [unscored(part) for part in self.lab.parts]
         if decisions := self.decisions_on(who):
             apply_marks(card, in_force(decisions, Mark))
-            card.comments = [comment.text for comment in in_force(decisions, Comment).values()]
+            if applied := in_force(decisions, AppliedItem):
+                apply_items(card, applied.values(), self.items(), self.lab)
+            add_comments(card, in_force(decisions, Comment).values())
             if in_force(decisions, Excuse):
                 card.status = "excused"
         if student.doubt and card.status != "excused":
@@ -304,6 +326,7 @@ class Book:
     def _fill_in_attempt(self, card: Scorecard, attempt: Attempt) -> None:
         card.notes = list(attempt.notes)
         card.submitted = attempt.submitted
+        card.originals = attempt.originals
         card.group = attempt.group
         card.source = attempt.source
         card.label = attempt.label

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from grader.course import Course, Lab
 from grader.model import SlipDays, Student
+from grader.model.shortcuts import is_on
 
 from .book import Book
 from .cohort import Cohort, Person
@@ -22,6 +23,27 @@ def book_of(store: Store, lab: Lab, exam: str | None) -> Book:
     return CourseBook(store, lab.course).open(lab, exam)
 
 
+def book_of_one(
+    store: Store, lab: Lab, exam: str | None, student: Student, cohorts: KeptCohort
+) -> Book:
+    """Reads nothing of the rest of the class."""
+    return CourseBook(store, lab.course, cohorts).open(lab, exam, only=student)
+
+
+class KeptCohort:
+    """For a process that asks about one student after another. Matching a class up is slow."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[object, Cohort] | None = None
+
+    def of(self, store: Store, labs: list[str]) -> Cohort:
+        state = (labs, store.state_of_students())
+        kept = self._kept
+        if kept is None or kept[0] != state or not is_on("kept-cohort"):
+            kept = self._kept = state, Cohort({lab: store.students(lab) for lab in labs})
+        return kept[1]
+
+
 def by_deadline(labs: Iterable[Lab]) -> list[Lab]:
     """Those without one come last. Ties keep their order."""
     return sorted(labs, key=lambda lab: lab.due or datetime.max)
@@ -30,14 +52,15 @@ def by_deadline(labs: Iterable[Lab]) -> list[Lab]:
 class CourseBook:
     """Reads other labs only when slip days or an accommodation make them matter."""
 
-    def __init__(self, store: Store, course: Course) -> None:
+    def __init__(self, store: Store, course: Course, cohorts: KeptCohort | None = None) -> None:
         self._store = store
+        self._cohorts = cohorts
         self._course = course
         self._books: dict[str, Book] = {}
         self._spending: dict[Person, dict[str, int]] = {}
 
-    def open(self, lab: Lab, exam: str | None) -> Book:
-        self._books[lab.name] = Book(self._store, lab, exam, self)
+    def open(self, lab: Lab, exam: str | None, *, only: Student | None = None) -> Book:
+        self._books[lab.name] = Book(self._store, lab, exam, self, only=only)
         return self._books[lab.name]
 
     @cached_property
@@ -48,6 +71,8 @@ class CourseBook:
 
     @cached_property
     def cohort(self) -> Cohort:
+        if self._cohorts:
+            return self._cohorts.of(self._store, self.graded_labs)
         students = {}
         for name in self.graded_labs:
             book = self._books.get(name)

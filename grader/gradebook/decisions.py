@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from grader.errors import UserError, suggestion
 from grader.formats.dates import parse_when
-from grader.formats.text import points
+from grader.formats.text import points, signed_number
 from grader.model import Student, Submission, digest
 from grader.model.decisions import (
     Accommodation,
+    Anchor,
     AnyDecision,
     Comment,
     Decision,
@@ -39,20 +40,26 @@ from .marks import seen_now
 from .rows import EVERY_LAB, Attempt
 from .store import Store, now
 
-_NUMBER = re.compile(r"[+-]?(\d{1,9}([.,]\d{0,9})?|[.,]\d{1,9})")
 _COMMENT_ID_DIGITS = 8
+LONGEST_COMMENT = 40_000
 
 
 def read_points(text: str, most: Fraction, part: str) -> Fraction:
     """A comma may stand for the decimal point."""
     text = text.strip()
     allowed = f"'{part}' takes 0 to {points(most)}."
-    if not _NUMBER.fullmatch(text):
+    value = signed_number(text)
+    if value is None:
         raise UserError(f"'{text}' is not a number of points. {allowed}")
-    value = Fraction(text.replace(",", "."))
     if not 0 <= value <= most:
         raise UserError(f"{text} is impossible: {allowed}")
     return value
+
+
+def as_written(text: str) -> str:
+    """Without the space around it, but with the indentation of code."""
+    text = re.sub(r"\r\n?", "\n", text).rstrip()
+    return re.sub(r"\A\s*\n", "", text) if "\n" in text else text.lstrip()
 
 
 class Marker:
@@ -61,14 +68,17 @@ class Marker:
     def __init__(self, book: Book, author: str) -> None:
         self.book = book
         self._author = author
+        self.action = book.store.last_decision() + 1
+        self.made: list[AnyDecision] = []
 
-    def _decide(self, decision: AnyDecision, reason: str = "") -> None:
-        self.book.decide(replace(decision, reason=reason, author=self._author, at=now()))
+    def decide(self, decision: AnyDecision, reason: str = "") -> None:
+        signed = replace(decision, reason=reason, author=self._author, at=now(), action=self.action)
+        self.made.append(self.book.decide(signed))
 
-    def _withdraw(
+    def withdraw(
         self, who: str, kind: type[Decision], *, topic: str = "", reason: str = ""
     ) -> None:
-        self._decide(Withdrawal(student=who, of_kind=kind.tag(), of_topic=topic), reason)
+        self.decide(Withdrawal(student=who, of_kind=kind.tag(), of_topic=topic), reason)
 
     def mark(
         self, who: str, part_name: str, value: str | None, reason: str, *, group: str = ""
@@ -90,14 +100,14 @@ class Marker:
             seen=seen_now(card, part),
             group=group,
         )
-        self._decide(mark, reason)
+        self.decide(mark, reason)
 
     def _clear_mark(self, who: str, part_name: str, reason: str) -> None:
         # Looked for among the marks, since the part itself may have been renamed.
         marks = in_force(self.book.decisions_on(who), Mark)
         if part_name not in marks:
             raise UserError(f"{who} has no mark for '{part_name}'. {suggestion(part_name, marks)}")
-        self._withdraw(who, Mark, topic=part_name, reason=reason)
+        self.withdraw(who, Mark, topic=part_name, reason=reason)
 
     def mark_group(
         self, group: str, members: list[str], part: str, value: str | None, reason: str
@@ -114,16 +124,15 @@ class Marker:
 
     def adjust(self, who: str, value: str, reason: str) -> None:
         """One with the same reason is replaced, so a command that is repeated costs once."""
-        text = value.strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-        if not _NUMBER.fullmatch(text):
+        change = signed_number(value)
+        if change is None:
             raise UserError(f"'{value}' is not a number of points. Write it like -2 or +1.5.")
-        change = Fraction(text.replace(",", "."))
         most = sum((part.points for part in self.book.lab.parts), Fraction(0))
         if abs(change) > most:
             raise UserError(f"{value} is more than the whole lab, which has {points(most)} points.")
         if not reason.strip():
             raise UserError("Say why, in words for the student: --reason TEXT")
-        self._decide(ScoreChange(student=who, points=change), reason.strip())
+        self.decide(ScoreChange(student=who, points=change), reason.strip())
 
     def clear_adjustments(self, who: str, reason: str) -> None:
         """The one with this reason, or with none given, all of them."""
@@ -134,16 +143,17 @@ class Marker:
                 raise UserError(f"{who} has no adjustment for '{reason}'. {advice}")
             reasons = [reason]
         for topic in reasons:
-            self._withdraw(who, ScoreChange, topic=topic)
+            self.withdraw(who, ScoreChange, topic=topic)
 
-    def comment(self, who: str, text: str | None) -> None:
-        """Add a comment to the student's others. With no text, withdraw them all."""
-        if text is None:
-            for topic in in_force(self.book.decisions_on(who), Comment):
-                self._withdraw(who, Comment, topic=topic)
-        elif text := text.strip():
+    def comment(self, who: str, text: str, anchor: Anchor | None = None) -> None:
+        """Add a comment to the student's others."""
+        if len(text) > LONGEST_COMMENT:
+            raise UserError(f"A comment takes {LONGEST_COMMENT:,} characters, not {len(text):,}.")
+        if text := as_written(text):
             # The id comes from the words, so that saying them twice shows them once.
-            self._decide(Comment(student=who, id=digest(text)[:_COMMENT_ID_DIGITS], text=text))
+            said = [text, anchor.work, anchor.file, anchor.line] if anchor else text
+            comment_id = digest(said)[:_COMMENT_ID_DIGITS]
+            self.decide(Comment(student=who, id=comment_id, text=text, anchor=anchor))
 
     def extend(self, who: str, until: str | None, reason: str) -> None:
         """With no time, withdraw the extension."""
@@ -153,7 +163,7 @@ class Marker:
                 f"{lab.name} has no due date to extend. Add 'due' to its assignment.yaml."
             )
         if until is None:
-            self._withdraw(who, Extension, reason=reason)
+            self.withdraw(who, Extension, reason=reason)
             return
         moment = self._moment(until)
         if moment < lab.due:
@@ -161,13 +171,13 @@ class Marker:
                 f"{moment:%Y-%m-%d %H:%M} is before the due date, {lab.due:%Y-%m-%d %H:%M}. "
                 "Check the year."
             )
-        self._decide(Extension(student=who, until=moment), reason)
+        self.decide(Extension(student=who, until=moment), reason)
 
     def excuse(self, who: str, excused: bool, reason: str) -> None:
         if excused:
-            self._decide(Excuse(student=who), reason)
+            self.decide(Excuse(student=who), reason)
         else:
-            self._withdraw(who, Excuse, reason=reason)
+            self.withdraw(who, Excuse, reason=reason)
 
     def _moment(self, text: str) -> datetime:
         try:
@@ -199,15 +209,15 @@ class Marker:
             empty = Submission(self.book.students[who], problem="missing")
             self.book.attempts[who] = [store.put_submission(lab.name, empty, lab.files)]
         work = store.put_files(files)
-        self._decide(SettledWork(student=who, attempt=self.attempt(who).id, work=work), note)
+        self.decide(SettledWork(student=who, attempt=self.attempt(who).id, work=work), note)
 
     def settle_attempt(self, who: str, number: int, reason: str) -> None:
-        self._decide(SettledAttempt(student=who, attempt=self.attempt(who, number).id), reason)
+        self.decide(SettledAttempt(student=who, attempt=self.attempt(who, number).id), reason)
 
     def settle_time(self, who: str, when: str, reason: str) -> None:
         moment = self._moment(when)
         settled = SettledTime(student=who, attempt=self.attempt(who).id, submitted=moment)
-        self._decide(settled, reason)
+        self.decide(settled, reason)
 
     def settle_disputes(self, who: str, reason: str, *, accept: bool) -> None:
         """All of them in the work that counts, whatever was decided of them before."""
@@ -217,9 +227,7 @@ class Marker:
         tests = tuple(test for test, outcome in outcomes.items() if outcome.is_disputed)
         if not tests:
             raise UserError(f"{who} has no disputed test. To change a score, use 'grader mark'.")
-        self._decide(
-            SettledDispute(student=who, work=work, tests=tests, is_accepted=accept), reason
-        )
+        self.decide(SettledDispute(student=who, work=work, tests=tests, is_accepted=accept), reason)
 
     def settle_student(self, who: str, other: Student, reason: str) -> None:
         """Say whose work an unmatched row holds. That is remembered for later downloads."""
@@ -229,8 +237,15 @@ class Marker:
                 "Only a row that matches nobody, or two people, can be given away."
             )
         handed_in_as = who.removeprefix(UNMATCHED_PREFIX)
-        settled = SettledStudent(student=who, handed_in_as=handed_in_as, matched_to=other.id)
-        self._decide(settled, reason)
+        settled = SettledStudent(
+            student=who,
+            handed_in_as=handed_in_as,
+            matched_to=other.id,
+            row=self.book.students[who],
+            attempts=tuple(attempt.id for attempt in self.book.attempts.get(who, [])),
+            decisions=tuple(decision.number for decision in self.book.decisions_on(who)),
+        )
+        self.decide(settled, reason)
         if other.id != who:
             self.book.store.move_student(self.book.lab.name, who, other.id)
 

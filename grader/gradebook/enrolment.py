@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.formats.text import listed
 from grader.model import Student
-from grader.model.decisions import SettledStudent
+from grader.model.decisions import SettledStudent, in_force
 from grader.model.people import Directory, run_together
 
 from .store import Store
@@ -53,8 +53,7 @@ class Enrolment:
         self._settled = {
             decision.handed_in_as: who
             for who, decisions in store.decisions(lab).items()
-            for decision in decisions
-            if isinstance(decision, SettledStudent)
+            for decision in in_force(decisions, SettledStudent).values()
         }
 
     def _with_known_ids(self, who: str, student: Student) -> Student:

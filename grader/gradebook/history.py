@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from grader.formats.dates import on_wall_clock
-from grader.formats.text import plural, points
+from grader.formats.text import plural, points, signed
 from grader.model.decisions import (
     Accommodation,
     AnyDecision,
+    AppliedItem,
     Comment,
     Excuse,
     Extension,
     Mark,
     PlatformDeadline,
+    RubricItem,
     ScoreChange,
     SettledAttempt,
     SettledDispute,
@@ -34,6 +36,7 @@ _SHOWN_AS = {
     Accommodation.tag(): "extension",
     PlatformDeadline.tag(): "extension",
     ScoreChange.tag(): "adjust",
+    AppliedItem.tag(): "item",
     SettledWork.tag(): "settle",
     SettledTime.tag(): "settle",
     SettledAttempt.tag(): "settle",
@@ -102,19 +105,26 @@ def _describe_run(book: Book, row: RunRow) -> str:
 
 def _decision_event(decision: AnyDecision, numbers: Mapping[int, int]) -> Event:
     kind = decision.of_kind if isinstance(decision, Withdrawal) else decision.kind
-    text = f"{_describe(decision, numbers)}, by {decision.author}"
+    text = f"{describe(decision, numbers)}, by {decision.author}"
+    if decision.undoes:
+        text = f"Undone. {text}"
     if decision.reason:
         text += f": {decision.reason}"
     return Event(decision.at or datetime.min, _SHOWN_AS.get(kind, kind), text)
 
 
-def _describe(decision: AnyDecision, numbers: Mapping[int, int]) -> str:
+def describe(decision: AnyDecision, numbers: Mapping[int, int] | None = None) -> str:
     """`numbers` has each attempt's number in the history, by its id. Mypy finds a kind left out."""
     match decision:
         case Mark():
             return f"'{decision.part}' set to {points(decision.points)}"
         case Comment():
-            return f'"{decision.text}"'
+            where = f" on {decision.anchor.place}" if decision.anchor else ""
+            return f'"{decision.text}"{where}'
+        case RubricItem():
+            return f"The item '{decision.text}' set to {signed(decision.points)}"
+        case AppliedItem():
+            return f"'{decision.text}' ({signed(decision.points)}) given in '{decision.part}'"
         case Extension() | PlatformDeadline():
             return f"Until {decision.until.isoformat(' ')}"
         case Accommodation():
@@ -128,7 +138,9 @@ def _describe(decision: AnyDecision, numbers: Mapping[int, int]) -> str:
         case SettledTime():
             return f"Time set to {decision.submitted.isoformat(' ')}"
         case SettledAttempt():
-            return f"Attempt {numbers.get(decision.attempt)} chosen"
+            return (
+                f"Attempt {numbers.get(decision.attempt)} chosen" if numbers else "Attempt chosen"
+            )
         case SettledStudent():
             return f"Matched to {decision.matched_to}"
         case SettledDispute():
@@ -143,4 +155,6 @@ def _describe_withdrawal(withdrawal: Withdrawal) -> str:
         return f"'{withdrawal.of_topic}' cleared"
     if withdrawal.of_kind == Accommodation.tag():
         return "Standing extension withdrawn"
+    if withdrawal.of_kind in (AppliedItem.tag(), RubricItem.tag()):
+        return "An item taken off"
     return "Withdrawn"

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from grader.model.shortcuts import is_on
 
+from . import schema
 from .copies import connect, draft_beside, keep_old_format, publish, write_draft
-from .schema import migrate
+from .schema import format_of, migrate
 from .soundness import check_store, is_outside_trouble
 
 _CLOCK_STEP_SECONDS = 2  # The coarsest that file systems keep times in.
@@ -20,12 +21,16 @@ _TEMPORARY_FILE = ""  # SQLite removes it when it is closed.
 _found_sound: dict[Path, tuple[float, ...]] = {}
 
 
-def create_file(path: Path) -> None:
-    """A store appears whole or not at all, so an empty file is always a damaged one."""
-    path.parent.mkdir(exist_ok=True)
-    ignore = path.parent / ".gitignore"
+def make_folder(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    ignore = folder / ".gitignore"
     if not ignore.exists():
         ignore.write_text("*\n")
+
+
+def create_file(path: Path) -> None:
+    """A store appears whole or not at all, so an empty file is always a damaged one."""
+    make_folder(path.parent)
     if path.exists():
         return
     with draft_beside(path) as draft, connect(":memory:") as db:
@@ -38,13 +43,16 @@ def create_file(path: Path) -> None:
 
 
 @contextmanager
-def open_file(path: Path) -> Iterator[tuple[sqlite3.Connection, Exception | None]]:
+def open_file(
+    path: Path, is_checked: bool = False
+) -> Iterator[tuple[sqlite3.Connection, Exception | None]]:
     """A connection to the store, and what prevents writing to it, if that is known.
 
     An older store that can't be migrated, as on a read-only or full disk, is read through a copy.
     """
     with connect(path) as db:
-        _check(db, path)
+        if not is_checked or format_of(db) != len(schema.MIGRATIONS):
+            _check(db, path)
         obstacle = _try_migrating(db, path)
         if obstacle is None:
             yield db, None

@@ -37,6 +37,8 @@ from .schema import NewerFormat
 from .seals import Damage, check_seal, checked_file, checked_manifest, sealed
 from .soundness import as_damage, record_row_count
 
+_DECISIONS = "SELECT id, lab, student, record FROM decisions"
+
 
 def now() -> datetime:
     return datetime.now(timezone.utc).replace(microsecond=0)
@@ -59,9 +61,12 @@ def _manifest_of(files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 @contextmanager
-def open_store(root: Path, *, create: bool = False, rehearsal: bool = False) -> Iterator[Store]:
+def open_store(
+    root: Path, *, create: bool = False, rehearsal: bool = False, is_checked: bool = False
+) -> Iterator[Store]:
     """A rehearsal works on a throwaway copy. So does reading a store that doesn't exist.
 
+    With `is_checked`, the whole file has been looked over lately, and only what is read is checked.
     Raises UserError if the store is damaged, on opening it or later.
     """
     path = store_path(root)
@@ -72,7 +77,7 @@ def open_store(root: Path, *, create: bool = False, rehearsal: bool = False) -> 
             with as_damage(), open_throwaway(path) as db:
                 yield Store(db, path)
         else:
-            with as_damage(), open_file(path) as (db, obstacle):
+            with as_damage(), open_file(path, is_checked) as (db, obstacle):
                 yield Store(db, path, obstacle)
     except Damage as damage:
         raise UserError(f"{path} is damaged ({damage}).\n{advice(path)}") from None
@@ -112,6 +117,13 @@ class Store:
         with self._db:
             yield
             record_row_count(self._db)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """All that is read is of one moment. Writers wait, so be brief."""
+        self._db.execute("BEGIN")
+        with self._db:
+            yield
 
     def keep_copy(self) -> None:
         if self.labs():
@@ -167,6 +179,24 @@ class Store:
         rows = self._db.execute(query, (lab, on_roster))
         return {who: STUDENTS.read(record, lab, who, listed) for who, record, listed in rows}
 
+    def student(self, lab: str, who: str) -> Student | None:
+        query = "SELECT record, on_roster FROM students WHERE lab = ? AND id = ?"
+        row = self._db.execute(query, (lab, who)).fetchone()
+        return STUDENTS.read(row[0], lab, who, row[1]) if row else None
+
+    def ids_around(self, lab: str, who: str, *, backwards: bool = False) -> Iterator[str]:
+        """Those after this one, and then from the start up to it. They are read as needed."""
+        ranges, order = (("<", ">="), "DESC") if backwards else ((">", "<="), "ASC")
+        for sign in ranges:
+            query = f"SELECT id FROM students WHERE lab = ? AND id {sign} ? ORDER BY id {order}"
+            yield from (found for (found,) in self._db.execute(query, (lab, who)))
+
+    def state_of_students(self) -> tuple[object, ...]:
+        """Changes whenever a student's row does, in any lab."""
+        count = self._db.execute("SELECT count(*) FROM students").fetchone()
+        last = self._db.execute("SELECT rowid, record FROM students ORDER BY rowid DESC").fetchone()
+        return count, last
+
     def put_student(self, lab: str, student: Student, *, on_roster: bool = False) -> None:
         record = sealed(_text(student), lab, student.id, int(on_roster))
         # Nothing is written twice, so a run that changes nothing leaves the file as it was.
@@ -182,6 +212,15 @@ class Store:
                 f"UPDATE {table} SET student = ? WHERE lab = ? AND student = ?", (new, lab, old)
             )
         self.drop_student(lab, old)
+
+    def move_back(
+        self, lab: str, row: Student, attempts: Iterable[int], decisions: Iterable[int]
+    ) -> None:
+        """Undoes `move_student`, for the records with these ids."""
+        self.put_student(lab, row)
+        for table, numbers in (("attempts", attempts), ("decisions", decisions)):
+            moves = [(row.id, number) for number in numbers]
+            self._db.executemany(f"UPDATE {table} SET student = ? WHERE id = ?", moves)
 
     def drop_student(self, lab: str, student: str) -> None:
         self._db.execute("DELETE FROM students WHERE lab = ? AND id = ?", (lab, student))
@@ -269,11 +308,16 @@ class Store:
         with self.transaction():
             self._db.executemany("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
 
-    def runs(self, lab: str) -> dict[str, list[RunRow]]:
+    def runs(self, lab: str, works: Iterable[str] | None = None) -> dict[str, list[RunRow]]:
         """By work, oldest first."""
+        query = "SELECT id, work, exam, failed, at FROM runs WHERE lab = ?"
+        if works is None:
+            rows = self._db.execute(query, (lab,)).fetchall()
+        else:
+            query += " AND work = ?"
+            rows = [row for work in set(works) for row in self._db.execute(query, (lab, work))]
         found: dict[str, list[RunRow]] = {}
-        query = "SELECT id, work, exam, failed, at FROM runs WHERE lab = ? ORDER BY id"
-        for row in map(RunRow._make, self._db.execute(query, (lab,))):
+        for row in map(RunRow._make, sorted(rows)):
             found.setdefault(row.work, []).append(row)
         return found
 
@@ -283,21 +327,33 @@ class Store:
 
     # People's decisions
 
-    def decide(self, lab: str, decision: AnyDecision) -> None:
-        row = (lab, decision.student, sealed(_text(decision), lab))
-        self._db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?)", row)
+    def decide(self, lab: str, decision: AnyDecision) -> int:
+        """Gives its number."""
+        row = (lab, decision.student, sealed(_text(replace(decision, number=0)), lab))
+        return self._db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
 
     def decisions(self, lab: str, student: str | None = None) -> dict[str, list[AnyDecision]]:
         """By student, oldest first."""
         found: dict[str, list[AnyDecision]] = {}
-        query, values = _for_student(
-            "SELECT student, record FROM decisions WHERE lab = ?", lab, student
-        )
-        for who, record in self._db.execute(query, values):
-            # The row knows better than the record, which `move_student` leaves as it was.
-            decision = replace(DECISIONS.read(record, lab), student=who)
-            found.setdefault(who, []).append(decision)
+        query, values = _for_student(f"{_DECISIONS} WHERE lab = ?", lab, student)
+        for row in self._db.execute(query, values):
+            decision = _decision(*row)
+            found.setdefault(decision.student, []).append(decision)
         return found
+
+    def last_decision(self) -> int:
+        """Its number, in any lab."""
+        return int(self._db.execute("SELECT max(id) FROM decisions").fetchone()[0] or 0)
+
+    def decisions_after(self, number: int) -> list[tuple[str, AnyDecision]]:
+        """Each with its lab, oldest first."""
+        rows = self._db.execute(f"{_DECISIONS} WHERE id > ? ORDER BY id", (number,))
+        return [(row[1], _decision(*row)) for row in rows]
+
+
+def _decision(number: int, lab: str, who: str, record: str) -> AnyDecision:
+    # The row knows better than the record, which `move_student` leaves as it was.
+    return replace(DECISIONS.read(record, lab), student=who, number=number)
 
 
 def _text(record: object) -> str:

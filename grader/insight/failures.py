@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -46,6 +47,34 @@ class Group:
         step = max(1, len(self.members) // _SAMPLE_SIZE)
         sample = sorted(self.members[::step], key=length)
         return sample[(len(sample) - 1) // 2]
+
+    def unlike_members(self, files_of: FilesOf, count: int) -> list[Scorecard]:
+        """The typical one, and then each time the one least like those chosen, among a sample.
+
+        The same results can come from different bugs.
+        """
+        step = max(1, len(self.members) // _SAMPLE_SIZE)
+        chosen = [self.typical(files_of)]
+        sample = {card.student.id: card for card in self.members[::step]}
+        words = {
+            who: set(b" ".join(files_of(card).values()).split()) for who, card in sample.items()
+        }
+
+        def likeness(who: str) -> float:
+            others = [words[card.student.id] for card in chosen]
+            return max(len(words[who] & each) / (len(words[who] | each) or 1) for each in others)
+
+        while len(chosen) < count and likeness(least := min(sample, key=likeness)) < 1:
+            if sample[least] in chosen:  # Its files are empty.
+                break
+            chosen.append(sample[least])
+        return chosen
+
+    @property
+    def comments_sent(self) -> list[tuple[str, int]]:
+        """What staff have said to more than one member, or to the only one, and to how many."""
+        counts = Counter(text for card in self.members for text in card.comments)
+        return [pair for pair in counts.most_common() if pair[1] >= min(2, len(self.members))]
 
 
 class GroupExample(NamedTuple):

@@ -22,6 +22,7 @@ class Rate:
     tried: int = 0
     test: Test | None = None
     suspicion: str = ""
+    is_bonus: bool = False
     tests: list[Rate] = field(default_factory=list)
 
     @property
@@ -55,7 +56,7 @@ def pass_rates(report: Report) -> list[Rate]:
         for part in card.parts:
             if not part.tests:
                 continue
-            part_rate = parts.setdefault(part.name, Rate(part.name))
+            part_rate = parts.setdefault(part.name, Rate(part.name, is_bonus=part.bonus))
             part_rate.tried += 1
             if all(result.outcome.word == "passed" for result in part.tests):
                 part_rate.passed += 1
@@ -76,6 +77,12 @@ def pass_rates(report: Report) -> list[Rate]:
         tally.rate.tried = len(tally.passers) + len(tally.failers)
         tally.rate.suspicion = _suspicion(tally)
     return list(parts.values())
+
+
+def most_failed(parts: list[Rate]) -> list[tuple[Rate, Rate]]:
+    """Each test that someone fails, with its part. Those of bonus parts come last."""
+    failed = [(part, test) for part in parts for test in part.tests if test.passed < test.tried]
+    return sorted(failed, key=lambda pair: (pair[0].is_bonus, pair[1].passed - pair[1].tried))
 
 
 def _suspicion(tally: _Tally) -> str:

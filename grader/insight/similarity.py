@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import NamedTuple
 
@@ -20,6 +20,9 @@ _MOST_HOLDERS = 40
 _CANDIDATES = 10
 _ALWAYS_UNCOMMON = 4
 """A feature that this few works have is uncommon, however small the class."""
+_NEARLY_THE_SAME = 0.8
+
+_Line = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -37,19 +40,49 @@ class Pair:
     score: float
     """From 0 to 1: the overlap, lowered where what is shared is little or commonplace."""
     overlap: float
-    lines: tuple[set[tuple[str, int]], set[tuple[str, int]]]
-    """For each work, the files and lines that match uncommon code in the other."""
+    lines: tuple[dict[_Line, int], dict[_Line, int]]
+    """For each work, the lines that match code in the other. Those with one number go together."""
+    holders: int
+    """How many works have the marked code, at the median."""
+    also: tuple[str, ...] = ()
+    """Other students whose work is nearly the same as one of these."""
 
 
 def similar_pairs(
-    works: Sequence[Work], starter: Mapping[str, bytes], top: int
+    works: Sequence[Work], starter: Mapping[str, bytes], top: int, *, clustered: bool = False
 ) -> tuple[list[Pair], int]:
-    """The closest pairs, and how many pairs were compared in full to find them."""
+    """The closest pairs, and how many pairs were compared in full to find them.
+
+    If `clustered`, works that are all nearly the same take up only one place.
+    """
     index = _Index(works, starter)
     # In order, so that of two that tie, the earlier comes first.
     matches = [index.compare(one, other) for one, other in sorted(index.candidates())]
-    closest = heapq.nlargest(top, matches, key=lambda match: match.closeness)
-    return [index.pair(match) for match in closest], len(matches)
+    matches.sort(key=lambda match: match.closeness, reverse=True)
+    if not clustered:
+        return [index.pair(match) for match in matches[:top]], len(matches)
+    clusters = _clusters(matches)
+    chosen: dict[frozenset[int], _Match] = {}
+    for match in matches:
+        ends = (min(clusters.get(end, {end})) for end in (match.one, match.other))
+        chosen.setdefault(frozenset(ends), match)
+    pairs = []
+    for ends_of_it, match in list(chosen.items())[:top]:
+        rest = clusters[match.one] - {match.one, match.other} if len(ends_of_it) == 1 else set()
+        also = tuple(works[number].student for number in sorted(rest))
+        pairs.append(replace(index.pair(match), also=also))
+    return pairs, len(matches)
+
+
+def _clusters(matches: list[_Match]) -> dict[int, set[int]]:
+    """For each work that is nearly the same as another, all that are linked to it so."""
+    clusters: dict[int, set[int]] = {}
+    for match in matches:
+        one, other = (clusters.get(end, {end}) for end in (match.one, match.other))
+        if match.overlap >= _NEARLY_THE_SAME and one is not other:
+            joined = one | other
+            clusters.update(dict.fromkeys(joined, joined))
+    return clusters
 
 
 class _Match(NamedTuple):
@@ -139,15 +172,35 @@ class _Index:
             works=(first, second),
             score=match.score,
             overlap=match.overlap,
-            lines=(_lines_with(first, shown), _lines_with(second, shown)),
+            lines=_matching_lines(first, second, shown),
+            holders=round(median([len(self._holders[feature]) for feature in shown] or [2])),
         )
 
 
-def _lines_with(work: Work, wanted: Iterable[int]) -> set[tuple[str, int]]:
+def _matching_lines(
+    first: Work, second: Work, features: Iterable[int]
+) -> tuple[dict[_Line, int], dict[_Line, int]]:
+    """Each run of marked lines in the first has a number. A line of the second gets that of the
+    run with which it shares the most."""
     # Read again, since keeping every work's places would take much memory.
+    ours, theirs = (_lines_by_feature(work, features) for work in (first, second))
+    runs: dict[_Line, int] = {}
+    count = 0
+    for file, line in sorted(set().union(*ours.values())):
+        count += (file, line - 1) not in runs
+        runs[file, line] = count
+    votes: defaultdict[_Line, Counter[int]] = defaultdict(Counter)
+    for feature in sorted(theirs):
+        for place in theirs[feature]:
+            votes[place].update(runs[each] for each in sorted(ours[feature]))
+    return runs, {place: counts.most_common(1)[0][0] for place, counts in votes.items()}
+
+
+def _lines_by_feature(work: Work, wanted: Iterable[int]) -> dict[int, set[_Line]]:
     places = features_of(work.files)
-    lines: set[tuple[str, int]] = set()
-    for feature in wanted:
-        for file, first, last in places[feature]:
-            lines.update((file, line) for line in range(first, last + 1))
-    return lines
+    return {
+        feature: {
+            (file, n) for file, first, last in places[feature] for n in range(first, last + 1)
+        }
+        for feature in wanted
+    }

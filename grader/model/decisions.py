@@ -11,6 +11,12 @@ from fractions import Fraction
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from .submission import Student
+
+WHOLE_CLASS = ""
+"""In place of a student's id, for a decision about the lab itself."""
 
 
 class Decision(Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -20,6 +26,12 @@ class Decision(Struct, frozen=True, kw_only=True, tag_field="kind"):
     reason: str = ""
     author: str = ""
     at: datetime | None = None
+    number: int = 0
+    """Its place among all of the course's decisions. The store fills it in."""
+    action: int = 0
+    """The number of the first of the decisions that were made in one go, and are undone so."""
+    undoes: int = 0
+    """The action that this takes back."""
 
     @classmethod
     def tag(cls) -> str:
@@ -34,6 +46,16 @@ class Decision(Struct, frozen=True, kw_only=True, tag_field="kind"):
     def topic(self) -> str:
         """Tells apart the decisions of one kind that can hold for a student at once."""
         return ""
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        """The same for a decision, and for each that replaces or withdraws it."""
+        return self.kind, self.topic
+
+    @property
+    def substance(self) -> object:
+        """The same for two that decide the same, whoever made them and when."""
+        return replace(self, student="", author="", at=None, number=0, action=0, undoes=0)
 
 
 class Seen(Struct, frozen=True):
@@ -72,9 +94,50 @@ class Mark(Decision, frozen=True, kw_only=True, tag="mark"):
         return f"{self.seen.work} {self.seen.max_score} {credit}"
 
 
+class Anchor(Struct, frozen=True):
+    """The line that a comment is on."""
+
+    work: str
+    file: str
+    line: int
+    place: str
+    """As the student would look for it, such as "line 7 of lab.py"."""
+    source: str
+
+
 class Comment(Decision, frozen=True, kw_only=True, tag="comment"):
     id: str
     text: str
+    anchor: Anchor | None = None
+
+    @property
+    def topic(self) -> str:
+        return self.id
+
+
+class RubricItem(Decision, frozen=True, kw_only=True, tag="rubric_item"):
+    """A reusable comment with its points, made or changed while marking."""
+
+    id: str
+    part: str
+    text: str
+    points: Fraction
+    listed_points: Fraction | None = None
+    """If the lab's YAML lists it: its points there at the time. A later change there wins."""
+
+    @property
+    def topic(self) -> str:
+        return self.id
+
+
+class AppliedItem(Decision, frozen=True, kw_only=True, tag="applied_item"):
+    """A student has this item. Its text and points here count only if it has left the rubric."""
+
+    id: str
+    part: str
+    text: str
+    points: Fraction
+    work: str
 
     @property
     def topic(self) -> str:
@@ -146,6 +209,10 @@ class SettledStudent(Decision, frozen=True, kw_only=True, tag="settled_student")
 
     handed_in_as: str
     matched_to: str
+    row: Student | None = None
+    """As it was. This and the ids of the records that moved with it are for undoing."""
+    attempts: tuple[int, ...] = ()
+    decisions: tuple[int, ...] = ()
 
     @property
     def topic(self) -> str:
@@ -170,10 +237,20 @@ class Withdrawal(Decision, frozen=True, kw_only=True, tag="withdrawal"):
     of_kind: str
     of_topic: str = ""
 
+    @property
+    def subject(self) -> tuple[str, str]:
+        return self.of_kind, self.of_topic
+
+    @property
+    def substance(self) -> object:
+        return self.subject
+
 
 AnyDecision = (
     Mark
     | Comment
+    | RubricItem
+    | AppliedItem
     | Extension
     | Accommodation
     | PlatformDeadline

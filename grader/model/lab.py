@@ -97,13 +97,30 @@ class Check(Struct, frozen=True, omit_defaults=True):
     @property
     def id(self) -> str:
         """From the fields that are set, so that ids in stores and kits survive a new field."""
-        usual = Check(self.kind, "")
-        chosen = {
-            name: getattr(self, name)
-            for name in self.__struct_fields__
-            if getattr(self, name) != getattr(usual, name)
-        }
+        chosen = _chosen(self)
+        del chosen["kind"]
         return digest([self.kind, chosen])[:12]
+
+
+def _chosen(record: Struct) -> dict[str, object]:
+    """Not left to `omit_defaults`, which tells a default by identity, and not by its value."""
+    chosen: dict[str, object] = {}
+    names, defaults = record.__struct_fields__, record.__struct_defaults__
+    usual = dict(zip(reversed(names), reversed(defaults), strict=False))
+    for name in names:
+        value = getattr(record, name)
+        if value != usual.get(name, ""):
+            chosen[name] = _chosen(value) if isinstance(value, Struct) else value
+    return chosen
+
+
+class Item(Struct, frozen=True):
+    """A reusable comment, with what it adds to its part's score."""
+
+    id: str
+    part: str
+    text: str
+    points: Fraction
 
 
 class Part(Struct, frozen=True):
@@ -117,6 +134,9 @@ class Part(Struct, frozen=True):
     hint: str = ""
     each: Fraction = Fraction(1)
     """What each of an outcome's `faults` costs."""
+    items: tuple[Item, ...] = ()
+    items_from: Fraction | None = None
+    """The score that items start from in a manual part, if it isn't full marks."""
 
 
 class LabBundle(Struct, frozen=True):

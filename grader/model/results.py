@@ -33,7 +33,7 @@ DISPUTED = (
 
 class Image(Struct, frozen=True):
     caption: str
-    media_type: Literal["image/png", "image/svg+xml"]
+    media_type: Literal["image/png", "image/jpeg", "image/svg+xml"]
     data: bytes
 
 

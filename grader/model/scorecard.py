@@ -9,8 +9,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from .decisions import Mark
+from .decisions import Comment, Mark
 from .diagnosis import Diagnosis
+from .lab import Item
 from .results import Mistake, Outcome, Test
 from .submission import Student
 
@@ -44,6 +45,8 @@ class PartResult(Struct):
     is_mistake_in_code: bool = False
     """The code is written like it, too."""
     mark: Mark | None = None
+    items: list[Item] = field(default_factory=list)
+    before_items: Fraction | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -78,17 +81,22 @@ class Scorecard(Struct):
     flags: list[str] = field(default_factory=list)
     """What a member of staff should look at. Never shown to students."""
     comments: list[str] = field(default_factory=list)
+    """All that staff have to say, as plain text: `written`, and the parts' items."""
+    written: list[Comment] = field(default_factory=list)
     stale: bool = False
     submitted: datetime | None = None
     protections: tuple[str, ...] = ()
     work: str = ""
     """Names the files that were graded."""
+    originals: str = ""
+    """And those that were handed in."""
     group: str = ""
     source: str = ""
     label: str = ""
     """The name on the work in a Canvas download."""
     deadline: datetime | None = None
     """The student's own, before any slip days."""
+    is_extended: bool = False
     slip_days: SlipDays | None = None
     diagnosis: Diagnosis | None = None
     is_in_doubt: bool = False

@@ -14,6 +14,7 @@ Shortcut = Literal[
     "direct-calls",  # A file of plain tests is collected once, and they are called directly.
     "recorded-reference",  # The reference is not asked what it has answered before.
     "short-trials",  # After a timeout, code that is stuck in the same way is stopped early.
+    "kept-cohort",  # The desk matches the labs' students up anew only when one has changed.
     "stored-results",  # What the store has a current result for is not run again.
     "preloaded-libraries",  # The libraries that a lab uses are imported once, in the fork server.
     "asking-ahead",  # The calls of tests that make only one are sent all at once.

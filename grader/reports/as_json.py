@@ -74,6 +74,16 @@ def student_json(card: Scorecard) -> _Json:
         "notes": [*card.notes, *card.flags],
         "flags": card.flags,
         "comments": card.comments,
+        "line_comments": [
+            {
+                "file": comment.anchor.file,
+                "line": comment.anchor.line,
+                "text": comment.text,
+                "current": comment.anchor.work == card.work,
+            }
+            for comment in card.written
+            if comment.anchor
+        ],
         "submitted": moment(card.submitted),
         "group": card.group or None,
         "deadline": moment(card.deadline),
@@ -118,6 +128,7 @@ def _part(part: PartResult) -> _Json:
         "mistake_in_code": part.is_mistake_in_code,
         "notes": part.notes,
         "mark": _mark(part),
+        "items": [{"text": item.text, "points": rounded(item.points)} for item in part.items],
         "tests": [_test(result, hint, known_mistake=bool(part.mistake)) for result in part.tests],
     }
 

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
+from typing import NamedTuple
 
 _MOST_CELLS_A_SIDE = 16
 _WIDEST_CELL = 5
 _LONGEST_TEXT = 4000
+_LONGEST_SPELLED_OUT = 60
+_MOST_CELLS_LISTED = 12
+_MARGIN = 3
 
 Board = list[list[object]]
 
@@ -38,3 +43,72 @@ def changed_cells(old: Board | None, new: Board | None) -> list[tuple[int, int]]
     if not old or not new or (len(old), len(old[0])) != (len(new), len(new[0])):
         return None
     return [(r, c) for r, row in enumerate(new) for c, cell in enumerate(row) if cell != old[r][c]]
+
+
+def with_boards_named(call: str) -> tuple[str, dict[str, Board]]:
+    """The call with a name in place of each large board that is nearly blank, and those boards."""
+    try:
+        node = ast.parse(call, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return call, {}
+    boards: dict[str, Board] = {}
+    for argument in node.args if isinstance(node, ast.Call) else ():
+        text = ast.unparse(argument)
+        board = board_in(text) if len(text) > _LONGEST_SPELLED_OUT and text in call else None
+        if board and len(_odd_cells(board)[1]) <= _MOST_CELLS_LISTED:
+            name = f"board{len(boards) + 1}" if boards else "board"
+            boards[name] = board
+            call = call.replace(text, name, 1)
+    return call, boards
+
+
+def in_words(board: Board) -> str:
+    """Enough to build it again."""
+    usual, odd = _odd_cells(board)
+    words = f"{len(board)} rows of {len(board[0])}, all {usual}"
+    return f"{words} but {', '.join(odd)}" if odd else words
+
+
+def _odd_cells(board: Board) -> tuple[str, list[str]]:
+    cells = {f"[{r}][{c}]": repr(cell) for r, row in enumerate(board) for c, cell in enumerate(row)}
+    ((usual, _),) = Counter(cells.values()).most_common(1)
+    return usual, [f"{place}={cell}" for place, cell in cells.items() if cell != usual]
+
+
+class Cell(NamedTuple):
+    text: str
+    mark: str
+    """Either "blame", "focus", "empty" or nothing."""
+
+
+class Drawn(NamedTuple):
+    rows: list[list[Cell]]
+    caption: str
+
+
+def as_drawn(board: Board) -> Drawn:
+    rows = [[Cell(str(cell), "" if cell else "empty") for cell in row] for row in board]
+    return Drawn(rows, "")
+
+
+def drawn_in(picture: str) -> Drawn | None:
+    """Reads back what `draw` made. None for any other picture."""
+    header, *lines = picture.split("\n")
+    numbers = header.split()
+    if not numbers or numbers != [str(column) for column in range(len(numbers))]:
+        return None
+    width = (len(header) + 1 - _MARGIN) // len(numbers)
+    rows: list[list[Cell]] = []
+    while lines and lines[0].startswith(f"{len(rows):>2} ") and width >= 3:
+        line = lines.pop(0)[_MARGIN:].ljust(width * len(numbers))
+        if len(line) > width * len(numbers):
+            return None
+        rows.append([_cell(line[at : at + width]) for at in range(0, len(line), width)])
+    return Drawn(rows, "\n".join(lines)) if rows and len(lines) < 2 else None
+
+
+def _cell(text: str) -> Cell:
+    inside = text[1:-1].strip()
+    if mark := {"[]": "blame", "()": "focus"}.get(text[0] + text[-1]):
+        return Cell(text.replace(" ", ""), mark)  # The brackets stay, for those who see no colour.
+    return Cell(inside, "empty" if inside == "." else "")

@@ -13,7 +13,10 @@ from msgspec.structs import replace
 
 from grader.formats.text import inert
 from grader.model import Failure, Mistake, Outcome, PartResult, Report, Scorecard, Test, TestResult
+from grader.model.decisions import Comment
 from grader.model.diagnosis import Diagnosis, Fix
+
+from .boards import in_words, with_boards_named
 
 STATUS_WORDS = {
     "graded": "graded",
@@ -56,7 +59,12 @@ def for_students(report: Report) -> Report:
 def card_for_student(card: Scorecard) -> Scorecard:
     hidden_numbers = itertools.count(1)
     parts = [_part_for_student(part, hidden_numbers) for part in card.parts]
-    return replace(card, parts=parts, flags=[], diagnosis=_diagnosis_for_student(card))
+    written = [
+        Comment(student="", id=comment.id, text=comment.text, anchor=comment.anchor)
+        for comment in card.written
+    ]
+    diagnosis = _diagnosis_for_student(card)
+    return replace(card, parts=parts, flags=[], written=written, diagnosis=diagnosis)
 
 
 def _diagnosis_for_student(card: Scorecard) -> Diagnosis | None:
@@ -84,7 +92,8 @@ def _part_for_student(part: PartResult, hidden_numbers: Iterator[int]) -> PartRe
     return replace(
         part,
         tests=[_result_for_student(result, hidden_numbers) for result in part.tests],
-        mark=part.mark and replace(part.mark, reason="", author="", seen=None, group=""),
+        mark=part.mark
+        and replace(part.mark, reason="", author="", seen=None, group="", number=0, action=0),
         mistake=part.mistake and Mistake(name="", hint=part.mistake.hint),
     )
 
@@ -145,12 +154,14 @@ def _gist(result: TestResult, failure: Failure) -> str:
     return re.sub(_QUOTED_OR_NUMBER, "", failure.cause)
 
 
-def facts(result: TestResult) -> list[tuple[str, str]]:
+def facts(result: TestResult, *, brief_boards: bool = False) -> list[tuple[str, str]]:
     """A failure's labelled lines, made inert."""
     failure = result.outcome.failure or Failure("")
     rows = []
     if failure.call != result.test.name:
-        rows.append(("call", failure.call))
+        call, boards = with_boards_named(failure.call) if brief_boards else (failure.call, {})
+        rows.append(("call", call))
+        rows += [(name, in_words(board)) for name, board in boards.items()]
     rows.append(("expected", failure.expected))
     rows.append(("actual", failure.actual))
     if failure.differs_at is not None:
@@ -178,6 +189,13 @@ def message(result: TestResult, hint: str = "") -> str:
     return "\n".join(lines)
 
 
+def withheld(part: PartResult) -> Counter[str]:
+    """In a student's version, a hidden test keeps its outcome and loses its failure."""
+    outcomes = [result.outcome for result in part.tests]
+    failed = [each.word for each in outcomes if each.word != "passed" and not each.failure]
+    return Counter(OUTCOME_WORDS.get(word, word) for word in failed)
+
+
 def hint_for(part: PartResult) -> str:
     """Empty while the code can't even be run: a hint about the algorithm would only distract."""
     if part.passed:
@@ -196,7 +214,9 @@ def checked_maximum(card: Scorecard) -> Fraction:
 
 
 def who_needs_a_person(report: Report) -> list[tuple[Scorecard, str]]:
-    return [(card, reason) for card in report.scorecards for reason in _reasons_to_look(card)]
+    """Those with no score come first."""
+    cards = sorted(report.scorecards, key=lambda card: card.score is not None)
+    return [(card, reason) for card in cards for reason in _reasons_to_look(card)]
 
 
 def _reasons_to_look(card: Scorecard) -> list[str]:

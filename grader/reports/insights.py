@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from grader.formats.text import plural, points, shorten
+from grader.formats.text import few, plural, points, shorten
 from grader.insight.failures import GroupExample
 from grader.insight.fixes import common_fixes, one_edit_away
 from grader.insight.rates import pass_rates
@@ -90,6 +90,8 @@ def _in_brief(result: TestResult) -> str:
         actual = shorten(failure.actual, _LONGEST_VALUE)
         expected = shorten(failure.expected, _LONGEST_VALUE)
         return f"{call} gives {actual}, not {expected}"
+    if failure.source:
+        return f"{call}: {failure.cause} In one of them, at: {failure.source}"
     return f"{call}: {failure.cause}"
 
 
@@ -100,6 +102,8 @@ def print_pairs(console: Console, pairs: Sequence[Pair]) -> None:
     console.print(Text("  #  Score  Overlap  Students", "bold"))
     for rank, pair in enumerate(pairs, 1):
         names = " and ".join(work.student for work in pair.works)
+        if pair.also:
+            names += f"; nearly the same: {few(list(pair.also))}"
         console.print(labelled(f"{rank:>3}  {pair.score:5.2f}  {pair.overlap:7.0%} ", names, ""))
     caution = "Short programs can be alike by chance. Read them: --format html --out FILE"
     console.print(Text(caution, "dim"))

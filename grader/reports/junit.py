@@ -40,6 +40,8 @@ def _suite(card: Scorecard) -> Element:
         SubElement(properties, "property", name="score", value=points(card.score))
         for part in card.parts:
             _add_cases(suite, who, part)
+    if card.comments:
+        SubElement(suite, "system-out").text = inert("\n\n".join(card.comments))
     _add_counts(suite)
     return suite
 

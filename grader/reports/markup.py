@@ -1,4 +1,4 @@
-"""Renders the templates in html/, and highlights code for them.
+"""Renders the templates in html/.
 
 Jinja escapes every value, and `inert` spells out what is invisible.
 """
@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -15,39 +14,37 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from grader.formats.text import decode_text, inert, plural, points, signed
+from grader.formats.text import inert, plural, points, signed
 from grader.model import Image
 
-from . import feedback, pointers, traces
+from . import boards, feedback, pointers, traces
 from .stamps import Stamp
 
 TEMPLATES = Path(__file__).parent / "html"
-
-_MOST_LINES = 3000
-_MOST_COLUMNS = 400
-_MOST_HIGHLIGHTED = 200_000
 
 # A failure's picture has the cells to blame in brackets, and the one in focus in parentheses.
 _BLAMED_CELL = r"\[[^\[\],\n]{1,8}\]"
 _FOCUSED_CELL = r"\([^(),<\n]{1,8}\)"
 
 
-def render(template: str, stamp: Stamp, **values: object) -> bytes:
-    return _environment().get_template(template).render(values, stamp=stamp).encode()
+def render(template: str, stamp: Stamp, script: str = "", **values: object) -> bytes:
+    """A page that stands alone. Its security policy lets only the `script` of this name run."""
+    text, digest = _script(script) if script else ("", "")
+    page = environment().get_template(template)
+    return page.render(values, stamp=stamp, script=text, script_hash=digest).encode()
 
 
 @cache
-def inline_script(name: str) -> dict[str, object]:
-    """A page's one script, and the digest by which its security policy lets only that run."""
+def _script(name: str) -> tuple[Markup, str]:
     script = (TEMPLATES / name).read_text("utf-8")
-    digest = base64.b64encode(sha256(script.encode()).digest()).decode()
-    return {"script": Markup(script), "script_hash": digest}
+    return Markup(script), base64.b64encode(sha256(script.encode()).digest()).decode()
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+def environment(*in_front: Path) -> jinja2.Environment:
+    """A template in one of the folders `in_front` takes the place of ours."""
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*in_front, TEMPLATES]),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -55,12 +52,11 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=_inert_if_text,
     )
-    environment.filters.update(
-        points=points, signed=signed, plural=plural, picture=_picture, percent=_percent
-    )
-    environment.filters.update(data_address=_data_address, with_code=_with_code)
-    environment.globals.update(feedback=feedback, pointers=pointers, traces=traces)
-    return environment
+    made.filters.update(points=points, signed=signed, plural=plural, percent=_percent)
+    made.filters.update(picture=_picture, data_address=_data_address, with_code=_with_code)
+    made.filters.update(bar=_bar)
+    made.globals.update(boards=boards, feedback=feedback, pointers=pointers, traces=traces)
+    return made
 
 
 def _inert_if_text(value: object) -> object:
@@ -70,6 +66,11 @@ def _inert_if_text(value: object) -> object:
 
 def _percent(share: float) -> str:
     return f"{float(share):.0%}"
+
+
+def _bar(share: float) -> str:
+    """The class that gives a bar its length. The desk's policy allows no style in a page."""
+    return f"p{round(100 * min(max(float(share), 0), 1))}"
 
 
 def _data_address(image: Image) -> str:
@@ -86,26 +87,3 @@ def _picture(text: str) -> Markup:
     html = re.sub(_BLAMED_CELL, r'<b class="blame">\g<0></b>', html)
     html = re.sub(_FOCUSED_CELL, r'<b class="focus">\g<0></b>', html)
     return Markup(html)
-
-
-def listings(files: Mapping[str, bytes]) -> dict[str, list[Markup]]:
-    """For each Python file, a line of markup for each of its lines."""
-    return {
-        name: _highlighted(decode_text(content))
-        for name, content in files.items()
-        if name.endswith(".py")
-    }
-
-
-def _highlighted(code: str) -> list[Markup]:
-    # Pygments is slow to import, and a page may show no code.
-    from pygments import highlight
-    from pygments.formatters.html import HtmlFormatter
-    from pygments.lexers.python import PythonLexer
-
-    shown = code.rstrip("\n").split("\n")[:_MOST_LINES]
-    lines = [inert(line[:_MOST_COLUMNS].expandtabs(4)) for line in shown]
-    if len(code) > _MOST_HIGHLIGHTED:
-        return [Markup.escape(line) for line in lines]
-    html = highlight("\n".join(lines), PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
-    return [Markup(line) for line in html.split("\n")[: len(lines)]]

@@ -1,62 +1,105 @@
-"""The HTML pages: a student's, the class's and the similar pairs'. None needs a network."""
+"""The HTML pages: a student's, the class's and the similar pairs'. None needs a network.
+
+The desk fills the same templates, with the same `..._values`.
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import mean, median
+from typing import Any
 
 from grader.insight.failures import FilesOf, failure_groups
 from grader.insight.fixes import common_fixes, one_edit_away
-from grader.insight.rates import pass_rates
+from grader.insight.rates import most_failed, pass_rates
 from grader.insight.similarity import Pair
-from grader.model import Report, Scorecard
+from grader.model import Report, Scorecard, Student
+from grader.model.decisions import Comment
 
-from .feedback import folds
-from .markup import inline_script, listings, render
+from .feedback import STATUS_WORDS, folds
+from .listings import Listing, listings
+from .markup import render
+from .people import People
 from .pointers import pointers
 from .stamps import Stamp
 
 _GROUPS_SHOWN = 12
+_MEMBERS_SHOWN = 3
 _PAIRS_SHOWN = 5
+_TESTS_SHOWN = 5
+
+Values = dict[str, Any]
+Files = Mapping[str, bytes]
+_Line = tuple[str, int]
 
 
 def student_page(
     report: Report,
     card: Scorecard,
-    files: Mapping[str, bytes],
+    graded: Files,
+    originals: Files | None = None,
     *,
     index: str = "",
     at_home: bool = False,
 ) -> bytes:
     """`index` is the way back to the class page, if there is one."""
+    has_trace = card.diagnosis and card.diagnosis.trace
     return render(
         "student.html",
         Stamp.of(report.lab, for_students=report.for_students),
+        "stepper.js" if has_trace else "",
         report=report,
-        card=card,
-        code=listings(files),
-        remarks=_remarks(card),
         index=index,
         at_home=at_home,
-        **inline_script("stepper.js"),
+        **student_values(card, graded, originals or {}, People(str)),
     )
 
 
-def _remarks(card: Scorecard) -> dict[tuple[str, int], dict[str, str]]:
-    """For each file and line that is blamed: each cause, and the first test that shows it."""
-    remarks: dict[tuple[str, int], dict[str, str]] = {}
+def student_values(card: Scorecard, graded: Files, originals: Files, people: People) -> Values:
+    mask = people.mask(card.student)
+    code = listings(graded, originals, mask)
+    on_lines: dict[_Line, list[Comment]] = {}
+    others = []
+    for comment in card.written:
+        anchor = comment.anchor
+        if anchor and anchor.work == card.work and _shows(code, anchor.file, anchor.line):
+            on_lines.setdefault((anchor.file, anchor.line), []).append(comment)
+        else:
+            others.append(comment)
+    return {
+        "card": card,
+        "people": people,
+        "mask": mask,
+        "code": code,
+        "remarks": remarks_on(card),
+        "line_comments": on_lines,
+        "other_comments": others,
+    }
+
+
+def _shows(code: Mapping[str, Listing], file: str, number: int) -> bool:
+    blocks = code[file].blocks if file in code else []
+    return any(line.number == number for block in blocks for line in block.lines)
+
+
+def remarks_on(card: Scorecard) -> dict[_Line, dict[str, str]]:
+    """For each marked line: each thing to say there, and whether it is "at" or "suspect"."""
+    remarks: dict[_Line, dict[str, str]] = {}
     for part in card.parts:
         for fold in folds(part):
-            failure = fold.first.outcome.failure
+            failure, name = fold.first.outcome.failure, fold.first.test.name
             if failure and failure.line:
-                causes = remarks.setdefault((failure.file, failure.line), {})
-                causes.setdefault(failure.cause, fold.first.test.name)
+                said = remarks.setdefault((failure.file, failure.line), {})
+                if not any(text.endswith(failure.cause) for text in said):
+                    is_named = failure.cause.startswith(name)
+                    said[failure.cause if is_named else f"{name}: {failure.cause}"] = "at"
             for remark in failure.remarks if failure else ():
-                remarks.setdefault((remark.file, remark.line), {})[remark.text] = ""
+                remarks.setdefault((remark.file, remark.line), {})[remark.text] = "at"
     for pointer in pointers(card.diagnosis):
         for suspect, advice in pointer.lines:
             text = f"The mistake may be here. {advice}".strip()
-            remarks.setdefault((suspect.file, suspect.line), {})[text] = ""
+            remarks.setdefault((suspect.file, suspect.line), {})[text] = "suspect"
     return remarks
 
 
@@ -64,32 +107,72 @@ def class_page(
     report: Report, links: Mapping[str, str], files_of: FilesOf, pairs: Sequence[Pair]
 ) -> bytes:
     """For staff only. `links` has the address of each student's page."""
-    scores = [card.score for card in report.scorecards if card.score is not None]
-    averages = {"Mean": mean(scores), "Median": median(scores)} if scores else {}
-
-    groups = [group for group in failure_groups(report) if len(group.members) > 1 or group.mistake]
-    shown = []
-    for group in groups[:_GROUPS_SHOWN]:
-        typical = group.typical(files_of)
-        shown.append((group, typical, listings(files_of(typical))))
-
+    values = class_values(report, files_of, People(links.__getitem__))
+    students = {card.student.id: card.student for card in report.scorecards}
+    stamp = Stamp("staff", report.lab)
     return render(
-        "class.html",
-        Stamp("staff", report.lab),
-        report=report,
-        links=links,
-        graded=len(scores),
-        averages=averages,
-        rates=pass_rates(report),
-        fixes=common_fixes(report)[:_GROUPS_SHOWN],
-        near=one_edit_away(report),
-        groups=shown,
-        more_groups=len(groups) - len(shown),
-        pairs=pairs[:_PAIRS_SHOWN],
-        **inline_script("table.js"),
+        "class.html", stamp, "table.js", pairs=pairs[:_PAIRS_SHOWN], students=students, **values
     )
 
 
-def similarity_page(title: str, pairs: Sequence[Pair], index: str = "") -> bytes:
-    stamp = Stamp("staff", "")
-    return render("similar.html", stamp, title=title, pairs=pairs, code_of=listings, index=index)
+def class_values(report: Report, files_of: FilesOf, people: People) -> Values:
+    cards = report.scorecards
+    scores = [card.score for card in cards if card.score is not None]
+    statuses: Counter[str] = Counter(card.status for card in cards)
+    groups = [group for group in failure_groups(report) if len(group.members) > 1 or group.mistake]
+    shown = []
+    for group in groups[:_GROUPS_SHOWN]:
+        members = group.unlike_members(files_of, _MEMBERS_SHOWN)
+        samples = [member_values(card, files_of(card), people) for card in members]
+        shown.append((group, samples))
+    rates = pass_rates(report)
+    by_name = sorted(cards, key=lambda card: people.name(card.student))
+    return {
+        "report": report,
+        "people": people,
+        # Sorted by their real ids, made-up names would give much away.
+        "cards": by_name if people.are_hidden else cards,
+        "statuses": {
+            words: statuses[name] for name, words in STATUS_WORDS.items() if statuses[name]
+        },
+        "averages": {"mean": mean(scores), "median": median(scores)} if scores else {},
+        "rates": rates,
+        "most_failed": most_failed(rates)[:_TESTS_SHOWN],
+        "fixes": common_fixes(report)[:_GROUPS_SHOWN],
+        "near": one_edit_away(report),
+        "groups": shown,
+        "more_groups": len(groups) - len(shown),
+    }
+
+
+def member_values(card: Scorecard, graded: Files, people: People) -> Values:
+    """For showing a group's member among others."""
+    code = listings(graded, mask=people.mask(card.student))
+    return {"card": card, "code": code, "remarks": remarks_on(card)}
+
+
+def similarity_page(
+    title: str, pairs: Sequence[Pair], students: Mapping[str, Student], links: Mapping[str, str]
+) -> bytes:
+    """`links` has the address of each student's page, if this is part of a site."""
+    people = People(lambda who: links.get(who, ""))
+    values = similarity_values(title, pairs, students, people)
+    return render("similar.html", Stamp("staff", ""), index="index.html" if links else "", **values)
+
+
+def similarity_values(
+    title: str, pairs: Sequence[Pair], students: Mapping[str, Student], people: People
+) -> Values:
+    def student_for(who: str) -> Student:
+        return students.get(who) or Student(who)  # Or one of an earlier term.
+
+    def code_of(who: str, files: Files) -> dict[str, Listing]:
+        return listings(files, mask=people.mask(student_for(who)))
+
+    return {
+        "title": title,
+        "pairs": pairs,
+        "people": people,
+        "student_for": student_for,
+        "code_of": code_of,
+    }

@@ -5,7 +5,6 @@ Whatever a student wrote goes in as Text, never as markup.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from rich.console import Console, RenderableType
@@ -17,7 +16,15 @@ from rich.text import Text
 from grader.formats.text import inert, plural, points, shorten, signed
 from grader.model import PartResult, Scorecard, Student
 
-from .feedback import OUTCOME_WORDS, STATUS_WORDS, Fold, checked_maximum, facts, folds, hint_for
+from .feedback import (
+    STATUS_WORDS,
+    Fold,
+    checked_maximum,
+    facts,
+    folds,
+    hint_for,
+    withheld,
+)
 
 _FOLDS_SHOWN = 3
 _LONGEST_TEST_NAME = 600
@@ -74,6 +81,8 @@ def print_scorecard(
         _print_scores(console, card, at_home)
     else:
         console.print(Text(f"No score: {STATUS_WORDS[card.status]}.", "bold"))
+    if card.is_extended and card.deadline:
+        console.print(labelled("Extension", f"until {card.deadline:%Y-%m-%d %H:%M}", "cyan"))
     for comment in card.comments:
         console.print(labelled("Comment", comment, "cyan"))
 
@@ -160,21 +169,15 @@ def _part_details(part: PartResult, signs: dict[str, str], width: int) -> Iterat
     if rest := sum(1 + len(fold.others) for fold in failures[shown:]):
         yield Text(f"  and {plural(rest, 'more failure')}. Fix those above first.", "dim")
 
-    # In a student's version, a hidden test keeps its outcome and loses its failure.
-    withheld = Counter(
-        result.outcome.word
-        for result in part.tests
-        if result.outcome.word != "passed" and not result.outcome.failure
-    )
-    for word, count in withheld.items():
-        what_happened = OUTCOME_WORDS.get(word, word)
+    hidden = withheld(part)
+    for what_happened, count in hidden.items():
         yield Text(f"  {signs['fail']} {plural(count, 'hidden test')}: {what_happened}", "red")
 
     for note in part.notes:
         yield labelled("Note", note, "yellow", _PART_INDENT)
     if hint := hint_for(part):
         yield labelled("Hint", hint, "bold cyan", _PART_INDENT)
-    if failures or withheld:
+    if failures or hidden:
         yield Text()
 
 
@@ -195,7 +198,7 @@ def _fold(fold: Fold, signs: dict[str, str], width: int) -> Iterator[RenderableT
             name += " (hidden)"
         yield labelled(sign, name, style, _PART_INDENT)
         yield Padding.indent(plain(failure.cause, "bold"), _FAILURE_INDENT)
-    if rows := facts(fold.first):
+    if rows := facts(fold.first, brief_boards=True):
         grid = _facts_grid(rows, width, marks_difference=failure.differs_at is not None)
         yield Padding.indent(grid, _FAILURE_INDENT)
     if failure.picture:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from grader.course import load_course
+from grader.course import Lab, load_course
 from grader.model import Report
 
 from .authoring.init import start_course
@@ -15,11 +17,18 @@ from .grade import grade_class
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
-def grade_samples(progress: Callable[[int, int], None]) -> tuple[Report, list[str]]:
-    """The report, and the students whose scorecards are worth showing."""
+class SampleClass(NamedTuple):
+    lab: Lab
+    report: Report
+    featured: list[str]
+    """The students whose scorecards are worth showing."""
+
+
+@contextmanager
+def sample_class(progress: Callable[[int, int], None]) -> Iterator[SampleClass]:
     lab_name, *featured = (SAMPLES / "featured.txt").read_text().split()
     with tempfile.TemporaryDirectory() as folder:
         start_course(Path(folder))
         lab = load_course(Path(folder)).lab(lab_name)
         graded = grade_class(lab, SAMPLES / lab_name, progress=progress)
-    return graded.report, featured
+        yield SampleClass(lab, graded.report, featured)

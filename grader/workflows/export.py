@@ -33,6 +33,7 @@ from .request import (
     tidy_folder,
     warn_if_stale,
 )
+from .stored import files_of
 
 _FORMATS_OF_GRADES = ("csv", "gradescope", *PLATFORMS)
 
@@ -115,15 +116,14 @@ class LabExport:
         links = {who: self._request.page_path(name) for who, name in self._names.items()}
         pairs, _ = compare_class(self._book)
         yield CLASS_PAGE, class_page(report, links, lambda card: store.files(card.work), pairs)
-        yield "similar.html", similarity_page(report.title, pairs, index=CLASS_PAGE)
+        yield "similar.html", similarity_page(report.title, pairs, self._book.students, links)
         for card in report.scorecards:
             yield links[card.student.id], self._page(card, index=f"../{CLASS_PAGE}")
 
     def _page(self, card: Scorecard, index: str = "") -> bytes:
         from grader.reports.pages import student_page
 
-        files = self._book.store.files(card.work) if card.work else {}
-        return student_page(self.report, card, files, index=index)
+        return student_page(self.report, card, *files_of(self._book, card), index=index)
 
     def _for_platform(self) -> bytes:
         request = self._request

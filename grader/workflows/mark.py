@@ -9,18 +9,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from grader.course import Course, Lab
-from grader.errors import UserError
+from grader.course.file_names import script_name
+from grader.errors import UserError, suggestion
+from grader.formats.cells import find_cells, place_in_cell
+from grader.formats.text import shorten
 from grader.gradebook.book import Book
-from grader.gradebook.decisions import Marker, accommodate
+from grader.gradebook.decisions import Marker, accommodate, as_written
+from grader.gradebook.history import describe
 from grader.gradebook.store import open_store
+from grader.gradebook.undoing import last_action, undo
 from grader.insight.failures import GROUP_PREFIX, failure_groups
 from grader.model import Scorecard
+from grader.model.decisions import Anchor, Comment, in_force
 
-from .stored import open_book
+from .stored import files_of, open_book
 
 _MOST_DAYS = 366
+_LONGEST_QUOTE = 160
 
 
 @dataclass(frozen=True)
@@ -48,12 +56,73 @@ def set_mark(
         return Marked(book.report(members).scorecards, kept)
 
 
-def add_comment(lab: Lab, student: str, text: str, *, author: str) -> list[Scorecard]:
-    return _for_each(lab, student, author, lambda marker, who: marker.comment(who, text))
+class Line(NamedTuple):
+    number: int
+    file: str | None = None
+    """By default, the lab's first."""
+    cell: int | None = None
+    """In a notebook, `number` then counts from the start of this cell."""
 
 
-def clear_comments(lab: Lab, student: str, *, author: str) -> list[Scorecard]:
-    return _for_each(lab, student, author, lambda marker, who: marker.comment(who, None))
+def add_comment(
+    lab: Lab, student: str, text: str, *, author: str, line: Line | None = None
+) -> list[Scorecard]:
+    def decide(marker: Marker, who: str) -> None:
+        if line and _is_group(marker.book, student):
+            raise UserError("A group's members have different lines. Name one student.")
+        marker.comment(who, text, anchor_at(marker.book, who, line) if line else None)
+
+    return for_each(lab, student, author, decide)
+
+
+def anchor_at(book: Book, who: str, line: Line) -> Anchor:
+    from grader.reports.reading import readable_files
+
+    card = book.scorecard(who)
+    files = readable_files(*files_of(book, card))
+    texts = {name: each.text for name, each in files.items() if each.text}
+    name = script_name(line.file) if line.file not in texts and line.file else line.file
+    name = name or next(iter(texts), "")
+    if name not in texts:
+        raise UserError(f"{who} has no file '{name}' to comment on. {suggestion(name, texts)}")
+    lines, cells = texts[name].rstrip("\n").split("\n"), find_cells(texts[name])
+    first, last = 1, len(lines)
+    if line.cell is not None:
+        cell = next((each for each in cells if each.number == line.cell), None)
+        if cell is None:
+            raise UserError(f"{files[name].title} has no cell {line.cell} with code in it.")
+        first, last = cell.first_line, min(cell.last_line, last)
+    number = first + line.number - 1
+    if not first <= number <= last:
+        raise UserError(f"There is no line {line.number} there. The last is {last - first + 1}.")
+    place = f"{place_in_cell(cells, number) or f'line {number}'} of {files[name].title}"
+    return Anchor(
+        card.work, name, number, place, shorten(lines[number - 1].strip(), _LONGEST_QUOTE)
+    )
+
+
+def clear_comments(
+    lab: Lab, student: str, *, author: str, text: str | None = None
+) -> list[Scorecard]:
+    """Those with this text, or all of them."""
+
+    def decide(marker: Marker, who: str) -> None:
+        comments = in_force(marker.book.decisions_on(who), Comment).values()
+        meant = [each for each in comments if text is None or each.text == as_written(text)]
+        if text and not meant and not _is_group(marker.book, student):
+            advice = suggestion(text, [each.text for each in comments])
+            raise UserError(f"{who} has no such comment. {advice}")
+        for comment in meant:
+            marker.withdraw(who, Comment, topic=comment.id)
+
+    return for_each(lab, student, author, decide)
+
+
+def undo_last(lab: Lab, *, author: str) -> list[tuple[str, str]]:
+    """Gives each student, with what was taken back."""
+    with open_book(lab, writing=True) as book:
+        undone = undo(Marker(book, author), last_action(book, author))
+    return [(decision.student, describe(decision)) for decision in undone]
 
 
 def adjust_total(
@@ -67,20 +136,20 @@ def adjust_total(
         else:
             marker.adjust(who, points, reason)
 
-    return _for_each(lab, student, author, decide)
+    return for_each(lab, student, author, decide)
 
 
 def set_extension(
     lab: Lab, student: str, until: str | None, *, reason: str = "", author: str
 ) -> list[Scorecard]:
     """`until` is a time on the course's clock, as a person typed it. None withdraws it."""
-    return _for_each(lab, student, author, lambda marker, who: marker.extend(who, until, reason))
+    return for_each(lab, student, author, lambda marker, who: marker.extend(who, until, reason))
 
 
 def set_excused(
     lab: Lab, student: str, *, excused: bool, reason: str = "", author: str
 ) -> list[Scorecard]:
-    return _for_each(lab, student, author, lambda marker, who: marker.excuse(who, excused, reason))
+    return for_each(lab, student, author, lambda marker, who: marker.excuse(who, excused, reason))
 
 
 def set_accommodation(
@@ -93,7 +162,7 @@ def set_accommodation(
         return accommodate(store, student, days, reason, author)
 
 
-def _for_each(
+def for_each(
     lab: Lab, student: str, author: str, decide: Callable[[Marker, str], None]
 ) -> list[Scorecard]:
     with open_book(lab, writing=True) as book:

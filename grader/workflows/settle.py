@@ -50,13 +50,13 @@ def settle_and_grade(
 ) -> Settled:
     """All of the settlement is stored or none of it. It stays stored if the grading fails."""
     with open_book(lab, writing=True) as book:
-        who = _settle(Marker(book, author), book.find(student).id, settlement, reason)
+        who = settle(Marker(book, author), book.find(student).id, settlement, reason)
     graded = grade_class(lab, only=who, warn=warn)
     with open_book(lab) as book:
         return Settled(book.scorecard(who), graded.errors)
 
 
-def _settle(marker: Marker, who: str, settlement: Settlement, reason: str) -> str:
+def settle(marker: Marker, who: str, settlement: Settlement, reason: str) -> str:
     """Gives the id that the work is under afterwards."""
     if settlement.attempt is not None:
         marker.settle_attempt(who, settlement.attempt, reason)

@@ -16,7 +16,7 @@ from grader.intake import open_download
 
 
 def compare_class(
-    book: Book, earlier: Sequence[Path] = (), top: int = 30
+    book: Book, earlier: Sequence[Path] = (), top: int = 30, *, clustered: bool = True
 ) -> tuple[list[Pair], int]:
     """The closest pairs, and how many were compared. `earlier` has courses or downloads."""
     works = list(_stored_works(book))
@@ -29,7 +29,7 @@ def compare_class(
             )
         works += found
     starter = dict(read_tree(book.lab.folder / "starter"))
-    return similar_pairs(works, starter, top)
+    return similar_pairs(works, starter, top, clustered=clustered)
 
 
 def _stored_works(book: Book) -> Iterator[Work]:

@@ -11,7 +11,7 @@ from grader.gradebook.book import Book
 from grader.gradebook.course_book import book_of
 from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import open_store, store_path
-from grader.model import Report
+from grader.model import Report, Scorecard
 
 from .prepare import current_digest
 
@@ -33,3 +33,11 @@ def stored_report(lab: Lab) -> Report:
     """Every student's scorecard, from the store."""
     with open_book(lab) as book:
         return book.report()
+
+
+def files_of(book: Book, card: Scorecard) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Those that were graded, and those that were handed in."""
+    graded, originals = (
+        book.store.files(each) if each else {} for each in (card.work, card.originals)
+    )
+    return graded, originals

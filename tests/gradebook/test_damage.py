@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from helpers import RIGHT, WRONG, Course, run
-from test_stored import restored
+from helpers import RIGHT, WRONG, Course, restored, run
 
 from grader import UserError, load_course
 from grader.gradebook import copies

@@ -1,7 +1,7 @@
 """Decisions made through the workflows, as a script or a web page would make them."""
 
 import pytest
-from test_stored import restored
+from helpers import restored
 
 from grader import UserError, load_course
 from grader.gradebook.store import store_path

@@ -12,8 +12,8 @@ from fractions import Fraction
 from typing import get_args
 
 import pytest
-from helpers import rows, run
-from test_stored import assert_holds, restored
+from helpers import restored, rows, run
+from test_stored import assert_holds
 
 from grader import UserError, load_course, stored_report
 from grader.gradebook import copies, format1, opening
@@ -73,8 +73,8 @@ def alter_decisions(root, old, new):
 
 @pytest.mark.parametrize(
     ("sample", "is_sealed"),
-    [("1-decisions", False), ("1-decisions", True), ("2", True), ("3", True)],
-    ids=["format 1", "format 1 with seals", "format 2", "format 3"],
+    [("1-decisions", False), ("1-decisions", True), ("2", True), ("3", True), ("4", True)],
+    ids=["format 1", "format 1 with seals", "format 2", "format 3", "format 4"],
 )
 def test_every_kind_of_decision_gives_the_same_report_and_history(tmp_path, sample, is_sealed):
     root = restored(sample, tmp_path)

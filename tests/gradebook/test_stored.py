@@ -4,32 +4,15 @@ tests/stored/ has a sample of each format, never to be remade.
 """
 
 import json
-import shutil
 import sqlite3
-from contextlib import closing
 
 import pytest
-from helpers import ROOT, rows, run, write
+from helpers import STORED, copied, restored, rows, run, write
 
 from grader import UserError
 from grader.course.kit import KIT_FORMAT
 from grader.gradebook import schema
 from grader.gradebook.store import open_store
-
-STORED = ROOT / "tests/stored"
-
-
-def copied(sample, target):
-    # Wine lacks what copy2 uses.
-    return shutil.copytree(STORED / sample, target, copy_function=shutil.copyfile)
-
-
-def restored(version, folder):
-    course = copied(f"gradebook-{version}", folder / "course")
-    (course / ".grader").mkdir()
-    with closing(sqlite3.connect(course / ".grader/gradebook.sqlite")) as db:
-        db.executescript((course / "gradebook.sql").read_text("utf-8"))
-    return course
 
 
 def assert_holds(actual, expected):

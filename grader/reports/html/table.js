@@ -1,47 +1,103 @@
-const table = document.getElementById("students");
-const body = table.tBodies[0];
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-const rows = [...body.rows].map((row) => ({ row, text: plain(row.textContent) }));
-const search = document.getElementById("search");
-const more = document.getElementById("more");
-const PAGE = 200; // Laying out thousands of rows on every key press would lag.
-let limit = PAGE;
+// Sorts and searches the table of students, and keeps both for when one comes back to it.
+function setUpTable() {
+  const table = document.getElementById("students");
+  if (!table) return;
+  const body = table.tBodies[0];
+  const headings = [...table.tHead.rows[0].cells];
+  const search = document.getElementById("search");
+  const more = document.getElementById("more");
+  const PAGE = 200; // Laying out thousands of rows on every key press would lag.
+  const SHORTEST_STATUS = 4;
+  // These don't come apart into a letter and an accent.
+  const LETTERS = { đ: "d", ð: "d", ł: "l", ø: "o", ı: "i", ħ: "h", ß: "ss", æ: "ae", œ: "oe", þ: "th" };
+  const collator = new Intl.Collator(undefined, { numeric: true });
+  const key = `grader table ${location.pathname}`;
+  const state = { words: "", column: -1, sign: 1, limit: PAGE, top: 0, ...recall() };
+  const rows = [...body.rows].map((row) => ({
+    row,
+    name: wordsOf(row.cells[0].textContent).join(" "),
+    status: wordsOf(row.querySelector(".status")?.textContent ?? ""),
+  }));
 
-function show() {
-  const words = plain(search.value).split(/\s+/);
-  const found = rows.filter(({ text }) => words.every((word) => text.includes(word)));
-  body.replaceChildren(...found.slice(0, limit).map(({ row }) => row));
-  more.hidden = found.length <= limit;
-  document.getElementById("shown").textContent = `${Math.min(limit, found.length)} of ${rows.length} shown`;
-}
+  function recall() {
+    try {
+      return JSON.parse(sessionStorage.getItem(key));
+    } catch {
+      return null; // Some viewers allow a page no storage.
+    }
+  }
 
-function showAll() {
-  const next = body.rows.length;
-  limit = Infinity;
-  show();
-  return body.rows[next];
-}
+  function remember() {
+    try {
+      sessionStorage.setItem(key, JSON.stringify(state));
+    } catch {}
+  }
 
-const collator = new Intl.Collator(undefined, { numeric: true });
-[...table.tHead.rows[0].cells].forEach((heading, column) => {
-  heading.firstElementChild.addEventListener("click", () => {
-    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+  function wordsOf(text) {
+    const plain = text.normalize("NFD").toLowerCase().replace(/[\p{M}\p{Cf}'’‘ʼ`]/gu, "");
+    const spelled = [...plain].map((letter) => LETTERS[letter] ?? letter).join("");
+    return spelled.split(/[\s\p{P}]+/u).filter(Boolean);
+  }
+
+  function matches({ name, status }, word) {
+    if (name.includes(word)) return true;
+    return word.length >= SHORTEST_STATUS && status.some((each) => each.startsWith(word));
+  }
+
+  function show() {
+    const words = wordsOf(state.words);
+    const found = rows.filter((entry) => words.every((word) => matches(entry, word)));
+    body.replaceChildren(...found.slice(0, state.limit).map(({ row }) => row));
+    more.hidden = found.length <= state.limit;
+    const count = Math.min(state.limit, found.length);
+    document.getElementById("shown").textContent = `${count} of ${rows.length} shown`;
+    remember();
+  }
+
+  function sort() {
+    const heading = headings[state.column];
+    if (!heading) return;
     table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    heading.setAttribute("aria-sort", state.sign > 0 ? "ascending" : "descending");
     const isNumber = heading.classList.contains("number");
     for (const entry of rows) {
-      const text = entry.row.cells[column].textContent;
+      const text = entry.row.cells[state.column].textContent;
       const number = parseFloat(text.replace("(", ""));
       entry.key = isNumber ? (Number.isNaN(number) ? -1 : number) : text;
     }
-    rows.sort((a, b) => sign * (isNumber ? a.key - b.key : collator.compare(a.key, b.key)));
+    rows.sort((a, b) => state.sign * (isNumber ? a.key - b.key : collator.compare(a.key, b.key)));
+  }
+
+  function showAll() {
+    const next = body.rows.length;
+    state.limit = rows.length;
+    show();
+    return body.rows[next];
+  }
+
+  headings.forEach((heading, column) => {
+    heading.firstElementChild.addEventListener("click", () => {
+      state.sign = state.column === column ? -state.sign : 1;
+      state.column = column;
+      sort();
+      show();
+    });
+  });
+  search.addEventListener("input", () => {
+    Object.assign(state, { words: search.value, limit: PAGE });
     show();
   });
-});
-search.addEventListener("input", () => {
-  limit = PAGE;
+  table.parentElement.addEventListener("scroll", () => {
+    state.top = table.parentElement.scrollTop;
+    remember();
+  });
+  more.addEventListener("click", () => showAll()?.querySelector("a").focus());
+  onbeforeprint = showAll;
+  search.value = state.words;
+  sort();
   show();
-});
-more.addEventListener("click", () => showAll()?.querySelector("a").focus());
-addEventListener("beforeprint", showAll);
-show();
+  table.parentElement.scrollTop = state.top;
+}
+
+setUpTable();
+document.addEventListener("refreshed", setUpTable);

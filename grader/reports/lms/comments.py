@@ -23,7 +23,9 @@ def with_comments(cell: str, comments: Sequence[str]) -> str:
 
 
 def _as_html(comment: str) -> str:
-    return html.escape(comment, quote=False).replace("\n", "<br>\n")
+    escaped = html.escape(comment.expandtabs(4), quote=False)
+    indented = re.sub(r"(?m)^ +", lambda spaces: "&nbsp;" * len(spaces[0]), escaped)
+    return indented.replace("\n", "<br>\n")
 
 
 def _as_shown(cell: str) -> str:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from statistics import mean, median
+from typing import Any
 
 from grader.model.term import TermCard, TermReport
-from grader.reports.markup import inline_script, render
+from grader.reports.markup import render
+from grader.reports.people import People
 from grader.reports.stamps import TERM, Stamp
 
 from . import words
@@ -14,20 +16,31 @@ from . import words
 
 def term_page(term: TermReport, links: Mapping[str, str]) -> bytes:
     """`links` has the address of each student's page."""
+    values = term_values(term, People(links.__getitem__))
+    return render("term.html", Stamp("staff", TERM), "table.js", **values)
+
+
+def term_values(term: TermReport, people: People) -> dict[str, Any]:
     totals = [card.percent for card in term.cards if card.percent is not None]
-    return render(
-        "term.html",
-        Stamp("staff", TERM),
-        term=term,
-        words=words,
-        links=links,
-        students=[card for card in term.cards if not card.student.doubt],
-        averages={"mean": mean(totals), "median": median(totals)} if totals else {},
-        **inline_script("table.js"),
-    )
+    students = [card for card in term.cards if not card.student.doubt]
+    if people.are_hidden:
+        students.sort(key=lambda card: people.name(card.student))
+    return {
+        "term": term,
+        "words": words,
+        "people": people,
+        "students": students,
+        "averages": {"mean": mean(totals), "median": median(totals)} if totals else {},
+    }
 
 
 def account_page(term: TermReport, card: TermCard, *, index: str = "") -> bytes:
     """`index` is the way back to the class's page, if there is one."""
     stamp = Stamp.of(TERM, for_students=term.for_students)
-    return render("account.html", stamp, term=term, card=card, words=words, index=index)
+    return render(
+        "account.html", stamp, card=card, index=index, **account_values(term, People(str))
+    )
+
+
+def account_values(term: TermReport, people: People) -> dict[str, Any]:
+    return {"term": term, "words": words, "people": people}

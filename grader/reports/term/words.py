@@ -104,15 +104,25 @@ def who_is_behind(term: TermReport) -> list[tuple[TermCard, str]]:
 
 
 def who_needs_a_person(term: TermReport) -> list[tuple[TermCard, str]]:
-    found = []
+    """Those who are only waiting for a mark come last, since that may be the whole class."""
+    found, unmarked = [], []
     for card in term.cards:
         reasons = list(card.flags)
-        waiting = [each.lab.name for each in card.labs if _waits_for_staff(each)]
-        if waiting and not card.student.doubt:
-            reasons.append(f"Unsettled in {listed(waiting)}. See: grader report {waiting[0]}")
+        waiting = [each for each in card.labs if _waits_for_staff(each) and not card.student.doubt]
+        names = [each.lab.name for each in waiting]
+        if waiting and not reasons and all(map(_only_lacks_a_mark, waiting)):
+            unmarked.append((card, f"Still to be marked in {listed(names)}."))
+            continue
+        if waiting:
+            reasons.append(f"Unsettled in {listed(names)}. See: grader report {names[0]}")
         if reasons:
             found.append((card, " ".join(reasons)))
-    return found
+    return found + unmarked
+
+
+def _only_lacks_a_mark(result: LabResult) -> bool:
+    card = result.card
+    return card.status == "graded" and not (card.flags or card.disputed or card.complete)
 
 
 def _waits_for_staff(result: LabResult) -> bool:

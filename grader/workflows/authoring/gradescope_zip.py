@@ -15,6 +15,7 @@ from grader.course import Lab
 from grader.course.lab_files import read_tree
 from grader.errors import UserError
 from grader.judge.answer_key import AnswerKey
+from grader.judge.libraries import pip_name
 from grader.model import LabBundle
 from grader.workflows.prepare import keep_draws, make_key, read_bundle
 
@@ -81,7 +82,8 @@ def autograder_zip(lab: Lab) -> bytes:
 def _libraries(bundle: LabBundle, key: AnswerKey) -> list[str]:
     """ruff is pinned, since its rules change. The others must suit Gradescope's own Python."""
     providers = packages_distributions() if key.libraries else {}
-    names = [name for library in key.libraries for name in providers.get(library, ())[:1]]
+    # Python 3.10 doesn't know the provider of every library.
+    names = [providers.get(each, [pip_name(each)])[0] for each in key.libraries if each != "turtle"]
     if any(check.style for check in bundle.checks):
         names.append(f"ruff=={distribution('ruff').version}")
     return names

@@ -86,7 +86,8 @@ def _as_yaml(settings: Mapping[str, object]) -> bytes:
 
 
 def _with_only(part: Part, check_ids: set[str]) -> Part:
-    return replace(part, checks=tuple(check for check in part.checks if check.id in check_ids))
+    checks = tuple(check for check in part.checks if check.id in check_ids)
+    return replace(part, checks=checks, items=())
 
 
 def _names_used(entries: list[KeyEntry], key: AnswerKey) -> set[str]:

@@ -1,0 +1,135 @@
+"""item, apply and undo."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.errors import UserError
+from grader.formats.text import points, signed
+
+from .common import course_option, find_course, say
+from .deciding import about_a_student, author_option, clear_option, show_standings
+
+if TYPE_CHECKING:
+    from grader.course import Lab
+    from grader.workflows.items import Effect
+
+_MOST_SHOWN = 40
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("lab_name", metavar="LAB")
+@click.argument("part", required=False)
+@click.argument("text", required=False)
+@click.argument("value", metavar="[POINTS]", required=False)
+@click.option("--text", "new_text", help="Reword it.")
+@click.option("--clear", is_flag=True, help="Remove it, from everyone who has it too.")
+@click.option("--yes", is_flag=True, help="Don't ask before changing it for those who have it.")
+@author_option
+@course_option
+def item(
+    *,
+    lab_name: str,
+    part: str | None,
+    text: str | None,
+    value: str | None,
+    new_text: str | None,
+    clear: bool,
+    yes: bool,
+    author: str,
+    root: Path | None,
+) -> None:
+    """List rubric items, or make or change one.
+
+    An item is a reusable comment with its points: grader item LAB style "no base case" -2
+    """
+    from grader.workflows.items import NotAgreed, set_item
+
+    lab = find_course(root).lab(lab_name)
+    if part is None or text is None:
+        _list_items(lab, part)
+        return
+    if (value is None and new_text is None) != clear:
+        raise UserError("Give POINTS or --text, or else --clear.")
+
+    def change(agreed: Effect | None) -> Effect:
+        return set_item(
+            lab,
+            part,
+            text,
+            points=value,
+            new_text=new_text,
+            author=author,
+            agrees=lambda effect: yes or effect == agreed,
+        )
+
+    try:
+        _show_effect(change(None))
+    except NotAgreed as refusal:  # Asked between two tries, so that nobody waits for the answer.
+        _show_effect(refusal.effect)
+        if not (sys.stdin.isatty() and click.confirm("Go ahead?")):
+            raise
+        change(refusal.effect)
+    say("Saved.")
+
+
+def _list_items(lab: Lab, part: str | None) -> None:
+    from grader.workflows.items import items_in_use
+    from grader.workflows.stored import open_book
+
+    with open_book(lab) as book:
+        found = [(each, count) for each, count in items_in_use(book) if part in (None, each.part)]
+    for each, count in found:
+        say(f"{each.part}: {each.text} ({signed(each.points)}), given to {count}")
+    if not found:
+        say(f'There are no items yet. Make one: grader item {lab.name} PART "TEXT" -1')
+
+
+def _show_effect(effect: Effect) -> None:
+    if effect.holders:
+        say(effect.summary)
+    for move in effect.moves[:_MOST_SHOWN]:
+        say(f"  {move.student}: {points(move.before)} to {points(move.after)}")
+    if len(effect.moves) > _MOST_SHOWN:
+        say(f"  and {len(effect.moves) - _MOST_SHOWN} more")
+
+
+@click.command()
+@about_a_student
+@click.argument("part")
+@click.argument("text", metavar="ITEM")
+@clear_option
+def apply(
+    *,
+    lab_name: str,
+    student: str,
+    part: str,
+    text: str,
+    clear: bool,
+    author: str,
+    root: Path | None,
+) -> None:
+    """Give a rubric item to a student, or a whole group."""
+    from grader.workflows.items import apply_item
+
+    lab = find_course(root).lab(lab_name)
+    show_standings(apply_item(lab, student, part, text, clear=clear, author=author))
+
+
+@click.command()
+@click.argument("lab_name", metavar="LAB")
+@author_option
+@course_option
+def undo(lab_name: str, author: str, root: Path | None) -> None:
+    """Take back your last mark, comment or other decision."""
+    from grader.workflows.mark import undo_last
+
+    undone = undo_last(find_course(root).lab(lab_name), author=author)
+    for who, what in undone[:_MOST_SHOWN]:
+        say(f"Undone for {who or 'the lab'}: {what}")
+    if len(undone) > _MOST_SHOWN:
+        say(f"and {len(undone) - _MOST_SHOWN} more")

@@ -1,0 +1,45 @@
+"""A part's `items`: the comments, each with its points, that staff give while marking."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from grader.formats.text import points, signed_number
+from grader.model import digest
+from grader.model.lab import Item
+
+from .yaml_nodes import Node
+
+_ID_DIGITS = 8
+_HOW = "Write each on a line of its own, like this: no base case: -2"
+
+
+def item_id(*what: object) -> str:
+    return digest(what)[:_ID_DIGITS]
+
+
+def read_items(node: Node, part: str, most: Fraction) -> tuple[Item, ...]:
+    items: dict[str, Item] = {}
+    for text, value in _texts_and_points(node):
+        change = signed_number(value.text()) if value.is_text else None
+        if change is None:
+            value.fail(f"the item '{text}' needs a number of points. {_HOW}")
+        if abs(change) > most:
+            value.fail(f"'{text}' is worth more than its part, which has {points(most)} points.")
+        if text.casefold() in items:
+            value.fail(f"'{part}' has the item '{text}' twice. Keep one.")
+        items[text.casefold()] = Item(item_id(part, text), part, text, change)
+    return tuple(items.values())
+
+
+def _texts_and_points(node: Node) -> Iterator[tuple[str, Node]]:
+    """A mapping, or a list of them, or a list of {text: ..., points: ...}."""
+    for entry in [node] if node.is_mapping else node.items():
+        if not entry.is_mapping:
+            entry.fail(f"this item has no points. {_HOW}")
+        keys = entry.entries()
+        if keys.keys() == {"text", "points"}:
+            yield keys["text"].text().strip(), keys["points"]
+        else:
+            yield from ((text.strip(), value) for text, value in keys.items())

@@ -1,0 +1,89 @@
+"""Puts the pages together, and turns whatever stops a request into an answer."""
+
+from __future__ import annotations
+
+import traceback
+from functools import partial
+
+import flask
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from grader.errors import UserError
+from grader.formats.text import inert
+from grader.reports.markup import TEMPLATES as SHARED_TEMPLATES
+from grader.reports.markup import environment
+from grader.workflows.faults import is_fault_of_machine
+
+from . import course_pages, exports, grading, groups, items, lab_pages, marking, news, settling
+from .deciding import Question
+from .guards import admit, make_strict
+from .state import Desk
+from .visit import LARGEST_FORM, LARGEST_UPLOAD, TEMPLATES, HandleConverter, page
+
+_PAGES = (course_pages, lab_pages, marking, settling, groups, items, grading, exports, news)
+_SCRIPT_FOLDERS = (TEMPLATES.with_name("scripts"), SHARED_TEMPLATES)
+_KEEP_FOR_A_DAY = {"Cache-Control": "private, max-age=86400"}
+
+
+def make_app(desk: Desk) -> flask.Flask:
+    app = flask.Flask(__name__, static_folder=None)
+    app.config.update(MAX_CONTENT_LENGTH=LARGEST_FORM, MAX_FORM_MEMORY_SIZE=LARGEST_FORM)
+    app.url_map.converters["handle"] = HandleConverter
+    door = f"/{desk.records.door}"
+    for module in _PAGES:
+        app.register_blueprint(module.routes, url_prefix=door)
+    app.add_url_rule(f"{door}/assets/<version>/desk.css", "style", _style)
+    app.add_url_rule(f"{door}/assets/<version>/<name>.js", "script", _script)
+    app.before_request(partial(admit, desk))
+    app.after_request(make_strict)
+    app.register_error_handler(Question, _ask)
+    app.register_error_handler(Exception, _explain)
+    return app
+
+
+def _style(version: str) -> flask.Response:
+    text = environment(TEMPLATES).get_template("desk.css").render()
+    return flask.Response(text, mimetype="text/css", headers=_KEEP_FOR_A_DAY)
+
+
+def _script(version: str, name: str) -> flask.Response:
+    scripts = {path.stem: path for folder in _SCRIPT_FOLDERS for path in folder.glob("*.js")}
+    if name not in scripts:
+        flask.abort(404)
+    content = scripts[name].read_bytes()
+    return flask.Response(content, mimetype="text/javascript", headers=_KEEP_FOR_A_DAY)
+
+
+def _ask(question: Question) -> ResponseReturnValue:
+    return question.as_json(), 409
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    words, status = _words_for(error)
+    if "visit" not in flask.g:  # The guard itself failed, so this may be anybody.
+        flask.current_app.logger.error(inert(words))
+        return "The desk has failed. The window that it runs in says why.", 500
+    if flask.request.method == "POST":
+        return {"error": inert(words)}, status
+    return page("problem.html", words=words), status
+
+
+def _words_for(error: Exception) -> tuple[str, int]:
+    if isinstance(error, UserError):
+        return str(error), 400
+    if isinstance(error, RequestEntityTooLarge):
+        limits = f"{LARGEST_FORM // 1000} KB of text, or {LARGEST_UPLOAD // 10**6} MB of files"
+        return f"That is too large, and was not saved. The most is {limits}.", 413
+    if isinstance(error, HTTPException):
+        return (
+            "There is no such page or action here. Start again from the course.",
+            error.code or 400,
+        )
+    if is_fault_of_machine(error):
+        return (
+            f"Nothing was changed, since this failed: {error}. Put that right, and try again.",
+            500,
+        )
+    flask.current_app.logger.error(inert("".join(traceback.format_exception(error))))
+    return "The desk failed, and changed nothing. This is a bug: its window has the details.", 500

@@ -1,0 +1,60 @@
+"""The course's page and the term's."""
+
+from __future__ import annotations
+
+import flask
+
+from grader.course import Lab
+from grader.errors import UserError
+from grader.gradebook.course_book import by_deadline
+from grader.reports.term.pages import account_values, term_values
+from grader.workflows.request import Request
+from grader.workflows.term import TermExport
+
+from .visit import HIDING_COOKIE, course, field, page, people_in, quick_store
+
+routes = flask.Blueprint("course", __name__)
+
+_A_TERM_IN_SECONDS = 180 * 24 * 3600
+
+
+@routes.get("/")
+def home() -> str:
+    """Each lab's figures are fetched afterwards, since a large course's take seconds."""
+    current = course()
+    labs: list[Lab] = []
+    broken = {}
+    for name in current.lab_names():
+        try:
+            labs.append(current.lab(name))
+        except UserError as error:
+            broken[name] = str(error)
+    with quick_store() as store:
+        stored = set(store.labs())
+    graded = by_deadline(lab for lab in labs if lab.name in stored)
+    others = by_deadline(lab for lab in labs if lab.name not in stored)
+    return page("course.html", course=current, graded=graded, others=others, broken=broken)
+
+
+@routes.get("/term")
+def term() -> str:
+    warnings: list[str] = []
+    report = TermExport(course(), Request(form="html"), warnings.append).report
+    return page("whole_term.html", warnings=warnings, **term_values(report, people_in("")))
+
+
+@routes.get("/term/<handle:who>")
+def account(who: str) -> str:
+    request = Request(form="html", student=who)
+    report = TermExport(course(), request, lambda warning: None).report
+    values = account_values(report, people_in(""))
+    return page("account.html", card=report.cards[0], index=flask.url_for(".term"), **values)
+
+
+@routes.post("/names")
+def names() -> flask.Response:
+    is_hiding = bool(field("hide"))
+    response = flask.jsonify(said="Names are hidden." if is_hiding else "Names are shown.")
+    seconds = _A_TERM_IN_SECONDS if is_hiding else 0
+    response.set_cookie(HIDING_COOKIE, "1", seconds, path=flask.url_for(".home"), samesite="Lax")
+    return response

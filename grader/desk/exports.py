@@ -1,0 +1,127 @@
+"""Makes an export, and shows its warnings before it is fetched."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import flask
+
+from grader.course import Lab
+from grader.errors import UserError
+from grader.formats.text import marked_for_excel
+from grader.reports.feedback_files import ZIP_PLATFORMS
+from grader.reports.lms.columns import PLATFORMS
+from grader.workflows.export import LabExport
+from grader.workflows.request import Files, Request, Warn, statuses_as_zero
+from grader.workflows.sheets import marking_sheet
+from grader.workflows.stored import open_book
+from grader.workflows.term import TermExport
+
+from .deciding import Answer
+from .visit import course, field, page, saved_upload, visit
+
+routes = flask.Blueprint("exports", __name__)
+
+_FORMS = ("csv", "json", "html", "text", "junit", "gradescope", "sheet", *PLATFORMS)
+
+
+@dataclass(frozen=True)
+class Export:
+    lab: Lab | None
+    path: Path
+    warnings: list[str]
+
+
+@routes.get("/export", defaults={"name": ""})
+@routes.get("/labs/<name>/export")
+def form(name: str) -> str:
+    lab = course().lab(name) if name else None
+    return page("export.html", lab=lab, platforms=PLATFORMS, zip_platforms=ZIP_PLATFORMS)
+
+
+@routes.post("/export", defaults={"name": ""})
+@routes.post("/labs/<name>/export")
+def make(name: str) -> Answer:
+    desk = visit().desk
+    lab = course().lab(name) if name else None
+    folder = desk.new_folder()
+    request = _request(folder)
+    warnings: list[str] = []
+    try:
+        path = _write(lab, request, folder, warnings.append)
+    except UserError as error:  # The template is called by its own name.
+        raise UserError(str(error).replace(f"{folder / 'template'}{os.sep}", "")) from None
+    desk.exports[folder.name] = Export(lab, path, warnings)
+    return {"go": flask.url_for(".ready", key=folder.name)}
+
+
+def _request(folder: Path) -> Request:
+    if field("form") not in _FORMS:
+        flask.abort(400)
+    return Request(
+        form=field("form"),
+        out=folder / "out",
+        for_students=bool(field("for_students")),
+        template=saved_upload("template", folder),
+        columns=tuple(filter(None, map(str.strip, field("columns").splitlines()))),
+        rescale=field("rescale") if field("rescale") in ("scaled", "raw") else None,
+        keep_higher=bool(field("keep_higher")),
+        zero=statuses_as_zero(missing=bool(field("missing")), errors=bool(field("errors"))),
+    )
+
+
+def _write(lab: Lab | None, request: Request, folder: Path, warn: Warn) -> Path:
+    if lab is None:
+        term = TermExport(course(), request, warn)
+        return _as_one_file(term.files(), folder, term.default_name, _bundle_name("term", request))
+    if request.form == "sheet":
+        return _as_one_file([("", marking_sheet(lab))], folder, f"{lab.name}-sheet.csv", "")
+    with open_book(lab) as book:
+        export = LabExport(book, request, warn)
+        bundle = _bundle_name(lab.name, request)
+        return _as_one_file(export.files(), folder, export.default_name, bundle)
+
+
+def _bundle_name(subject: str, request: Request) -> str:
+    readers = "students" if request.for_students or request.form == "gradescope" else "staff"
+    return f"{subject}-{request.form}-for-{readers}.zip"
+
+
+def _as_one_file(files: Files, folder: Path, name: str, bundle_name: str) -> Path:
+    """A folder's worth is zipped."""
+    rest = iter(files)
+    first = next(rest, None)
+    if first is None:
+        raise UserError("There is nothing to export: nobody has a score yet.")
+    own_name, content = first
+    if not own_name:
+        (folder / name).write_bytes(marked_for_excel(content) if name.endswith(".csv") else content)
+        return folder / name
+    with zipfile.ZipFile(folder / bundle_name, "w", zipfile.ZIP_DEFLATED) as archive:
+        for own_name, content in chain([first], rest):
+            archive.writestr(own_name, content)
+    return folder / bundle_name
+
+
+def _made(key: str) -> Export:
+    if key not in visit().desk.exports:
+        raise UserError("The desk has been started anew since this was made. Export it again.")
+    return visit().desk.exports[key]
+
+
+@routes.get("/exports/<key>")
+def ready(key: str) -> str:
+    export = _made(key)
+    return page("exported.html", lab=export.lab, export=export, key=key)
+
+
+@routes.get("/exports/<key>/file")
+def fetch(key: str) -> flask.Response:
+    """Never shown in place, where a page in it would run with the desk's rights."""
+    response = flask.send_file(_made(key).path, "application/octet-stream", as_attachment=True)
+    response.headers["Cache-Control"] = "no-store"
+    return response

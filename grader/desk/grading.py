@@ -1,0 +1,60 @@
+"""Takes in a download and regrades: first as a preview, and for good once that is agreed to."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import flask
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.workflows.jobs import Order
+
+from .deciding import Answer
+from .visit import course, page, people_in, quick_store, saved_upload, visit
+
+routes = flask.Blueprint("grading", __name__)
+
+
+@routes.get("/labs/<name>/grade")
+def form(name: str) -> str:
+    lab = course().lab(name)
+    with quick_store() as store:
+        is_graded = store.last_exam(name) is not None
+    running = visit().desk.jobs.of_class(name)
+    return page("grade.html", lab=lab, is_graded=is_graded, running=running)
+
+
+@routes.post("/labs/<name>/grade")
+def start(name: str) -> Answer:
+    folder = visit().desk.new_folder()
+    download, roster = saved_upload("download", folder), saved_upload("roster", folder)
+    return _start(Order(name, str(download or ""), str(roster or ""), dry_run=True), folder)
+
+
+@routes.post("/jobs/<key>")
+def go_ahead(key: str) -> Answer:
+    preview = visit().desk.jobs.get(key)
+    if preview.result() is None:
+        raise UserError("The preview has not ended well, so nothing was stored.")
+    return _start(replace(preview.order, dry_run=False), visit().desk.new_folder())
+
+
+@routes.post("/labs/<name>/diagnose")
+def diagnose(name: str) -> Answer:
+    return _start(Order(name, diagnose=True), visit().desk.new_folder())
+
+
+def _start(order: Order, folder: Path) -> Answer:
+    job = visit().desk.jobs.start(order, folder, visit().author)
+    return {"go": flask.url_for(".watch", key=job.key)}
+
+
+@routes.get("/jobs/<key>")
+def watch(key: str) -> str:
+    job = visit().desk.jobs.get(key)
+    name = job.order.lab
+    is_running = job.is_running  # Asked once, since it may end while the page is drawn.
+    result = None if is_running else job.result()
+    values = {"job": job, "is_running": is_running, "result": result}
+    return page("job.html", lab=course().lab(name), people=people_in(name), **values)

@@ -1,0 +1,99 @@
+"""Whatever runs code is done by another process, which this starts and watches."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.model import from_json, to_json
+from grader.workflows.jobs import ORDER, PROGRESS, RESULT, Order, Progress, Result
+
+_LOG = "log.txt"
+_END_OF_LOG = 4000
+
+
+@dataclass(frozen=True)
+class Job:
+    order: Order
+    author: str
+    folder: Path
+    process: subprocess.Popen[bytes]
+
+    @property
+    def key(self) -> str:
+        return self.folder.name
+
+    @property
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
+    def progress(self) -> Progress:
+        with suppress(OSError):
+            found: Progress = from_json((self.folder / PROGRESS).read_bytes(), Progress)
+            return found
+        return Progress()
+
+    def result(self) -> Result | None:
+        if self.process.poll() != 0:
+            return None
+        found: Result = from_json((self.folder / RESULT).read_bytes(), Result)
+        return found
+
+    def complaint(self) -> str:
+        """Why it has no result. An upload is called by its own name."""
+        text = (self.folder / _LOG).read_text("utf-8", errors="replace")[-_END_OF_LOG:]
+        for upload in filter(None, (self.order.download, self.order.roster)):
+            text = text.replace(upload, Path(upload).name)
+        return text.removeprefix("Error: ").strip() or "It was stopped. What it had stored is kept."
+
+
+class Jobs:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._starting = threading.Lock()
+        self._jobs: dict[str, Job] = {}
+
+    def get(self, key: str) -> Job:
+        if key not in self._jobs:
+            raise UserError(
+                "The desk has been started anew since this began. "
+                "What it had stored is kept, and grading again does the rest."
+            )
+        return self._jobs[key]
+
+    def of_class(self, lab: str) -> Job | None:
+        """The one that is running, if any."""
+        return next((job for job in self._running(lab) if not job.order.only), None)
+
+    def is_grading(self, lab: str, who: str) -> bool:
+        return any(job.order.only == who for job in self._running(lab))
+
+    def _running(self, lab: str) -> list[Job]:
+        return [job for job in list(self._jobs.values()) if job.order.lab == lab and job.is_running]
+
+    def start(self, order: Order, folder: Path, author: str) -> Job:
+        command = [sys.executable, "-m", "grader", "job", str(folder), "--course", str(self._root)]
+        with self._starting, (folder / _LOG).open("wb") as log:
+            if not order.only and (other := self.of_class(order.lab)):
+                raise UserError(f"{other.author} is having this lab graded. Wait for that to end.")
+            (folder / ORDER).write_bytes(to_json(order))
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+            )
+            job = self._jobs[folder.name] = Job(order, author, folder, process)
+        return job
+
+    def close(self) -> None:
+        for job in list(self._jobs.values()):
+            job.process.terminate()
+            job.process.wait()

@@ -1,0 +1,44 @@
+"""One lab: the class, its line on the course's page, and its similar work."""
+
+from __future__ import annotations
+
+import flask
+from werkzeug.wrappers import Response
+
+from grader.reports.pages import class_values, similarity_values
+from grader.workflows.similar import compare_class
+from grader.workflows.stored import open_book, stored_report
+
+from .unmarked import manual_progress
+from .visit import course, page, people_in, quick_store
+
+routes = flask.Blueprint("lab", __name__)
+
+
+@routes.get("/labs/<name>/")
+def overview(name: str) -> Response | str:
+    lab = course().lab(name)
+    with quick_store() as store:
+        if store.last_exam(name) is None:
+            return flask.redirect(flask.url_for("grading.form", name=name))
+    with open_book(lab) as book:
+        report = book.report()
+        values = class_values(report, lambda card: book.store.files(card.work), people_in(name))
+    return page("lab.html", lab=lab, progress=manual_progress(lab, report), **values)
+
+
+@routes.get("/labs/<name>/status")
+def status(name: str) -> str:
+    lab = course().lab(name)
+    report = stored_report(lab)
+    progress = manual_progress(lab, report)
+    return page("status.html", lab=lab, report=report, progress=progress, people=people_in(name))
+
+
+@routes.get("/labs/<name>/similar")
+def similar(name: str) -> str:
+    lab = course().lab(name)
+    with open_book(lab) as book:
+        pairs, _ = compare_class(book)
+    values = similarity_values(lab.title, pairs, book.students, people_in(name))
+    return page("similar.html", lab=lab, **values)

@@ -1,0 +1,128 @@
+"""A student's page, what is decided on it, and the way to the next."""
+
+from __future__ import annotations
+
+import flask
+from werkzeug.wrappers import Response
+
+from grader.formats.text import plural
+from grader.gradebook.book import Book
+from grader.gradebook.decisions import Marker
+from grader.gradebook.history import describe, events
+from grader.gradebook.undoing import undo as undo_action
+from grader.model import Scorecard
+from grader.model.decisions import Excuse, Extension, Mark, ScoreChange, in_force, one_in_force
+from grader.reports.pages import student_values
+from grader.workflows.stored import files_of, open_book
+
+from .actions import ACTIONS
+from .deciding import Answer, deciding, require_same_work, saved
+from .settling import settling_values
+from .unmarked import unmarked_after
+from .visit import (
+    course,
+    field,
+    handle_field,
+    number_field,
+    open_student,
+    page,
+    people_in,
+    quick_store,
+    visit,
+)
+
+routes = flask.Blueprint("marking", __name__)
+
+
+@routes.get("/labs/<name>/students/<handle:who>")
+def student(name: str, who: str) -> str:
+    lab, people = course().lab(name), people_in(name)
+    is_being_graded = visit().desk.jobs.is_grading(name, who)  # First, or its result is missed.
+    with open_student(lab, who) as book:
+        card = people.masked(book.scorecard(who))
+        files = files_of(book, card)
+        values = _decided(book, who) | settling_values(book, card)
+    visit().desk.note_presence(visit().author, name, who)
+    return page(
+        "marking.html",
+        lab=lab,
+        seen=book.last_decision,
+        work=card.work,
+        open_student=who,
+        current=_part_to_open(card),
+        is_being_graded=is_being_graded,
+        **values,
+        **student_values(card, *files, people),
+    )
+
+
+def _decided(book: Book, who: str) -> dict[str, object]:
+    decisions = book.decisions_on(who)
+    parts = {part.name for part in book.lab.parts}
+    return {
+        "items": book.items(),
+        "history": events(book, who),
+        "changes": list(in_force(decisions, ScoreChange).values()),
+        "extension": one_in_force(decisions, Extension),
+        "excuse": one_in_force(decisions, Excuse),
+        "stray_marks": [name for name in in_force(decisions, Mark) if name not in parts],
+    }
+
+
+def _part_to_open(card: Scorecard) -> str:
+    asked_for = [part for part in card.parts if part.name == handle_field("part")]
+    failing = [part for part in card.parts if not part.passed]
+    return [*asked_for, *failing, *card.parts][0].name
+
+
+@routes.post("/labs/<name>/students/<handle:who>/<action>")
+def decide(name: str, who: str, action: str) -> Answer:
+    if action not in ACTIONS:
+        flask.abort(404)
+    with open_student(course().lab(name), who, writing=True) as book, deciding(book) as marker:
+        require_same_work(book, who)
+        ACTIONS[action](marker, who)
+    return saved(marker)
+
+
+@routes.get("/labs/<name>/step/<any(next, previous):way>")
+def step(name: str, way: str) -> Response:
+    with quick_store() as store:
+        around = store.ids_around(name, handle_field("after"), backwards=way == "previous")
+        return _go_to(name, next(around, None))
+
+
+@routes.get("/labs/<name>/unmarked")
+def unmarked(name: str) -> Response | str:
+    """Whoever another TA has open comes last."""
+    lab, desk, part = course().lab(name), visit().desk, handle_field("part")
+    current = handle_field("after")
+    taken = {current, *desk.others_in(name, visit().author).values()}
+    passed_over = []
+    with quick_store() as store:
+        for who in unmarked_after(store, lab, current, part, desk.cohorts):
+            if who not in taken:
+                return _go_to(name, who)
+            passed_over.append(who)
+    if passed_over:
+        return _go_to(name, passed_over[0])
+    return page("finished.html", lab=lab, part=part)
+
+
+def _go_to(lab: str, who: str | None) -> Response:
+    if who is None:
+        return flask.redirect(flask.url_for("lab.overview", name=lab))
+    part = field("part") or None
+    return flask.redirect(flask.url_for("marking.student", name=lab, who=who, part=part))
+
+
+@routes.post("/labs/<name>/undo")
+def undo(name: str) -> Answer:
+    with open_book(course().lab(name), writing=True) as book:
+        marker = Marker(book, visit().author)
+        undone = undo_action(marker, number_field("action"))
+    students = {decision.student for decision in undone} & book.students.keys()
+    whose = plural(len(students), "student")
+    if len(students) == 1:
+        whose = people_in(name).name(book.students[min(students)])
+    return saved(marker, f"Undone{f' for {whose}' if students else ''}: {describe(undone[-1])}.")

@@ -1,0 +1,90 @@
+"""What an open page asks for every few seconds: who else is here, and what they have changed."""
+
+from __future__ import annotations
+
+import threading
+
+import flask
+
+from grader.formats.text import inert
+from grader.gradebook.clashes import are_about_one_thing
+from grader.gradebook.history import describe
+from grader.gradebook.store import Store, open_store
+from grader.model.decisions import WHOLE_CLASS, AnyDecision
+
+from .deciding import Answer, unseen_decisions
+from .records import Notice
+from .state import Desk
+from .visit import field, handle_field, number_field, people_in, quick_store, visit
+
+routes = flask.Blueprint("news", __name__)
+
+_TOLD = "told up to"
+_MOST_SHOWN = 5
+_telling = threading.Lock()
+
+
+def start_telling(desk: Desk) -> None:
+    """What was decided before there was a desk is no news."""
+    if not desk.records.setting(_TOLD):
+        with open_store(desk.root, is_checked=True) as store:
+            desk.records.set(_TOLD, str(store.last_decision()))
+
+
+@routes.post("/news")
+def ask() -> Answer:
+    desk, author = visit().desk, visit().author
+    lab, who = field("lab"), handle_field("student")
+    if who:
+        desk.note_presence(author, lab, who)
+    if read := number_field("read"):
+        desk.records.dismiss(author, read)
+    with quick_store() as store:
+        _tell_those_overruled(desk, store)
+        waiting = desk.records.notices(author)
+        notices = [_shown(store, notice) for notice in waiting[:_MOST_SHOWN]]
+        unseen = unseen_decisions(store, lab) if who else []
+    changes = [each for each in unseen if each.student in (who, WHOLE_CLASS)]
+    others = desk.others_in(lab, author)
+    return {
+        "notices": notices,
+        "more": len(waiting) - len(notices),
+        "last": waiting[-1].id if waiting else 0,
+        "changes": [inert(f"{each.author}: {describe(each)}.") for each in changes[-_MOST_SHOWN:]],
+        "others": [name for name, student in others.items() if student == who],
+    }
+
+
+def _tell_those_overruled(desk: Desk, store: Store) -> None:
+    """From the gradebook itself, so that a change made with a command is told as well."""
+    with _telling:
+        told, last = int(desk.records.setting(_TOLD) or 0), store.last_decision()
+        if told == last:
+            return
+        for lab, decision in store.decisions_after(told):
+            earlier = _overruled_by(store, lab, decision)
+            if earlier and earlier.author != decision.author:
+                words = (
+                    f"{decision.author} changed what you decided. "
+                    f"Yours: {describe(earlier)}. Theirs: {describe(decision)}."
+                )
+                desk.records.notify(earlier.author, lab, decision.student, words)
+            last = decision.number
+        desk.records.set(_TOLD, str(last))
+
+
+def _overruled_by(store: Store, lab: str, decision: AnyDecision) -> AnyDecision | None:
+    for earlier in reversed(store.decisions(lab, decision.student).get(decision.student, [])):
+        if earlier.number < decision.number and are_about_one_thing(earlier, decision):
+            return None if earlier.substance == decision.substance else earlier
+    return None
+
+
+def _shown(store: Store, notice: Notice) -> Answer:
+    people = people_in(notice.lab)
+    student = store.student(notice.lab, notice.student)
+    if student is None:
+        about, link = notice.lab, flask.url_for("course.home")
+    else:
+        about, link = f"{notice.lab}, {people.name(student)}", people.link(student.id)
+    return {"about": inert(about), "link": link, "text": inert(notice.text)}

@@ -1,0 +1,128 @@
+"""What the desk keeps beside the gradebook: who has a link, and what each is still to be told.
+
+No grade depends on it. If the file is deleted, everyone needs a new link.
+"""
+
+from __future__ import annotations
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.errors import UserError, suggestion
+from grader.gradebook.copies import connect
+from grader.gradebook.opening import make_folder
+from grader.gradebook.store import store_path
+
+USUAL_PORT = 8741
+_SECRET_BYTES = 24
+_LONGEST_NAME = 60
+_TABLES = """
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS links (digest TEXT PRIMARY KEY, author TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS notices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, reader TEXT, lab TEXT, student TEXT, text TEXT
+);
+"""
+
+
+class Notice(NamedTuple):
+    id: int
+    lab: str
+    student: str
+    text: str
+
+
+class Records:
+    def __init__(self, root: Path) -> None:
+        self._path = store_path(root).with_name("desk.sqlite")
+        make_folder(self._path.parent)
+        self._path.touch()  # SQLite would ignore a umask that lets the group write.
+        with self._open() as db:
+            db.executescript(_TABLES)
+        # A browser sends a cookie to every port of a host, but only under the cookie's path.
+        self.door = self._lasting_secret("door")[:12]
+        self.salt = self._lasting_secret("salt")
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with connect(self._path) as db:
+                yield db
+        except sqlite3.OperationalError:
+            raise
+        except sqlite3.DatabaseError as error:
+            raise UserError(
+                f"{self._path} is damaged ({error}). It holds no grades: "
+                "delete it, start the desk again, and give everyone a new link."
+            ) from None
+
+    def _lasting_secret(self, name: str) -> str:
+        with self._open() as db:
+            fresh = secrets.token_hex(_SECRET_BYTES)
+            db.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (name, fresh))
+        return self.setting(name)
+
+    def setting(self, name: str) -> str:
+        with self._open() as db:
+            row = db.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+        return str(row[0]) if row else ""
+
+    def set(self, name: str, value: str) -> None:
+        with self._open() as db:
+            db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
+
+    # Links
+
+    def new_link(self, author: str) -> str:
+        """Their earlier ones go on working. Only its digest is kept, so it can't be shown again."""
+        author = author.strip()
+        if not 0 < len(author) <= _LONGEST_NAME or not author.isprintable():
+            raise UserError(f"A link needs a name of 1 to {_LONGEST_NAME} ordinary characters.")
+        secret = secrets.token_hex(_SECRET_BYTES)
+        with self._open() as db:
+            db.execute("INSERT INTO links VALUES (?, ?)", (_digest(secret), author))
+        address = self.setting("address") or f"127.0.0.1:{USUAL_PORT}"
+        return f"http://{address}/{self.door}/enter/{secret}"
+
+    def author_of(self, secret: str) -> str | None:
+        with self._open() as db:
+            query = "SELECT author FROM links WHERE digest = ?"
+            row = db.execute(query, (_digest(secret),)).fetchone()
+        return str(row[0]) if row else None
+
+    def authors(self) -> list[str]:
+        with self._open() as db:
+            return [name for (name,) in db.execute("SELECT DISTINCT author FROM links ORDER BY 1")]
+
+    def withdraw(self, author: str) -> None:
+        if author not in self.authors():
+            raise UserError(f"'{author}' has no link. {suggestion(author, self.authors())}")
+        with self._open() as db:
+            db.execute("DELETE FROM links WHERE author = ?", (author,))
+
+    # Notices
+
+    def notify(self, reader: str, lab: str, student: str, text: str) -> None:
+        row = (reader, lab, student, text)
+        known = "SELECT 1 FROM notices WHERE (reader, lab, student, text) = (?, ?, ?, ?)"
+        with self._open() as db:
+            if not db.execute(known, row).fetchone():
+                db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?, ?)", row)
+
+    def notices(self, reader: str) -> list[Notice]:
+        query = "SELECT id, lab, student, text FROM notices WHERE reader = ? ORDER BY id"
+        with self._open() as db:
+            return [Notice(*row) for row in db.execute(query, (reader,))]
+
+    def dismiss(self, reader: str, up_to: int) -> None:
+        with self._open() as db:
+            db.execute("DELETE FROM notices WHERE reader = ? AND id <= ?", (reader, up_to))
+
+
+def _digest(secret: str) -> str:
+    return sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,16 @@
+// Starts each part of the desk. The server draws every page: these only send forms and redraw.
+import { keepDrafts } from "./drafts.js";
+import { listenForKeys } from "./keys.js";
+import { commentOnLines } from "./lines.js";
+import { followNews } from "./news.js";
+import { followOpenPart } from "./parts.js";
+import { keepFresh } from "./refreshing.js";
+import { saveForms } from "./saving.js";
+
+commentOnLines(); // First: drafts are put back into the editors that it opens.
+keepDrafts();
+saveForms();
+followOpenPart();
+listenForKeys();
+keepFresh();
+followNews();

@@ -1,0 +1,62 @@
+// Keeps what is being typed until the desk has saved it.
+import { byId, facts } from "./server.js";
+import { lasting } from "./storage.js";
+import { reveal } from "./telling.js";
+
+const TYPED = "textarea, input:not([type=file], [type=checkbox])";
+
+const key = () => `grader drafts ${facts().author} ${location.pathname}`;
+
+/** This page's, by the id of their form. */
+export const drafts = () => lasting.get(key()) ?? {};
+
+function store(id, draft) {
+  const { [id]: _, ...others } = drafts();
+  const all = draft ? { ...others, [id]: draft } : others;
+  lasting.set(key(), Object.keys(all).length ? all : null);
+  byId(id)?.classList.toggle("unsaved", Boolean(draft));
+}
+
+export function record(form) {
+  const changed = [...form.querySelectorAll(TYPED)].filter((field) => field.value !== field.defaultValue);
+  if (!changed.length) return store(form.id, null);
+  // It is weighed against what its writer had before them when they began.
+  const { seen, work } = drafts()[form.id] ?? facts();
+  const values = Object.fromEntries(changed.map((field) => [field.name, field.value]));
+  store(form.id, { seen, work, values });
+}
+
+export function discard(id) {
+  store(id, null);
+  const form = byId(id);
+  form?.reset();
+  form?.dispatchEvent(new Event("discarded", { bubbles: true }));
+}
+
+/** Its writer has now been shown what changed, and may send it again. */
+export function renew(id) {
+  const draft = drafts()[id];
+  if (draft) store(id, { ...draft, seen: facts().seen, work: facts().work });
+}
+
+function restore() {
+  for (const [id, draft] of Object.entries(drafts())) {
+    const form = byId(id);
+    for (const field of form?.querySelectorAll(TYPED) ?? []) {
+      if (field.name in draft.values) field.value = draft.values[field.name];
+    }
+    form?.classList.add("unsaved");
+  }
+}
+
+export function keepDrafts() {
+  document.addEventListener("input", ({ target }) => {
+    if (target.form?.id && target.matches(TYPED)) record(target.form);
+  });
+  document.addEventListener("click", ({ target }) => {
+    if (target.matches("[data-discard]")) discard(target.form.id);
+  });
+  document.addEventListener("refreshed", restore);
+  restore();
+  document.querySelectorAll("form.unsaved").forEach(reveal);
+}

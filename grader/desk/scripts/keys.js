@@ -1,0 +1,63 @@
+// The keyboard. A control names its own key, in data-key.
+import { discard, drafts } from "./drafts.js";
+import { focusLines } from "./lines.js";
+import { openAnotherPart } from "./parts.js";
+import { isLeaving } from "./saving.js";
+import { byId } from "./server.js";
+import { lasting } from "./storage.js";
+import { reveal } from "./telling.js";
+
+const KEYS_OFF = "grader keys off";
+const TAKES_TEXT = "textarea, select, input:not([type=checkbox])";
+const COMMANDS = { "[": () => openAnotherPart(-1), "]": () => openAnotherPart(1), l: focusLines };
+
+function controlFor(key) {
+  const named = [...document.querySelectorAll("[data-key]")].filter((each) => each.dataset.key === key);
+  return named.find((control) => !control.closest("[hidden]"));
+}
+
+function use(control) {
+  if (!control.matches(TAKES_TEXT)) return control.click();
+  reveal(control);
+  control.focus();
+  if (control.matches("input")) control.select();
+}
+
+function whileTyping(event) {
+  const { form } = event.target;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    form?.requestSubmit();
+  }
+  if (event.key === "Escape") leave(event.target);
+}
+
+/** Points are cheap to type again, and a comment isn't: that stays as a draft. */
+function leave(field) {
+  const { form } = field;
+  if (form && (form.matches("[data-saves-on-leaving]") || !drafts()[form.id])) discard(form.id);
+  field.blur();
+  byId(form?.dataset.home)?.focus();
+}
+
+function onKey(event) {
+  if (event.isComposing || document.querySelector("dialog[open]")) return;
+  if (event.target.matches(TAKES_TEXT)) return whileTyping(event);
+  // Some keyboards need AltGr or Option for a bracket.
+  const isChord = event.metaKey || ((event.ctrlKey || event.altKey) && !"[]".includes(event.key));
+  if (isChord || event.repeat || isLeaving || lasting.get(KEYS_OFF)) return;
+  const control = controlFor(event.key);
+  if (control) use(control);
+  else if (event.key in COMMANDS) COMMANDS[event.key]();
+  else return;
+  event.preventDefault();
+}
+
+export function listenForKeys() {
+  document.addEventListener("keydown", onKey);
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("#show-keys")) byId("keys").showModal();
+  });
+  byId("keys-on").checked = !lasting.get(KEYS_OFF);
+  byId("keys-on").addEventListener("change", ({ target }) => lasting.set(KEYS_OFF, target.checked ? null : true));
+}

@@ -1,0 +1,45 @@
+// One part is open at a time. It is kept in the address, and so stays open for the next student.
+import { byId } from "./server.js";
+
+const tabs = () => [...document.querySelectorAll("[data-opens]")];
+let current = null;
+
+function withPart(address) {
+  const changed = new URL(address);
+  changed.searchParams.set("part", current);
+  return changed;
+}
+
+function show() {
+  if (!tabs().some((tab) => tab.dataset.opens === current)) {
+    current = tabs().find((tab) => tab.ariaExpanded === "true")?.dataset.opens;
+  }
+  if (!current) return;
+  for (const tab of tabs()) {
+    const panel = byId(tab.getAttribute("aria-controls"));
+    panel.hidden = tab.dataset.opens !== current;
+    tab.ariaExpanded = String(!panel.hidden);
+    tab.querySelector(".draft").hidden = !(panel.hidden && panel.querySelector(".unsaved"));
+  }
+  for (const link of document.querySelectorAll("a[data-keeps-part]")) link.href = withPart(link.href);
+  history.replaceState(null, "", withPart(location.href));
+}
+
+function open(tab) {
+  if (!tab) return;
+  tab.focus();
+  current = tab.dataset.opens;
+  show();
+}
+
+/** `step` is 1 or -1. */
+export function openAnotherPart(step) {
+  const all = tabs();
+  open(all.at((all.findIndex((tab) => tab.dataset.opens === current) + step) % all.length));
+}
+
+export function followOpenPart() {
+  document.addEventListener("click", ({ target }) => open(target.closest("[data-opens]")));
+  document.addEventListener("refreshed", show);
+  show();
+}

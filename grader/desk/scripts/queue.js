@@ -1,0 +1,35 @@
+// Runs what changes the gradebook in order, and redraws the page after the last of it.
+import { redraw } from "./redrawing.js";
+import { getPage } from "./server.js";
+import { complain } from "./telling.js";
+
+let unsent = 0;
+let last = Promise.resolve();
+
+export const hasUnsent = () => unsent > 0;
+
+export function enqueue(task) {
+  unsent += 1;
+  last = last
+    .then(task)
+    .catch(reportError)
+    .then(() => (unsent -= 1));
+  refresh();
+}
+
+/** A page that was drawn before something was saved would show that as not done. */
+export function refresh() {
+  last = last.then(async () => {
+    if (hasUnsent()) return;
+    const { page, error } = await getPage(location.href).catch(() => ({}));
+    if (error) complain(error);
+    if (page && !hasUnsent()) redraw(page);
+  });
+  last = last.catch(reportError);
+  return last;
+}
+
+export async function whenIdle() {
+  let awaited;
+  while (awaited !== last) await (awaited = last);
+}

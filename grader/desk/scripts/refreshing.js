@@ -1,0 +1,22 @@
+// Fetches the slow pieces of a page, and redraws a page that shows work under way.
+import { refresh } from "./queue.js";
+import { getPage, pause } from "./server.js";
+
+const REDRAW_EVERY_MS = 700;
+
+async function loadPieces() {
+  for (const holder of document.querySelectorAll("[data-load]")) {
+    const missing = { error: "The desk doesn't answer. Reload this when it is back." };
+    const { page, error } = await getPage(holder.dataset.load).catch(() => missing);
+    holder.replaceChildren(...(page?.querySelector("main").children ?? [error]));
+  }
+}
+
+export async function keepFresh() {
+  document.addEventListener("refreshed", loadPieces);
+  loadPieces();
+  for (;;) {
+    await pause(REDRAW_EVERY_MS);
+    if (document.querySelector("[data-busy]")) await refresh();
+  }
+}

@@ -1,0 +1,47 @@
+// Tells the reader how things stand, and asks them questions.
+import { byId } from "./server.js";
+
+const SHOWN_FOR_MS = 5000;
+let fading;
+
+export function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children); // A string becomes text, and never markup.
+  return made;
+}
+
+export function say(words, { lasting = false } = {}) {
+  clearTimeout(fading);
+  byId("said").textContent = words;
+  if (!lasting) fading = setTimeout(() => (byId("said").textContent = ""), SHOWN_FOR_MS);
+}
+
+/** It stays until it is closed, or replaced. With no words, it goes. */
+export function complain(words) {
+  if (words) say("");
+  byId("problem-words").textContent = words;
+  byId("problem").hidden = !words;
+}
+
+/** Gives true for yes, false for no, and null if the question was only closed. */
+export function ask({ question, lines, yes, no }) {
+  const dialog = byId("question");
+  byId("question-words").textContent = question;
+  byId("question-lines").replaceChildren(...lines.map((line) => element("li", line)));
+  byId("question-yes").textContent = yes;
+  byId("question-no").textContent = no;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((answer) => {
+    dialog.onclose = () => answer(dialog.returnValue ? dialog.returnValue === "yes" : null);
+  });
+}
+
+/** Opens whatever it is folded away in. */
+export function reveal(inner) {
+  for (let fold = inner.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    fold.open = true;
+  }
+}
+
+byId("problem-close").addEventListener("click", () => complain(""));

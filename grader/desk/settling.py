@@ -1,0 +1,55 @@
+"""Settles what the grader would not guess, and has the work graded."""
+
+from __future__ import annotations
+
+import flask
+
+from grader.gradebook.book import Book
+from grader.model import Scorecard
+from grader.workflows.jobs import Order
+from grader.workflows.settle import Settlement, settle
+from grader.workflows.stored import open_book
+
+from .deciding import Answer, deciding, require_same_work, saved
+from .visit import course, field, handle_field, number_field, saved_upload, visit
+
+routes = flask.Blueprint("settling", __name__)
+
+_MOST_CHOICES = 200
+
+
+def settling_values(book: Book, card: Scorecard) -> dict[str, object]:
+    student = card.student
+    handed_in = list(book.store.manifest(card.originals)) if card.originals else []
+    classmates = book.store.students(book.lab.name).values() if student.doubt else []
+    owners = [each for each in classmates if not each.doubt]
+    numbered = enumerate(book.history(student.id), 1)
+    return {
+        "needs_settling": bool(card.status == "needs_review" or student.doubt or card.disputed),
+        "attempts": [(number, each) for number, each in numbered if each.problem != "missing"],
+        "handed_in": handed_in[:_MOST_CHOICES],
+        "likely_owners": [each for each in owners if each.id in student.might_be],
+        "owners": sorted(owners, key=lambda each: (each.name or each.id).casefold()),
+    }
+
+
+@routes.post("/labs/<name>/settle/<handle:who>")
+def settle_student(name: str, who: str) -> Answer:
+    lab, desk = course().lab(name), visit().desk
+    folder = desk.new_folder()
+    settlement = Settlement(
+        attempt=number_field("attempt") or None,
+        file=handle_field("file") or None,
+        repaired_copy=saved_upload("copy", folder),
+        submitted=field("submitted").replace("T", " ") or None,
+        accepts_disputed={"accept": True, "reject": False}.get(field("verdict")),
+        owner=handle_field("owner") or None,
+    )
+    with open_book(lab, writing=True) as book, deciding(book) as marker:
+        who = book.find(who).id
+        require_same_work(book, who)
+        who = settle(marker, who, settlement, field("reason").strip())
+    with open_book(lab) as book:
+        if book.ungraded([who]):
+            desk.jobs.start(Order(name, only=who), folder, visit().author)
+    return saved(marker, "Settled.", go=flask.url_for("marking.student", name=name, who=who))

@@ -1,0 +1,48 @@
+"""Who is still to be marked in a part, and who comes next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.course import Lab
+from grader.gradebook.course_book import KeptCohort, book_of_one
+from grader.gradebook.store import Store
+from grader.model import PartResult, Report, Scorecard
+from grader.model.decisions import AppliedItem, Mark, in_force
+
+
+class Progress(NamedTuple):
+    part: str
+    marked: int
+    total: int
+
+
+def is_unmarked(card: Scorecard, part: PartResult) -> bool:
+    """In a part with tests, that is a failure which nobody has marked or given an item for."""
+    return card.status == "graded" and not (part.mark or part.items or part.passed)
+
+
+def manual_progress(lab: Lab, report: Report) -> list[Progress]:
+    graded = [card for card in report.scorecards if card.status == "graded"]
+    found = []
+    for position, part in enumerate(lab.parts):
+        if part.manual:
+            marked = sum(card.parts[position].score is not None for card in graded)
+            found.append(Progress(part.name, marked, len(graded)))
+    return found
+
+
+def unmarked_after(
+    store: Store, lab: Lab, who: str, part: str, cohorts: KeptCohort
+) -> Iterator[str]:
+    """Once round the class. Each scorecard is worked out only when the search gets to it."""
+    for other in store.ids_around(lab.name, who):
+        decisions = store.decisions(lab.name, other).get(other, [])
+        itemised = {given.part for given in in_force(decisions, AppliedItem).values()}
+        student = store.student(lab.name, other)
+        if student is None or part in itemised or part in in_force(decisions, Mark):
+            continue
+        card = book_of_one(store, lab, None, student, cohorts).scorecard(other)
+        if any(each.name == part and is_unmarked(card, each) for each in card.parts):
+            yield other

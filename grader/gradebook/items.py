@@ -1,0 +1,55 @@
+"""A lab's rubric items as they stand, and what those that a student has do to their score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+
+from grader.course import Lab
+from grader.model import Scorecard
+from grader.model.decisions import AppliedItem, Decision, RubricItem, in_force
+from grader.model.lab import Item
+
+
+def listed_items(lab: Lab) -> dict[str, Item]:
+    return {item.id: item for part in lab.parts for item in part.items}
+
+
+def current_items(lab: Lab, decisions: Iterable[Decision]) -> dict[str, Item]:
+    """By id: those in the YAML, and then those made while marking."""
+    items = listed_items(lab)
+    for made in in_force(decisions, RubricItem).values():
+        if made.id not in items or items[made.id].points == made.listed_points:
+            items[made.id] = Item(made.id, made.part, made.text, made.points)
+    return items
+
+
+def apply_items(
+    card: Scorecard, applied: Iterable[AppliedItem], items: Mapping[str, Item], lab: Lab
+) -> None:
+    """They count from the part's mark or its tests' score, or in a manual part from full marks."""
+    results = {result.name: result for result in card.parts}
+    for given in applied:
+        item = items.get(given.id) or Item(given.id, given.part, given.text, given.points)
+        if item.part not in results:
+            card.flags.append(
+                f"The item '{item.text}' doesn't count, since no part is named '{item.part}' now."
+            )
+            continue
+        results[item.part].items.append(item)
+        if given.id not in items:
+            card.flags.append(f"The item '{item.text}' has left the rubric, and still counts here.")
+        elif given.work != card.work:
+            card.flags.append(
+                f"The item '{item.text}' was given before the submission changed. "
+                "It stands; give it again to confirm."
+            )
+    for part in lab.parts:
+        result = results[part.name]
+        start = result.score
+        if start is None and part.manual:
+            start = part.points if part.items_from is None else part.items_from
+        if result.items and start is not None:
+            total = start + sum(item.points for item in result.items)
+            result.before_items = start
+            result.score = min(max(total, Fraction(0)), part.points)

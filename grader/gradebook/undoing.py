@@ -1,0 +1,57 @@
+"""Takes an action back, by deciding anew what held before it. The history keeps both."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.model.decisions import AnyDecision, SettledStudent, Withdrawal
+
+from .book import Book
+from .decisions import Marker
+from .history import describe
+
+
+def last_action(book: Book, author: str) -> int:
+    """The latest of theirs that still stands, and is no undoing itself."""
+    decisions = [each for own in book.decisions.values() for each in own]
+    undone = {each.undoes for each in decisions}
+    theirs = {each.action for each in decisions if each.author == author and not each.undoes}
+    if standing := theirs - undone - {0}:
+        return max(standing)
+    raise UserError(f"{author} has nothing to undo in {book.lab.name}.")
+
+
+def undo(marker: Marker, action: int) -> list[AnyDecision]:
+    """Gives the decisions that were taken back. Refuses if any has been changed since."""
+    store, lab = marker.book.store, marker.book.lab.name
+    made = [each for own, each in store.decisions_after(action - 1) if own == lab]
+    made = [each for each in made if each.action == action]
+    if not made:
+        raise UserError("There is nothing to undo.")
+    moved_back = ""
+    for decision in reversed(made):
+        if isinstance(decision, SettledStudent):
+            moved_back = _move_back(marker, decision)
+        who = moved_back or decision.student
+        alike = [
+            each for each in store.decisions(lab, who)[who] if each.subject == decision.subject
+        ]
+        if alike[-1].substance != decision.substance:
+            raise UserError(
+                f"That can't be undone, since {alike[-1].author} has changed it since: "
+                f"{describe(alike[-1])}."
+            )
+        kind, topic = decision.subject
+        earlier = [each for each in alike if each.number < decision.number]
+        restored = earlier[-1] if earlier else Withdrawal(student=who, of_kind=kind, of_topic=topic)
+        marker.decide(replace(restored, undoes=action), restored.reason)
+    return made
+
+
+def _move_back(marker: Marker, settled: SettledStudent) -> str:
+    """Gives the id of the row that matches nobody again."""
+    assert settled.row
+    decisions = (*settled.decisions, settled.number)
+    marker.book.store.move_back(marker.book.lab.name, settled.row, settled.attempts, decisions)
+    return settled.row.id

@@ -1,0 +1,105 @@
+"""A student's files as numbered, highlighted lines, for pages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from grader.formats.cells import find_cells
+from grader.formats.text import inert, plural
+
+from .reading import Aside, Readable, readable_files
+
+_MOST_LINES = 3000
+_MOST_COLUMNS = 1000
+_MOST_HIGHLIGHTED = 200_000
+_DEEPEST_INDENT = 40
+_LANGUAGES = {"py": "python", "ipynb": "python", "java": "java", "c": "c", "h": "c", "cpp": "cpp"}
+
+Mask = Callable[[str], str]
+
+
+class Line(NamedTuple):
+    number: int
+    label: int
+    """In a notebook, it counts from the start of its cell."""
+    indent: str
+    """Apart from the rest, so that a line which wraps stays under its own start."""
+    html: Markup
+    cut: int
+    """How many characters are left out."""
+
+
+class Block(NamedTuple):
+    """A file's lines, or one cell's, or one of a notebook's asides."""
+
+    cell: int
+    lines: list[Line]
+    aside: Aside | None = None
+
+
+class Listing(NamedTuple):
+    position: int
+    file: Readable
+    blocks: list[Block]
+    note: str
+
+
+def listings(
+    graded: Mapping[str, bytes], originals: Mapping[str, bytes] | None = None, mask: Mask = str
+) -> dict[str, Listing]:
+    """`mask` is applied to all that isn't code proper."""
+    files = readable_files(graded, originals or {})
+    return {name: _listing(at, name, file, mask) for at, (name, file) in enumerate(files.items())}
+
+
+def _listing(position: int, name: str, file: Readable, mask: Mask) -> Listing:
+    texts = file.text.rstrip("\n").split("\n") if file.text.strip() else []
+    note = file.note
+    if len(texts) > _MOST_LINES:
+        note = f"{plural(len(texts) - _MOST_LINES, 'more line')} not shown. {note}"
+    lines = list(_lines(name, texts[:_MOST_LINES], mask))
+    cells = find_cells(file.text)
+    blocks = [Block(0, lines)] if lines and not cells else []
+    for cell in cells:
+        own = lines[cell.first_line - 1 : cell.last_line]
+        blocks.append(Block(cell.number, [e._replace(label=n) for n, e in enumerate(own, 1)]))
+    blocks += [Block(each.cell, [], each._replace(text=mask(each.text))) for each in file.asides]
+    blocks.sort(key=lambda block: block.cell)
+    return Listing(position, file._replace(title=mask(file.title)), blocks, note)
+
+
+def _lines(name: str, texts: list[str], mask: Mask) -> Iterator[Line]:
+    shown = [inert(text[:_MOST_COLUMNS].expandtabs(4)) for text in texts]
+    language = _LANGUAGES.get(name.removesuffix(" (as handed in)").rpartition(".")[2].lower())
+    if language and sum(map(len, shown)) <= _MOST_HIGHLIGHTED:
+        marked_up = _highlighted("\n".join(shown), language, mask)
+    else:
+        marked_up = [str(escape(mask(line))) for line in shown]
+    for number, (text, html) in enumerate(zip(texts, marked_up, strict=False), 1):
+        indent = html[:_DEEPEST_INDENT].removesuffix(html[:_DEEPEST_INDENT].lstrip(" "))
+        cut = max(0, len(text) - _MOST_COLUMNS)
+        yield Line(number, number, indent, Markup(html.removeprefix(indent)), cut)
+
+
+def _highlighted(code: str, language: str, mask: Mask) -> list[str]:
+    # Pygments is slow to import, and a page may show no code.
+    from pygments.lexers import get_lexer_by_name
+    from pygments.token import STANDARD_TYPES, Comment, Error, String, is_token_subtype
+
+    lines = [""]
+    for kind, text in get_lexer_by_name(language, stripnl=False).get_tokens(code):
+        is_prose = any(is_token_subtype(kind, prose) for prose in (Comment, String, Error))
+        for at, piece in enumerate((mask(text) if is_prose else text).split("\n")):
+            if at:
+                lines.append("")
+            words = piece.lstrip(" ")
+            lines[-1] += piece.removesuffix(words)
+            style = STANDARD_TYPES.get(kind, "")
+            if words and style not in ("", "n", "o", "p", "w"):
+                lines[-1] += f'<span class="{style}">{escape(words)}</span>'
+            else:
+                lines[-1] += str(escape(words))
+    return lines

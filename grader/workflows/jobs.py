@@ -1,0 +1,106 @@
+"""Grades or diagnoses on another process's order. The two talk through the files of a folder."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader.course import Course, Lab
+from grader.formats.text import plural
+from grader.gradebook.changes import Move
+from grader.model import Student, from_json, to_json
+from grader.reports.feedback import who_needs_a_person
+
+ORDER, PROGRESS, RESULT = "order.json", "progress.json", "result.json"
+_TELL_EVERY_SECONDS = 0.2
+
+
+class Order(Struct, frozen=True):
+    lab: str
+    download: str = ""
+    roster: str = ""
+    dry_run: bool = False
+    only: str = ""
+    diagnose: bool = False
+
+
+class Progress(Struct, frozen=True):
+    doing: str = "Starting"
+    done: int = 0
+    total: int = 0
+
+
+class Result(Struct):
+    warnings: list[str]
+    ran: int = 0
+    errors: int = 0
+    scored: int = 0
+    needy: int = 0
+    """How many need a person."""
+    mended: int = 0
+    moves: list[tuple[Student, Move]] = []
+
+
+def carry_out(course: Course, folder: Path) -> None:
+    order: Order = from_json((folder / ORDER).read_bytes(), Order)
+    teller = _Teller(folder)
+    run = _diagnose if order.diagnose else _grade
+    (folder / RESULT).write_bytes(to_json(run(course.lab(order.lab), order, teller)))
+
+
+class _Teller:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._last = ("", 0.0)
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        was_doing, then = self._last
+        if doing == was_doing and time.monotonic() - then < _TELL_EVERY_SECONDS:
+            return
+        self._last = (doing, time.monotonic())
+        draft = self._folder / "draft"
+        with suppress(OSError):  # On Windows, while it is being read. A later one will do.
+            draft.write_bytes(to_json(Progress(doing, done, total)))
+            draft.replace(self._folder / PROGRESS)
+
+
+def _grade(lab: Lab, order: Order, tell: _Teller) -> Result:
+    from .grade import grade_class
+
+    warnings: list[str] = []
+    graded = grade_class(
+        lab,
+        Path(order.download) if order.download else None,
+        roster=Path(order.roster) if order.roster else None,
+        dry_run=order.dry_run,
+        only=order.only or None,
+        warn=warnings.append,
+        stage=tell,
+    )
+    if graded.undated:
+        warnings.append(
+            f"The time is unknown for {plural(graded.undated, 'submission')}, "
+            "so no late penalty is taken from them."
+        )
+    cards = {card.student.id: card for card in graded.report.scorecards}
+    return Result(
+        warnings=warnings,
+        ran=graded.ran,
+        errors=graded.errors,
+        scored=sum(card.score is not None for card in cards.values()),
+        needy=len({card.student.id for card, _ in who_needs_a_person(graded.report)}),
+        moves=[(cards[move.student].student, move) for move in graded.moves],
+    )
+
+
+def _diagnose(lab: Lab, order: Order, tell: _Teller) -> Result:
+    from .diagnose import diagnose_class
+
+    warnings: list[str] = []
+    report = diagnose_class(lab, progress=partial(tell, "Looking for fixes"), warn=warnings.append)
+    mended = [card for card in report.scorecards if card.diagnosis and card.diagnosis.fixes]
+    return Result(warnings, mended=len(mended))
