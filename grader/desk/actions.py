@@ -11,6 +11,7 @@ from grader.gradebook.itemising import give_item, make_item, take_item
 from grader.model.decisions import Comment, Mark, ScoreChange, in_force
 from grader.workflows.mark import Line, anchor_at
 
+from .deciding import Question
 from .visit import field, handle_field, number_field
 
 
@@ -49,7 +50,16 @@ def comment(marker: Marker, who: str) -> None:
     """A new one, or with `replaces`, the same one in other words or on another line."""
     if not as_written(field("text")):
         raise UserError("Write the comment first.")
-    earlier = in_force(marker.book.decisions_on(who), Comment).get(field("replaces"))
+    comments = in_force(marker.book.decisions_on(who), Comment)
+    earlier = comments.get(field("replaces"))
+    is_said = as_written(field("text")) in (each.text for each in comments.values())
+    if field("replaces") and not (earlier or is_said):
+        raise Question(
+            "The comment that you were editing has been changed or removed since you opened it.",
+            yes="Add mine as another comment",
+            no="Let me read it first",
+            again={"replaces": ""},
+        )
     anchor = earlier.anchor if earlier else None
     if number := number_field("line"):
         anchor = anchor_at(marker.book, who, Line(number, handle_field("file")))

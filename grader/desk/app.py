@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from grader.errors import UserError
 from grader.formats.text import inert
+from grader.gradebook.undoing import CannotUndo
 from grader.reports.markup import TEMPLATES as SHARED_TEMPLATES
 from grader.reports.markup import environment
 from grader.workflows.faults import is_fault_of_machine
@@ -65,7 +66,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
         flask.current_app.logger.error(inert(words))
         return "The desk has failed. The window that it runs in says why.", 500
     if flask.request.method == "POST":
-        return {"error": inert(words)}, status
+        return {"error": inert(words), "final": isinstance(error, CannotUndo)}, status
     return page("problem.html", words=words), status
 
 

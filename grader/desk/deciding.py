@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from grader.formats.text import inert
+from grader.formats.text import inert, listed
 from grader.gradebook.book import Book
-from grader.gradebook.clashes import Clash, refuse_clashes
+from grader.gradebook.clashes import Clash, clashes
 from grader.gradebook.decisions import Marker
 from grader.gradebook.history import describe
 from grader.gradebook.store import Store
 from grader.model.decisions import AnyDecision
 
-from .visit import field, number_field, visit
+from .visit import field, number_field, people_in, visit
 
 Answer = dict[str, Any]
 
@@ -49,10 +49,8 @@ def deciding(book: Book) -> Iterator[Marker]:
     marker = Marker(book, visit().author)
     unseen = unseen_decisions(book.store, book.lab.name)
     yield marker
-    try:
-        refuse_clashes(marker.made, unseen)
-    except Clash as clash:
-        raise _question_about(clash, book.lab.name, unseen) from None
+    if found := clashes(marker.made, unseen):
+        raise _question_about(found, book, unseen[-1].number)
 
 
 def unseen_decisions(store: Store, lab: str) -> list[AnyDecision]:
@@ -62,15 +60,27 @@ def unseen_decisions(store: Store, lab: str) -> list[AnyDecision]:
     return [each for its_lab, each in later if its_lab == lab and str(each.action) not in own]
 
 
-def _question_about(clash: Clash, lab: str, unseen: list[AnyDecision]) -> Question:
-    author, theirs = visit().author, clash.theirs
-    if theirs.author != author:
-        words = f"{author} was changing this at the same time as you: {describe(clash.ours)}."
-        visit().desk.records.notify(theirs.author, lab, theirs.student, words)
-    lines = [f"Their reason: {theirs.reason}"] if theirs.reason else []
-    lines.append(f"Yours, which is not saved yet: {describe(clash.ours)}.")
-    again: dict[str, object] = {"seen": unseen[-1].number}
-    return Question(str(clash), "Save mine", "Keep theirs", again, lines, discards=True)
+def _question_about(found: list[Clash], book: Book, seen: int) -> Question:
+    author, lab = visit().author, book.lab.name
+    for ours, theirs in found:
+        if theirs.author != author:
+            words = f"{author} was changing this at the same time as you: {describe(ours)}."
+            visit().desk.records.notify(theirs.author, lab, theirs.student, words)
+    lines = [_with_its_student(theirs, book) for _, theirs in found]
+    lines.append(f"Yours, which is not saved yet: {_with_its_reason(found[0].ours)}")
+    others = listed(sorted({theirs.author for _, theirs in found}))
+    words = f"{others} changed this after you opened it."
+    return Question(words, "Save mine", "Keep theirs", {"seen": seen}, lines, discards=True)
+
+
+def _with_its_student(decision: AnyDecision, book: Book) -> str:
+    student = book.students.get(decision.student)
+    whose = people_in(book.lab.name).name(student) if student else "The rubric"
+    return f"{whose}, by {decision.author}: {_with_its_reason(decision)}"
+
+
+def _with_its_reason(decision: AnyDecision) -> str:
+    return describe(decision) + (f" ({decision.reason})." if decision.reason else ".")
 
 
 def require_same_work(book: Book, who: str) -> None:

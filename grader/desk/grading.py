@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from grader.errors import UserError
 from grader.workflows.jobs import Order
+from grader.workflows.prepare import current_digest
 
-from .deciding import Answer
-from .visit import course, page, people_in, quick_store, saved_upload, visit
+from .deciding import Answer, Question
+from .visit import course, field, page, people_in, quick_store, saved_upload, visit
 
 routes = flask.Blueprint("grading", __name__)
 
@@ -37,7 +38,16 @@ def go_ahead(key: str) -> Answer:
     preview = visit().desk.jobs.get(key)
     if preview.result() is None:
         raise UserError("The preview has not ended well, so nothing was stored.")
-    return _start(replace(preview.order, dry_run=False), visit().desk.new_folder())
+    if preview.basis == _basis(preview.order.lab):
+        return _start(replace(preview.order, dry_run=False), visit().desk.new_folder())
+    if field("again"):
+        return _start(preview.order, visit().desk.new_folder())
+    raise Question(
+        "The lab or its submissions have changed since this preview, so nothing was stored.",
+        yes="Preview it again",
+        no="Cancel",
+        again={"again": "yes"},
+    )
 
 
 @routes.post("/labs/<name>/diagnose")
@@ -45,8 +55,13 @@ def diagnose(name: str) -> Answer:
     return _start(Order(name, diagnose=True), visit().desk.new_folder())
 
 
+def _basis(lab: str) -> object:
+    with quick_store() as store:
+        return current_digest(course().lab(lab)), store.students(lab), store.attempts(lab)
+
+
 def _start(order: Order, folder: Path) -> Answer:
-    job = visit().desk.jobs.start(order, folder, visit().author)
+    job = visit().desk.jobs.start(order, folder, visit().author, _basis(order.lab))
     return {"go": flask.url_for(".watch", key=job.key)}
 
 

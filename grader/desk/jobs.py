@@ -24,6 +24,8 @@ class Job:
     author: str
     folder: Path
     process: subprocess.Popen[bytes]
+    basis: object
+    """The lab and its stored work, as they were when it began."""
 
     @property
     def key(self) -> str:
@@ -77,7 +79,7 @@ class Jobs:
     def _running(self, lab: str) -> list[Job]:
         return [job for job in list(self._jobs.values()) if job.order.lab == lab and job.is_running]
 
-    def start(self, order: Order, folder: Path, author: str) -> Job:
+    def start(self, order: Order, folder: Path, author: str, basis: object = None) -> Job:
         command = [sys.executable, "-m", "grader", "job", str(folder), "--course", str(self._root)]
         with self._starting, (folder / _LOG).open("wb") as log:
             if not order.only and (other := self.of_class(order.lab)):
@@ -90,7 +92,7 @@ class Jobs:
                 stderr=log,
                 env={**os.environ, "PYTHONIOENCODING": "utf-8"},
             )
-            job = self._jobs[folder.name] = Job(order, author, folder, process)
+            job = self._jobs[folder.name] = Job(order, author, folder, process, basis)
         return job
 
     def close(self) -> None:

@@ -11,7 +11,15 @@ from grader.gradebook.decisions import Marker
 from grader.gradebook.history import describe, events
 from grader.gradebook.undoing import undo as undo_action
 from grader.model import Scorecard
-from grader.model.decisions import Excuse, Extension, Mark, ScoreChange, in_force, one_in_force
+from grader.model.decisions import (
+    AppliedItem,
+    Excuse,
+    Extension,
+    Mark,
+    ScoreChange,
+    in_force,
+    one_in_force,
+)
 from grader.reports.pages import student_values
 from grader.workflows.stored import files_of, open_book
 
@@ -61,6 +69,7 @@ def _decided(book: Book, who: str) -> dict[str, object]:
     parts = {part.name for part in book.lab.parts}
     return {
         "items": book.items(),
+        "given": in_force(decisions, AppliedItem),
         "history": events(book, who),
         "changes": list(in_force(decisions, ScoreChange).values()),
         "extension": one_in_force(decisions, Extension),

@@ -52,4 +52,5 @@ def settle_student(name: str, who: str) -> Answer:
     with open_book(lab) as book:
         if book.ungraded([who]):
             desk.jobs.start(Order(name, only=who), folder, visit().author)
-    return saved(marker, "Settled.", go=flask.url_for("marking.student", name=name, who=who))
+    address = flask.url_for("marking.student", name=name, who=who)
+    return saved(marker, "Settled.", go=address) | {"takes_drafts": True}

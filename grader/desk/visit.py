@@ -25,7 +25,7 @@ from grader.workflows.prepare import current_digest
 from .state import Desk
 
 TEMPLATES = Path(__file__).parent / "html"
-LARGEST_FORM = 200_000
+LARGEST_FORM = 500_000
 LARGEST_UPLOAD = 500_000_000
 HIDING_COOKIE = "hide-names"
 _MOST_DIGITS = 15

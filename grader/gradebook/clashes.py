@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from grader.errors import UserError
 from grader.model.decisions import AnyDecision, AppliedItem, Comment, Mark, Withdrawal
 
-from .history import describe
+
+class Clash(NamedTuple):
+    ours: AnyDecision
+    theirs: AnyDecision
 
 
-class Clash(UserError):
-    def __init__(self, ours: AnyDecision, theirs: AnyDecision) -> None:
-        super().__init__(f"{theirs.author} changed this after you opened it: {describe(theirs)}.")
-        self.ours = ours
-        self.theirs = theirs
-
-
-def refuse_clashes(made: Sequence[AnyDecision], unseen: Sequence[AnyDecision]) -> None:
+def clashes(made: Sequence[AnyDecision], unseen: Sequence[AnyDecision]) -> list[Clash]:
+    """For each decision that was made, the latest unseen one that it would overrule."""
     by_student: dict[str, list[AnyDecision]] = {}
     for decision in reversed(unseen):
         by_student.setdefault(decision.student, []).append(decision)
+    found = []
     for ours in made:
-        for theirs in by_student.get(ours.student, ()):
-            if _clash(ours, theirs):
-                raise Clash(ours, theirs)
+        overruled = [each for each in by_student.get(ours.student, ()) if _clash(ours, each)]
+        found += [Clash(ours, theirs) for theirs in overruled[:1]]
+    return found
 
 
 def _clash(ours: AnyDecision, theirs: AnyDecision) -> bool:

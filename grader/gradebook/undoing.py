@@ -5,11 +5,22 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.model.decisions import AnyDecision, SettledStudent, Withdrawal
+from grader.model.decisions import (
+    AnyDecision,
+    AppliedItem,
+    RubricItem,
+    SettledStudent,
+    Withdrawal,
+    in_force,
+)
 
 from .book import Book
 from .decisions import Marker
 from .history import describe
+
+
+class CannotUndo(UserError):
+    """Trying again won't help."""
 
 
 def last_action(book: Book, author: str) -> int:
@@ -25,10 +36,11 @@ def last_action(book: Book, author: str) -> int:
 def undo(marker: Marker, action: int) -> list[AnyDecision]:
     """Gives the decisions that were taken back. Refuses if any has been changed since."""
     store, lab = marker.book.store, marker.book.lab.name
-    made = [each for own, each in store.decisions_after(action - 1) if own == lab]
-    made = [each for each in made if each.action == action]
+    since = [each for own, each in store.decisions_after(action - 1) if own == lab]
+    made = [each for each in since if each.action == action]
     if not made:
-        raise UserError("There is nothing to undo.")
+        raise CannotUndo("There is nothing to undo.")
+    made = _without_items_in_use(made, since)
     moved_back = ""
     for decision in reversed(made):
         if isinstance(decision, SettledStudent):
@@ -38,7 +50,7 @@ def undo(marker: Marker, action: int) -> list[AnyDecision]:
             each for each in store.decisions(lab, who)[who] if each.subject == decision.subject
         ]
         if alike[-1].substance != decision.substance:
-            raise UserError(
+            raise CannotUndo(
                 f"That can't be undone, since {alike[-1].author} has changed it since: "
                 f"{describe(alike[-1])}."
             )
@@ -47,6 +59,27 @@ def undo(marker: Marker, action: int) -> list[AnyDecision]:
         restored = earlier[-1] if earlier else Withdrawal(student=who, of_kind=kind, of_topic=topic)
         marker.decide(replace(restored, undoes=action), restored.reason)
     return made
+
+
+def _without_items_in_use(made: list[AnyDecision], since: list[AnyDecision]) -> list[AnyDecision]:
+    """An item that has been given since stays as it is, or those scores would move unseen."""
+    later: dict[str, list[AnyDecision]] = {}
+    for each in since:
+        if each.action != made[0].action:
+            later.setdefault(each.student, []).append(each)
+    given = [item for own in later.values() for item in in_force(own, AppliedItem).values()]
+    givers = {item.id: item.author for item in given}
+    kept = [
+        each
+        for each in made
+        if not (each.subject[0] == RubricItem.tag() and each.subject[1] in givers)
+    ]
+    if not kept:
+        raise CannotUndo(
+            f"That can't be undone, since {givers[made[0].subject[1]]} has given the item since. "
+            "Change the item itself, which shows who will move."
+        )
+    return kept
 
 
 def _move_back(marker: Marker, settled: SettledStudent) -> str:

@@ -40,10 +40,12 @@ def test_those_who_need_a_person_are_settled_and_graded(ana, desk, course):
 
     ana.goto(f"{desk.home}labs/lab/")
     ana.locator(".note").get_by_role("link", name="stranger").click()
+    ana.locator("#comment textarea").fill("Put your name on it.")
     ana.get_by_label("Whose work is this?").select_option(label="Dee Stone · dee")
     ana.get_by_role("button", name="Give it to them").click()
     expect(ana.get_by_role("heading", level=1)).to_have_text("Dee Stone")
     expect(ana.locator(".score")).to_contain_text("10 / 15")
+    expect(ana.locator("#comment textarea")).to_have_value("Put your name on it.")
     ana.get_by_role("button", name="Undo").click()
     expect(ana.locator(".score")).to_contain_text("No score")
 
@@ -98,3 +100,41 @@ def test_exports_are_those_of_the_command(ana, desk, course):
     expect(ana.get_by_role("heading", level=1)).to_have_text("Read this first")
     ana.goto(f"{desk.home}export")
     assert b"Ada Quill" in fetched(ana, "#for-staff", "CSV").read_bytes()
+
+
+def test_an_exports_options_outlast_a_refusal(ana, desk):
+    template = b"Student,ID,SIS User ID,Pair (7)\nPoints Possible,,,15\nBo Reed,2,bo,14\n"
+    ana.goto(f"{desk.home}labs/lab/export")
+    ana.get_by_label("The gradebook").set_input_files(upload("canvas.csv", template))
+    ana.get_by_text("Options").click()
+    ana.get_by_label("Keep a higher grade").check()
+    ana.get_by_label("The column, if").fill("Mistyped")
+    with ana.expect_response(lambda response: response.request.method == "GET"):
+        ana.get_by_role("button", name="Canvas").click()
+    expect(ana.get_by_role("alert")).to_contain_text("which column")
+    ana.get_by_label("The column, if").fill("")
+    assert b"bo,7" not in fetched(ana, "#for-platform", "Canvas").read_bytes()
+
+
+def test_a_preview_that_is_out_of_date_stores_nothing(ana, desk, course):
+    ana.goto(f"{desk.home}labs/lab/grade")
+    download = zipped({"bo/lab.py": f"{WRONG}# old\n", "dee/lab.py": WRONG})
+    ana.get_by_label("The download").set_input_files(upload("old.zip", download))
+    ana.get_by_role("button", name="Preview").click()
+    expect(ana.locator("main")).to_contain_text("Nothing is stored yet")
+    course.take({"bo/lab.py": RIGHT})
+    ana.get_by_role("button", name="Store these grades").click()
+    ana.get_by_role("button", name="Preview it again").click()
+    expect(ana.get_by_role("row", name="Bo Reed")).to_be_visible()
+    assert course.report()["bo"]["score"] == 10
+
+
+def test_every_clash_in_a_group_is_shown(ana, desk, course):
+    course.ok("item", "lab", "area", "right idea", "+2")
+    ana.goto(f"{desk.home}labs/lab/groups")
+    ana.locator("tbody a").click()
+    ana.wait_for_load_state()
+    for who in ("bo", "cy"):
+        course.ok("mark", "lab", who, "area", "4", "--author", "Ben", "--reason", "One slip")
+    ana.get_by_label("right idea").click()
+    expect(ana.locator("#question li")).to_contain_text(["Bo Reed, by Ben", "Cy Marsh, by Ben"])

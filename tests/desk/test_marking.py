@@ -61,6 +61,7 @@ def test_a_key_pressed_on_the_way_out_marks_nobody(ana, desk, course):
         }
     }""")
     expect(ana.get_by_role("heading", level=1)).to_have_text("Bo Reed")
+    expect(ana.get_by_role("alert")).to_contain_text("The key 1 did nothing")
     assert scores(course.report()["ada"])[2] is None
 
 
@@ -194,3 +195,21 @@ def test_every_page_fits_a_phone_and_names_its_controls(ana, desk, scheme):
         assert ana.get_by_role("heading", level=1).count() == 1
         tree = ana.locator("body").aria_snapshot()
         assert not re.findall(r"- (?:button|link|textbox|checkbox|combobox)(?! \")", tree), address
+
+
+def test_an_item_is_confirmed_after_a_resubmission(ana, desk, course):
+    course.ok("apply", "lab", "bo", "style", "no docstring")
+    assert course.take({"bo/lab.py": RIGHT})["bo"]["flags"]
+    ana.goto(desk.student("bo", "style"))
+    ana.get_by_role("button", name="Confirm it").click()
+    expect(ana.locator("#work .note", has_text="confirm")).to_have_count(0)
+    score(ana).to_contain_text("13 / 15")
+
+
+def test_unsaved_text_is_recalled_on_other_pages(ana, desk):
+    ana.goto(desk.student("ada"))
+    ana.keyboard.type("cHalf a thought")
+    keys(ana, "Escape")
+    go_by_key(ana, "j", "Bo Reed")
+    ana.get_by_role("link", name="another page").click()
+    expect(ana.locator("#comment textarea")).to_have_value("Half a thought")

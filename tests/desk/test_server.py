@@ -36,8 +36,8 @@ def test_a_change_needs_the_pages_token_and_origin_and_has_a_size_limit(desk, cl
     address = f"{desk.student('bo')}/comment"
     for header in ({"X-Desk-Token": ""}, {"Origin": "http://127.0.0.1:9"}, {"Origin": "null"}):
         assert client.post(address, header, text="Forged").status == 403
-    too_large = client.post(address, text="x" * 200_001)
-    assert (too_large.status, "200 KB" in too_large.text) == (413, True)
+    too_large = client.post(address, text="x" * 500_001)
+    assert (too_large.status, "500 KB" in too_large.text) == (413, True)
     assert course.report()["bo"]["comments"] == []
 
 

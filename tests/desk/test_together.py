@@ -1,6 +1,7 @@
 """Several TAs, and a desk that stops, in real browsers."""
 
 import pytest
+from desk_helpers import LAB
 from helpers import RIGHT, scores
 
 pytestmark = pytest.mark.slow
@@ -95,6 +96,8 @@ def test_a_kill_while_marking_loses_nothing(ana, desk, course):
     ana.keyboard.type("cSent while it was down.")
     ana.keyboard.press("Control+Enter")
     expect(ana.locator("#said")).to_contain_text("Not saved yet")
+    ana.keyboard.type("cNot added to it.")
+    ana.keyboard.press("Escape")
     ana.keyboard.type("l\nHalf a thou")
 
     desk.start()
@@ -105,3 +108,30 @@ def test_a_kill_while_marking_loses_nothing(ana, desk, course):
     desk.start()
     ana.goto(desk.student("bo"))
     expect(ana.get_by_role("textbox", name="Comment on line 2")).to_have_value("Half a thou")
+
+
+def test_an_edit_of_a_comment_that_another_has_changed_is_kept(ana, ben, desk, course):
+    course.ok("comment", "lab", "bo", "First words")
+    for page, text in ((ana, "Ana's words"), (ben, "Ben's words")):
+        page.goto(desk.student("bo"))
+        page.get_by_text("Edit").click()
+        page.get_by_label("The comment").fill(text)
+    ben.keyboard.press("Control+Enter")
+    expect(ben.locator(".comment .words")).to_have_text("Ben's words")
+    ana.keyboard.press("Control+Enter")
+    ana.get_by_role("button", name="Let me read it first").click()
+    expect(ana.locator("#comments .editor textarea")).to_have_value("Ana's words")
+    assert course.report()["bo"]["comments"] == ["Ben's words"]
+
+
+def test_an_undo_that_fails_for_now_can_be_tried_again(ana, desk, course):
+    ana.goto(desk.student("ada", "style"))
+    mark(ana, 4)
+    expect(ana.locator(".score")).to_contain_text("14 / 15")
+    course.edit("rubric: [")
+    ana.keyboard.press("u")
+    expect(ana.get_by_role("heading", level=1)).to_have_text("That can't be shown")
+    course.edit(LAB)
+    ana.reload()
+    ana.keyboard.press("u")
+    expect(ana.locator(".score")).to_contain_text("10 / 15")

@@ -111,3 +111,12 @@ def test_undo_goes_back_through_ones_own_decisions_only(course):
     course.ok("undo", "lab", "--author", "Ana")
     assert scores(course.report()["ada"])[2] is None
     assert "nothing to undo" in course.refuses("undo", "lab", "--author", "Ana")
+
+
+def test_undo_leaves_an_item_that_has_been_given_since(course):
+    course.ok("item", "lab", "style", "no docstring", "-1", "--author", "Ana")
+    course.ok("apply", "lab", "bo", "style", "no docstring", "--author", "Ben")
+    assert "Ben has given the item since" in course.refuses("undo", "lab", "--author", "Ana")
+    course.ok("undo", "lab", "--author", "Ben")
+    course.ok("undo", "lab", "--author", "Ana")
+    assert "no docstring (-2)" in course.ok("item", "lab")

@@ -94,7 +94,7 @@ def test_a_known_mistake_lends_its_hint(tmp_path):
             return sum([b, a])
     """
     graded = course.grade({"same": same, "other": "def area(w, h): return 0"})
-    assert graded["same"]["parts"][0]["hint"] == "You add, not multiply."
+    assert graded["same"]["parts"][0]["hint"].endswith("You add, not multiply.")
     assert graded["other"]["parts"][0]["hint"] is None
 
 

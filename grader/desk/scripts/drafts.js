@@ -5,7 +5,7 @@ import { reveal } from "./telling.js";
 
 const TYPED = "textarea, input:not([type=file], [type=checkbox])";
 
-const key = () => `grader drafts ${facts().author} ${location.pathname}`;
+const key = (path = location.pathname) => `grader drafts ${facts().author} ${path}`;
 
 /** This page's, by the id of their form. */
 export const drafts = () => lasting.get(key()) ?? {};
@@ -39,6 +39,22 @@ export function renew(id) {
   if (draft) store(id, { ...draft, seen: facts().seen, work: facts().work });
 }
 
+/** For when the work itself has moved to another page. */
+export function moveDrafts(path) {
+  const moved = { ...lasting.get(key(path)), ...drafts() };
+  lasting.set(key(), null);
+  if (Object.keys(moved).length) lasting.set(key(path), moved);
+}
+
+function remindOfOthers() {
+  const paths = lasting.keys().filter((each) => each.startsWith(key(facts().home)));
+  const others = paths.map((each) => each.slice(key("").length)).filter((path) => path !== location.pathname);
+  const waiting = others.filter((path) => /\/(students|groups)\//.test(path));
+  byId("elsewhere").hidden = !waiting.length;
+  byId("elsewhere-link").href = waiting[0] ?? "";
+  byId("elsewhere-link").textContent = waiting.length > 1 ? `${waiting.length} other pages` : "another page";
+}
+
 function restore() {
   for (const [id, draft] of Object.entries(drafts())) {
     const form = byId(id);
@@ -57,6 +73,8 @@ export function keepDrafts() {
     if (target.matches("[data-discard]")) discard(target.form.id);
   });
   document.addEventListener("refreshed", restore);
+  addEventListener("storage", remindOfOthers);
+  remindOfOthers();
   restore();
   document.querySelectorAll("form.unsaved").forEach(reveal);
 }

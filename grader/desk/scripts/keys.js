@@ -2,7 +2,7 @@
 import { discard, drafts } from "./drafts.js";
 import { focusLines } from "./lines.js";
 import { openAnotherPart } from "./parts.js";
-import { isLeaving } from "./saving.js";
+import { ignoreKey, isLeaving } from "./saving.js";
 import { byId } from "./server.js";
 import { lasting } from "./storage.js";
 import { reveal } from "./telling.js";
@@ -45,12 +45,13 @@ function onKey(event) {
   if (event.target.matches(TAKES_TEXT)) return whileTyping(event);
   // Some keyboards need AltGr or Option for a bracket.
   const isChord = event.metaKey || ((event.ctrlKey || event.altKey) && !"[]".includes(event.key));
-  if (isChord || event.repeat || isLeaving || lasting.get(KEYS_OFF)) return;
+  if (isChord || event.repeat || lasting.get(KEYS_OFF)) return;
   const control = controlFor(event.key);
-  if (control) use(control);
-  else if (event.key in COMMANDS) COMMANDS[event.key]();
-  else return;
+  if (!control && !(event.key in COMMANDS)) return;
   event.preventDefault();
+  if (isLeaving) ignoreKey(event.key);
+  else if (control) use(control);
+  else COMMANDS[event.key]();
 }
 
 export function listenForKeys() {

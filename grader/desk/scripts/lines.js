@@ -10,7 +10,7 @@ let beingMoved = null;
 
 const lineButtons = () => [...document.querySelectorAll("button[data-line]")];
 
-/** A draft whose line is gone gets its editor among the comments on the whole work. */
+/** A draft whose line or comment is gone gets its editor among the comments on the whole work. */
 function editorFor(id) {
   openEditors.add(id);
   if (byId(id)) return byId(id);
@@ -28,7 +28,7 @@ function editorFor(id) {
 
 function reopenEditors() {
   if (!byId("line-editor")) return;
-  const drafted = Object.keys(drafts()).filter((id) => id.startsWith(EDITOR));
+  const drafted = Object.keys(drafts()).filter((id) => id.startsWith(EDITOR) || (id.startsWith("edit-") && !byId(id)));
   [...openEditors, ...drafted].forEach(editorFor);
   lineButtons()[0]?.setAttribute("tabindex", 0); // The others are reached by arrows.
 }

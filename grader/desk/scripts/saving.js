@@ -1,5 +1,5 @@
 // Sends forms, one at a time and in order, and goes on trying while the desk is stopped.
-import { discard, drafts, renew } from "./drafts.js";
+import { discard, drafts, moveDrafts, renew } from "./drafts.js";
 import { enqueue, hasUnsent, whenIdle } from "./queue.js";
 import { isRedrawing } from "./redrawing.js";
 import { byId, facts, fieldsOf, noteOwn, pause, post } from "./server.js";
@@ -9,6 +9,7 @@ import { ask, complain, reveal, say } from "./telling.js";
 const RETRY_AFTER_MS = 1000;
 const MOST_UNDOS = 200;
 const NO_ANSWER = "Not saved yet: the desk doesn't answer. Keep this page open, and it saves when the desk is back.";
+const IGNORED = "grader ignored key";
 const editedForms = new Set();
 let refusals = 0;
 
@@ -27,6 +28,7 @@ async function deliver(address, fields) {
 }
 
 function submit(form, submitter) {
+  if (form.querySelector("textarea[readonly]")) return;
   const { id } = form;
   const draft = drafts()[id];
   const fields = new FormData(form, submitter);
@@ -37,11 +39,19 @@ function submit(form, submitter) {
   editedForms.delete(id);
   complain("");
   say("Saving…", { lasting: true });
+  lock(form, true);
   enqueue(async () => {
     const answer = await sendUntilSettled(address, fields, id);
-    if (answer) accept(answer, id, draft);
-    else refusals += 1;
+    lock(form, false);
+    if (answer) return accept(answer, id, draft);
+    refusals += 1;
+    if (form.querySelector("[data-saves]")) form.reset();
   });
+}
+
+/** Or what is typed next would be sent with the first comment in it again. */
+function lock(form, readOnly) {
+  for (const field of form.querySelectorAll("textarea")) field.readOnly = readOnly;
 }
 
 function problemWithFiles(fields) {
@@ -71,7 +81,7 @@ async function sendUntilSettled(address, fields, id) {
   return null;
 }
 
-function accept({ said, action, go }, id, sentDraft) {
+function accept({ said, action, go, takes_drafts }, id, sentDraft) {
   const isTypedOnSince = JSON.stringify(drafts()[id]) !== JSON.stringify(sentDraft);
   if (!isTypedOnSince) discard(id);
   if (action) {
@@ -79,7 +89,9 @@ function accept({ said, action, go }, id, sentDraft) {
     setUndos([...undos(), action]);
   }
   say(said ?? "");
-  if (go && go !== location.pathname) leaveFor(go);
+  if (!go || go === location.pathname) return;
+  if (takes_drafts) moveDrafts(go);
+  leaveFor(go);
 }
 
 // Undoing
@@ -92,7 +104,7 @@ async function undo() {
   const action = undos().at(-1);
   if (!action) return say("Nothing that was saved from this tab is left to undo.");
   const answer = await deliver(facts().undo, fieldsOf({ action }));
-  setUndos(undos().slice(0, -1));
+  if (!answer.error || answer.final) setUndos(undos().slice(0, -1));
   if (answer.error) return complain(answer.error);
   noteOwn(answer.action);
   say(answer.said);
@@ -102,10 +114,22 @@ async function undo() {
 
 async function leaveFor(address) {
   const before = refusals;
-  isLeaving = true;
+  setLeaving(true);
   await whenIdle();
   if (refusals === before) location.assign(address);
-  else isLeaving = false;
+  else setLeaving(false);
+}
+
+function setLeaving(value) {
+  isLeaving = value;
+  document.body.classList.toggle("leaving", value);
+}
+
+/** It is said again on the next page, since this one may be gone before it is read. */
+export function ignoreKey(key) {
+  const words = `The key ${key} did nothing, since the next page hadn't come yet. Check what you meant it for.`;
+  forThisTab.set(IGNORED, words);
+  complain(words);
 }
 
 function onClick(event) {
@@ -135,6 +159,8 @@ function onFocusOut({ target, relatedTarget }) {
 }
 
 export function saveForms() {
+  complain(forThisTab.get(IGNORED) ?? "");
+  forThisTab.set(IGNORED, null);
   document.addEventListener("submit", onSubmit);
   document.addEventListener("click", onClick);
   document.addEventListener("focusout", onFocusOut);

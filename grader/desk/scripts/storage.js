@@ -10,6 +10,13 @@ function shelf(name) {
         return null;
       }
     },
+    keys() {
+      try {
+        return Object.keys(window[name]);
+      } catch {
+        return [];
+      }
+    },
     set(key, value) {
       try {
         if (value === null) window[name].removeItem(key);
