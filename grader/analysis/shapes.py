@@ -38,6 +38,12 @@ def shapes_of(trees: Iterable[ast.Module]) -> Shapes:
     return shapes
 
 
+def shapes_of_statements(texts: list[str]) -> Shapes:
+    """For code in another language, whose statements have lost their names already."""
+    pairs = zip(["", *texts], [*texts, ""], strict=True)
+    return Shapes(set(map(_digest, texts)), {_digest(";".join(pair)) for pair in pairs})
+
+
 def _add(block: list[ast.stmt], parameters: list[str], shapes: Shapes) -> None:
     before = ""
     for node in block:

@@ -186,7 +186,7 @@ def _print_survivor(console: Console, survivor: Survivor) -> None:
         console.print(labelled(sign, line[1:].strip(), colour, indent=4))
     if survivor.exposed_by:
         console.print(labelled("Try", survivor.exposed_by, "bold", indent=4))
-    else:
+    elif survivor.exposed_by is not None:
         console.print(labelled("", "No input was found that exposes it.", "bold", indent=3))
 
 

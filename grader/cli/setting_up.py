@@ -90,3 +90,4 @@ def doctor(root: Path | None) -> None:
     diagnosis = diagnose()
     say(diagnosis.summary)
     print_findings(terminal(), diagnosis.findings)
+    say("\n" + "\n".join(diagnosis.languages))

@@ -25,13 +25,7 @@ def staff_file(node: Node) -> str:
 
 
 def handed_in_files(node: Node) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys(map(_handed_in_file, node.items())))
-    if not any(name.endswith((".py", ".ipynb")) for name in names):
-        node.fail(
-            "'files' names no Python file or notebook. "
-            "Add the one that students hand in, such as lab.py."
-        )
-    return names
+    return tuple(dict.fromkeys(map(_handed_in_file, node.items())))
 
 
 def _handed_in_file(node: Node) -> str:

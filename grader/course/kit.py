@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 
 from grader.errors import UserError
 from grader.model import Mistake, Part, from_json
+from grader.model.lab import Building
 
 KIT_FILE = "kit.json"
 KIT_FORMAT = 2
@@ -25,6 +26,7 @@ class Kit(_Versioned):
     mistakes: tuple[Mistake, ...]
     key: Raw
     notebooks: tuple[str, ...] = ()
+    building: Building = Building()
 
 
 def read_kit(path: Path) -> Kit:

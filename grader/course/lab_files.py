@@ -7,7 +7,9 @@ from pathlib import Path
 
 from grader.errors import LabError, suggestion
 from grader.formats.text import decode_text
+from grader.languages import language_of_file
 from grader.model import Check, LabBundle
+from grader.model.lab import code_files
 
 from .file_names import notebook_name
 from .kit import KIT_FILE
@@ -39,6 +41,7 @@ def load_bundle(lab: Lab) -> LabBundle:
         strict=lab.strict,
         limits=lab.policy.limits,
         kit=_kit_files(lab, staff_files),
+        building=lab.building,
     )
 
 
@@ -86,7 +89,9 @@ def _read_reference(lab: Lab, checks: tuple[Check, ...]) -> dict[str, bytes]:
         needed.pop(check.text, None)  # Without it, only `verify` has something to say.
         needed.setdefault(check.subject, check.subject)
     for name, as_named in needed.items():
-        if name.endswith(".py") and reference.keys().isdisjoint([name, notebook_name(name)]):
+        if name in code_files(list(needed)) and reference.keys().isdisjoint(
+            [name, notebook_name(name)]
+        ):
             raise LabError(
                 f"The reference solution is missing. Put it in {lab.reference_folder / as_named}."
             )
@@ -104,7 +109,7 @@ def _is_or_is_below(name: str, file_or_folder: str) -> bool:
 def read_tree(folder: Path) -> Iterator[tuple[str, bytes]]:
     """Each file below the folder, but for caches and editors' leftovers.
 
-    Python source comes as UTF-8.
+    Source code comes as UTF-8.
     """
     total = 0
     for path in sorted(folder.rglob("*")):
@@ -115,7 +120,7 @@ def read_tree(folder: Path) -> Iterator[tuple[str, bytes]]:
         if total > MAX_LAB_BYTES:
             raise LabError(f"{folder} holds more than 128 MB. Move out what the tests don't need.")
         content = path.read_bytes()
-        if path.suffix == ".py":
+        if path.suffix != ".ipynb" and language_of_file(path.name):
             content = decode_text(content).encode()
         yield name.as_posix(), content
 

@@ -15,7 +15,7 @@ from grader.formats.text import decode_text
 
 from .policy import POLICY_KEYS
 
-CONFIG_KEYS = ("course", "timezone", "roster", *POLICY_KEYS, "slip_days", "term")
+CONFIG_KEYS = ("course", "timezone", "roster", *POLICY_KEYS, "slip_days", "term", "languages")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LIKE_CONFIG = re.compile(r"config\.ya?ml(\.txt)?", re.IGNORECASE)
 _LIKE_ASSIGNMENTS = re.compile(r"as+ign.*|labs?", re.IGNORECASE)

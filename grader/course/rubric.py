@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.errors import suggestion
 from grader.model import Check, Part, Style
-from grader.model.lab import WHOLE_FILE
+from grader.model.lab import WHOLE_FILE, code_files
 
 from .file_names import path_text, script_name, staff_file
 from .items import read_items
@@ -59,7 +59,7 @@ class RubricReader:
     """Made for one lab. After `read`, `places` says where each check is written, by its id."""
 
     def __init__(self, files: tuple[str, ...]) -> None:
-        self._code_files = [name for name in files if name.endswith(".py")]
+        self._code_files = code_files(files)
         self.places: dict[str, str] = {}
         self._pytest_files: dict[str, tuple[bool, Node]] = {}
         """Whether each file is hidden, and where it is first named."""

@@ -11,10 +11,14 @@ from typing import Any
 
 from grader.errors import UserError, suggestion
 from grader.formats.dates import parse_when
+from grader.languages import language_of
+from grader.languages.interface import Language
 from grader.model import Part
+from grader.model.lab import Building, Commands, code_files
 
 from .file_names import graded_notebooks, handed_in_files, path_text, script_name, staff_file
 from .kit import KIT_FILE, Kit, read_kit
+from .languages import read_building, read_languages, refuse_what_it_lacks, with_main_file_first
 from .locating import CONFIG_KEYS, check_layout
 from .policy import POLICY_KEYS, Policy, read_policy
 from .rubric import RubricReader, parse_python
@@ -33,6 +37,8 @@ _LAB_KEYS = (
     "mutants_killed",
     "kit",
     "slip_days",
+    "flags",
+    "sanitize",
 )
 _MOST_SLIP_DAYS = 366
 
@@ -65,6 +71,11 @@ class Lab:
     slip_days: int = _MOST_SLIP_DAYS
     """The most of the course's that may be spent on this lab."""
     notebooks: tuple[str, ...] = ()
+    building: Building = field(default_factory=Building)
+
+    @property
+    def language(self) -> Language:
+        return language_of(self.files, self.building.commands)
 
     @property
     def files_as_named(self) -> tuple[str, ...]:
@@ -96,6 +107,8 @@ class Course:
     policy: Policy = field(default_factory=Policy)
     slip_days: int = 0
     term: TermPolicy = field(default_factory=TermPolicy)
+    languages: Mapping[str, Commands] = field(default_factory=dict)
+    """Its own, by their files' ending."""
 
     def lab_names(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("assignments/*/assignment.y*ml"))
@@ -132,6 +145,7 @@ def load_course(root: Path) -> Course:
         policy=read_policy(keys, Policy()),
         slip_days=_slip_days(keys["slip_days"]) if "slip_days" in keys else 0,
         term=read_term(keys["term"]) if "term" in keys else TermPolicy(),
+        languages=read_languages(keys["languages"]) if "languages" in keys else {},
     )
 
 
@@ -183,14 +197,18 @@ def _read_lab(course: Course, name: str) -> Lab:
     named_files = keys.keys() & {"setup", "provided"}
     places: dict[str, str] = {key: keys[key].place() for key in sorted(named_files)}
     named = handed_in_files(keys["files"])
+    if not kit:
+        named = with_main_file_first(keys["files"], named, course.languages)
     notebooks = kit.notebooks if kit else graded_notebooks(named, course.root / "reference" / name)
     files = tuple(script_name(file) if file in notebooks else file for file in named)
+    building = kit.building if kit else read_building(keys, code_files(files)[0], course.languages)
     if kit:
         options.setdefault("setup", kit.setup)
         parts = kit.parts
         places |= {check.id: str(kit_path) for part in parts for check in part.checks}
     else:
         reader = RubricReader(files)
+        refuse_what_it_lacks(language_of(files, building.commands), keys)
         parts = reader.read(keys["rubric"])
         places |= reader.places
     return Lab(
@@ -203,6 +221,7 @@ def _read_lab(course: Course, name: str) -> Lab:
         policy=read_policy(keys, course.policy),
         places=places,
         kit=kit,
+        building=building,
         **options,
     )
 

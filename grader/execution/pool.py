@@ -21,7 +21,7 @@ from typing import NamedTuple, cast
 
 from grader.errors import LabError
 from grader.judge.answer_key import AnswerKey
-from grader.judge.judge import Judge
+from grader.judge.judges import AnyJudge, open_judge
 from grader.model import LabBundle, Run, from_json, to_json
 from grader.sandbox.host.launcher import SandboxError
 from grader.sandbox.host.scratch import sweep
@@ -55,7 +55,7 @@ class Job:
     key: AnswerKey
     secrets: tuple[str, ...] = ()
     fail_fast: bool = False
-    task: Callable[[Judge, Files], Run] | None = None
+    task: Callable[[AnyJudge, Files], Run] | None = None
     """What to do with each work, if not to grade it."""
 
 
@@ -68,14 +68,14 @@ class Grading:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._judge: Judge | None = None
+        self._judge: AnyJudge | None = None
 
     def __call__(self, files: Files) -> Run:
         job = self._job
         for _ in range(TRIES):
             try:
                 if self._judge is None:
-                    self._judge = Judge(job.bundle, job.key, job.secrets)
+                    self._judge = open_judge(job.bundle, job.key, job.secrets)
                 if job.task:
                     return job.task(self._judge, files)
                 return self._judge.grade(files, fail_fast=job.fail_fast)

@@ -10,12 +10,14 @@ import ast
 import builtins
 import keyword
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from zlib import crc32
 
 from grader.analysis.salvage import salvage
 from grader.analysis.scopes import Names
+from grader.languages import language_of_file
+from grader.languages.braces.statements import Statement, statements
 
 Place = tuple[str, int, int]
 """A file, and a first and last line."""
@@ -53,20 +55,47 @@ def _hash(*parts: object) -> int:
 
 def features_of(files: Mapping[str, bytes]) -> Features:
     found: Features = {}
+    code = [name for name in files if name.endswith(".py")] or list(filter(language_of_file, files))
     for name, content in files.items():
-        if not name.endswith(".py"):
-            continue
-        text = content[:_MOST_BYTES].decode(errors="replace")
-        tree, syntax_problems = salvage(text, name)
-        try:
-            sightings = _Reader(tree).read()
-        except RecursionError:
-            continue
-        if syntax_problems:
-            sightings.extend(_line_features(text))
-        for feature, first, last in sightings:
+        text = content[:_MOST_BYTES].decode(errors="replace") if name in code else ""
+        read = _of_python if name.endswith(".py") else _of_statements
+        for feature, first, last in read(text, name) if text else ():
             found.setdefault(feature, []).append((name, first, last))
     return found
+
+
+def _of_python(text: str, name: str) -> list[_Sighting]:
+    tree, syntax_problems = salvage(text, name)
+    try:
+        sightings = _Reader(tree).read()
+    except RecursionError:
+        return []
+    return [*sightings, *(_line_features(text) if syntax_problems else ())]
+
+
+def _of_statements(text: str, name: str) -> list[_Sighting]:
+    """In any other language: each statement, its neighbour, and those that share its names."""
+    found = []
+    uses: dict[str, list[tuple[int, int]]] = {}
+    before: Statement | None = None
+    for each in statements(text):
+        head = _hash(each.shape, [each.names.index(word) for word in each.names])
+        found.append((head, each.line, each.line))
+        if before and each.depth:
+            found.append((_hash(before.shape, each.shape), before.line, each.line))
+        for position, word in enumerate(each.names):
+            uses.setdefault(word, []).append((_hash(head, position), each.line))
+        before = each
+    return [*found, *_shared_variables(uses.values())]
+
+
+def _shared_variables(variables: Iterable[list[tuple[int, int]]]) -> Iterator[_Sighting]:
+    """Which statements share a variable says much, and survives renaming and reordering."""
+    for uses in variables:
+        for (one, line), (other, other_line) in combinations(uses[:_MOST_USES], 2):
+            feature = _hash("share", *sorted((one, other)))
+            yield feature, line, line
+            yield feature, other_line, other_line
 
 
 def _line_features(text: str) -> Iterator[_Sighting]:
@@ -107,8 +136,7 @@ class _Reader:
 
     def read(self) -> list[_Sighting]:
         self._block(self._tree.body, _NO_PARENT, "")
-        self._note_shared_variables()
-        return self._found
+        return [*self._found, *_shared_variables(self._uses.values())]
 
     def _block(self, statements: Sequence[ast.AST], parent: int, role: str) -> list[int]:
         """Gives each statement's whole. `role` says which of its parent's blocks this is."""
@@ -149,14 +177,6 @@ class _Reader:
             feature = _hash("beside", *sorted((one, other)))
             self._found.append((feature, line, line))
             self._found.append((feature, other_first, other_last))
-
-    def _note_shared_variables(self) -> None:
-        """Which statements share a variable says much, and survives renaming and reordering."""
-        for uses in self._uses.values():
-            for (one, line), (other, other_line) in combinations(uses[:_MOST_USES], 2):
-                feature = _hash("share", *sorted((one, other)))
-                self._found.append((feature, line, line))
-                self._found.append((feature, other_line, other_line))
 
     def _shape(self, node: object, skip: tuple[str, ...] = ()) -> int:
         """A hash that ignores the author's own names. Notes each expression on the way."""

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from grader.formats.cells import find_cells
+from grader.languages.python import PYTHON
 
 from .archives import MAX_CODE_BYTES
 from .notebook.lexing import parse
 
-# A pattern and not the parser, so that a file with a syntax error still counts.
-_DEFINITION = re.compile(r"(?m)^(?:(?:async +)?def|class) +(\w+)|^(\w+) *=")
-
 
 def defined_names(text: str) -> set[str]:
     """Those at the top level, but for stubs."""
-    names = {declared or assigned for declared, assigned in _DEFINITION.findall(text)}
-    return names - _stubs(text)
+    return PYTHON.defined_names(text) - _stubs(text)
 
 
 def _stubs(text: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""What a file that should be Python really is."""
+"""What a file that should be code really is."""
 
 from __future__ import annotations
 
@@ -29,18 +29,23 @@ def read_code(
     inline: str = "",
 ) -> Code:
     """`beside` and `inline` matter only to a notebook. Raises NotPython."""
-    for pattern, kind in _DISGUISES:
-        if re.match(pattern, content, re.S):
-            raise NotPython(
-                f"{kind}, not plain text. Save it from a code editor, as a plain .py file."
-            )
-    has_zeros = b"\0" in content[:_SNIFFED_BYTES].rstrip(b"\0")
-    if has_zeros and not encoding_of(content).startswith(("utf-16", "utf-32")):
-        raise NotPython("not a text file. Hand in the .py file that your editor saves.")
-    text = decode_text(content).rstrip("\0")
+    text = read_text(content, ".py")
     if _is_notebook(name, text):
         return read_notebook(name, text, beside, inline=inline)
     return read_script(name, text, beside)
+
+
+def read_text(content: bytes, ending: str) -> str:
+    """Of a file that should be code with this ending. Raises NotPython."""
+    for pattern, kind in _DISGUISES:
+        if re.match(pattern, content, re.S):
+            raise NotPython(
+                f"{kind}, not plain text. Save it from a code editor, as a plain {ending} file."
+            )
+    has_zeros = b"\0" in content[:_SNIFFED_BYTES].rstrip(b"\0")
+    if has_zeros and not encoding_of(content).startswith(("utf-16", "utf-32")):
+        raise NotPython(f"not a text file. Hand in the {ending} file that your editor saves.")
+    return decode_text(content).rstrip("\0")
 
 
 def _is_notebook(name: str, text: str) -> bool:

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 
 from msgspec import Struct, field
 
+from grader.model.lab import code_files
+
 from .archives import MAX_CODE_BYTES, MB
 from .definitions import defined_names
-from .file_types import read_code
+from .file_types import read_code, read_text
 from .mentions import read_mentions
 from .names import is_safe_name as is_safe_name
 from .neighbours import bring_along, files_beside
@@ -37,7 +39,10 @@ def find_files(
             code = _take_code(wanted, sought[wanted], name, originals, found)
             written |= code.written
         else:
-            found.files[wanted] = originals[name]
+            is_code = wanted in code_files(list(sought))
+            found.files[wanted] = (
+                _source(wanted, name, originals[name]) if is_code else originals[name]
+            )
             if posixpath.basename(name) != posixpath.basename(wanted):
                 found.notes.append(f"Read {name} as {wanted}.")
     for wanted in sought:
@@ -50,6 +55,18 @@ def find_files(
             found.notes.append(f"{as_named(wanted, sought[wanted])} was not handed in.")
     bring_along(found.files, found.notes, originals, picks, written)
     return found
+
+
+def _source(wanted: str, name: str, content: bytes) -> bytes:
+    """Code that is compiled as it stands."""
+    if len(content) > MAX_CODE_BYTES:
+        raise Undecided(
+            f"{name} holds more than {MAX_CODE_BYTES // MB} MB of code, which is the limit."
+        )
+    try:
+        return read_text(content, posixpath.splitext(wanted)[1]).encode()
+    except NotPython as problem:
+        raise Undecided(f"{name} is {problem}") from None
 
 
 def _take_code(

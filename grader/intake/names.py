@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 
+from grader.languages import language_of_file
+
 _LONGEST = 255
 _COPY_MARK = re.compile(
     r"^copy of |( ?\(\d+\)|-\d+|-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|( -)? copy( \d+)?| \d+)+$"
@@ -42,4 +44,7 @@ def resembles(name: str, wanted: str) -> bool:
     if wanted.endswith(".py"):
         return essence(wanted) in possible_essences(name)
     stem, ending = posixpath.splitext(posixpath.basename(name).casefold())
-    return posixpath.basename(wanted).casefold() in (stem + ending, _bare(stem) + ending)
+    forms = [stem + ending, _bare(stem) + ending]
+    if language_of_file(wanted) and ending in (".txt", posixpath.splitext(wanted)[1]):
+        forms.append(_bare(stem))  # An editor has added an ending.
+    return posixpath.basename(wanted).casefold() in forms

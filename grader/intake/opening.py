@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
+from grader.languages import language_of
 from grader.model import Submission
 
 from .handins import Handin
@@ -63,7 +64,7 @@ def _find_work(
         return Found()
     wanted = main_file(sought)
     first = next(iter(originals))
-    if handin.is_lone_file and first.lower().endswith((".py", ".ipynb")):
+    if handin.is_lone_file and first.lower().endswith(language_of([wanted]).endings):
         chosen = {wanted: first}
     chosen = {lab_file: name for lab_file, name in chosen.items() if name in originals}
     try:

@@ -11,14 +11,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.errors import UserError, suggestion
+from grader.formats.text import decode_text
+from grader.languages import language_of, language_of_file
+from grader.languages.interface import Language
 from grader.model import Student, Submission
+from grader.model.lab import code_files
 
 from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, file_entry
 from .disk import Disk, highest_folder
 from .handins import Handin
 from .locate import find_files
 from .names import resembles
-from .needs import Needs, is_code
+from .needs import Needs
 from .neighbours import home_of
 from .opening import open_handin
 from .picking import ExpectedFiles, Undecided, as_named, main_file, pick_files
@@ -69,7 +73,7 @@ def _candidates(path: Path, sought: ExpectedFiles) -> tuple[list[Entry], dict[st
         named = {wanted: as_named(wanted, tested) for wanted, tested in sought.items()}
         chosen = {wanted: name for wanted, name in named.items() if (path / name).is_file()}
         entries = [file_entry(path / name).renamed(name) for name in chosen.values()]
-        if not any(name.endswith(".py") for name in chosen):
+        if chosen.keys().isdisjoint(code_files(list(sought))):
             return entries + [e for e in _nearby(disk) if e.name not in chosen.values()], chosen
     else:
         disk = Disk(path.parent)
@@ -83,7 +87,9 @@ def _candidates(path: Path, sought: ExpectedFiles) -> tuple[list[Entry], dict[st
 
 
 def _nearby(disk: Disk) -> list[Entry]:
-    paths = sorted(disk.walk(_DEEPEST), key=lambda path: (not is_code(path), path.count("/")))
+    paths = sorted(
+        disk.walk(_DEEPEST), key=lambda path: (not language_of_file(path), path.count("/"))
+    )
     entries = (disk.entry(path) for path in paths)
     # A notebook is mostly outputs, so its size says nothing about its code.
     small = (e for e in entries if e.size <= MAX_CODE_BYTES or e.name.lower().endswith(".ipynb"))
@@ -107,6 +113,11 @@ def _with_what_it_needs(
     by_name = {entry.name: entry for entry in entries}
     if not by_name.keys() >= set(picks.values()):
         return entries, picks
+    language = language_of(list(picks))
+    if language.is_compiled:
+        return _with_what_it_uses(
+            folder, [by_name[name] for name in picks.values()], language
+        ), picks
     folder = folder.resolve()
     top = highest_folder(folder) if looks_above else folder
     given = _from(top, folder)
@@ -126,6 +137,20 @@ def _with_what_it_needs(
         [entry.renamed(path.removeprefix(prefix)) for path, entry in taken.items()],
         {wanted: path.removeprefix(prefix) for wanted, path in starts.items()},
     )
+
+
+def _with_what_it_uses(folder: Path, picked: list[Entry], language: Language) -> list[Entry]:
+    """The code beside it that it uses, and any file there that it names in quotes."""
+    disk, taken = Disk(folder, given={entry.name: entry for entry in picked}), list(picked)
+    home = posixpath.dirname(picked[0].name)
+    beside = set(disk.listing(home).files) - {posixpath.basename(each.name) for each in picked}
+    for entry in islice(taken, _MOST_FILES):
+        text = decode_text(disk.read(entry.name))
+        used = {name for name in beside if f'"{name}"' in text}
+        used.update(language.used_files(text, beside))
+        beside -= used
+        taken += [disk.entry(posixpath.join(home, name)) for name in sorted(used)]
+    return _as_many_as_fit(taken)
 
 
 def _workplace(folder: Path, top: Path) -> Path:

@@ -8,12 +8,15 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from grader.formats.text import listed
+from grader.languages import language_of
+from grader.model.lab import code_files
 
-from .archives import some
+from .archives import MAX_CODE_BYTES, some
 from .definitions import defined_names
-from .file_types import read_code
+from .file_types import read_code, read_text
 from .mentions import read_mentions
 from .names import MAY_BE_CODE, resembles
 from .notebook.reader import NotPython
@@ -37,8 +40,7 @@ class Undecided(Exception):
 
 
 def main_file(expected: ExpectedFiles) -> str:
-    """The first Python file. Every lab has one."""
-    return next(name for name in expected if name.endswith(".py"))
+    return code_files(list(expected))[0]
 
 
 def as_named(wanted: str, tested: frozenset[str]) -> str:
@@ -60,7 +62,7 @@ def pick_files(
 
     `chosen` holds the picks that are known already. Adds to `notes`. Raises Undecided.
     """
-    picks = dict(chosen)
+    picks, sources = dict(chosen), code_files(list(expected))
     # Names are the better evidence, so every file is tried by name before any is by content.
     for wanted in expected:
         if wanted not in picks:
@@ -68,12 +70,12 @@ def pick_files(
             if pick := _pick_by_name(wanted, expected[wanted], free, notes):
                 picks[wanted] = pick
     for wanted in expected:
-        if wanted not in picks and wanted.endswith(".py") and not _ends_in(wanted, "__init__.py"):
+        if wanted not in picks and wanted in sources and not _ends_in(wanted, "__init__.py"):
             free = _free_files(wanted, expected, originals, picks)
             if pick := _pick_by_content(wanted, expected[wanted], free):
                 picks[wanted] = pick
 
-    code = [wanted for wanted in expected if wanted.endswith(".py") and wanted in picks]
+    code = [wanted for wanted in sources if wanted in picks]
     if not code:
         main = main_file(expected)
         raise Undecided(_why_nothing(as_named(main, expected[main]), originals))
@@ -152,7 +154,9 @@ def _pick_by_content(wanted: str, tested: frozenset[str], files: dict[str, bytes
         most = max(counts.values(), default=0)
         candidates = [name for name, count in counts.items() if count == most]
     else:
-        candidates = [name for name in files if name.lower().endswith((".py", ".ipynb"))]
+        candidates = [
+            name for name in files if name.lower().endswith(language_of([wanted]).endings)
+        ]
     ending = posixpath.splitext(as_named(wanted, tested))[1]
     candidates = [name for name in candidates if name.lower().endswith(ending)] or candidates
     _require_alike(wanted, candidates, files)
@@ -170,16 +174,26 @@ def _definers(wanted: str, tested: frozenset[str], files: dict[str, bytes]) -> d
         return {}
     counts = {}
     for name, content in files.items():
-        if not MAY_BE_CODE.search(name):
-            continue
-        try:
-            code = read_code(name, content)
-        except NotPython:
-            continue
-        written = code.written.get(wanted, b"").decode(errors="replace")
-        if defined := tested & (defined_names(code.text) | defined_names(written)):
-            counts[name] = len(defined)
+        with suppress(NotPython):
+            if defined := tested & _defined_for(wanted, name, content):
+                counts[name] = len(defined)
     return counts
+
+
+def _defined_for(wanted: str, name: str, content: bytes) -> set[str]:
+    language = language_of([wanted])
+    if language.is_compiled:
+        may_be_code = name.lower().endswith((*language.endings, ".txt"))
+        return (
+            language.defined_names(read_text(content[:MAX_CODE_BYTES], ""))
+            if may_be_code
+            else set()
+        )
+    if not MAY_BE_CODE.search(name):
+        return set()
+    code = read_code(name, content)
+    written = code.written.get(wanted, b"").decode(errors="replace")
+    return defined_names(code.text) | defined_names(written)
 
 
 def _imported_files(name: str, content: bytes) -> set[str]:
@@ -197,10 +211,13 @@ def _why_nothing(wanted: str, originals: Mapping[str, bytes]) -> str:
         if name.lower().endswith((".rar", ".7z")):
             return f"{name} is a kind of archive that can't be opened here. Use zip or tgz."
         if _TYPED_INTO_PLATFORM.fullmatch(name):
-            return "Text or a link was typed into the platform, and no Python file was attached."
+            return "Text or a link was typed into the platform, and no file of code was attached."
         if MAY_BE_CODE.search(name) or name.lower().endswith((".rtf", ".doc", ".docx")):
             try:
-                read_code(name, content)
+                if wanted.endswith((".py", ".ipynb")):
+                    read_code(name, content)
+                else:
+                    read_text(content, posixpath.splitext(wanted)[1])
             except NotPython as problem:
                 return f"{name} is {problem}"
     reason = f"There is no {wanted}, and no other file defines what the lab asks for."

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from grader.model import ENGINE_REVISION, LabBundle, Test, digest
+from grader.model.signatures import Signature
 
 EXAMPLE_FOLDERS = ("mistakes/", "solutions/")
 CHECKS_FILE = "checks.py"
@@ -97,6 +99,8 @@ class AnswerKey(Struct):
     is_of_kit_1: bool = False
     libraries: list[str] = field(default_factory=list)
     """The packages that must be installed wherever the lab is run."""
+    signatures: dict[str, list[Signature]] = field(default_factory=dict)
+    """In a typed language, how the reference declares each of `names`."""
 
     def tests_run_programs(self, bundle: LabBundle) -> bool:
         if self.runs_programs is not None:
@@ -114,6 +118,15 @@ class AnswerKey(Struct):
     @property
     def tests(self) -> list[Test]:
         return [entry.test for entry in self.entries]
+
+
+def with_distinct_ids(entries: list[KeyEntry]) -> list[KeyEntry]:
+    seen: Counter[str] = Counter()
+    for entry in sorted(entries, key=lambda entry: entry.test.hidden):
+        seen[entry.test.id] += 1
+        if seen[entry.test.id] > 1:
+            entry.test = replace(entry.test, id=f"{entry.test.id} #{seen[entry.test.id]}")
+    return entries
 
 
 def solution_files(bundle: LabBundle) -> dict[str, bytes]:

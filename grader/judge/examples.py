@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
+from posixpath import splitext
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.analysis.scopes import Definition, is_main_guard
-from grader.analysis.shapes import Shapes, shapes_of
-from grader.analysis.source import SourceFile
 from grader.model import LabBundle, Mistake, Run
 
 from .answer_key import solution_files
+from .shapes import shapes_in
 
 # A hint goes on in comment lines that are indented by three spaces.
-_HINT = re.compile(r"^# *hint: *(.*(?:\n#   .*)*)\n?", re.IGNORECASE | re.MULTILINE)
+_HINT = re.compile(r"^(?:#|//) *hint: *(.*(?:\n(?:#|//)   .*)*)\n?", re.IGNORECASE | re.MULTILINE)
 _INHERIT = re.compile(r"^from reference import \*.*$", re.MULTILINE)
 
 
@@ -31,12 +31,8 @@ class Example(Struct, frozen=True):
         signatures = {
             test: outcome.signature for test, outcome in run.outcomes.items() if outcome.signature
         }
-        own, right = (_shapes(files, bundle) for files in (self.files, solution_files(bundle)))
+        own, right = (shapes_in(files, bundle) for files in (self.files, solution_files(bundle)))
         return Mistake(self.name, self.hint, signatures, shapes=own.beyond(right))
-
-
-def _shapes(files: dict[str, bytes], bundle: LabBundle) -> Shapes:
-    return shapes_of(SourceFile(name, files.get(name, b"")).tree for name in bundle.code_files)
 
 
 def examples(bundle: LabBundle, folder: str) -> list[Example]:
@@ -79,22 +75,23 @@ def reference_example(bundle: LabBundle) -> Example:
 def _sources_by_example(bundle: LabBundle, folder: str) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each example's name, with the name and text of each file that it replaces.
 
-    A file in the folder stands for the lab's first Python file, or if it is a mistake, for any that
-    students test. A subfolder may stand for several.
+    A file in the folder stands for the lab's first file of code, or if it is a mistake, for any
+    that students test. A subfolder may stand for several.
     """
     tested = [check.subject for check in bundle.checks if check.kind == "student_tests"]
     main = tested[0] if tested and folder == "mistakes" else bundle.graded_files[0]
+    ending = splitext(main)[1]
     sources: dict[str, list[tuple[str, str]]] = {}
     for path, content in bundle.reference.items():
-        if path.startswith(f"{folder}/") and path.endswith(".py"):
+        if path.startswith(f"{folder}/") and path.endswith(ending):
             entry, _, file = path.removeprefix(f"{folder}/").partition("/")
-            name = entry.removesuffix(".py")
+            name = entry.removesuffix(ending)
             sources.setdefault(name, []).append((file or main, content.decode()))
     return list(sources.items())
 
 
 def _on_one_line(hint: str) -> str:
-    return " ".join(hint.replace("\n#", " ").split())
+    return " ".join(re.sub(r"\n(#|//)", " ", hint).split())
 
 
 def _inherit(text: str, reference: str) -> str:

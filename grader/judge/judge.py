@@ -34,9 +34,7 @@ class _Request(Struct, frozen=True):
 
 
 class Judge:
-    """Made once in a process for one lab, asked to `grade` any number of submissions, and
-    closed.
-    """
+    """Python's. `AnyJudge` says what its methods do."""
 
     def __init__(self, bundle: LabBundle, key: AnswerKey, secrets: Iterable[str] = ()) -> None:
         """`secrets` are folders that no student may read, even if they lie among Python's own."""
@@ -57,6 +55,11 @@ class Judge:
     def close(self) -> None:
         self.bench.close()
 
+    def record(self, places: Mapping[str, str]) -> AnswerKey:
+        from .prepare import prepare  # A check in a kit doesn't need it.
+
+        return prepare(self.bench, places)
+
     def grade(
         self,
         files: Mapping[str, bytes],
@@ -65,11 +68,6 @@ class Judge:
         fail_fast: bool = False,
         at_home: bool = False,
     ) -> Run:
-        """Judge one submission on the tests with these ids, or on all.
-
-        If `fail_fast`, stop at the first failure. If `at_home`, don't keep the student waiting.
-        Raises SandboxError or LabError if the fault is not the student's.
-        """
         require_libraries(self.key.libraries, self.bundle.lab)
         request = _Request(
             files=files,

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -18,7 +17,7 @@ from grader.judge.kinds.interface import BrokenCheck, by_kind, reference_fails
 from grader.judge.kinds.pytest.guards import with_tripwire
 from grader.model import LabBundle
 
-from .answer_key import CHECKS_FILE, AnswerKey, KeyEntry, solution_files
+from .answer_key import CHECKS_FILE, AnswerKey, KeyEntry, solution_files, with_distinct_ids
 from .bench import Bench, defined_in
 from .budget import Stuck, watchdog
 from .lab_setup import names_in_setup
@@ -112,7 +111,7 @@ def _record(bench: Bench, places: Mapping[str, str], *, runs_programs: bool) -> 
     )
     return replace(
         reference.key,
-        entries=_with_distinct_ids([entry for group in entries.values() for entry in group]),
+        entries=with_distinct_ids([entry for group in entries.values() for entry in group]),
         names=sorted(evidence.names_used | helpers),
         runs_programs=evidence.ran_program,
         import_seconds=reference.loaded.seconds,
@@ -177,12 +176,3 @@ def _share_out_names(reference: LoadedSubmission, in_setup: frozenset[str]) -> N
                 if dotted.partition(".")[0] not in source.by_module:
                     key.imports[name] = dotted
     key.names = sorted(defined - key.imports.keys())
-
-
-def _with_distinct_ids(entries: list[KeyEntry]) -> list[KeyEntry]:
-    seen: Counter[str] = Counter()
-    for entry in sorted(entries, key=lambda entry: entry.test.hidden):
-        seen[entry.test.id] += 1
-        if seen[entry.test.id] > 1:
-            entry.test = replace(entry.test, id=f"{entry.test.id} #{seen[entry.test.id]}")
-    return entries

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from fractions import Fraction
+from posixpath import splitext
 from typing import Literal
 
 from msgspec import Struct
@@ -139,6 +140,31 @@ class Part(Struct, frozen=True):
     """The score that items start from in a manual part, if it isn't full marks."""
 
 
+def code_files(files: Sequence[str]) -> list[str]:
+    """Of a lab's files. A lab in another language than Python has its main one first."""
+    scripts = [name for name in files if name.endswith(".py")]
+    return scripts or [name for name in files if splitext(name)[1] == splitext(files[0])[1]]
+
+
+class Commands(Struct, frozen=True):
+    """How a course builds and runs a language that isn't built in."""
+
+    name: str
+    ending: str
+    run: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    """What the two may read and run, besides the system's libraries."""
+
+
+class Building(Struct, frozen=True, omit_defaults=True):
+    """How a lab's code is compiled."""
+
+    flags: tuple[str, ...] = ()
+    sanitize: bool = True
+    commands: Commands | None = None
+
+
 class LabBundle(Struct, frozen=True):
     """All that a judge needs, on any machine.
 
@@ -162,10 +188,11 @@ class LabBundle(Struct, frozen=True):
     """The calls that each `generate` check stands for, by its id."""
     kit: tuple[str, ...] = ()
     """The staff's files that students get, though nothing imports them."""
+    building: Building = Building()
 
     @property
     def code_files(self) -> list[str]:
-        return [name for name in self.files if name.endswith(".py")]
+        return code_files(self.files)
 
     @property
     def graded_files(self) -> list[str]:

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from grader.formats.cells import find_cells
 from grader.formats.text import inert, plural
+from grader.languages import language_of_file
 
 from .reading import Aside, Readable, readable_files
 
@@ -16,7 +17,6 @@ _MOST_LINES = 3000
 _MOST_COLUMNS = 1000
 _MOST_HIGHLIGHTED = 200_000
 _DEEPEST_INDENT = 40
-_LANGUAGES = {"py": "python", "ipynb": "python", "java": "java", "c": "c", "h": "c", "cpp": "cpp"}
 
 Mask = Callable[[str], str]
 
@@ -73,9 +73,9 @@ def _listing(position: int, name: str, file: Readable, mask: Mask) -> Listing:
 
 def _lines(name: str, texts: list[str], mask: Mask) -> Iterator[Line]:
     shown = [inert(text[:_MOST_COLUMNS].expandtabs(4)) for text in texts]
-    language = _LANGUAGES.get(name.removesuffix(" (as handed in)").rpartition(".")[2].lower())
+    language = language_of_file(name.removesuffix(" (as handed in)"))
     if language and sum(map(len, shown)) <= _MOST_HIGHLIGHTED:
-        marked_up = _highlighted("\n".join(shown), language, mask)
+        marked_up = _highlighted("\n".join(shown), language.name.lower(), mask)
     else:
         marked_up = [str(escape(mask(line))) for line in shown]
     for number, (text, html) in enumerate(zip(texts, marked_up, strict=False), 1):

@@ -12,6 +12,7 @@ import msgspec
 
 from grader.formats.cells import find_cells, join_cells
 from grader.formats.text import decode_text, shorten
+from grader.languages import language_of_file
 from grader.model import Image
 
 MOST_FILES = 20
@@ -49,7 +50,7 @@ def readable_files(
     """The graded files under their own names, and then whatever else was handed in."""
     others = {name: data for name, data in originals.items() if not _NOT_THEIR_WRITING.search(name)}
     files = {}
-    for name in sorted(graded, key=lambda name: not name.endswith(".py"))[:MOST_FILES]:
+    for name in sorted(graded, key=lambda name: not language_of_file(name))[:MOST_FILES]:
         files[name] = _read(name, graded[name])
         if find_cells(files[name].text) and (source := _notebook_for(name, others)):
             notebook = _read(source, others.pop(source))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +16,7 @@ from grader.gradebook.scoring import Scorer, total_up
 from grader.judge import kit_1
 from grader.judge.answer_key import AnswerKey
 from grader.judge.examples import Example, handed_in_mistakes
-from grader.judge.judge import Judge
-from grader.judge.libraries import require_libraries
+from grader.judge.judges import AnyJudge, open_judge
 from grader.model import Mistake, Plan, Run, Scorecard, Submission, from_json
 from grader.model.diagnosis import Diagnosis
 
@@ -39,7 +38,7 @@ class Checker:
     The known mistakes that it has had to run are remembered from one check to the next.
     """
 
-    def __init__(self, lab: Lab, judge: Judge) -> None:
+    def __init__(self, lab: Lab, judge: AnyJudge) -> None:
         self._lab = lab
         self._judge = judge
         self._tests = tuple(judge.key.tests)
@@ -73,12 +72,15 @@ class Checker:
         """It may take a few seconds, so the scorecard is best shown first."""
         outcomes = checked.run.outcomes
         passed = {test: outcome.word == "passed" for test, outcome in outcomes.items()}
-        if all(passed.values()) or not self._lab.policy.point_at_bugs:
+        may_point = self._lab.policy.point_at_bugs and "pointing" in self._lab.language.has
+        if all(passed.values()) or not may_point:
             return None
         # Not imported by a check that passes.
+        from grader.judge.judge import Judge
         from grader.judge.pointing.diagnosing import diagnose
         from grader.judge.pointing.mending import Help
 
+        assert isinstance(self._judge, Judge)
         diagnosis = diagnose(self._judge, checked.files, passed, Help())
         is_whole_check = passed.keys() >= self._public
         return replace(diagnosis, passes_public=diagnosis.passes_public and is_whole_check)
@@ -159,10 +161,9 @@ def checker(lab: Lab) -> Iterator[Checker]:
     """A kit brings its answer key. In a course, the reference is run first to make one."""
     bundle = read_bundle(lab)
     key = _key_of(lab.kit) if lab.kit else AnswerKey()
-    require_libraries(key.libraries, lab.name)
-    with Judge(bundle, key, secrets_of(lab)) as judge:
+    with closing(open_judge(bundle, key, secrets_of(lab))) as judge:
         if not lab.kit:
-            judge.key = record_key(judge.bench, lab)
+            judge.key = record_key(judge, lab)
         yield Checker(lab, judge)
 
 

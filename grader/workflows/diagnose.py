@@ -15,6 +15,7 @@ from grader.gradebook.book import Book
 from grader.judge.answer_key import AnswerKey
 from grader.judge.examples import examples, reference_example
 from grader.judge.judge import Judge
+from grader.judge.judges import AnyJudge
 from grader.judge.pointing.diagnosing import diagnose
 from grader.judge.pointing.mending import Help
 from grader.model import LabBundle, Report, Run, digest, from_json
@@ -33,7 +34,8 @@ class _Task:
     passed: Mapping[str, Mapping[str, bool]]
     """How each test went, by the digest of a work's files."""
 
-    def __call__(self, judge: Judge, files: Files) -> Run:
+    def __call__(self, judge: AnyJudge, files: Files) -> Run:
+        assert isinstance(judge, Judge)
         return Run(diagnosis=diagnose(judge, files, self.passed[digest(files)], self.help))
 
 
@@ -44,6 +46,10 @@ def diagnose_class(
     warn: Callable[[str], None] = lambda message: None,
 ) -> Report:
     """What has been diagnosed already isn't searched again. No outcome changes."""
+    if "pointing" not in lab.language.has:
+        raise UserError(
+            f"Fixes can't be looked for in {lab.language.name}. See: grader groups {lab.name}"
+        )
     jobs = jobs or available_cores()
     with open_book(lab) as book:
         runs = _current_runs(book)

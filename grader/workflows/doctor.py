@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 
+from grader.languages import BUILT_IN
+from grader.languages.interface import Language
 from grader.sandbox.host.selftest import examine
 
 
@@ -13,9 +16,22 @@ class Diagnosis:
     """Which Python this is, and which protections are in force."""
     findings: list[tuple[bool, str]]
     """For each thing that student code might try: whether it is stopped, and a sentence."""
+    languages: list[str]
+    """For each compiled language, whether its tools are here."""
 
 
 def diagnose() -> Diagnosis:
     """Try the sandbox, on files and sockets of its own."""
     summary, findings = examine()
-    return Diagnosis(summary, findings)
+    return Diagnosis(summary, findings, [_tools_of(each) for each in BUILT_IN if each.is_compiled])
+
+
+def _tools_of(language: Language) -> str:
+    if sys.platform != "linux":
+        return f"Labs in {language.name} need Linux."
+    lacking = language.lacking()
+    return (
+        f"Labs in {language.name} need {lacking}"
+        if lacking
+        else f"Labs in {language.name} can run."
+    )

@@ -23,7 +23,7 @@ from grader.gradebook.recovery import note_if_gone
 from grader.gradebook.store import Store, open_store, store_path, work_digest
 from grader.judge.answer_key import AnswerKey, bundle_digest
 from grader.judge.examples import handed_in_mistakes
-from grader.judge.libraries import require_libraries
+from grader.judge.tools import require_tools
 from grader.model import Mistake, Plan, Report, Run, from_json, to_json
 from grader.model.shortcuts import is_on
 from grader.sandbox.host.launcher import confinement_gaps
@@ -135,7 +135,7 @@ def grade_class(
         key: AnswerKey = from_json(earlier.key_json, AnswerKey)
     else:
         key = make_key(lab, bundle, secrets)
-    require_libraries(key.libraries, lab.name)
+    require_tools(bundle, key)
     job = Job(bundle, key, secrets)
     plan = Plan(lab.parts, tuple(key.tests), _known_mistakes(job, earlier.mistakes, jobs, stage))
 

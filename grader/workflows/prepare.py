@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -19,15 +18,13 @@ from grader.course import Lab, load_bundle
 from grader.course.file_names import script_name
 from grader.errors import LabError
 from grader.judge.answer_key import DRAWN_FILE, AnswerKey, bundle_digest
+from grader.languages import language_of
 from grader.model import Check, LabBundle, digest
 
 from .notebooks import as_scripts
 
 if TYPE_CHECKING:
-    from grader.judge.bench import Bench
-
-# A pattern and not a parse, since a lab's files need not all be Python.
-_TOP_LEVEL_NAME = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=", re.MULTILINE)
+    from grader.judge.judges import AnyJudge
 
 
 def read_bundle(lab: Lab, *, draw: bool = True) -> LabBundle:
@@ -104,7 +101,7 @@ def expected_files(lab: Lab, bundle: LabBundle, key: AnswerKey) -> dict[str, fro
         if not text and [name] == bundle.graded_files:  # A kit has no reference to look in.
             expected[name] = frozenset(key.names)
         else:
-            found = {defined or assigned for defined, assigned in _TOP_LEVEL_NAME.findall(text)}
+            found = language_of(bundle.files).defined_names(text)
             expected[name] = frozenset(found.intersection(key.names))
     for name in map(script_name, lab.notebooks):
         expected[name] = InANotebook(expected[name])
@@ -117,11 +114,9 @@ def secrets_of(lab: Lab) -> tuple[str, ...]:
     return tuple(str(folder.resolve()) for folder in folders)
 
 
-def record_key(bench: Bench, lab: Lab) -> AnswerKey:
-    """Run the reference on a bench that is open already. Raises LabError."""
-    from grader.judge.prepare import prepare
-
-    key = prepare(bench, lab.places)
+def record_key(judge: AnyJudge, lab: Lab) -> AnswerKey:
+    """Run the reference with a judge that is open already. Raises LabError."""
+    key = judge.record(lab.places)
     tested = {test.check for test in key.tests}
     for part in lab.parts:
         if part.checks and tested.isdisjoint(check.id for check in part.checks):
@@ -133,8 +128,8 @@ def record_key(bench: Bench, lab: Lab) -> AnswerKey:
 
 
 def make_key(lab: Lab, bundle: LabBundle, secrets: Iterable[str] = ()) -> AnswerKey:
-    """Run the reference on a bench of its own. Raises LabError."""
-    from grader.judge.bench import Bench
+    """Run the reference with a judge of its own. Raises LabError."""
+    from grader.judge.judges import open_judge
 
-    with closing(Bench(bundle, AnswerKey(), [*secrets, *secrets_of(lab)])) as bench:
-        return record_key(bench, lab)
+    with closing(open_judge(bundle, AnswerKey(), [*secrets, *secrets_of(lab)])) as judge:
+        return record_key(judge, lab)

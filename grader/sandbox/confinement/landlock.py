@@ -6,7 +6,7 @@ import ctypes
 import os
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 Rule = tuple[str, int]
@@ -20,6 +20,7 @@ _ASK_VERSION = 1
 _PATH_BENEATH = 1
 
 # Rights to files.
+_EXECUTE = 1 << 0
 _WRITE_FILE = 1 << 1
 _READ_FILE = 1 << 2
 _READ_DIR = 1 << 3
@@ -61,6 +62,17 @@ _SYSTEM_PATHS = (
     "/dev/zero",
     "/sys/devices/system/cpu",
 )
+_FOR_ANY_PROGRAM = (
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/etc/ld.so.cache",
+    "/dev/urandom",
+    "/dev/random",
+    "/sys/devices/system/cpu",
+)
+_LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")
 
 
 def abi_version(libc: ctypes.CDLL) -> int:
@@ -125,11 +137,27 @@ def rules_for(folder: str, secrets: list[str], readable: list[str]) -> list[Rule
     return rules
 
 
+def rules_for_a_command(
+    folder: str, secrets: Sequence[str], reads: Sequence[str], runs: Sequence[str]
+) -> list[Rule]:
+    """What lies in a secret is granted only by being named itself."""
+    secrets = [os.path.realpath(path) for path in secrets]
+    rules: list[Rule] = [(os.devnull, _USE_FILE), (folder, _USE_FOLDER)]
+    for paths, more in (((*_FOR_ANY_PROGRAM, *reads), 0), ((*_LOADERS, *runs), _EXECUTE)):
+        for root in set(map(os.path.realpath, paths)):
+            rules += [(path, rights | more) for path, rights in _reading_rules(root, secrets)]
+    return rules
+
+
+def rules_for_own_facts() -> list[Rule]:
+    return [(f"/proc/{os.getpid()}", _READ_FILE | _READ_DIR)]
+
+
 def _known_rights(abi: int) -> int:
     return (1 << _RIGHTS_BY_ABI.get(abi, _RIGHTS_IN_LATER_ABIS)) - 1
 
 
-def _reading_rules(path: str, secrets: list[str]) -> Iterator[Rule]:
+def _reading_rules(path: str, secrets: Sequence[str]) -> Iterator[Rule]:
     """Landlock can only allow, so a folder that holds a secret is allowed child by child."""
     if path in secrets:
         return

@@ -70,8 +70,7 @@ class Confinement:
             return
         self._libc = ctypes.CDLL(None, use_errno=True)
         # Looked up now, and not anew in every child.
-        self._prctl = self._libc.prctl
-        self._capset = self._libc.capset
+        self._looked_up = (self._libc.prctl, self._libc.capset)
         is_root = os.geteuid() == 0
         self._roots_libraries: list[str] = []
         if is_root:
@@ -79,10 +78,10 @@ class Confinement:
         self.protections.append("no capabilities")
         offered = available(without)
         if "landlock" in offered:
-            self._ruleset = _check(landlock.create_ruleset(self._libc))
+            self._ruleset = checked(landlock.create_ruleset(self._libc))
             landlock.allow(self._libc, self._ruleset, landlock.rules_for(folder, secrets, readable))
             self.protections.append("landlock")
-        elif is_root and (user := _spare_user(folder)):
+        elif is_root and (user := spare_user(folder)):
             self._user = user
             self.protections.append("separate user")
         if "seccomp" in offered:
@@ -93,31 +92,24 @@ class Confinement:
     def apply(self, memory_mb: int) -> None:
         if sys.platform == "win32":
             return
-        _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
-        _limit(resource.RLIMIT_CORE, 0)
-        _limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
+        set_limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
+        set_limit(resource.RLIMIT_CORE, 0)
+        set_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
         if sys.platform != "linux":
             return  # macOS doesn't enforce a limit on memory. The judge watches it.
         memory_bytes = (memory_mb + PYTHONS_OWN_MB) * 2**20 + self.preloaded_bytes
-        _limit(resource.RLIMIT_AS, memory_bytes, spare=_THREAD_STACKS_BYTES)
+        set_limit(resource.RLIMIT_AS, memory_bytes, spare=_THREAD_STACKS_BYTES)
         self._give_up_root()  # First, since a change of user clears the signal that is set next.
-        _check(self._prctl(_SET_PDEATHSIG, _SIGKILL, 0, 0, 0))
-        _check(self._prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        bind_to_parent(self._libc)
         if self._ruleset is not None:
-            _check(landlock.restrict_self(self._libc, self._ruleset))
+            checked(landlock.restrict_self(self._libc, self._ruleset))
             os.close(self._ruleset)
         if "seccomp" in self.protections:  # Last, since it forbids the calls above.
-            length = len(self._filter) // _BPF_INSTRUCTION_BYTES
-            program = struct.pack("HP", length, ctypes.addressof(self._filter))
-            _check(self._prctl(_SET_SECCOMP, _SECCOMP_MODE_FILTER, program, 0, 0))
+            install_filter(self._libc, self._filter)
 
     def _give_up_root(self) -> None:
         opened = {path: os.open(path, os.O_PATH) for path in self._roots_libraries}
-        if self._user is not None:
-            os.setgroups([])
-            os.setgid(self._user)
-            os.setuid(self._user)
-        _check(self._capset(_CAPABILITIES_HEADER, _NO_CAPABILITIES))
+        give_up_privileges(self._libc, self._user)
         for path, descriptor in opened.items():
             if os.path.isdir(path):
                 os.close(descriptor)
@@ -125,14 +117,37 @@ class Confinement:
                 _move_imports(path, f"/proc/self/fd/{descriptor}")
 
 
-def _check(result: int) -> int:
+def give_up_privileges(libc: ctypes.CDLL, user: int | None) -> None:
+    if user is not None:
+        os.setgroups([])
+        os.setgid(user)
+        os.setuid(user)
+    checked(libc.capset(_CAPABILITIES_HEADER, _NO_CAPABILITIES))
+
+
+def bind_to_parent(libc: ctypes.CDLL) -> None:
+    """The process ends with its parent, and can gain no privilege."""
+    checked(libc.prctl(_SET_PDEATHSIG, _SIGKILL, 0, 0, 0))
+    checked(libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+
+
+def describe_filter(code: ctypes.Array[ctypes.c_char]) -> bytes:
+    """The kernel's struct sock_fprog."""
+    return struct.pack("HP", len(code) // _BPF_INSTRUCTION_BYTES, ctypes.addressof(code))
+
+
+def install_filter(libc: ctypes.CDLL, code: ctypes.Array[ctypes.c_char]) -> None:
+    checked(libc.prctl(_SET_SECCOMP, _SECCOMP_MODE_FILTER, describe_filter(code), 0, 0))
+
+
+def checked(result: int) -> int:
     """A C function's result, or its error as an exception."""
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
 
 
-def _limit(which: int, limit: int, *, spare: int = 0) -> None:
+def set_limit(which: int, limit: int, *, spare: int = 0) -> None:
     """The process may itself raise the limit by `spare`."""
     if sys.platform != "win32":
         hard = limit + spare
@@ -142,7 +157,7 @@ def _limit(which: int, limit: int, *, spare: int = 0) -> None:
         resource.setrlimit(which, (min(limit, hard), hard))
 
 
-def _spare_user(folder: str) -> int | None:
+def spare_user(folder: str) -> int | None:
     """Give the folder to a user id that no other sandbox has. None if that can't be done."""
     high = _HIGH_USER_IDS + os.getpid()
     low = _LOW_USER_IDS + os.getpid() % _LOW_USER_IDS  # A container may map only the first 65,536.

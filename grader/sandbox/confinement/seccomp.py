@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import errno
 import struct
+from collections.abc import Sequence
 
 # Each call's number on (x86-64, AArch64).
 ALLOWED: dict[str, tuple[int, int | None]] = {
@@ -153,7 +154,7 @@ Instruction = tuple[int, int, int, int]
 """An opcode, how many instructions to skip if it is true and if it is false, and an operand."""
 
 # Opcodes.
-_LOAD = 0x20
+LOAD = 0x20
 _AND = 0x54
 _EQUAL = 0x15
 _ABOVE = 0x25
@@ -161,15 +162,15 @@ _AT_LEAST = 0x35
 _RETURN = 0x06
 
 # Offsets in the kernel's struct seccomp_data.
-_CALL_NUMBER = 0
+CALL_NUMBER = 0
 _ARCHITECTURE = 4
 _ARGUMENTS = 16
 _ARGUMENT_BYTES = 8
 
 # Verdicts.
-_ALLOW = 0x7FFF0000
-_ERRNO = 0x00050000
-_DENY = _ERRNO | errno.EPERM
+ALLOW = 0x7FFF0000
+ERRNO = 0x00050000
+DENY = ERRNO | errno.EPERM
 
 # The values of arguments.
 _EVERY_BIT = 0xFFFFFFFF
@@ -181,25 +182,30 @@ _SOCK_TYPE_MASK = 0xF
 _THIS_PROCESS = 0
 # Duplicating, flags, and the locks that SQLite takes. F_SETOWN and its kin would send signals.
 _FCNTLS = (0, 1, 2, 3, 4, 1030, 5, 6, 7, 36, 37, 38)
-_IOCTLS = (0x5421, 0x5450, 0x5451)  # FIONBIO, FIONCLEX, FIOCLEX
+IOCTLS = (0x5421, 0x5450, 0x5451)  # FIONBIO, FIONCLEX, FIOCLEX
 
 
-def build(machine: str) -> bytes:
+def build(machine: str, in_front: Sequence[Instruction] = ()) -> bytes:
+    """Python's filter. `in_front` decides some calls otherwise, for other programs."""
     column, audit_arch = ARCHITECTURES[machine]
     program = [
         # The same number means another call on another architecture.
-        (_LOAD, 0, 0, _ARCHITECTURE),
+        (LOAD, 0, 0, _ARCHITECTURE),
         (_EQUAL, 1, 0, audit_arch),
-        _verdict(_DENY),
-        (_LOAD, 0, 0, _CALL_NUMBER),
+        verdict(DENY),
+        (LOAD, 0, 0, CALL_NUMBER),
+        *in_front,
     ]
     for name, condition in _conditions().items():
         if (number := CONDITIONAL[name][column]) is not None:
-            program += _for_call(number, condition)
+            program += for_call(number, condition)
     for *numbers, error in IGNORED.values():
-        program += _for_call(numbers[column], [_verdict(_ERRNO | error)])
+        program += for_call(numbers[column], [verdict(ERRNO | error)])
     allowed = [number for pair in ALLOWED.values() if (number := pair[column]) is not None]
-    program += _allow_only(allowed)
+    return assemble([*program, *_allow_only(allowed)])
+
+
+def assemble(program: Sequence[Instruction]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
@@ -209,45 +215,45 @@ def _conditions() -> dict[str, list[Instruction]]:
     mode = _O_TRUNC | _O_ACCMODE
     truncating_unwritable = (_O_TRUNC, _O_TRUNC | _O_ACCMODE)
     return {
-        "open": _by_argument(1, truncating_unwritable, mask=mode, then=_DENY, otherwise=_ALLOW),
-        "openat": _by_argument(2, truncating_unwritable, mask=mode, then=_DENY, otherwise=_ALLOW),
-        "clone": _by_argument(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
+        "open": by_argument(1, truncating_unwritable, mask=mode, then=DENY, otherwise=ALLOW),
+        "openat": by_argument(2, truncating_unwritable, mask=mode, then=DENY, otherwise=ALLOW),
+        "clone": by_argument(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
         # Its flags can't be inspected; libc falls back to clone.
-        "clone3": [_verdict(_ERRNO | errno.ENOSYS)],
-        "fcntl": _by_argument(1, _FCNTLS),
-        "ioctl": _by_argument(1, _IOCTLS, otherwise=_ERRNO | errno.ENOTTY),
-        "prlimit64": _by_argument(0, (_THIS_PROCESS,)),
+        "clone3": [verdict(ERRNO | errno.ENOSYS)],
+        "fcntl": by_argument(1, _FCNTLS),
+        "ioctl": by_argument(1, IOCTLS, otherwise=ERRNO | errno.ENOTTY),
+        "prlimit64": by_argument(0, (_THIS_PROCESS,)),
         # A datagram pair could send elsewhere.
-        "socketpair": _by_argument(1, (_SOCK_STREAM,), mask=_SOCK_TYPE_MASK),
+        "socketpair": by_argument(1, (_SOCK_STREAM,), mask=_SOCK_TYPE_MASK),
     }
 
 
-def _verdict(action: int) -> Instruction:
+def verdict(action: int) -> Instruction:
     return (_RETURN, 0, 0, action)
 
 
-def _for_call(number: int, instructions: list[Instruction]) -> list[Instruction]:
+def for_call(number: int, instructions: list[Instruction]) -> list[Instruction]:
     """The instructions, skipped for every call but this one."""
     return [(_EQUAL, 0, len(instructions), number), *instructions]
 
 
-def _by_argument(
+def by_argument(
     argument: int,
     values: tuple[int, ...],
     *,
     mask: int = _EVERY_BIT,
-    then: int = _ALLOW,
-    otherwise: int = _DENY,
+    then: int = ALLOW,
+    otherwise: int = DENY,
 ) -> list[Instruction]:
     """The verdict `then` if the argument at this position, masked, is one of `values`."""
     program = [
-        (_LOAD, 0, 0, _ARGUMENTS + _ARGUMENT_BYTES * argument),
+        (LOAD, 0, 0, _ARGUMENTS + _ARGUMENT_BYTES * argument),
         (_AND, 0, 0, mask),
     ]
     for position, value in enumerate(values):
         to_then = len(values) - position
         program.append((_EQUAL, to_then, 0, value))
-    return [*program, _verdict(otherwise), _verdict(then)]
+    return [*program, verdict(otherwise), verdict(then)]
 
 
 def _allow_only(numbers: list[int]) -> list[Instruction]:
@@ -260,7 +266,7 @@ def _allow_only(numbers: list[int]) -> list[Instruction]:
         distance = 2 * (len(spans) - position) - 1
         program.append((_AT_LEAST, 0, distance, first))
         program.append((_ABOVE, 0, distance, last))
-    return [*program, _verdict(_DENY), _verdict(_ALLOW)]
+    return [*program, verdict(DENY), verdict(ALLOW)]
 
 
 def _spans(numbers: list[int]) -> list[tuple[int, int]]:

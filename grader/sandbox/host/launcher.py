@@ -23,7 +23,7 @@ BOOT = (
     "import sys; sys.path[0] = sys.argv[1]; "
     "from grader.sandbox.guest.entry import main; main(sys.argv[2])"
 )
-_PACKAGE = Path(__file__).resolve().parents[2]
+PACKAGE = Path(__file__).resolve().parents[2]
 _ANSWER_BYTES = 4
 _ADDR_NO_RANDOMIZE = 0x40000
 _ASK_PERSONALITY = 0xFFFFFFFF
@@ -68,9 +68,9 @@ class Launcher:
         self._settings: Settings = {
             "folder": str(self.folder),
             "scratch": str(scratch),
-            "secrets": [*secrets, str(_PACKAGE), str(scratch)],
+            "secrets": [*secrets, str(PACKAGE), str(scratch)],
             "readable": list(readable),
-            "without": _protections_turned_off(),
+            "without": protections_turned_off(),
             "path": _library_path(with_our_own=bool(guest)),
             "memory_mb": memory_mb,
             "libraries": list(libraries) if self.forks else [],
@@ -128,7 +128,7 @@ class Launcher:
             self._server = None
 
     def _start_interpreter(self, *, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
-        arguments = [str(_PACKAGE.parent), json.dumps(self._settings)]
+        arguments = [str(PACKAGE.parent), json.dumps(self._settings)]
         command = [_python(), "-S", "-X", "utf8", "-c", BOOT, *arguments]
         with _fixed_addresses():
             return subprocess.Popen(
@@ -146,7 +146,7 @@ def confinement_gaps() -> str:
     """What student code will be able to do here that it shouldn't. Known before any of it runs."""
     from grader.sandbox.confinement.linux import available
 
-    offered = available(_protections_turned_off())
+    offered = available(protections_turned_off())
     gaps = []
     if "landlock" not in offered:
         if sys.platform == "linux" and os.geteuid() == 0:  # The code runs as a separate user.
@@ -158,7 +158,7 @@ def confinement_gaps() -> str:
     return ", and ".join(gaps)
 
 
-def _protections_turned_off() -> list[str]:
+def protections_turned_off() -> list[str]:
     return os.environ.get("GRADER_SANDBOX_WITHOUT", "").split(",")
 
 

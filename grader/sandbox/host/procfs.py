@@ -63,12 +63,25 @@ def cpu_seconds(pid: int) -> float:
 
 def wants_cpu(pid: int) -> bool:
     """Whether any of its threads does: the main one may be asleep, waiting for another."""
-    try:
-        threads = [int(name) for name in listdir(f"/proc/{pid}/task")]
-    except OSError:
-        return False
+    threads = _threads(pid)
     if len(threads) > 1:
         del threads[1]  # The first that it starts is our own, which says where the code is.
+    return _any_awake(pid, threads)
+
+
+def any_thread_wants_cpu(pid: int) -> bool:
+    """The same for a process that has no thread of ours."""
+    return _any_awake(pid, _threads(pid))
+
+
+def _threads(pid: int) -> list[int]:
+    try:
+        return [int(name) for name in listdir(f"/proc/{pid}/task")]
+    except OSError:
+        return []
+
+
+def _any_awake(pid: int, threads: list[int]) -> bool:
     statuses = (_status(pid, f"task/{thread}/stat") for thread in threads)
     return any(status and status[_STATE] in _NOT_ASLEEP for status in statuses)
 

@@ -68,6 +68,8 @@ class Budget(Struct, frozen=True):
     steps: int = 0
     """If set, how many lines the code may run. It counts them itself, so no grade rests on this."""
     covered: tuple[str, ...] = ()
+    given_bytes: int = 0
+    """Of the files that a command's folder starts with."""
     deadline: float = math.inf
     """On `time.monotonic`'s clock. Only a self-check has one: a grade never depends on the load."""
 

@@ -8,6 +8,7 @@ from grader.analysis.scopes import Definition, is_main_guard
 from grader.analysis.source import SourceFile
 from grader.judge.answer_key import solution_files
 from grader.judge.examples import Example
+from grader.languages import language_of
 from grader.model import LabBundle
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -16,6 +17,8 @@ _EMPTY = ("None", "...", "0", "0.0", "''", "[]", "{}", "()", "set()", "False")
 
 def filled_starter(starter: Example, bundle: LabBundle) -> Example | None:
     """None if every file's work is its top level, as a program's or a notebook's is."""
+    if language_of(bundle.files).is_compiled:
+        return None
     reference = solution_files(bundle)
     programs = {check.run.program or bundle.graded_files[0] for check in bundle.checks if check.run}
     filled = {}

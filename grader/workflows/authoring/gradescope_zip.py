@@ -16,6 +16,7 @@ from grader.course.lab_files import read_tree
 from grader.errors import UserError
 from grader.judge.answer_key import AnswerKey
 from grader.judge.libraries import pip_name
+from grader.judge.tools import EXTRA, extra_modules
 from grader.model import LabBundle
 from grader.workflows.prepare import keep_draws, make_key, read_bundle
 
@@ -25,6 +26,9 @@ set -euo pipefail
 source=$(cd "$(dirname "$0")" && pwd)
 if ! python3 -c 'import ensurepip' 2>/dev/null; then
     apt-get update && apt-get install -y python3-venv
+fi
+if [ -f "$source/packages.txt" ]; then
+    apt-get update && xargs apt-get install -y <"$source/packages.txt"
 fi
 # Beside the system's Python, which Gradescope itself uses; and outside source/, \
 which students may not enter.
@@ -64,6 +68,12 @@ def autograder_zip(lab: Lab) -> bytes:
         raise UserError(
             f"{lab.course.root} is a student kit. Release from the course that it came from."
         )
+    language = lab.language
+    if language.is_compiled and not language.debian_packages:
+        raise UserError(
+            f"The autograder can't install {language.name}'s tools on Gradescope. "
+            "Grade the download instead."
+        )
     bundle = read_bundle(lab)
     key = make_key(lab, bundle)
     keep_draws(lab, bundle)
@@ -76,6 +86,8 @@ def autograder_zip(lab: Lab) -> bytes:
             files[target] = (lab.course.root / name).read_bytes()
     if libraries := _libraries(bundle, key):
         files["libraries.txt"] = "".join(f"{line}\n" for line in libraries).encode()
+    if language.debian_packages:
+        files["packages.txt"] = "".join(f"{name}\n" for name in language.debian_packages).encode()
     return _zipped(files)
 
 
@@ -86,7 +98,7 @@ def _libraries(bundle: LabBundle, key: AnswerKey) -> list[str]:
     names = [providers.get(each, [pip_name(each)])[0] for each in key.libraries if each != "turtle"]
     if any(check.style for check in bundle.checks):
         names.append(f"ruff=={distribution('ruff').version}")
-    return names
+    return [*names, *EXTRA] if extra_modules(bundle) else names
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

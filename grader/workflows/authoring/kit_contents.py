@@ -34,6 +34,7 @@ def public_kit(lab: Lab, key: AnswerKey, tape: dict[str, str]) -> Kit:
         runs_programs=key.runs_programs,
         import_seconds=key.import_seconds,
         libraries=key.libraries,
+        signatures={name: key.signatures[name] for name in used & key.signatures.keys()},
     )
     public_checks = {entry.test.check for entry in public}
     return Kit(
@@ -44,6 +45,7 @@ def public_kit(lab: Lab, key: AnswerKey, tape: dict[str, str]) -> Kit:
         mistakes=(),
         key=Raw(to_json(public_key)),
         notebooks=lab.notebooks,
+        building=lab.building,
     )
 
 

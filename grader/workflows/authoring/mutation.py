@@ -16,6 +16,8 @@ from grader.execution.pool import Job, judge_each
 from grader.formats.cells import find_cells, place_in_cell
 from grader.judge.answer_key import solution_files
 from grader.judge.kinds.interface import kind_named
+from grader.languages import language_of
+from grader.languages.braces.mutants import mutants as token_mutants
 from grader.model import Run
 
 from .input_search import exposing_calls, with_short_limits
@@ -28,8 +30,8 @@ class Survivor:
     place: str
     diff: list[str]
     """The lines that differ from the reference, each starting with - or +."""
-    exposed_by: str
-    """A call on which it differs from the reference. Empty if none was found."""
+    exposed_by: str | None
+    """A call on which it differs from the reference. Empty if a search found none."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,13 @@ class MutationResult:
 def try_mutants(job: Job, jobs: int, progress: Callable[[int, int], None]) -> MutationResult | None:
     """None if the unchanged reference fails too, so that a kill would prove nothing."""
     job = _with_tests_of_behaviour(job)
-    if not job.key.entries:
+    language = language_of(job.bundle.files, job.bundle.building.commands)
+    if not job.key.entries or "mutants" not in language.has:
         return MutationResult(tried=0, survivors=[], ungraded=[])
     reference = solution_files(job.bundle)
     files = job.bundle.graded_files
-    made = {str(n): mutant for n, mutant in enumerate(_mutants_of(files, reference))}
+    every = _of_tokens(job, reference) if language.is_compiled else _of_python(files, reference)
+    made = {str(n): mutant for n, mutant in enumerate(_sample(every))}
     works = {
         number: {**reference, mutant.file: mutant.text.encode()} for number, mutant in made.items()
     }
@@ -65,11 +69,14 @@ def try_mutants(job: Job, jobs: int, progress: Callable[[int, int], None]) -> Mu
     if controlled is None:
         return None
     runs = judge_each(controlled, works, jobs, progress)
+    if language.is_compiled:  # One that doesn't compile has shown nothing about the tests.
+        runs = {number: run for number, run in runs.items() if run.compiles}
     alive = {number: works[number] for number, run in runs.items() if _passes(run)}
-    exposed = exposing_calls(job, alive, jobs)
+    exposed = {} if language.is_compiled else exposing_calls(job, alive, jobs)
+    unexposed = None if language.is_compiled else ""
     return MutationResult(
-        tried=len(made),
-        survivors=[_survivor(made[n], reference, exposed.get(n, "")) for n in alive],
+        tried=len(runs),
+        survivors=[_survivor(made[n], reference, exposed.get(n, unexposed)) for n in alive],
         ungraded=[(made[number], run.error) for number, run in runs.items() if run.error],
     )
 
@@ -81,12 +88,26 @@ def _with_tests_of_behaviour(job: Job) -> Job:
     return replace(job, key=structs.replace(job.key, entries=entries))
 
 
-def _mutants_of(files: list[str], reference: dict[str, bytes]) -> list[Mutant]:
-    """If there are too many, a sample that is spread evenly over the code."""
+def _of_tokens(job: Job, reference: dict[str, bytes]) -> list[Mutant]:
+    """A main that no test runs is only there to try the code out."""
+    spared = () if job.key.runs_programs else ("main",)
+    return [
+        Mutant(name, line, text)
+        for name in job.bundle.graded_files
+        for line, text in token_mutants(reference[name].decode(), spared)
+    ]
+
+
+def _of_python(files: list[str], reference: dict[str, bytes]) -> list[Mutant]:
     made = []
     for name in files:
         shown = _lines_that_only_show(SourceFile(name, reference[name]))
         made += [each for each in mutants(name, reference[name].decode()) if each.line not in shown]
+    return made
+
+
+def _sample(made: list[Mutant]) -> list[Mutant]:
+    """If there are too many, one that is spread evenly over the code."""
     if len(made) <= MOST_MUTANTS:
         return made
     return [made[n * len(made) // MOST_MUTANTS] for n in range(MOST_MUTANTS)]
@@ -116,7 +137,7 @@ def _passes(run: Run) -> bool:
     return not run.error and not any(outcome.failure for outcome in run.outcomes.values())
 
 
-def _survivor(mutant: Mutant, reference: dict[str, bytes], exposed_by: str) -> Survivor:
+def _survivor(mutant: Mutant, reference: dict[str, bytes], exposed_by: str | None) -> Survivor:
     before = reference[mutant.file].decode().split("\n")
     after = mutant.text.split("\n")
     diff = list(difflib.unified_diff(before, after, n=0, lineterm=""))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import shutil
 import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from grader.judge.examples import (
     is_only_tested,
     reference_example,
 )
-from grader.judge.judge import Judge
+from grader.judge.judges import open_judge
 from grader.model import LabBundle, Mistake, Run, to_json
 from grader.sandbox.host.scratch import write_files
 from grader.workflows.check import checker
@@ -109,7 +110,7 @@ def _grade_public_tests(
 ) -> tuple[dict[str, str], dict[str, Run]]:
     """The tape of the reference's answers for the kit, and each example's run at grading."""
     public = {test.id for test in key.tests if not test.hidden}
-    with Judge(bundle, replace(key, tape={}), secrets_of(lab)) as judge:
+    with closing(open_judge(bundle, replace(key, tape={}), secrets_of(lab))) as judge:
         judge.grade(solution_files(bundle), public)
         tape = dict(judge.key.tape)  # What public tests ask on a right solution, and no more.
         runs = {example.name: judge.grade(example.files, public) for example in provers}

@@ -159,7 +159,7 @@ def _wrong_ones_fail(
             problems.append(f"{example.name} gets full marks. Add a test that catches it.")
     for example in wrong:
         if not example.hint:
-            problems.append(f"{example.name} has no hint. Start it with a line '# hint: ...'.")
+            problems.append(f"{example.name} has no hint. Start it with a comment 'hint: ...'.")
     if blank and not graded.failures(blank):
         problems.append("The starter gets full marks. Take the solution out of it, or add tests.")
     losers = plural(len(wrong) - len(caught), "known mistake")

@@ -18,6 +18,8 @@ class Behaviour(Struct, omit_defaults=True):
     events: list[Event] = field(default_factory=list)
     ending: Literal["exits", "asks", "raises"] = "exits"
     """It "asks" if it wants more input than there is, and can't go on without."""
+    stops_reading: bool = False
+    """A built program was seen not to read past the end of its input."""
     exit_code: int = 0
     raised: str = ""
     files: dict[str, bytes] = field(default_factory=dict)

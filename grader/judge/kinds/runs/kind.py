@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
-from textwrap import indent
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from grader.formats.text import decode_text
 from grader.judge.answer_key import KeyEntry
-from grader.judge.feedback.display import excerpt
 from grader.judge.feedback.errors import explain, failed
 from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
 from grader.judge.kinds.pictured import pictures_of, require_a_picture
 from grader.judge.kinds.snippets import judged
 from grader.judge.submission import LoadedSubmission
+from grader.languages.python import PYTHON
 from grader.model import Check, Failure, LabBundle, Outcome, Test, from_json, storable, to_json
 from grader.sandbox.host.record import was_thrown
 from grader.sandbox.host.terms import Halted
 
 from .behaviour import Behaviour, Draw
+from .given import given_files, standard_for, with_files_shown
 from .python import Launch, Ran, draws_made, run_python
-from .screen import Screen, visible
+from .screen import Screen
 from .verdicts import Standard, wrong_ending, wrong_files, wrong_output
 
 _NOT_ITS_OWN_WORK = (".", "__pycache__")
 """Libraries keep caches in the program's folder, which is their home too."""
 _USUALLY_COMPARED = ("output", "files", "exit_code")
-_MOST_FILES_SHOWN = 3
 _MOST_TRIED = 8
-_BYTES_SHOWN = 2000
 _PICTURE_FILES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
@@ -67,9 +64,7 @@ KIND = Runs()
 def _launch(check: Check, bundle: LabBundle) -> Launch:
     run = check.run
     assert run
-    files = {name: bundle.staff_files[name] for name in run.copies}
-    files |= {name: text.encode() for name, text in run.texts}
-    return Launch(run, files, draws=[(text, 0.0, 0, "") for text in run.draws])
+    return Launch(run, given_files(run, bundle), draws=[(text, 0.0, 0, "") for text in run.draws])
 
 
 def _record(check: Check, reference: LoadedSubmission) -> Behaviour:
@@ -107,10 +102,8 @@ def _judge(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
     """A draw first gives the reference's own value. Failing that, the one in the same place."""
     check = submission.bench.checks[entry.test.check]
     launch = _launch(check, submission.bench.bundle)
-    expected: Behaviour = from_json(entry.expected, Behaviour)
-    standard = Standard(expected, launch.files, launch.run.match, check.tolerance)
-    if launch.run.match == "contains":
-        standard = replace(standard, rivals=_lines_printed(submission, entry))
+    standard = standard_for(entry, check, submission.bench.bundle, submission.key)
+    expected = standard.expected
     scripted = [*expected.draws[: len(launch.draws)], *launch.draws[len(expected.draws) :]]
     launch = replace(launch, draws=scripted, wanted=standard.wanted_files.keys())
     ran = run_python(submission, launch)
@@ -122,10 +115,7 @@ def _judge(submission: LoadedSubmission, entry: KeyEntry) -> Outcome:
             again = run_python(submission, replace(launch, draws=draws, draws_by_place=True))
             if not _verdict(again, standard, check, submission).failure:
                 return Outcome()
-    if outcome.failure is None or outcome.failure.images:
-        return outcome
-    shown = [*_shown_files(launch.files), outcome.failure.picture]
-    return replace(outcome, failure=replace(outcome.failure, picture="\n".join(shown).strip()))
+    return with_files_shown(outcome, launch.files)
 
 
 def _other_draws(expected: Behaviour, *, is_refused: bool) -> Iterator[list[Draw]]:
@@ -142,23 +132,6 @@ def _other_draws(expected: Behaviour, *, is_refused: bool) -> Iterator[list[Draw
             yield [(text, (position + 0.5) / count, count, ""), *rest]
 
 
-def _lines_printed(submission: LoadedSubmission, entry: KeyEntry) -> set[str]:
-    """By the reference. A public test comes out the same in a kit, which has no hidden ones."""
-    checks = submission.bench.checks
-    runs = [each for each in submission.key.entries if checks[each.test.check].run]
-    shown = [each for each in runs if entry.test.hidden or not each.test.hidden]
-    events = [event for each in shown for event in from_json(each.expected, Behaviour).events]
-    text = "\n".join(text for kind, text in events if kind == "out")
-    return {visible(line).strip().casefold() for line in text.split("\n")}
-
-
-def _shown_files(files: Mapping[str, bytes]) -> Iterator[str]:
-    for name in list(files)[:_MOST_FILES_SHOWN]:
-        start = files[name][:_BYTES_SHOWN]
-        text = "(not text)" if b"\0" in start else excerpt(decode_text(start))
-        yield f"The test's {name}:\n{indent(text or '(blank)', '  ')}"
-
-
 def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmission) -> Outcome:
     expected, actual = standard.expected, ran.behaviour
     compare = check.compare or _USUALLY_COMPARED
@@ -166,7 +139,11 @@ def _verdict(ran: Ran, standard: Standard, check: Check, submission: LoadedSubmi
     if ran.error and not _ends_alike(expected, ran):
         return _for_an_error(ran, output, expected, submission)
     has_code = "exit_code" in compare
-    ending = None if ran.error else wrong_ending(expected, actual, has_code=has_code)
+    ending = (
+        None
+        if ran.error
+        else wrong_ending(expected, actual, has_code=has_code, how_to_exit=PYTHON.how_to_exit)
+    )
     if wrong := output or ending:
         return _with_reminder(wrong, submission) if not actual.events else wrong
     has_files = "files" in compare and expected.ending == "exits"

@@ -129,7 +129,9 @@ def _printed(behaviour: Behaviour, streams: set[str], *, until_starved: bool) ->
     return "".join(texts)
 
 
-def wrong_ending(expected: Behaviour, actual: Behaviour, *, has_code: bool) -> Outcome | None:
+def wrong_ending(
+    expected: Behaviour, actual: Behaviour, *, has_code: bool, how_to_exit: str
+) -> Outcome | None:
     """For a program that ended by itself. `has_code` says that its exit code counts."""
     screen = Screen(actual.events, with_errors=True)
     if expected.ending == "asks" and not screen.is_starved:
@@ -138,8 +140,8 @@ def wrong_ending(expected: Behaviour, actual: Behaviour, *, has_code: bool) -> O
         failure = Failure(f"Your program should stop here by raising {expected.raised}.")
     elif expected.ending == "exits" and has_code and actual.exit_code != expected.exit_code:
         failure = Failure(
-            f"Your program ended with the wrong exit code. sys.exit({expected.exit_code}) gives "
-            "the right one.",
+            "Your program ended with the wrong exit code. "
+            f"{how_to_exit.format(code=expected.exit_code)} gives the right one.",
             expected=f"exit code {expected.exit_code}",
             actual=f"exit code {actual.exit_code}",
         )

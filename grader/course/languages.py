@@ -1,0 +1,91 @@
+"""A course's own languages, and what a lab may ask of the one that it is in."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Mapping
+from posixpath import splitext
+
+from grader.languages import BUILT_IN, language_of_file
+from grader.languages.interface import FEATURES, Language
+from grader.model.lab import Building, Commands
+
+from .yaml_nodes import Keys, Node
+
+_KEYS = ("ending", "build", "run", "paths")
+
+
+def read_languages(node: Node) -> dict[str, Commands]:
+    """By their files' ending."""
+    found = {}
+    for name, entry in node.mapping().items():
+        keys = entry.mapping(_KEYS)
+        if "ending" not in keys or "run" not in keys:
+            entry.fail(f"{name} needs both keys, as in: {{ending: .rb, run: 'ruby {{file}}'}}")
+        ending = "." + keys["ending"].text().strip().lstrip("*.").lower()
+        if ending in (".py", ".ipynb") or ending in found:
+            keys["ending"].fail(f"{ending} has a language already. Remove this one.")
+        paths = keys["paths"].texts() if "paths" in keys else ()
+        if relative := [path for path in paths if not path.startswith("/")]:
+            keys["paths"].fail(f"'{relative[0]}' must be a whole path, starting with /.")
+        build = _words(keys["build"]) if "build" in keys else ()
+        found[ending] = Commands(name, ending, _words(keys["run"]), build, paths)
+    return found
+
+
+def _words(node: Node) -> tuple[str, ...]:
+    try:
+        words = tuple(shlex.split(node.text())) if node.is_text else node.texts()
+    except ValueError:
+        node.fail("a quote isn't closed. Write a list, with one word in each item.")
+    if shell := {"&&", "||", "|", ";", ">", "<"}.intersection(words):
+        node.fail(f"no shell reads this, so '{min(shell)}' can't be used. Give one command.")
+    return words
+
+
+def with_main_file_first(
+    node: Node, files: tuple[str, ...], own: Mapping[str, Commands]
+) -> tuple[str, ...]:
+    """Beside Python, a file in another language is only handed in."""
+    if any(name.endswith((".py", ".ipynb")) for name in files):
+        return files
+    for name in files:
+        language = language_of_file(name)
+        if splitext(name)[1].lower() in own or (language and language.is_compiled):
+            return (name, *(other for other in files if other != name))
+    endings = ", ".join([*(each.endings[0] for each in BUILT_IN), *own])
+    node.fail(
+        f"'files' names no Python file or notebook, nor any other code ({endings}). Add the one "
+        "that students hand in, such as lab.py, or describe its language in config.yaml."
+    )
+
+
+def read_building(keys: Keys, main_file: str, own: Mapping[str, Commands]) -> Building:
+    return Building(
+        flags=_words(keys["flags"]) if "flags" in keys else (),
+        sanitize=keys["sanitize"].flag() if "sanitize" in keys else True,
+        commands=own.get(splitext(main_file)[1].lower()),
+    )
+
+
+def refuse_what_it_lacks(language: Language, keys: Keys) -> None:
+    lacking = {
+        word for name, words in FEATURES.items() if name not in language.has for word in words
+    }
+    for word, node in _words_used(keys):
+        if word in lacking:
+            node.fail(
+                f"a lab in {language.name} can't have '{word}'. "
+                "Remove it. docs/languages.md says what each language has."
+            )
+
+
+def _words_used(keys: Keys) -> Iterator[tuple[str, Node]]:
+    """The keys of a lab, its parts and their runs, and what is compared."""
+    for word, node in keys.items():
+        yield word, node
+        if word == "compare":
+            yield from ((item.text(), item) for item in node.items() if item.is_text)
+        elif word in ("rubric", "runs", "hidden"):
+            for item in [node] if node.is_mapping else node.items():
+                yield from _words_used(item.mapping()) if item.is_mapping else ()

@@ -1,0 +1,1 @@
+"""Judges the languages that are built and then run, whichever they are."""

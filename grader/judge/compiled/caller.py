@@ -1,0 +1,188 @@
+"""Makes calls in a built program. Its process gets arguments, and never an expected answer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from struct import error as StructError
+from typing import Any, NoReturn
+
+from msgspec import Struct
+
+from grader.errors import nearest
+from grader.formats.text import shorten
+from grader.judge.feedback.display import WIDTH
+from grader.judge.feedback.outcomes import failed
+from grader.languages.interface import Crash
+from grader.model import Failure, Outcome
+from grader.model.shortcuts import is_on
+from grader.model.signatures import Signature
+from grader.sandbox.host.command import Running
+from grader.sandbox.host.terms import Budget
+
+from .accidents import crash_of, crashed, halted
+from .building import Build
+from .runs import with_room_for
+from .values import converted, fitted_arguments
+from .workshop import has_replied, reply_of
+
+_ENDS_THE_PROGRAM = "Your code ends the whole program here, and should return to its caller."
+
+
+class Unfit(Exception):
+    """A call's arguments don't suit the reference's function."""
+
+
+class Stopped(BaseException):
+    """The student's code didn't return. No `except` in a lab's setup may hide that."""
+
+    def __init__(self, outcome: Outcome, crash: Crash | None = None) -> None:
+        self.outcome = outcome
+        self.crash = crash
+
+
+class Call(Struct):
+    wanted: Signature
+    """The reference's."""
+    shown: str
+    found: Signature | None = None
+    after: list[Any] = []
+
+
+class Caller:
+    """For one build. `signatures` are the reference's, by name."""
+
+    def __init__(self, build: Build, signatures: Mapping[str, Sequence[Signature]]) -> None:
+        self._build = build
+        self._signatures = signatures
+        self._running: Running | None = None
+        self._budget = Budget()
+        self._is_first = True
+        self.calls: list[Call] = []
+        self.output = ""
+        self.seconds = 0.0
+
+    def begin_test(self, budget: Budget) -> None:
+        self._budget, self.seconds = budget, 0
+        if self._running:
+            self._running.begin()
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Nothing of the calls so far reaches the next."""
+        self._is_first = True
+        if not (self._build.toolchain.keeps_to_itself and is_on("reused-process")):
+            self.close()
+
+    def close(self) -> None:
+        if self._running:
+            self._running.close()
+            self._running = None
+
+    def forget(self) -> None:
+        self.calls, self.output = [], ""
+
+    def call(self, name: str, *values: Any) -> Any:
+        """As a function of Python's would, it changes the lists and the like that it is given."""
+        wanted, arguments = self._overload(name, values)
+        language = self._build.language
+        pairs = zip(arguments, wanted.parameters, strict=True)
+        shown = f"{name}({', '.join(language.show_argument(*pair) for pair in pairs)})"
+        call = Call(wanted, shorten(shown, 2 * WIDTH))
+        self.calls.append(call)
+        call.found = found = self._find(wanted)
+        own = [converted(*pair) for pair in zip(arguments, found.parameters, strict=True)]
+        result, after = self._exchange(found, own)
+        call.after = [converted(*pair) for pair in zip(after, wanted.parameters, strict=True)]
+        for value, now in zip(values, call.after, strict=True):
+            if type(value) is type(now) and isinstance(value, list | set | dict):
+                value.clear()
+                value.extend(now) if isinstance(value, list) else value.update(now)
+        return None if wanted.returns.kind == "void" else converted(result, wanted.returns)
+
+    def _overload(self, name: str, values: tuple[Any, ...]) -> tuple[Signature, list[Any]]:
+        """The one that needs no int turned into a float, if there is a choice."""
+        fitting, reason = [], ""
+        for signature in self._signatures[name]:
+            try:
+                fitting.append((signature, fitted_arguments(signature, values)))
+            except (ValueError, OverflowError) as error:
+                reason = f"{signature.text}: {error}"
+        if not fitting:
+            raise Unfit(reason)
+        return max(fitting, key=lambda pair: list(map(type, pair[1])) == list(map(type, values)))
+
+    def _find(self, wanted: Signature) -> Signature:
+        build, accepts = self._build, self._build.language.accepts
+        defined = build.toolchain.signatures()
+        named = [each for each in defined if each.name == wanted.name]
+        fitting = [
+            each
+            for each in named
+            if len(each.parameters) == len(wanted.parameters)
+            and all(map(accepts, wanted.parameters, each.parameters))
+            and (wanted.returns.kind == "void" or accepts(wanted.returns, each.returns))
+            and each.returns.kind != "other"
+            and not each.needs_an_object
+        ]
+        if fitting:
+            return max(
+                fitting,
+                key=lambda each: (each.file == wanted.file, each.parameters == wanted.parameters),
+            )
+        if wanted.name in build.mending.broken:
+            raise Stopped(build.syntax_failure(build.mending.broken[wanted.name]))
+        if named:
+            cause = f"{wanted.name} is declared in another way than the lab asks for."
+            failure = Failure(cause, expected=wanted.text, actual=named[0].text)
+            raise Stopped(
+                failed("missing", build.placed(failure, [(named[0].file, named[0].line)]))
+            )
+        self._say_it_is_missing(wanted, defined)
+
+    def _say_it_is_missing(self, wanted: Signature, defined: list[Signature]) -> NoReturn:
+        others = {each.name: each for each in defined if each.name not in self._signatures}
+        failure = Failure(f"Your code has no {wanted.name}. Write {wanted.text}.")
+        if alike := nearest(wanted.name, others, cutoff=0.75):
+            cause = (
+                f"Your code has no {wanted.name}, but it has {alike}. The name must match exactly."
+            )
+            failure = self._build.placed(Failure(cause), [(others[alike].file, others[alike].line)])
+        raise Stopped(failed("missing", failure, sameness=wanted.name))
+
+    def _exchange(self, signature: Signature, arguments: list[Any]) -> tuple[Any, Any]:
+        build, toolchain = self._build, self._build.toolchain
+        try:
+            request = toolchain.request(signature, arguments, is_first=self._is_first)
+        except ValueError as error:
+            failure = Failure(f"This call can't be made, since {error}.")
+            raise Stopped(
+                failed("failed", build.placed(failure, [(signature.file, signature.line)]))
+            ) from None
+        command = toolchain.caller()
+        budget = with_room_for(command, self._budget, build.data)
+        if self._running is None:
+            build.workshop.lay(build.workshop.folder, build.data)
+            self._running = build.workshop.start(command, budget, is_a_caller=True)
+        running, self._is_first = self._running, False
+        running.forget()
+        running.keyboard.type(f"{request}\n".encode(), is_last=False)
+        halt = running.wait(budget, lambda: has_replied(running))
+        self.seconds = max(self.seconds, running.cpu_seconds - command.spare_seconds)
+        self.output += b"".join(text for _, text in running.events).decode(errors="replace")
+        if not halt and has_replied(running) and reply_of(running):
+            try:
+                return toolchain.reply(signature, arguments, reply_of(running))
+            except (ValueError, TypeError, LookupError, RecursionError, StructError):
+                cause = "What your code gives back is not of the type that it declares."
+                self.close()
+                raise Stopped(failed("failed", Failure(cause))) from None
+        self._stop(halted(halt, running, budget, build) if halt else None, running)
+
+    def _stop(self, outcome: Outcome | None, running: Running) -> NoReturn:
+        crash = None if outcome else crash_of(running, self._build)
+        # An exception leaves a process as sound as it was, unless memory ran out.
+        if not (crash and crash.word != "memory" and has_replied(running)):
+            self.close()
+        if crash:
+            raise Stopped(crashed(crash, self._build), crash)
+        raise Stopped(outcome or failed("crashed", Failure(_ENDS_THE_PROGRAM)))

@@ -1,0 +1,1 @@
+"""What the languages that are written like C have in common."""

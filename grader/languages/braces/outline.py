@@ -1,0 +1,176 @@
+"""What each function of a program holds and calls, for rules. It is read with tree-sitter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from grader.languages.interface import Sources
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_CONSTRUCTS = {
+    "for_statement": ("for", "loop"),
+    "enhanced_for_statement": ("for", "loop"),
+    "while_statement": ("while", "loop"),
+    "do_statement": ("while", "loop"),
+    "if_statement": ("if",),
+    "ternary_expression": ("if",),
+    "conditional_expression": ("if",),
+    "switch_statement": ("switch",),
+    "switch_expression": ("switch",),
+    "break_statement": ("break",),
+    "continue_statement": ("continue",),
+    "goto_statement": ("goto",),
+}
+CONSTRUCTS = frozenset(word for words in _CONSTRUCTS.values() for word in words)
+_IMPORTS = ("import_declaration", "preproc_include")
+_DECLARATIONS = ("local_variable_declaration", "field_declaration", "formal_parameter")
+
+
+class Grammar(NamedTuple):
+    module: str
+    functions: tuple[str, ...]
+    """The kinds of node that define one."""
+
+
+class Use(NamedTuple):
+    word: str
+    file: str
+    line: int
+    is_call: bool = False
+    receiver: str = ""
+    """The class that a method is called on, as far as that can be told."""
+    arguments: int | None = None
+
+
+class Definition(NamedTuple):
+    name: str
+    owner: str
+    parameters: int | None
+    file: str
+    line: int
+    uses: list[Use]
+
+
+class Outline:
+    def __init__(self, grammar: Grammar, sources: Sources) -> None:
+        from importlib import import_module
+
+        import tree_sitter
+
+        parser = tree_sitter.Parser(tree_sitter.Language(import_module(grammar.module).language()))
+        self.definitions: list[Definition] = []
+        self.imports: list[Use] = []
+        for file, text in sources.items():
+            nodes = list(_below(parser.parse(text.encode(errors="replace")).root_node))
+            types = _declared_types(nodes)
+            for node in nodes:
+                if node.type in grammar.functions:
+                    self.definitions.append(_definition(node, file, types))
+                elif node.type in _IMPORTS:
+                    name = re.sub(r'^#?\s*(import|include)\s*(static\b)?|[\s<>";]', "", _text(node))
+                    self.imports.append(Use(name, file, node.start_point.row + 1))
+                elif node.type == "preproc_function_def":
+                    self.definitions.append(_macro(node, file))
+        self._classes = {definition.owner for definition in self.definitions}
+
+    def callees(self, use: Use) -> list[Definition]:
+        """The program's own functions that this may call."""
+        if not use.is_call or (use.receiver and use.receiver not in self._classes):
+            return []
+        return [
+            each
+            for each in self.definitions
+            if each.name == use.word
+            and (None in (use.arguments, each.parameters) or use.arguments == each.parameters)
+        ]
+
+    def reach(self, roots: list[Definition], allowed: Collection[str] = ()) -> list[Definition]:
+        """They, and the helpers that they call."""
+        found = list(roots)
+        for definition in found:
+            for callee in (each for use in definition.uses for each in self.callees(use)):
+                if callee.name not in allowed and not any(callee is each for each in found):
+                    found.append(callee)
+        return found
+
+
+def _below(top: Node) -> Iterator[Node]:
+    pending = [top]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.named_children)
+
+
+def _text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def _field(node: Node, name: str) -> str:
+    return _text(node.child_by_field_name(name))
+
+
+def _count(node: Node | None) -> int | None:
+    if node is None or any(child.type == "spread_parameter" for child in node.named_children):
+        return None
+    return sum("comment" not in child.type for child in node.named_children)
+
+
+def _declared_types(nodes: list[Node]) -> dict[str, str]:
+    types = {}
+    for node in nodes:
+        if node.type in _DECLARATIONS:
+            named = node.child_by_field_name("declarator") or node
+            types[_field(named, "name")] = _field(node, "type").partition("<")[0]
+    return types
+
+
+def _definition(node: Node, file: str, types: Mapping[str, str]) -> Definition:
+    named = node
+    while inner := named.child_by_field_name("declarator"):
+        named = inner
+    owner = node.parent.parent if node.parent else None
+    body = node.child_by_field_name("body")
+    return Definition(
+        name=_field(node, "name") or _text(named),
+        owner=_field(owner, "name") if owner else "",
+        parameters=_count(node.child_by_field_name("parameters")),
+        file=file,
+        line=node.start_point.row + 1,
+        uses=[use for inner in (_below(body) if body else ()) for use in _uses(inner, file, types)],
+    )
+
+
+def _macro(node: Node, file: str) -> Definition:
+    """Its text isn't parsed, so words stand for what it does."""
+    line, text = node.start_point.row + 1, _field(node, "value")
+    is_once = re.search(r"while\s*\(\s*0\s*\)\s*$", text)
+    names = re.findall(r"(\w+)\s*\(", text[: is_once.start()] if is_once else text)
+    uses = [Use(name, file, line, is_call=name not in CONSTRUCTS) for name in names]
+    uses += [Use("loop", file, line) for name in names if name in ("for", "while")]
+    return Definition(_field(node, "name"), "", None, file, line, uses)
+
+
+def _uses(node: Node, file: str, types: Mapping[str, str]) -> Iterator[Use]:
+    line = node.start_point.row + 1
+    for word in _CONSTRUCTS.get(node.type, ()):
+        yield Use(word, file, line)
+    if node.type == "call_expression":
+        yield Use(_field(node, "function").strip("(*) "), file, line, is_call=True)
+    elif node.type == "method_invocation":
+        target = _field(node, "object").removeprefix("this.")
+        receiver = "" if target == "this" else types.get(target, target.rpartition(".")[2])
+        receiver = re.sub(r"^new\s+(\w+).*", r"\1", receiver, flags=re.DOTALL)
+        count = _count(node.child_by_field_name("arguments"))
+        yield Use(_field(node, "name"), file, line, True, receiver, count)
+    elif node.type == "method_reference":
+        receiver, _, name = _text(node).replace(" ", "").rpartition("::")
+        yield Use(name, file, line, True, types.get(receiver, receiver))
+    elif node.type == "object_creation_expression":
+        yield Use(_field(node, "type").partition("<")[0].rpartition(".")[2], file, line, True)
+    elif node.type in ("scoped_type_identifier", "field_access"):
+        yield Use(f"import {_text(node)}", file, line)

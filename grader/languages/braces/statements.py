@@ -1,0 +1,109 @@
+"""Code as statements without their author's names, for telling who writes like whom."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .lexing import without_comments
+
+_TOKEN = re.compile(r"""\"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|\w+|[-+*/<>=!&|]{1,2}|[^\s\w]|\n""")
+_PREAMBLE = re.compile(r"(?m)^[ \t]*(#\s*include|import|package|using|open)\b.*")
+_KEYWORDS = frozenset(
+    [
+        "if",
+        "else",
+        "for",
+        "while",
+        "do",
+        "switch",
+        "case",
+        "default",
+        "break",
+        "continue",
+        "return",
+        "new",
+        "try",
+        "catch",
+        "throw",
+        "goto",
+        "int",
+        "long",
+        "short",
+        "char",
+        "float",
+        "double",
+        "bool",
+        "boolean",
+        "void",
+        "unsigned",
+        "struct",
+        "class",
+        "sizeof",
+        "true",
+        "false",
+        "null",
+        "NULL",
+        "def",
+        "val",
+        "var",
+        "let",
+        "rec",
+        "match",
+        "with",
+        "then",
+        "in",
+        "to",
+        "yield",
+        "fun",
+        "String",
+        "Math",
+        "System",
+        "printf",
+        "scanf",
+        "puts",
+        "putchar",
+        "getchar",
+        "malloc",
+        "calloc",
+        "free",
+        "strlen",
+        "strcmp",
+        "strcpy",
+        "abs",
+    ]
+)
+_MEANINGLESS = frozenset(["public", "private", "protected", "static", "final", "const"])
+
+
+class Statement(NamedTuple):
+    shape: str
+    names: tuple[str, ...]
+    """The author's own, in the order in which they stand."""
+    line: int
+    depth: int
+
+
+def statements(text: str) -> Iterator[Statement]:
+    code = _PREAMBLE.sub("", without_comments(text))
+    ends = ";{}" if ";" in code else "\n{}"
+    words: list[str] = []
+    names: list[str] = []
+    line, first, depth, brackets = 1, 1, 0, 0
+    for token in [*_TOKEN.findall(code), "}"]:
+        brackets = max(0, brackets + (token == "(") - (token == ")"))
+        closes_a_condition = (
+            token == ")" and not brackets and words[:1] in (["if"], ["for"], ["while"])
+        )
+        if (token in ends and (not brackets or token in "{}")) or closes_a_condition:
+            if words:
+                yield Statement(" ".join(words), tuple(names), first, depth)
+            words, names, brackets = [], [], 0
+            depth += (token == "{") - (token == "}")
+        elif token != "\n" and token not in _MEANINGLESS:
+            first = first if words else line
+            is_own = token.isidentifier() and token not in _KEYWORDS and words[-1:] != ["."]
+            words.append("name" if is_own else token)
+            names += [token] if is_own else []
+        line += token == "\n"

@@ -1,0 +1,63 @@
+"""C, with gcc."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from posixpath import splitext
+from typing import Any
+
+from grader.languages.braces.lexing import without_comments
+from grader.languages.braces.outline import Grammar
+from grader.languages.braces.showing import show
+from grader.languages.interface import Language, Toolchain, Workshop
+from grader.model.lab import Building
+from grader.model.signatures import Type
+
+_WHOLE_NUMBERS = ("bool", "int", "char")
+
+
+class CLanguage(Language):
+    name = "C"
+    endings: tuple[str, ...] = (".c",)
+    has = frozenset({"calls", "rules", "mutants", "flags", "sanitizers"})
+    how_to_exit = "In main, return {code};"
+    debian_packages: tuple[str, ...] = ("gcc",)
+    programs = ("gcc", "objcopy", "addr2line")
+    libraries = ("elftools",)
+    trap = "extern void grader_trap(int); grader_trap({number}); __builtin_unreachable();"
+
+    def toolchain(self, workshop: Workshop, building: Building) -> Toolchain:
+        from .calling import GccWithCalls
+
+        return GccWithCalls(workshop, building, "gcc", self.endings)
+
+    def grammar(self) -> Grammar:
+        return Grammar("tree_sitter_c", ("function_definition",))
+
+    def used_files(self, text: str, beside: Collection[str]) -> list[str]:
+        """What it includes, and the code that goes with each such header."""
+        included = re.findall(r'#\s*include\s*"(?:\./)?([^"]+)"', without_comments(text))
+        bodies = [splitext(name)[0] + ending for name in included for ending in self.endings]
+        return [name for name in dict.fromkeys([*included, *bodies]) if name in beside]
+
+    def show(self, value: Any, of_type: Type) -> str:
+        return show(value, of_type, "NULL")
+
+    def show_argument(self, value: Any, of_type: Type) -> str:
+        if isinstance(value, str) and of_type.kind == "array":
+            return self.show(value.rstrip("\0"), of_type)
+        if not isinstance(value, list):
+            return self.show(value, of_type)
+        inner, brackets = of_type.items[0], "[]"
+        while inner.length is not None:
+            inner, brackets = inner.items[0], f"{brackets}[{inner.length or ''}]"
+        return f"({inner.name.removeprefix('const ')}{brackets}){self.show(value, of_type)}"
+
+    def accepts(self, wanted: Type, given: Type) -> bool:
+        """Beginners are taught to use an int for a bool, and the library uses one for a char."""
+        are_whole = wanted.kind in _WHOLE_NUMBERS and given.kind in _WHOLE_NUMBERS
+        return are_whole or super().accepts(wanted, given)
+
+
+C = CLanguage()

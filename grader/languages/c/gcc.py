@@ -1,0 +1,149 @@
+"""Builds and runs whole programs with gcc or g++."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import signal
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from grader.errors import LabError
+from grader.languages.braces.lexing import without_prose
+from grader.languages.interface import (
+    Command,
+    Crash,
+    Finished,
+    Place,
+    Problem,
+    Sources,
+    Toolchain,
+    Workshop,
+)
+from grader.model.lab import Building
+
+from . import messages
+
+_FOLDER = Path(__file__).parent
+_SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+_COMPILING = ("-g", "-O0", "-fno-pie", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret")
+_EXPLAINING = ("-Wuninitialized", "-Wmaybe-uninitialized", "-Wreturn-type", "-Wformat")
+_FOR_TRAPS = ("-Wno-unused", "-Wno-unused-parameter", "-Wno-nested-externs")
+_SAME_EVERY_TIME = "-ftrivial-auto-var-init=pattern"
+_LINKING = ("-no-pie", "-static-libgcc", "-Wl,--wrap=main,--wrap=srand", "-lm", "-pthread")
+_OF_ITS_INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "local/include")
+_SANITIZERS_MB = 256
+_FRAME = re.compile(r"#\d+ (0x[0-9a-f]+)")
+
+
+class Gcc(Toolchain):
+    locating_signal = signal.SIGQUIT
+
+    def __init__(
+        self, workshop: Workshop, building: Building, compiler: str, endings: tuple[str, ...]
+    ) -> None:
+        super().__init__(workshop, building)
+        self._compiler = compiler
+        self._endings = endings
+        self._sanitizers = _SANITIZERS if building.sanitize else ()
+        self._sources: Sources = {}
+        self._located: dict[tuple[str, ...], tuple[Place, ...]] = {}
+        prefix = Path(shutil.which(compiler) or compiler).resolve().parents[1]
+        inside = [*(prefix / name for name in _OF_ITS_INSTALLATION), *prefix.glob("*-linux-*")]
+        self._paths = (*map(str, inside), "/usr/bin", "/usr/include")
+        self._libraries = tuple(str(prefix / name) for name in ("lib", "lib64"))
+
+    def tool(self, program: str, *arguments: str, folder: Path | None = None) -> Finished:
+        command = Command(
+            (shutil.which(program) or program, *arguments),
+            runs=self._paths,
+            needs=("processes",),
+            environment=(("LC_ALL", "C"),),  # For plain quotes in its messages.
+        )
+        return self.workshop.use(command, folder or self.workshop.build)
+
+    def own_object(self, name: str, text: str) -> str:
+        """Of the grader's own code, compiled once."""
+        source = self.workshop.tools / f"{name}.c"
+        if not source.with_suffix(".o").exists():
+            source.write_text(text, "utf-8")
+            options = ("-c", "-w", "-O1", "-fno-pie", "-fno-builtin", "-fno-strict-aliasing")
+            done = self.tool("gcc", *options, source.name, folder=source.parent)
+            if not done.succeeded:
+                raise LabError(f"gcc doesn't work here: {done.text}")
+        return str(source.with_suffix(".o"))
+
+    @cached_property
+    def _options(self) -> tuple[str, ...]:
+        def trial(*options: str) -> Finished:
+            language = "c" if self._compiler == "gcc" else "c++"
+            return self.tool(self._compiler, *options, "-w", "-fsyntax-only", "-x", language, "-")
+
+        if not (done := trial(*self.building.flags)).succeeded:
+            raise LabError(f"The compiler refuses the lab's 'flags': {done.text.strip()}")
+        filling = (_SAME_EVERY_TIME,) if trial(_SAME_EVERY_TIME).succeeded else ()  # From gcc 12.
+        inlining = ("-fgnu89-inline",) if self._compiler == "gcc" else ()
+        return (*_COMPILING, *self._sanitizers, *filling, *inlining)
+
+    def _units(self) -> list[str]:
+        """The files that are compiled by themselves, and not as part of another."""
+        included = re.findall(r'#\s*include\s*"([^"]+)"', "\n".join(self._sources.values()))
+        names = [name for name in self._sources if name.lower().endswith(self._endings)]
+        return [f"./{name}" for name in names if name not in included]
+
+    def compile(self, sources: Sources, *, is_mended: bool) -> Problem | None:
+        self._sources, self._located = sources, {}
+        code = without_prose("\n".join(sources.values()))
+        self.ignores_exit_code = bool(re.search(r"\bvoid\s+main\s*\(", code))
+        options = (*self._options, *self.building.flags, *(_FOR_TRAPS if is_mended else ()))
+        objects = {f"grader-{number}.o": unit for number, unit in enumerate(self._units())}
+        if not objects:
+            return Problem("", 0, "There is no file to compile, but for those that are included.")
+        for name, unit in objects.items():
+            done = self.tool(self._compiler, "-c", *options, unit, "-o", name)
+            if not done.succeeded:
+                return messages.first_error(done.text, sources)
+        return self._link([*objects, *self.more_objects(list(objects))])
+
+    def warnings(self) -> list[Problem]:
+        """gcc finds a variable with no value only when it optimises, and doesn't fill it."""
+        options = (*self.building.flags, *_COMPILING, "-O1", *_EXPLAINING)
+        said = self.tool(self._compiler, "-S", *options, *self._units()).text
+        return list(messages.warnings(said, self._sources))
+
+    def more_objects(self, objects: Sequence[str]) -> list[str]:
+        return []
+
+    def _link(self, objects: list[str]) -> Problem | None:
+        support = self.own_object("support", (_FOLDER / "support.c").read_text("utf-8"))
+        libraries = [flag for flag in self.building.flags if flag.startswith(("-l", "-L"))]
+        options = (*self._sanitizers, *libraries, *_LINKING)
+        done = self.tool(self._compiler, *objects, support, "-o", "grader-program", *options)
+        if not done.succeeded:
+            return messages.first_error(done.text, self._sources)
+        (self.workshop.build / "grader-program").chmod(0o755)
+        return None
+
+    def program(self, file: str) -> Command:
+        return Command(
+            # A path of the same length on every run, so that the stack lies at the same addresses.
+            ("../build/grader-program",),
+            reads=self._libraries,
+            runs=(str(self.workshop.build),),
+            needs=("no sleep", "own facts") if self._sanitizers else ("no sleep",),
+            environment=(("GLIBC_TUNABLES", "glibc.malloc.perturb=1:glibc.malloc.tcache_count=0"),),
+            spare_mb=_SANITIZERS_MB if self._sanitizers else 0,
+        )
+
+    def crash(self, errors: str, exit_code: int | None) -> Crash | None:
+        return messages.crash(errors, self.places)
+
+    def places(self, words: str) -> tuple[Place, ...]:
+        first_stack = re.search(r"(?: *#\d+ 0x.*\n)+", words)
+        addresses = tuple(dict.fromkeys(_FRAME.findall(first_stack[0] if first_stack else "")))
+        if addresses and addresses not in self._located:
+            lines = self.tool("addr2line", "-e", "grader-program", *addresses).text
+            found = re.findall(r"(?m)/build/(?:\./)?(.+?):(\d+)", lines)
+            self._located[addresses] = tuple((file, int(line)) for file, line in found)
+        return self._located.get(addresses, ())

@@ -1,0 +1,156 @@
+"""What gcc, the linker and the sanitizers say, in a beginner's words."""
+
+from __future__ import annotations
+
+import re
+import signal
+from collections.abc import Callable, Iterator
+
+from grader.languages.braces.lexing import without_prose
+from grader.languages.interface import Crash, Place, Problem, Sources
+from grader.languages.wording import (
+    DIVISION_BY_ZERO,
+    ENDLESS_RECURSION,
+    OUT_OF_MEMORY,
+    advice_for,
+    compile_error,
+)
+
+_DIAGNOSTIC = re.compile(r"(?m)^(?:\./)?(.+?):(\d+):(\d+): (?:fatal )?(error|warning): (.*)")
+_OF_THE_LINKER = re.compile(r"(?:([^/\s:]+):(\d+): )?(undefined reference|multiple definition).*")
+_QUOTED = "['`‘]([^'’]+)['’]"
+_ERRORS = {
+    r"expected (?:',' or )?';'": "A semicolon (;) is missing on this line.",
+    r"expected '([)\]}])'": "A {0} is missing on this line.",
+    r"missing terminating": "A quote is opened on this line, and never closed.",
+    rf"{_QUOTED} (?:undeclared|was not declared)": (
+        "Nothing named {0} is declared here. Check its spelling, or declare it first."
+    ),
+    r"unknown type name 'bool'": "For bool, add #include <stdbool.h> at the top.",
+    rf"unknown type name {_QUOTED}": "{0} is no type. Check its spelling, and your #include lines.",
+    rf"conflicting types for {_QUOTED}": (
+        "{0} is used or declared above in another way. Declare it once, above its first use."
+    ),
+    rf"too (few|many) arguments to function {_QUOTED}": "This call gives {1} too {0} arguments.",
+    rf"undefined reference to {_QUOTED}": (
+        "This uses {0}, which nothing defines. Check its spelling, or write it."
+    ),
+    rf"(?:redefinition|redeclaration|multiple definition) of {_QUOTED}": "{0} is defined twice.",
+    r"stray": "There is a character here that isn't code, such as a curly quote.",
+    r"'else' without": "Look for a ; straight after the if, or for missing braces.",
+    r"lvalue required": "Only a variable can be assigned to. To compare, write ==.",
+    r"(\S+): No such file|(\S+): Permission denied": "That file can't be included here.",
+    r"\[-Werror": "This lab counts warnings as errors.",
+}
+_WARNINGS = {
+    rf"{_QUOTED} (?:is|may be) used uninitialized": (
+        "{0} may be used before it has a value. Give it one where it is declared."
+    ),
+    r"control reaches end of non-void": "This function can reach its end without a return.",
+    rf"format {_QUOTED} expects argument of type {_QUOTED}": "{0} needs a value of type {1}.",
+    rf"implicit declaration of function {_QUOTED}": "{0} is used before it is declared.",
+}
+_OUTSIDE = "Check the index against the length: the last item's is one less."
+_NULL = "Your code follows a NULL pointer here. Check it before you use it."
+_ACCIDENTS = {
+    r"index (-?\d+) out of bounds for type '([^']+)'": "Index {0} is outside this {1}. " + _OUTSIDE,
+    r"null pointer": _NULL,
+    r"division by zero": DIVISION_BY_ZERO,
+    r"signed integer overflow: (.*) cannot be represented in type '([^']+)'": (
+        "{0} is too large for the type {1}. Check that each variable starts with a value, "
+        "or use a larger type."
+    ),
+    r"buffer-(?:over|under)flow.*?\nREAD": f"Your code reads outside an array here. {_OUTSIDE}",
+    r"buffer-(?:over|under)flow": f"Your code writes outside an array here. {_OUTSIDE}",
+    r"heap-use-after-free": "Your code uses memory here after it has been freed.",
+    r"stack-use-after": "This uses a pointer to a local variable that no longer exists.",
+    r"double.free": "This memory has been freed already.",
+    r"attempting free|invalid pointer": "Only memory from malloc can be freed.",
+    r"misaligned address|not a valid value": "A variable is used here before it has a value.",
+    r"variable length array bound": "This array's length is not above 0.",
+    r"Assertion `(.*)' failed": "The assertion {0} failed.",
+    r"throwing an instance of '([^']+)'": "Your code throws {0}, and nothing catches it.",
+    r"end of a value-returning": "This function reaches its end without a return.",
+}
+_REPORT = re.compile(
+    r"(?m)^=+\n==\d+==ERROR.*|(?:\./)?([^\s:]+):(\d+):\d+: runtime error: .*"
+    r"|(?:^(?:\S+: \S+:\d+: .*Assertion|terminate called|free\(\)|double free)(?s:.*))?"
+    r"\x01signal (?P<signal>\d+) (?P<address>\S+)"
+)
+_NEAR_NULL = 0x1000
+_STACKS_BEGIN = range(0x7F0000000000, 1 << 48)
+_DEEP_FRAME = "#63 "
+
+
+def first_error(text: str, sources: Sources) -> Problem:
+    for file, line, column, severity, message in _DIAGNOSTIC.findall(text):
+        if severity == "error":
+            if file not in sources:  # A header of the system's, or a template in one.
+                own = (found for name in sources for found in _mentions(name, text))
+                file, line = next(own, (file, line))
+            elif re.match("expected .*';'.* before", message):
+                line = _line_that_lacks_it(sources[file], int(line), int(column))
+            return Problem(file, int(line), compile_error(message, _ERRORS))
+    if found := _OF_THE_LINKER.search(text):
+        message = text[found.start(3) : found.end()]
+        return Problem(found[1] or "", int(found[2] or 0), compile_error(message, _ERRORS))
+    return Problem("", 0, compile_error(text or "it took too long, or too much memory", _ERRORS))
+
+
+def _mentions(file: str, text: str) -> Iterator[tuple[str, str]]:
+    return ((file, line) for line in re.findall(rf"{re.escape(file)}:(\d+)", text))
+
+
+def _line_that_lacks_it(text: str, line: int, column: int) -> int:
+    """gcc may name the line of whatever follows a missing semicolon."""
+    lines = without_prose(text).split("\n")[:line]
+    if line > len(lines) or lines[-1].expandtabs()[: column - 1].strip():
+        return line
+    return len("\n".join(lines[:-1]).rstrip().split("\n"))
+
+
+def warnings(text: str, sources: Sources) -> Iterator[Problem]:
+    for file, line, _, _, message in _DIAGNOSTIC.findall(text):
+        if file in sources and (advice := advice_for(message, _WARNINGS)):
+            yield Problem(file, int(line), advice)
+
+
+def crash(errors: str, places: Callable[[str], tuple[Place, ...]]) -> Crash | None:
+    if found := re.search(r"\x01trap (\d{1,3})\n", errors):
+        return Crash("syntax", "", problem=int(found[1]), starts_at=found.start())
+    if "\x01no main" in errors:
+        return Crash("missing", "Your program has no main. Write int main(void) { ... }.")
+    found = _REPORT.search(errors)
+    if found is None:
+        return None
+    report = errors[found.start() :]
+    cause = advice_for(report, _ACCIDENTS)
+    if not cause and found["signal"]:
+        cause = _about_a_signal(int(found["signal"]), found["address"], report)
+    elif not cause and re.search("out.of.memory|allocation.size|bad_alloc", report):
+        return Crash("memory", OUT_OF_MEMORY, places(report), starts_at=found.start())
+    elif not cause:
+        said = re.sub(
+            r"(?s).*?(runtime error|Sanitizer): | on (unknown )?address.*|\n.*", "", report, count=2
+        )
+        cause = f"Your code does something here that the language doesn't allow: {said}."
+    where = ((found[1], int(found[2])),) if found[1] else places(report)
+    return Crash("crashed", cause, where, starts_at=found.start())
+
+
+def _about_a_signal(number: int, address: str, report: str) -> str:
+    if number == signal.SIGFPE:
+        return DIVISION_BY_ZERO
+    if number == signal.SIGXFSZ:
+        return "Your code wrote too large a file. Look for a write in a loop that never ends."
+    if number not in (signal.SIGSEGV, signal.SIGBUS):
+        return "Your program aborted."
+    where = int(address, 16) if re.fullmatch("0x[0-9a-f]+", address) else 0
+    if where in _STACKS_BEGIN and _DEEP_FRAME in report:
+        return ENDLESS_RECURSION
+    if where < _NEAR_NULL:
+        return _NULL
+    return (
+        "Your code uses memory here that isn't its own (a segmentation fault). Check each index, "
+        "that each pointer has a value, that scanf is given addresses, and that no array is huge."
+    )

@@ -1,0 +1,27 @@
+"""C++, with g++: whole programs only."""
+
+from __future__ import annotations
+
+from grader.languages.c import CLanguage
+from grader.languages.interface import Toolchain, Workshop
+from grader.model.lab import Building
+
+
+class Cpp(CLanguage):
+    name = "C++"
+    endings = (".cpp", ".cc", ".cxx")
+    has = frozenset({"mutants", "flags", "sanitizers"})
+    debian_packages = ("g++",)
+    programs = ("g++", "gcc", "addr2line")
+    trap = (
+        'extern void grader_trap(int) __asm__("grader_trap"); '
+        "grader_trap({number}); __builtin_unreachable();"
+    )
+
+    def toolchain(self, workshop: Workshop, building: Building) -> Toolchain:
+        from grader.languages.c.gcc import Gcc
+
+        return Gcc(workshop, building, "g++", self.endings)
+
+
+CPP = Cpp()

@@ -1,0 +1,69 @@
+"""Java, with the machine's JDK."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from posixpath import basename
+from typing import Any
+
+from grader.languages.braces.lexing import without_prose
+from grader.languages.braces.outline import Grammar
+from grader.languages.braces.showing import in_order, show
+from grader.languages.interface import Language, Toolchain, Workshop
+from grader.model.lab import Building
+from grader.model.signatures import Type
+
+_SUFFIXES = {"q": "L", "f": "f"}
+
+
+class Java(Language):
+    name = "Java"
+    endings = (".java",)
+    has = frozenset({"calls", "rules", "mutants", "flags"})
+    how_to_exit = "System.exit({code})"
+    debian_packages = ("default-jdk-headless",)
+    programs = ("javac",)
+    seconds_to_start = 0.5
+    has_only_methods = True
+    trap = 'throw new java.lang.Error("grader-trap {number}");'
+
+    def toolchain(self, workshop: Workshop, building: Building) -> Toolchain:
+        from .jdk import Jdk
+
+        return Jdk(workshop, building)
+
+    def grammar(self) -> Grammar:
+        return Grammar("tree_sitter_java", ("method_declaration", "constructor_declaration"))
+
+    def used_files(self, text: str, beside: Collection[str]) -> list[str]:
+        """Those of the classes that it names, and doesn't declare itself."""
+        code = without_prose(text)
+        declared = re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code)
+        named = {
+            f"{word}.java"
+            for word in set(re.findall(r"\b[A-Z]\w*|\w+(?=\s*\.)", code)) - set(declared)
+        }
+        return [name for name in beside if basename(name) in named]
+
+    def show(self, value: Any, of_type: Type) -> str:
+        return show(value, of_type, "null")
+
+    def show_argument(self, value: Any, of_type: Type) -> str:
+        if value is None or not of_type.items:
+            suffix = _SUFFIXES.get(of_type.code, "") if value is not None else ""
+            return self.show(value, of_type) + suffix
+        if of_type.kind == "array":
+            return f"new {of_type.name} {self.show(value, of_type)}"
+        if of_type.kind == "map":
+            items = [
+                (each, of_type.items[at]) for pair in value.items() for at, each in enumerate(pair)
+            ]
+        else:
+            items = [(each, of_type.items[0]) for each in in_order(value)]
+        return (
+            f"{of_type.kind.title()}.of({', '.join(self.show_argument(*each) for each in items)})"
+        )
+
+
+JAVA = Java()
