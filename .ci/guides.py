@@ -37,13 +37,14 @@ INSTALLS = {
     'pip install ".[cluster]"': "[cluster]",
     'pip install ".[desk]"': "[desk]",
     'pip install ".[git]"': "[git]",
+    'pip install ".[languages]"': "[languages]",
     'pip install ".[style]"': "[style]",
     "pip install pandas matplotlib": "pandas matplotlib",
 }
 TYPED = {"grader new tip --from tip.py --record": "\n40\nn\n"}
 RUNNABLE = re.compile(r"(\w+=\$\()?(grader|cd|echo) ")
 INLINE_COMMAND = re.compile(r"(grader|pip3?|python3?|uvx?|pipx|dask|sbatch|git|cd|bash|sh) ")
-NOT_SHELL = ("python", "yaml", "json", "csv", "text")
+NOT_SHELL = ("python", "yaml", "json", "csv", "text", "java")
 PIECE = re.compile(
     r"^(?:`(?P<path>[^`\n]+)`:\n\n)?```(?P<language>\w*)\n(?P<block>.*?)^```|`(?P<span>[^`]+)`",
     re.MULTILINE | re.DOTALL,
@@ -87,7 +88,7 @@ def check_known(command):
 
 
 def check_pages():
-    guides = ("student", "instructor", "ta", "desk", "term", "author")
+    guides = ("student", "instructor", "ta", "desk", "term", "author", "languages")
     pages = ["README.md", *(f"docs/{guide}.md" for guide in guides)]
     found = []
     for page in pages:
@@ -302,6 +303,7 @@ def follow_term(reader):
     reader.follow("docs/ta.md", {"repaired.py": sample("cy"), "export.csv": CANVAS_EXPORT})
     reader.follow("docs/desk.md", {})
     reader.follow("docs/term.md", {"export.csv": CANVAS_EXPORT})
+    reader.follow("docs/languages.md", {})
     kit = reader.state.with_suffix(".kit")
     reader.run(f"mv kit '{kit}' && cd '{kit}'")
     own_work = {"eight_queens.py": sample("ada"), "my_file.py": sample("ada")}

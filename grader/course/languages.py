@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from posixpath import splitext
 
-from grader.languages import BUILT_IN, language_of_file
+from grader.languages import ENDINGS, language_of_file
 from grader.languages.interface import FEATURES, Language
 from grader.model.lab import Building, Commands
 
@@ -53,7 +53,7 @@ def with_main_file_first(
         language = language_of_file(name)
         if splitext(name)[1].lower() in own or (language and language.is_compiled):
             return (name, *(other for other in files if other != name))
-    endings = ", ".join([*(each.endings[0] for each in BUILT_IN), *own])
+    endings = ", ".join([*ENDINGS, *own])
     node.fail(
         f"'files' names no Python file or notebook, nor any other code ({endings}). Add the one "
         "that students hand in, such as lab.py, or describe its language in config.yaml."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from grader.formats.cells import find_cells
-from grader.languages.python import PYTHON
+from grader.languages.python import LANGUAGE as PYTHON
 
 from .archives import MAX_CODE_BYTES
 from .notebook.lexing import parse

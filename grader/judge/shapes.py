@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from grader.analysis.shapes import Shapes, shapes_of, shapes_of_statements
 from grader.analysis.source import SourceFile
 from grader.languages import language_of
-from grader.languages.braces.statements import statements
 from grader.model import LabBundle
 
 
 def shapes_in(files: Mapping[str, bytes], bundle: LabBundle) -> Shapes:
     texts = {name: files.get(name, b"") for name in bundle.code_files}
     if language_of(bundle.files).is_compiled:
+        from grader.languages.braces.statements import statements
+
         code = b"\n".join(texts.values()).decode(errors="replace")
         return shapes_of_statements([each.shape for each in statements(code)])
     return shapes_of(SourceFile(name, text).tree for name, text in texts.items())

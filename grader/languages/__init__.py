@@ -6,25 +6,36 @@ Nothing here starts a process by itself: a toolchain asks the judge's workshop.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from posixpath import splitext
 
 from grader.model.lab import Commands, code_files
 
-from .c import C
-from .cpp import CPP
-from .custom import Custom
-from .fsharp import FSHARP
 from .interface import Language
-from .java import JAVA
-from .python import PYTHON
-from .scala import SCALA
 
-BUILT_IN: tuple[Language, ...] = (PYTHON, JAVA, C, CPP, SCALA, FSHARP)
+# Each folder has a LANGUAGE. It is imported on demand, so that a check in Python starts quickly.
+ENDINGS = {
+    **dict.fromkeys((".py", ".ipynb"), "python"),
+    ".java": "java",
+    ".c": "c",
+    **dict.fromkeys((".cpp", ".cc", ".cxx"), "cpp"),
+    ".scala": "scala",
+    **dict.fromkeys((".fs", ".fsx"), "fsharp"),
+}
+
+
+def _in_folder(folder: str) -> Language:
+    language: Language = import_module(f"{__name__}.{folder}").LANGUAGE
+    return language
+
+
+def built_in() -> list[Language]:
+    return [_in_folder(folder) for folder in dict.fromkeys(ENDINGS.values())]
 
 
 def language_of_file(name: str) -> Language | None:
-    ending = splitext(name)[1].lower()
-    return next((language for language in BUILT_IN if ending in language.endings), None)
+    folder = ENDINGS.get(splitext(name)[1].lower())
+    return _in_folder(folder) if folder else None
 
 
 def language_of(files: Sequence[str], commands: Commands | None = None) -> Language:
@@ -32,5 +43,7 @@ def language_of(files: Sequence[str], commands: Commands | None = None) -> Langu
     main = code_files(files)[0]
     if commands is None and (language := language_of_file(main)):
         return language
+    from .custom import Custom
+
     ending = splitext(main)[1]
     return Custom(commands or Commands(ending, ending, run=()))

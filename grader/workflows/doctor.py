@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 
-from grader.languages import BUILT_IN
+from grader.languages import built_in
 from grader.languages.interface import Language
 from grader.sandbox.host.selftest import examine
 
@@ -23,7 +23,9 @@ class Diagnosis:
 def diagnose() -> Diagnosis:
     """Try the sandbox, on files and sockets of its own."""
     summary, findings = examine()
-    return Diagnosis(summary, findings, [_tools_of(each) for each in BUILT_IN if each.is_compiled])
+    return Diagnosis(
+        summary, findings, [_tools_of(each) for each in built_in() if each.is_compiled]
+    )
 
 
 def _tools_of(language: Language) -> str:

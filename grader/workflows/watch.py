@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.languages import BUILT_IN
+from grader.languages import ENDINGS
 
 _POLL_SECONDS = 0.2
-_CODE = ("*/*.py", "*.h", *(f"*{ending}" for each in BUILT_IN for ending in each.endings))
+_CODE = ("*/*.py", "*.h", *(f"*{ending}" for ending in ENDINGS))
 
 
 def each_save(path: Path) -> Iterator[None]:

@@ -91,6 +91,8 @@ def planted_bugs(folder, *only):
     for name in only or load_course(course).lab_names():
         lab = load_course(course).lab(name)
         bundle = read_bundle(lab)
+        if lab.language.is_compiled:
+            continue
         if lab.notebooks or any(check.kind == "student_tests" for check in bundle.checks):
             continue
         file = bundle.graded_files[0]

@@ -59,7 +59,10 @@ def comparable(run, other):
     }
 
 
-@pytest.mark.parametrize("name", COURSE.lab_names())
+IN_PYTHON = [name for name in COURSE.lab_names() if not COURSE.lab(name).language.is_compiled]
+
+
+@pytest.mark.parametrize("name", IN_PYTHON)
 def test_outcomes_are_the_same_without_shortcuts_and_in_any_order(name, monkeypatch):
     lab, chance = COURSE.lab(name), random.Random(0)
     bundle = read_bundle(lab)

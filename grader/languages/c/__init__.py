@@ -60,4 +60,4 @@ class CLanguage(Language):
         return are_whole or super().accepts(wanted, given)
 
 
-C = CLanguage()
+LANGUAGE = CLanguage()

@@ -20,7 +20,7 @@ _DIAGNOSTIC = re.compile(r"(?m)^(?:\./)?(.+?):(\d+):(\d+): (?:fatal )?(error|war
 _OF_THE_LINKER = re.compile(r"(?:([^/\s:]+):(\d+): )?(undefined reference|multiple definition).*")
 _QUOTED = "['`‘]([^'’]+)['’]"
 _ERRORS = {
-    r"expected (?:',' or )?';'": "A semicolon (;) is missing on this line.",
+    r"expected (?:',' or |'=', ',', )?';'": "A semicolon (;) is missing on this line.",
     r"expected '([)\]}])'": "A {0} is missing on this line.",
     r"missing terminating": "A quote is opened on this line, and never closed.",
     rf"{_QUOTED} (?:undeclared|was not declared)": (
@@ -35,7 +35,9 @@ _ERRORS = {
     rf"undefined reference to {_QUOTED}": (
         "This uses {0}, which nothing defines. Check its spelling, or write it."
     ),
+    rf"{_QUOTED} redeclared": "{0} is declared twice.",
     rf"(?:redefinition|redeclaration|multiple definition) of {_QUOTED}": "{0} is defined twice.",
+    r"expected identifier or '\(' before": "Look for a stray ; or } just before this.",
     r"stray": "There is a character here that isn't code, such as a curly quote.",
     r"'else' without": "Look for a ; straight after the if, or for missing braces.",
     r"lvalue required": "Only a variable can be assigned to. To compare, write ==.",

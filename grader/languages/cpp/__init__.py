@@ -24,4 +24,4 @@ class Cpp(CLanguage):
         return Gcc(workshop, building, "g++", self.endings)
 
 
-CPP = Cpp()
+LANGUAGE = Cpp()

@@ -57,7 +57,7 @@ class Fsc(Toolchain):
     def _newest(self, pattern: str) -> Path:
         found = list(self._home.glob(pattern))
         if not found:
-            raise MissingLibrary(f"{self._home} has no {pattern}. {FSHARP.how_to_install()}")
+            raise MissingLibrary(f"{self._home} has no {pattern}. {LANGUAGE.how_to_install()}")
         return max(found, key=lambda path: [int(n) for n in re.findall(r"\d+", str(path))])
 
     def _dotnet(self, heap_mb: int, *arguments: str) -> Command:
@@ -119,4 +119,4 @@ class Fsc(Toolchain):
         return Crash("error", cause, places, starts_at=found.start())
 
 
-FSHARP = FSharp()
+LANGUAGE = FSharp()

@@ -66,4 +66,4 @@ class Java(Language):
         )
 
 
-JAVA = Java()
+LANGUAGE = Java()

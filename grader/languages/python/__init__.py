@@ -21,4 +21,4 @@ class Python(Language):
         return {declared or assigned for declared, assigned in _DEFINITION.findall(text)}
 
 
-PYTHON = Python()
+LANGUAGE = Python()

@@ -69,4 +69,4 @@ class Scalac(Jvm):
         return self.java("-cp", ":".join(["../build", *jars]), name, reads=jars)
 
 
-SCALA = Scala()
+LANGUAGE = Scala()

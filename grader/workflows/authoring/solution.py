@@ -14,6 +14,7 @@ from grader.errors import UserError
 from grader.formats.text import decode_text
 from grader.intake.file_types import read_code
 from grader.intake.notebook.reader import NotPython
+from grader.languages import language_of_file
 from grader.model import LabBundle
 
 _READERS = re.compile(r"open|read_\w+|load\w*|genfromtxt|imread")
@@ -47,6 +48,12 @@ class Solution:
 
 
 def read_solution(path: Path) -> Solution:
+    language = language_of_file(path.name)
+    if language and language.is_compiled:
+        raise UserError(
+            f"{path} is in {language.name}, and 'new' reads only Python. Write the lab's "
+            "assignment.yaml yourself: docs/languages.md has an example."
+        )
     content = path.read_bytes()
     try:
         code = read_code(path.name, content)

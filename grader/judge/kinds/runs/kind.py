@@ -13,7 +13,7 @@ from grader.judge.kinds.interface import BrokenCheck, Kind, reference_fails
 from grader.judge.kinds.pictured import pictures_of, require_a_picture
 from grader.judge.kinds.snippets import judged
 from grader.judge.submission import LoadedSubmission
-from grader.languages.python import PYTHON
+from grader.languages.python import LANGUAGE as PYTHON
 from grader.model import Check, Failure, LabBundle, Outcome, Test, from_json, storable, to_json
 from grader.sandbox.host.record import was_thrown
 from grader.sandbox.host.terms import Halted
