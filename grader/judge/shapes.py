@@ -13,8 +13,8 @@ from grader.model import LabBundle
 def shapes_in(files: Mapping[str, bytes], bundle: LabBundle) -> Shapes:
     texts = {name: files.get(name, b"") for name in bundle.code_files}
     if language_of(bundle.files).is_compiled:
-        from grader.languages.braces.statements import statements
+        from grader.languages.braces.statements import shapes_with_parameters
 
         code = b"\n".join(texts.values()).decode(errors="replace")
-        return shapes_of_statements([each.shape for each in statements(code)])
+        return shapes_of_statements(shapes_with_parameters(code))
     return shapes_of(SourceFile(name, text).tree for name, text in texts.items())

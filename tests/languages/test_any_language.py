@@ -1,5 +1,7 @@
 """What holds with no compiler at hand."""
 
+import re
+
 import pytest
 from helpers import linux_only, write
 from hypothesis import given
@@ -10,7 +12,9 @@ from grader import UserError, load_course
 from grader.insight.similarity import Work, similar_pairs
 from grader.languages import ENDINGS, built_in, language_of
 from grader.languages.braces.mending import Mending
+from grader.languages.c import messages as c
 from grader.languages.interface import Problem
+from grader.languages.java import jdk, jvm
 
 JAVA = "class Lab {\n    static int twice(int n) {\n        return 2 * n;\n    }\n}\n"
 RUNS = {"runs": [{}]}
@@ -92,9 +96,22 @@ def test_setting_code_aside_moves_no_line(text, line, file):
 def test_a_renamed_copy_is_the_closest_pair(file):
     loops = ["for (int i = 0; i < n; i++) s += i * i;", "while (n > 0) { s += n * n; n--; }"]
     honest = [f"int f(int n) {{ int s = {k}; {loops[k % 2]} return s; }}" for k in range(8)]
-    original = "int f(int n) {\nint a = n * (n + 1);\nint b = a * (2 * n + 1);\nif (b < 0) { b = -b; }\nreturn b / 6;\n}"
-    copy = "/* mine */ int f(int k)\n{ int x = k*(k+1); int y = x*(2*k+1); if (y<0) y = -y; return y/6; }"
+    original = """int f(int n) {
+        int a = n * (n + 1);
+        int b = a * (2 * n + 1);
+        if (b < 0) { b = -b; }
+        return b / 6;
+    }"""
+    copy = "int f(int k)\n{ int x=k*(k+1); int y=x*(2*k+1); if (y<0) y = -y; /* hm */ return y/6; }"
     texts = {"ada": original, "bo": copy, **{f"s{k}": text for k, text in enumerate(honest)}}
     works = [Work(who, {file: text.encode()}) for who, text in texts.items()]
     pairs, _ = similar_pairs(works, {}, 3)
     assert {work.student for work in pairs[0].works} == {"ada", "bo"}
+
+
+@pytest.mark.parametrize(
+    "table", [c._ERRORS, c._WARNINGS, c._ACCIDENTS, jdk._ERRORS, jvm._EXCEPTIONS]
+)
+def test_each_advice_can_be_filled_in(table):
+    for pattern, advice in table.items():
+        assert advice.format(*["x"] * re.compile(pattern).groups).endswith(".")

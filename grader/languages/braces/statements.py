@@ -74,6 +74,7 @@ _KEYWORDS = frozenset(
         "abs",
     ]
 )
+_CONTROL = ("if", "for", "while", "switch", "else")
 _MEANINGLESS = frozenset(["public", "private", "protected", "static", "final", "const"])
 
 
@@ -107,3 +108,17 @@ def statements(text: str) -> Iterator[Statement]:
             words.append("name" if is_own else token)
             names += [token] if is_own else []
         line += token == "\n"
+
+
+def shapes_with_parameters(text: str) -> list[str]:
+    """Each statement's shape, and which of its function's parameters stand in it, and where."""
+    found = list(statements(text))
+    shapes = []
+    parameters: tuple[str, ...] = ()
+    for each, following in zip(found, [*found[1:], None], strict=False):
+        opens_a_block = following is not None and following.depth > each.depth
+        if opens_a_block and "name (" in each.shape and each.shape.split()[0] not in _CONTROL:
+            parameters = each.names
+        positions = [parameters.index(name) if name in parameters else -1 for name in each.names]
+        shapes.append(f"{each.shape} {positions}")
+    return shapes

@@ -37,7 +37,7 @@ _ERRORS = {
     ),
     rf"{_QUOTED} redeclared": "{0} is declared twice.",
     rf"(?:redefinition|redeclaration|multiple definition) of {_QUOTED}": "{0} is defined twice.",
-    r"expected identifier or '\(' before": "Look for a stray ; or } just before this.",
+    r"expected identifier or '\(' before": "Look for a stray ; or }} just before this.",
     r"stray": "There is a character here that isn't code, such as a curly quote.",
     r"'else' without": "Look for a ; straight after the if, or for missing braces.",
     r"lvalue required": "Only a variable can be assigned to. To compare, write ==.",
