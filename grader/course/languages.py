@@ -35,7 +35,11 @@ def read_languages(node: Node) -> dict[str, Commands]:
 
 def _words(node: Node) -> tuple[str, ...]:
     try:
-        words = tuple(shlex.split(node.text())) if node.is_text else node.texts()
+        words = (
+            tuple(shlex.split(node.text().replace("\N{NO-BREAK SPACE}", " ")))
+            if node.is_text
+            else node.texts()
+        )
     except ValueError:
         node.fail("a quote isn't closed. Write a list, with one word in each item.")
     if shell := {"&&", "||", "|", ";", ">", "<"}.intersection(words):

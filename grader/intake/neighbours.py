@@ -11,6 +11,7 @@ from functools import cached_property
 
 from grader.intake.notebook.magics import Beside
 from grader.intake.notebook.reader import NotPython
+from grader.languages import language_of
 
 from .archives import MAX_CODE_BYTES, MAX_KEPT_BYTES, MAX_KEPT_FILES, MB, some
 from .file_types import read_code
@@ -75,6 +76,10 @@ def bring_along(
     for target, name in nearby.items():
         if not _DOCUMENT.search(name) and len(originals[name]) <= MAX_DATA_BYTES:
             delivery.add_original(target, name, originals)
+    language = language_of(list(picks))
+    for name in rest if language.is_compiled else ():  # Its packages may lie side by side.
+        if not name.startswith(prefix) and name.lower().endswith((*language.endings, ".h")):
+            delivery.add(posixpath.basename(name), originals[name])
     if needs.out_of_reach:
         notes.append(
             f"Your code can't open {some(list(needs.out_of_reach))} here: it sees only its own "

@@ -140,17 +140,19 @@ def _with_what_it_needs(
 
 
 def _with_what_it_uses(folder: Path, picked: list[Entry], language: Language) -> list[Entry]:
-    """The code beside it that it uses, and any file there that it names in quotes."""
-    disk, taken = Disk(folder, given={entry.name: entry for entry in picked}), list(picked)
-    home = posixpath.dirname(picked[0].name)
-    beside = set(disk.listing(home).files) - {posixpath.basename(each.name) for each in picked}
-    for entry in islice(taken, _MOST_FILES):
-        text = decode_text(disk.read(entry.name))
-        used = {name for name in beside if f'"{name}"' in text}
-        used.update(language.used_files(text, beside))
-        beside -= used
-        taken += [disk.entry(posixpath.join(home, name)) for name in sorted(used)]
-    return _as_many_as_fit(taken)
+    """The code near it, of which the judge takes what is used, and any file named in quotes."""
+    disk = Disk(folder, given={entry.name: entry for entry in picked})
+    sources = {entry.name: decode_text(disk.read(entry.name)) for entry in picked}
+    code = "\n".join(sources.values())
+    names = [name for name in disk.walk(_DEEPEST) if name not in sources]
+    endings = (*language.endings, ".h", ".hpp")
+    wanted = [
+        name
+        for name in names
+        if name.lower().endswith(endings) or f'"{posixpath.basename(name)}"' in code
+    ]
+    nearest = sorted(wanted, key=lambda name: name.count("/"))[:_MOST_FILES]
+    return _as_many_as_fit([*picked, *map(disk.entry, nearest)])
 
 
 def _workplace(folder: Path, top: Path) -> Path:

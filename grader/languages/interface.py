@@ -101,6 +101,10 @@ class Toolchain:
         """The first error, if any. The sources lie in the build folder too."""
         raise NotImplementedError
 
+    def targets(self, file: str, line: int, name: str) -> Collection[Place]:
+        """Where the function is declared that this call resolves to, if the compiler tells."""
+        return ()
+
     def warnings(self) -> list[Problem]:
         """Those that may explain a failure. They are asked for only after one."""
         return []
@@ -173,9 +177,36 @@ class Language:
         """Roughly, and whether or not it compiles."""
         return set(re.findall(r"(\w+)\s*\([^(){};]*\)[\w\s,.]*\{", text))
 
-    def used_files(self, text: str, beside: Collection[str]) -> list[str]:
-        """Of the student's other files, those that this code needs."""
-        return []
+    def declared(self, text: str) -> set[str]:
+        """The names that a file offers to others."""
+        return set()
+
+    def mentioned(self, text: str) -> set[str]:
+        return set()
+
+    def included(self, text: str, others: Sources) -> dict[str, str]:
+        """Those of the others that it takes in whole, under the names that it uses."""
+        return {}
+
+    def used_files(self, sources: Sources, others: Sources) -> dict[str, str]:
+        """Of the student's other files, those that these need. An old copy would clash."""
+        found = dict(sources)
+        while more := self._next_used(found, {n: t for n, t in others.items() if n not in found}):
+            found |= more
+        return {name: text for name, text in found.items() if name not in sources}
+
+    def _next_used(self, found: Sources, others: Sources) -> dict[str, str]:
+        for text in found.values():
+            if new := {n: t for n, t in self.included(text, others).items() if n not in found}:
+                return new
+        declared = set().union(*map(self.declared, found.values()))
+        mentioned = set().union(*map(self.mentioned, found.values()))
+        # Of two that offer a name, the one that is named after it.
+        for name in sorted(others, key=lambda name: Path(name).stem not in mentioned):
+            offered = self.declared(others[name]) if name.lower().endswith(self.endings) else set()
+            if offered & mentioned and not offered & declared:
+                return {name: others[name]}
+        return {}
 
     def show(self, value: Any, of_type: Type) -> str:
         """A value as a result is written."""

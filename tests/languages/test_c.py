@@ -60,6 +60,19 @@ def test_one_mistake_costs_once(tmp_path):
         "unclosed": ("items[i];\n    }", "items[i];", [1], "A } is missing"),
         "unclosed_last": ("0;\n}\n", "0;\n", [2], "A } is missing"),
         "overclosed": (BODY, "return 2 * n; }", [0], "too many"),
+        "no_brace": ("int n) {", "int n)", [0], "A { is missing|line 4"),
+        "stray": ("int n) {", "int n); {", [0], "stray ;|line 4"),
+        "comment": (BODY, f"/* {BODY}", [0], "never closed|line 5"),
+        "prototype": (
+            HEADER,
+            f"int total(const int *a, int n)\n{HEADER};\n{HEADER}",
+            [],
+            "left out",
+        ),
+        "global": (HEADER, f"int count = 0\n{HEADER}", [], "left out|semicolon"),
+        "prose": (HEADER, f"Name: Ada\n{HEADER}", [], "left out"),
+        "define": (f"{HEADER} {{", f"#define N 9;\n{HEADER} {{\nint a[N];", [0], "no semicolon"),
+        "old_style": (f"{HEADER} {{", "twice(n)\nint n;\n{\n    n += zz;", [0], "named zz"),
         "header": (HEADER, "int twice(integer n)", [0], "integer is no type|line 4"),
         "no_bracket": (HEADER, "int twice(int n", [0], "line 4"),
         "missing": ("twice", "twise", [0], "it has twise"),
@@ -90,6 +103,7 @@ def test_right_code_in_other_styles_loses_nothing(tmp_path):
         "size": ("int count", "size_t count"),
         "void_main": ("int main(void)", "void main()"),
         "windows": ("\n", "\r\n"),
+        "pasted": ("    ", "\N{NO-BREAK SPACE}" * 4),
         "conio": ("#include <stdlib.h>", "#include <stdlib.h>\n#include <conio.h>"),
         "maths": (BODY, "\n#include <math.h>\nreturn round(n * sqrt(n * n * 4.0) / abs(n));"),
         "leak": (BODY, f"malloc(9); {BODY}"),
@@ -162,9 +176,15 @@ def test_headers_and_their_code_come_along(tmp_path):
             "bo/lab.c": '#include "two.c"\n' + LAB.replace("2 * n", "two() * n"),
             "bo/two.c": "int two(void) { return 2; }",
             "cy.c": LAB,
+            "dee/lab.c": '// #include "helpers.c"\n#include "Two.h"\n'
+            + LAB.replace("2 * n", "two() * n"),
+            "dee/two.h": "int two(void);",
+            "dee/helpers.c": "int two(void) { return 2; }",
         }
     )
-    assert {who: lost(row) for who, row in rows.items()} == {"ada": [], "bo": [], "cy": []}
+    assert {who: lost(row) for who, row in rows.items()} == {
+        who: [] for who in ("ada", "bo", "cy", "dee")
+    }
     assert course.run("check", "lab", course.folder / "inbox1/ada/lab.c").returncode == 0
 
 

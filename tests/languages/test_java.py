@@ -47,6 +47,32 @@ def test_one_mistake_costs_once(tmp_path):
         "unclosed_loop": ("item;\n        }", "item;", [1], "A } is missing"),
         "overclosed": (BODY, "return 2 * n; }", [0], "too many"),
         "unclosed_class": ("    }\n}\n", "    }\n", [2], "A } is missing"),
+        "no_brace": ("int n) {", "int n)", [0], "A { is missing|line 4"),
+        "comment": (BODY, f"/* {BODY}", [0], "never closed|line 5"),
+        "field": (HEADER, f"static int count = 0\n    {HEADER}", [], "left out|semicolon"),
+        "class": ("class Lab", "class Lab 3", [0, 1, 2], "line 3"),
+        "main": ("String[]", "string[]", [2], "string isn't known"),
+        "constructor": (
+            f"{BODY}\n    }}",
+            "return new Box(n).v;\n    }\n    static class Box { int v;\n"
+            "Box(int n) {\n v = 2 * n;\n v += zz;\n } }",
+            [0],
+            "no variable zz",
+        ),
+        "nested": (
+            "    static int total(int[] items) {\n",
+            "    static class P {\n        int get() { return 1; }\n    }\n"
+            "    static int total(int[] items) {\n        if (true) {\n",
+            [1],
+            "A } is missing in or just after total",
+        ),
+        "two_braces": (
+            f"{BODY}\n    }}\n\n    static int total(int[] items) {{\n        int sum = 0;",
+            f"if (true) {{ {BODY}\n    }}\n\n    "
+            "static int total(int[] items) {\n        int sum = 0; }",
+            [0, 1],
+            "A } is missing in or just after twice|too many",
+        ),
         "header": (HEADER, "static int twice(n)", [0], "line 4"),
         "no_type": (HEADER, "static twice(int n)", [0], "line 4"),
         "no_bracket": (HEADER, "static int twice(int n", [0], "line 4"),
@@ -88,6 +114,7 @@ def test_right_code_in_other_styles_loses_nothing(tmp_path):
         "private": (HEADER, "private static Integer twice(final Integer n)"),
         "wider": (HEADER, "static long twice(long n)"),
         "overload": (HEADER, f"static int twice(String s) {{ return 0; }}\n{HEADER}"),
+        "namesake": ("public class", "class Old { static int twice(int n) { return 0; } }\nclass"),
         "varargs": ("int[] items", "int... items"),
         "prints": (BODY, f'System.out.println("hm"); System.err.println("\\1reply 3"); {BODY}'),
         "stream": (BODY, "return java.util.stream.IntStream.of(n).map(x -> 2 * x).sum();"),
@@ -146,7 +173,7 @@ def test_values_cross_and_are_shown_as_java_writes_them(tmp_path):
     parts = [
         "first('é')",
         "join(['a', 'b'], True)\njoin('ab', False)",
-        "half(3)\nhalf(math.inf)\nthird(0.1)",
+        "half(0.1)\nhalf(math.inf)\nthird(0.1)",
         "square(2 ** 40)",
         "flip([[0, 1], [1, 0]])\ng = [[0]]; flip(g); flip(g); g",
         "wrap([1, 2])",
@@ -156,6 +183,12 @@ def test_values_cross_and_are_shown_as_java_writes_them(tmp_path):
     ]
     cases = {
         "right": ("x / 3", "x * (1 / 3f)", [], ""),
+        "single": (
+            "double half(double x) { return x / 2",
+            "float half(float x) { return x / 2",
+            [],
+            "",
+        ),
         "own_list": ("wrap(List<", "wrap(ArrayList<", [], ""),
         "subclass": ("IllegalArgumentException", "NumberFormatException", [], ""),
         "char": ("s.charAt(0)", "'e'", [0], "expected: 'é'"),
@@ -184,6 +217,12 @@ def test_the_students_own_classes_and_provided_ones_are_built_with_it(tmp_path):
             "helped/src/Lab.java": LAB.replace(BODY, "return Helper.two() * n;"),
             "helped/src/Helper.java": helper,
             "helped/src/Old.java": "class Lab { broken",
+            "canvas/Lab-1.java": LAB.replace(BODY, "return Helper.two() * n;"),
+            "canvas/Helpers-1.java": helper,
+            "eclipse/src/lab/Lab.java": "package lab; import util.Helper;\n"
+            + LAB.replace(BODY, "return Helper.two() * n;"),
+            "eclipse/src/util/Helper.java": "package util; public "
+            + helper.replace("static", "public static"),
             "packaged/Lab.java": f"package lab;\n{right}",
             "edits/Lab.java": right,
             "edits/Given.java": "class Given { static int TWO = 3; }",
@@ -235,6 +274,13 @@ class R {
         "right": ("Ada", "Bo", [], ""),
         "loop": (recursive, "while (n > 0) acc += n--; return acc;", [0, 1], "line 5"),
         "overload": (recursive, "return go(n); } static int go(int n) { return n;", [0], ""),
+        "same_count": (
+            recursive,
+            "return go((long) n, acc); }\nstatic int go(long n, int acc) { return 0;",
+            [0],
+            "",
+        ),
+        "field": ("xs) { }", "xs) { }\nstatic Set<Long> seen = new TreeSet<>();", [3], "line 7"),
         "prose": (recursive, f'/* for (;;) */ String s = "while (x)"; {recursive}', [], ""),
         "library": ("xs) { }", "xs) { java.util.Arrays.sort(xs); }", [2], "Arrays.sort"),
         "own": ("xs) { }", "xs) { if (xs == null) sort(xs); }", [], ""),

@@ -72,6 +72,8 @@ def crashed(crash: Crash, build: Build) -> Outcome:
     problems = build.mending.problems
     if crash.problem is not None and crash.problem < len(problems):
         return build.syntax_failure(problems[crash.problem])
+    if crash.word == "missing" and (lost := build.why_lost("main")):
+        return lost
     failure = build.placed(Failure(crash.cause or "Your program crashed."), crash.places)
     return failed(crash.word, failure, sameness=crash.raised[0] if crash.raised else crash.cause)
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from grader.formats.text import decode_text
 from grader.judge.feedback.outcomes import failed
+from grader.languages.braces.lexing import with_plain_spaces
 from grader.languages.braces.mending import Mending
 from grader.languages.interface import Language, Place, Problem, Toolchain
 from grader.model import Failure, LabBundle, Outcome
@@ -19,6 +20,7 @@ from .workshop import Workshop
 _MOST_PROBLEMS = 30
 _MOST_WARNINGS = 3
 _LONGEST_SOURCE = 200
+_LARGEST_OTHER = 1_000_000
 
 
 class Build:
@@ -84,6 +86,17 @@ class Build:
             first.setdefault(each.cause, each)
         return list(first.values())[:_MOST_WARNINGS]
 
+    def why_lost(self, name: str) -> Outcome | None:
+        """For a function that was written, and went with something that doesn't compile."""
+        mending = self.mending
+        if name in mending.broken:
+            return self.syntax_failure(mending.broken[name])
+        written, kept = (
+            any(name in self.language.defined_names(text) for text in texts.values())
+            for texts in (self.written, mending.sources)
+        )
+        return self.syntax_failure(mending.problems[0]) if written and not kept else None
+
     def syntax_failure(self, problem: Problem) -> Outcome:
         failure = self.placed(Failure(problem.cause), [(problem.file, problem.line)])
         return failed("syntax", failure, sameness=problem.cause)
@@ -129,8 +142,14 @@ def _sources(files: Mapping[str, bytes], bundle: LabBundle, language: Language) 
     names = [
         name for name in asked_for if name in files and name.lower().endswith(language.endings)
     ]
-    sources = {}
-    for name in names:
-        sources[name] = decode_text(files[name])
-        names += language.used_files(sources[name], [each for each in files if each not in names])
-    return sources
+    sources = {name: _text(files[name]) for name in names}
+    return sources | language.used_files(sources, _texts_besides(files, sources))
+
+
+def _text(content: bytes) -> str:
+    return with_plain_spaces(decode_text(content))
+
+
+def _texts_besides(files: Mapping[str, bytes], sources: Mapping[str, str]) -> dict[str, str]:
+    others = (name for name in files if name not in sources and len(files[name]) < _LARGEST_OTHER)
+    return {name: _text(files[name]) for name in others if b"\0" not in files[name]}

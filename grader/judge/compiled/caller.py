@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from struct import error as StructError
 from typing import Any, NoReturn
 
@@ -45,7 +46,20 @@ class Call(Struct):
     """The reference's."""
     shown: str
     found: Signature | None = None
+    before: list[Any] = []
     after: list[Any] = []
+
+
+def _likeness(wanted: Signature, own: Signature) -> tuple[bool, ...]:
+    """A helper's class may have a method of the same name."""
+    is_the_same_class = own.owner.rpartition(".")[2] == wanted.owner.rpartition(".")[2]
+    is_nested = "$" in own.owner
+    return (
+        is_the_same_class,
+        own.file == wanted.file,
+        not is_nested,
+        own.parameters == wanted.parameters,
+    )
 
 
 class Caller:
@@ -87,7 +101,7 @@ class Caller:
         language = self._build.language
         pairs = zip(arguments, wanted.parameters, strict=True)
         shown = f"{name}({', '.join(language.show_argument(*pair) for pair in pairs)})"
-        call = Call(wanted, shorten(shown, 2 * WIDTH))
+        call = Call(wanted, shorten(shown, 2 * WIDTH), before=arguments)
         self.calls.append(call)
         call.found = found = self._find(wanted)
         own = [converted(*pair) for pair in zip(arguments, found.parameters, strict=True)]
@@ -125,12 +139,9 @@ class Caller:
             and not each.needs_an_object
         ]
         if fitting:
-            return max(
-                fitting,
-                key=lambda each: (each.file == wanted.file, each.parameters == wanted.parameters),
-            )
-        if wanted.name in build.mending.broken:
-            raise Stopped(build.syntax_failure(build.mending.broken[wanted.name]))
+            return max(fitting, key=partial(_likeness, wanted))
+        if lost := build.why_lost(wanted.name):
+            raise Stopped(lost)
         if named:
             cause = f"{wanted.name} is declared in another way than the lab asks for."
             failure = Failure(cause, expected=wanted.text, actual=named[0].text)

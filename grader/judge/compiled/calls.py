@@ -121,7 +121,10 @@ def _verdict(
         return Outcome() if is_expected else seen.stopped.outcome
     wanted = seen.calls[-1].wanted if seen.calls else None
     returns = wanted.returns if wanted and seen.is_plain else None
-    if wanted and any(map(has_single_floats, (wanted.returns, *wanted.parameters))):
+    signatures = [each for call in seen.calls for each in (call.wanted, call.found) if each]
+    if any(
+        has_single_floats(kind) for each in signatures for kind in (each.returns, *each.parameters)
+    ):
         tolerance = max(tolerance, _SINGLE_PRECISION)
     if answer.raised:
         cause = f"For this input your code should throw {answer.raised}, and it returned."
@@ -148,10 +151,9 @@ def _verdict(
         triples = zip(thaw(answer.arguments), seen.arguments, wanted.parameters, strict=False)
         for position, (expected, actual, of_type) in enumerate(triples, 1):
             if of_type.items and not same(expected, actual, tolerance):
-                cause = (
-                    f"After the call, argument {position} should be as shown. Assigning to a "
-                    "parameter leaves the caller's value alone: change its items."
-                )
+                cause = f"After the call, argument {position} should be as shown."
+                if actual == seen.calls[-1].before[position - 1]:
+                    cause += " It is unchanged: assigning to a parameter leaves the caller's alone."
                 return _wrong_value(cause, expected, actual, of_type, build)
     return Outcome()
 

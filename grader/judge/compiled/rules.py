@@ -44,7 +44,8 @@ class Rules:
 
     @cached_property
     def _outline(self) -> Outline:
-        return Outline(self._build.language.grammar(), self._build.mending.sources)
+        build = self._build
+        return Outline(build.language.grammar(), build.mending.sources, build.toolchain)
 
     def validate(self, check: Check) -> None:
         """On the reference. Raises BrokenCheck."""

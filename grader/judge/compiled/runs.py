@@ -50,7 +50,8 @@ def run_program(build: Build, check: Check, budget: Budget) -> Ran:
     assert check.run
     command = build.toolchain.program(check.run.program or build.bundle.graded_files[0])
     if isinstance(command, str):
-        return Ran(Behaviour(), failed("missing", Failure(command), sameness="main"))
+        missing = failed("missing", Failure(command), sameness="main")
+        return Ran(Behaviour(), build.why_lost("main") or missing)
     command = replace(command, arguments=(*command.arguments, *check.run.args))
     ran = _run_once(build, command, check.run, budget)
     if ran.may_wait_for_input:  # In some way that isn't a read.

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from grader.languages.interface import Language, Problem, Sources
 
-from .lexing import Function, blanked, functions, line_at, without_prose
+from .functions import Function, closing, functions, headless, opens_a_class, surplus
+from .lexing import bare_code, blanked, line_at, unclosed_comment, without_prose
 
 
 class Mending:
@@ -32,12 +33,29 @@ class Mending:
         if text is None or not self._language.trap:
             self.problems.append(problem)
             return False
+        # These mislead a compiler, which then blames a later line.
+        if (start := unclosed_comment(text)) is not None:
+            cause = "This comment is never closed. End it with */."
+            problem = replace(problem, line=line_at(text, start), cause=cause)
+            self.sources[problem.file] = text[:start] + re.sub(".*", "", text[start:], count=1)
+        elif (header := headless(text)) and line_at(text, header.end()) <= problem.line:
+            lacks_a_brace = surplus(bare_code(text)) < 0
+            cause = f"A {'{' if lacks_a_brace else 'semicolon (;)'} is missing after this line."
+            problem = replace(problem, line=line_at(text, header.end()), cause=cause)
+            if not lacks_a_brace:
+                self._take_out_line(problem, problem)
+                return True
+            self.sources[problem.file] = f"{text[: header.end()]}{{{text[header.end() :]}"
+        self._set_aside(problem)
+        return self.sources[problem.file] != text
+
+    def _set_aside(self, problem: Problem) -> None:
+        text = self.sources[problem.file]
         found = functions(text, within_a_class=self._language.has_only_methods)
         if unpaired := next((each for each in found if each.surplus), None):
             self._trap(problem.file, unpaired, _about_braces(problem, text, unpaired))
         else:
             self._set_aside_line(self._first_cause(problem, text), problem, found)
-        return self.sources[problem.file] != text
 
     def _set_aside_line(self, cause: Problem, problem: Problem, found: list[Function]) -> None:
         file, text = problem.file, self.sources[problem.file]
@@ -52,19 +70,23 @@ class Mending:
         self._take_out_line(problem, cause)
 
     def _take_out_line(self, problem: Problem, cause: Problem) -> None:
-        """With the block that it opens, which is a function whose first line can't be read."""
+        """With the value that it opens. A class's first line can't be done without."""
         code = without_prose(self.sources[problem.file])
         lines = code.split("\n")
-        start = sum(len(line) + 1 for line in lines[: problem.line - 1])
-        end = start + len("".join(lines[problem.line - 1 : problem.line]))
-        if code[end:].lstrip().startswith("{"):
-            end = code.index("{", end) + 1
-        while code.count("{", start, end) > code.count("}", start, end) and "}" in code[end:]:
-            end = code.index("}", end) + 1
-        names = re.findall(r"(\w+)\s*(?:[(=;\[]|$)", code[start:end].partition("\n")[0])
-        if "{" not in code[start:end]:
-            self.left_out.append(cause)
-        self._take_out(problem.file, start, end, names[:1], cause)
+        line = "".join(lines[problem.line - 1 : problem.line])
+        start = sum(len(each) + 1 for each in lines[: problem.line - 1])
+        end = start + len(line)
+        if self._language.has_only_methods and opens_a_class(line) and "(" not in line:
+            self.problems.append(cause)
+            return
+        if surplus(line) > 0:
+            end = closing(code, code.index("{", start), len(code))
+        names = re.findall(r"#\s*define\s+(\w+)", line) or re.findall(
+            r"(\w+)\s*(?:[(=;\[]|$)", line
+        )
+        self.left_out.append(cause)
+        self._take_out(problem.file, start, end, [], cause)
+        self._gone.update(dict.fromkeys(names[:1], cause))
 
     def _trap(self, file: str, function: Function, cause: Problem) -> None:
         text = self.sources[file]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from .lexing import functions, line_at, without_prose
+from .functions import functions
+from .lexing import line_at, without_prose
 
 _SWAPS = {
     "<": ("<=", ">="),
@@ -35,7 +36,7 @@ _TOKEN = re.compile(r"[\w.]+|[-+*/%<>=!&|]+")
 def mutants(text: str, spared: Collection[str]) -> Iterator[tuple[int, str]]:
     """Each one's line and text. The functions named in `spared` stay as they are."""
     code = without_prose(text)
-    for function in functions(text, within_a_class=False):
+    for function in functions(text):
         for token in (
             () if function.name in spared else _TOKEN.finditer(code, function.body, function.end)
         ):

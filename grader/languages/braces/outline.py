@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from grader.languages.interface import Sources
+from grader.languages.interface import Sources, Toolchain
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -56,12 +56,13 @@ class Definition(NamedTuple):
 
 
 class Outline:
-    def __init__(self, grammar: Grammar, sources: Sources) -> None:
+    def __init__(self, grammar: Grammar, sources: Sources, toolchain: Toolchain) -> None:
         from importlib import import_module
 
         import tree_sitter
 
         parser = tree_sitter.Parser(tree_sitter.Language(import_module(grammar.module).language()))
+        self._toolchain = toolchain
         self.definitions: list[Definition] = []
         self.imports: list[Use] = []
         for file, text in sources.items():
@@ -73,6 +74,8 @@ class Outline:
                 elif node.type in _IMPORTS:
                     name = re.sub(r'^#?\s*(import|include)\s*(static\b)?|[\s<>";]', "", _text(node))
                     self.imports.append(Use(name, file, node.start_point.row + 1))
+                elif node.type == "field_declaration":
+                    self.definitions += _fields(node, file, types)
                 elif node.type == "preproc_function_def":
                     self.definitions.append(_macro(node, file))
         self._classes = {definition.owner for definition in self.definitions}
@@ -81,12 +84,16 @@ class Outline:
         """The program's own functions that this may call."""
         if not use.is_call or (use.receiver and use.receiver not in self._classes):
             return []
-        return [
+        alike = [
             each
             for each in self.definitions
             if each.name == use.word
             and (None in (use.arguments, each.parameters) or use.arguments == each.parameters)
         ]
+        if len({each.owner for each in alike}) == len(alike):
+            return alike
+        targets = self._toolchain.targets(use.file, use.line, use.word)  # Of overloads, which.
+        return [each for each in alike if (each.file, each.line) in targets] or alike
 
     def reach(self, roots: list[Definition], allowed: Collection[str] = ()) -> list[Definition]:
         """They, and the helpers that they call."""
@@ -145,6 +152,15 @@ def _definition(node: Node, file: str, types: Mapping[str, str]) -> Definition:
     )
 
 
+def _fields(node: Node, file: str, types: Mapping[str, str]) -> Iterator[Definition]:
+    """What gives a field its value is a helper of each method that names the field."""
+    for named in node.children_by_field_name("declarator"):
+        if value := named.child_by_field_name("value"):
+            uses = [use for inner in _below(value) for use in _uses(inner, file, types)]
+            name = f"field {_field(named, 'name')}"
+            yield Definition(name, "", None, file, node.start_point.row + 1, uses)
+
+
 def _macro(node: Node, file: str) -> Definition:
     """Its text isn't parsed, so words stand for what it does."""
     line, text = node.start_point.row + 1, _field(node, "value")
@@ -159,7 +175,9 @@ def _uses(node: Node, file: str, types: Mapping[str, str]) -> Iterator[Use]:
     line = node.start_point.row + 1
     for word in _CONSTRUCTS.get(node.type, ()):
         yield Use(word, file, line)
-    if node.type == "call_expression":
+    if node.type == "identifier" and _text(node) in types:
+        yield Use(f"field {_text(node)}", file, line, is_call=True)
+    elif node.type == "call_expression":
         yield Use(_field(node, "function").strip("(*) "), file, line, is_call=True)
     elif node.type == "method_invocation":
         target = _field(node, "object").removeprefix("this.")

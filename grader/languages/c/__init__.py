@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from posixpath import splitext
+from posixpath import basename
 from typing import Any
 
-from grader.languages.braces.lexing import without_comments
+from grader.languages.braces.functions import functions
+from grader.languages.braces.lexing import includes, without_prose
 from grader.languages.braces.outline import Grammar
 from grader.languages.braces.showing import show
-from grader.languages.interface import Language, Toolchain, Workshop
+from grader.languages.interface import Language, Sources, Toolchain, Workshop
 from grader.model.lab import Building
 from grader.model.signatures import Type
 
@@ -35,11 +36,23 @@ class CLanguage(Language):
     def grammar(self) -> Grammar:
         return Grammar("tree_sitter_c", ("function_definition",))
 
-    def used_files(self, text: str, beside: Collection[str]) -> list[str]:
-        """What it includes, and the code that goes with each such header."""
-        included = re.findall(r'#\s*include\s*"(?:\./)?([^"]+)"', without_comments(text))
-        bodies = [splitext(name)[0] + ending for name in included for ending in self.endings]
-        return [name for name in dict.fromkeys([*included, *bodies]) if name in beside]
+    def declared(self, text: str) -> set[str]:
+        own = [each for each in functions(text) if "static" not in text[each.start : each.body]]
+        return {each.name for each in own}
+
+    def mentioned(self, text: str) -> set[str]:
+        return set(re.findall(r"(\w+)\s*\(", without_prose(text)))
+
+    def included(self, text: str, others: Sources) -> dict[str, str]:
+        """Windows ignores a name's case, and a platform may have numbered it."""
+        by_essence = {_essence(name): content for name, content in others.items()}
+        names = [
+            name
+            for name in includes(text)
+            if re.fullmatch(r"(\w[\w -]{0,50}/){0,5}\w[\w. -]{0,99}", name)
+        ]
+        found = {name: others.get(name) or by_essence.get(_essence(name)) for name in names}
+        return {name: content for name, content in found.items() if content is not None}
 
     def show(self, value: Any, of_type: Type) -> str:
         return show(value, of_type, "NULL")
@@ -58,6 +71,10 @@ class CLanguage(Language):
         """Beginners are taught to use an int for a bool, and the library uses one for a char."""
         are_whole = wanted.kind in _WHOLE_NUMBERS and given.kind in _WHOLE_NUMBERS
         return are_whole or super().accepts(wanted, given)
+
+
+def _essence(name: str) -> str:
+    return re.sub(r"(-\d+| ?\(\d+\))(?=\.\w+$)", "", basename(name)).casefold()
 
 
 LANGUAGE = CLanguage()

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.errors import LabError
-from grader.languages.braces.lexing import without_prose
+from grader.languages.braces.lexing import includes, without_prose
 from grader.languages.interface import (
     Command,
     Crash,
@@ -88,7 +88,7 @@ class Gcc(Toolchain):
 
     def _units(self) -> list[str]:
         """The files that are compiled by themselves, and not as part of another."""
-        included = re.findall(r'#\s*include\s*"([^"]+)"', "\n".join(self._sources.values()))
+        included = includes("\n".join(self._sources.values()))
         names = [name for name in self._sources if name.lower().endswith(self._endings)]
         return [f"./{name}" for name in names if name not in included]
 

@@ -90,6 +90,10 @@ def first_error(text: str, sources: Sources) -> Problem:
             if file not in sources:  # A header of the system's, or a template in one.
                 own = (found for name in sources for found in _mentions(name, text))
                 file, line = next(own, (file, line))
+            elif re.match(
+                r"\s*#\s*define.*;\s*$", "".join(sources[file].split("\n")[int(line) - 1 :][:1])
+            ):
+                return Problem(file, int(line), "A #define takes no semicolon. Remove it.")
             elif re.match("expected .*';'.* before", message):
                 line = _line_that_lacks_it(sources[file], int(line), int(column))
             return Problem(file, int(line), compile_error(message, _ERRORS))

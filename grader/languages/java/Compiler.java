@@ -55,6 +55,7 @@ public class Compiler {
             "errors", errors(said, options),
             "classes", output.classes,
             "methods", survey.methods,
+            "calls", survey.calls,
             "uses", survey.uses));
     }
 
@@ -70,9 +71,10 @@ public class Compiler {
         return errors;
     }
 
-    /** Lists the methods that the code declares, and the library's members that it names. */
+    /** Lists the methods that the code declares and calls, and the library's members that it names. */
     static class Survey extends TreePathScanner<Void, Void> {
         final List<Object> methods = new ArrayList<>();
+        final List<Object> calls = new ArrayList<>();
         final Set<String> uses = new TreeSet<>();
         final JavacTask task;
         final Trees trees;
@@ -92,27 +94,35 @@ public class Compiler {
                 if (module != null && !module.isUnnamed()) {
                     String name = named.getSimpleName().toString().replace("<init>", "new");
                     uses.add(named.getEnclosingElement() + "." + name);
+                } else if (named instanceof ExecutableElement && trees.getPath(named) != null) {
+                    TreePath call = new TreePath(getCurrentPath(), tree);
+                    calls.add(List.of(placeOf(call), named.getSimpleName(), placeOf(trees.getPath(named))));
                 }
             }
             return super.scan(tree, nothing);
+        }
+
+        List<Object> placeOf(TreePath path) {
+            CompilationUnitTree unit = path.getCompilationUnit();
+            long position = trees.getSourcePositions().getStartPosition(unit, path.getLeaf());
+            long line = position < 0 ? 0 : unit.getLineMap().getLineNumber(position);
+            return List.of(unit.getSourceFile().getName(), line);
         }
 
         @Override
         public Void visitMethod(MethodTree tree, Void nothing) {
             ExecutableElement method = (ExecutableElement) trees.getElement(getCurrentPath());
             TypeElement owner = (TypeElement) method.getEnclosingElement();
-            CompilationUnitTree unit = getCurrentPath().getCompilationUnit();
             List<Object> parameters = new ArrayList<>();
             for (VariableElement each : method.getParameters()) {
                 String erased = task.getTypes().erasure(each.asType()).toString().replace("...", "[]");
                 parameters.add(List.of(each.asType().toString(), erased, each.getSimpleName()));
             }
-            long position = trees.getSourcePositions().getStartPosition(unit, tree);
             methods.add(Map.of(
                 "owner", task.getElements().getBinaryName(owner),
                 "name", method.getSimpleName(),
-                "file", unit.getSourceFile().getName(),
-                "line", position < 0 ? 0 : unit.getLineMap().getLineNumber(position),
+                "file", placeOf(getCurrentPath()).get(0),
+                "line", placeOf(getCurrentPath()).get(1),
                 "is_static", method.getModifiers().contains(Modifier.STATIC),
                 "is_public", method.getModifiers().contains(Modifier.PUBLIC),
                 "returns", method.getReturnType().toString(),

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from posixpath import basename
 from typing import Any
 
+from grader.languages.braces.functions import surplus
 from grader.languages.braces.lexing import without_prose
 from grader.languages.braces.outline import Grammar
 from grader.languages.braces.showing import in_order, show
@@ -36,15 +37,16 @@ class Java(Language):
     def grammar(self) -> Grammar:
         return Grammar("tree_sitter_java", ("method_declaration", "constructor_declaration"))
 
-    def used_files(self, text: str, beside: Collection[str]) -> list[str]:
-        """Those of the classes that it names, and doesn't declare itself."""
+    def declared(self, text: str) -> set[str]:
+        """Not those within a class: two files may each have a Node."""
         code = without_prose(text)
-        declared = re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code)
-        named = {
-            f"{word}.java"
-            for word in set(re.findall(r"\b[A-Z]\w*|\w+(?=\s*\.)", code)) - set(declared)
-        }
-        return [name for name in beside if basename(name) in named]
+        classes = re.finditer(r"\b(?:class|interface|enum|record)\s+(\w+)", code)
+        return {found[1] for found in classes if surplus(code[: found.start()]) <= 0}
+
+    def mentioned(self, text: str) -> set[str]:
+        code = without_prose(text)
+        named = set(re.findall(r"\b[A-Z]\w*|\b\w+(?=\s*\.)|(?<=new )\w+", code))
+        return named - set(re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code))
 
     def show(self, value: Any, of_type: Type) -> str:
         return show(value, of_type, "null")

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import LabError
-from grader.languages.interface import Command, Problem, Sources
+from grader.languages.interface import Command, Place, Problem, Sources
 from grader.languages.wording import compile_error
 from grader.model.signatures import Signature, Type
 
@@ -76,12 +76,14 @@ class _Compiled(Struct):
     errors: list[tuple[str, int, str]] = []
     classes: dict[str, bytes] = {}
     methods: list[_Method] = []
+    calls: list[tuple[Place, str, Place]] = []
     uses: list[str] = []
     """The library's members that the code names."""
 
 
 class Jdk(Jvm):
     _methods: Mapping[Signature, _Method] = {}
+    _calls: Sequence[tuple[Place, str, Place]] = ()
 
     @cached_property
     def _compiler(self) -> Command:
@@ -109,10 +111,14 @@ class Jdk(Jvm):
         for file, line, message in compiled.errors:
             return Problem(file, line, compile_error(simplified(message), _ERRORS))
         self._methods = {_signature(method): method for method in compiled.methods}
+        self._calls = compiled.calls
         self.keeps_to_itself = all(map(_LEAVES_NOTHING.fullmatch, compiled.uses)) and not any(
             "finalize" in text for text in sources.values()
         )
         return None
+
+    def targets(self, file: str, line: int, name: str) -> list[Place]:
+        return [target for *call, target in self._calls if call == [(file, line), name]]
 
     def program(self, file: str) -> Command | str:
         mains = [

@@ -1,0 +1,157 @@
+"""Finds where each function lies, also in code whose braces don't pair up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from .lexing import bare_code
+
+_PARAMETERS = r"\((?:[^(){};]|\([^(){};]*\))*\)(?:\s*(?:throws|const)\b[\w\s,.]*)?"
+_HEADER = re.compile(rf"\b(\w+)\s*{_PARAMETERS}\s*\{{")
+_NO_NAMES = frozenset(["if", "for", "while", "switch", "catch", "synchronized", "try"])
+_NOT_BEFORE_A_NAME = re.compile(r"(\b(new|else|do|return|record)|[=.,(]|->)\s*\Z")
+_OPENS_A_CLASS = re.compile(r"(?i)\b(class|interface|enum|record|struct|union|namespace)\b[^;=]*\Z")
+_OPENS_A_VALUE = re.compile(r"([=,\]]|->|\bnew\b.*\))\s*\Z")
+_ONLY_TYPES = re.compile(r"(?m)(?:^[ \t]*(?:@\w+|[a-z][\w *]*)[ \t]*\n)?\Z")
+_WORD = r"[\w<>,.\[\]*]+"
+_HEADLESS = re.compile(
+    rf"(?m)^[ \t]*(?!(?:return|else|new|throw)\b)(?:{_WORD}[ \t]+){{1,6}}\**(\w+)[ \t]*"
+    rf"\((?:void|{_WORD}[ \t][^(){{}};\n]*)?\)(?=[ \t]*\n(?!\s*(?:[{{;]|throws|__attribute__)))"
+)
+_LOOK_BACK = 200
+
+
+class Function(NamedTuple):
+    """Positions in the text."""
+
+    name: str
+    start: int
+    body: int
+    """Of its opening brace."""
+    end: int
+    surplus: int = 0
+    """How many more braces it opens than it closes."""
+
+
+def surplus(code: str) -> int:
+    return code.count("{") - code.count("}")
+
+
+def closing(code: str, opening: int, limit: int) -> int:
+    """Just past the brace that closes this one."""
+    depth = 0
+    for brace in re.compile("[{}]").finditer(code, opening, limit):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return brace.end()
+    return limit
+
+
+def opens_a_class(head: str) -> bool:
+    return bool(_OPENS_A_CLASS.search(head[-_LOOK_BACK:]))
+
+
+def headless(text: str) -> re.Match[str] | None:
+    """A function's first line that neither a brace nor a semicolon follows."""
+    return _HEADLESS.search(bare_code(text))
+
+
+def functions(text: str, *, within_a_class: bool = False) -> list[Function]:
+    """The outermost ones. Where braces don't pair up, the layout says which is at fault."""
+    code = bare_code(text)
+    headers = list(_headers(code))
+    by_indentation = list(_by_indentation(code, headers))
+    faults = [each.surplus for each in by_indentation if each.surplus]
+    if faults and sum(faults) == surplus(code) and (surplus(code) or _swallows_one(code, headers)):
+        return by_indentation
+    if surplus(code):
+        return list(_each_to_the_next(code, headers, within_a_class))
+    return list(_by_braces(code, {header.body: header for header in headers}))
+
+
+def _headers(code: str) -> Iterator[Function]:
+    for found in _HEADER.finditer(code):
+        before = code[max(0, found.start() - _LOOK_BACK) : found.start()]
+        if found[1] not in _NO_NAMES and not _NOT_BEFORE_A_NAME.search(before):
+            yield Function(found[1], _start(code, found.start()), found.end() - 1, found.end())
+
+
+def _start(code: str, name: int) -> int:
+    """Of the declaration whose name is here. Its type may be on the line above."""
+    start = max(code.rfind(mark, 0, name) for mark in ";{}\n") + 1
+    above = _ONLY_TYPES.search(code, max(0, start - _LOOK_BACK), start)
+    if above and start == name:
+        start = above.start()
+    return name - len(code[start:name].lstrip())
+
+
+def _indent(code: str, position: int) -> int:
+    line = code[code.rfind("\n", 0, position) + 1 : position + 1].expandtabs(4)
+    return len(line) - len(line.lstrip())
+
+
+def _by_braces(code: str, headers: dict[int, Function]) -> Iterator[Function]:
+    """A block that is neither a class nor a value is a function, however its head is written."""
+    position = 0
+    while (opening := code.find("{", position)) >= 0:
+        head = code[position:opening].rpartition(";")[2].rpartition("}")[2]
+        end = closing(code, opening, len(code))
+        if opening in headers:
+            yield headers[opening]._replace(end=end)
+        elif opens_a_class(head):
+            end = opening + 1
+        elif not _OPENS_A_VALUE.search(head[-_LOOK_BACK:]):
+            start = _start(code, opening - len(head) + len(head.rstrip()))
+            name = re.search(r"(\w+)\s*\(|$", code[start:opening])
+            yield Function((name[1] or "") if name else "", start, opening, end)
+        position = end
+
+
+def _swallows_one(code: str, headers: list[Function]) -> bool:
+    """Two mistakes may cancel out, and leave one function inside another that it isn't under."""
+    return any(
+        closing(code, outer.body, inner.end) == inner.end
+        and _indent(code, inner.start) <= _indent(code, outer.start)
+        for outer, inner in pairwise(headers)
+    )
+
+
+def _by_indentation(code: str, headers: list[Function]) -> Iterator[Function]:
+    """Each ends at the first later line that is indented no deeper, or else on its own."""
+    end = 0
+    for header in headers:
+        if header.start < end:
+            continue
+        end = closing(code, header.body, len(code))
+        if "\n" in code[header.body : end]:
+            end = _end_of_what_is_under(code, header)
+        yield header._replace(end=end, surplus=surplus(code[header.body : end]))
+
+
+def _end_of_what_is_under(code: str, header: Function) -> int:
+    own = _indent(code, header.start)
+    for line in re.compile(r"\n([ \t]*)(\S)").finditer(code, header.body):
+        indent = len(line[1].expandtabs(4))
+        if indent == own and line[2] == "}":
+            return line.end()
+        if indent <= own:
+            return len(code[: line.start()].rstrip())
+    return len(code.rstrip())
+
+
+def _each_to_the_next(
+    code: str, headers: list[Function], within_a_class: bool
+) -> Iterator[Function]:
+    last = code.rfind("}") if within_a_class and code.rstrip().endswith("}") else len(code)
+    for header, limit in zip(headers, [*(each.start for each in headers[1:]), last], strict=False):
+        limit = max(limit, header.end)
+        unpaired = surplus(code[header.body : limit])
+        end = closing(code, header.body, limit)
+        if unpaired < 0:
+            end = code.rfind("}", 0, limit) + 1
+        elif unpaired:
+            end = len(code[:limit].rstrip())
+        yield header._replace(end=end, surplus=unpaired)
