@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from posixpath import basename
 from typing import Any
 
 from grader.languages.braces.functions import surplus
