@@ -103,6 +103,8 @@ class Trier:
         if not outcome.failure:
             work += _WORK_OF_A_CALL * max(len(entry.answers) - 1, 0)
             work += _WORK_A_SECOND * round(entry.seconds, 2)
+        else:  # Its signature ends in how many of the test's inputs passed first.
+            work += _WORK_OF_A_CALL * int(outcome.signature.partition(".")[2] or 0)
         halt = _WORK_OF_A_HALT.get(outcome.word, 0)
         if not steps:
             return work + _WORK_AT_FULL_SPEED + 4 * halt
