@@ -26,7 +26,8 @@ _WORK_A_SECOND = 2500
 _STEPS_IN_A_UNIT = 2500
 _BYTES_IN_A_UNIT = 1500
 _WORK_OF_A_CALL = 0.5
-_WORK_OF_A_PROCESS = 6
+_WORK_OF_AN_ANSWER = 0.25
+_WORK_OF_A_PROCESS = 8
 _WORK_AT_FULL_SPEED = 40
 _WORK_OF_A_HALT = {"timeout": 150, "memory": 60, "flood": 30, "crashed": 10}
 _BROKEN = Outcome("error", failure=Failure(""))
@@ -89,11 +90,13 @@ class Trier:
         submission.evidence.is_as_imported = False
         check = submission.bench.checks[entry.test.check]
         entry = replace(entry, place="across") if entry.place == "both" else entry
+        answered = submission.sandbox.answers
         try:
             _, outcome = next(kind_named(check.kind).run([entry], submission), (entry, _BROKEN))
         except LabError:  # What the change returns has tripped up the test's own code.
             outcome = _BROKEN
         self.work += self._work_for(entry, outcome, steps)
+        self.work += _WORK_OF_AN_ANSWER * (submission.sandbox.answers - answered)
         return outcome
 
     def _work_for(self, entry: KeyEntry, outcome: Outcome, steps: int) -> float:

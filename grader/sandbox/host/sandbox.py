@@ -69,6 +69,7 @@ class Sandbox(Peer):
         self.importable = with_packages(self)
         self.names = ModuleNames()
         self.requests = 0
+        self.answers = 0
         self.placeholders = 0
         self.is_collecting = False
         """While test files are imported, a missing name is no failure yet."""
@@ -398,6 +399,7 @@ class Sandbox(Peer):
     # Answering
 
     def answer(self, message: Message) -> Message:
+        self.answers += 1
         try:
             return super().answer(message)
         except BaseException:
