@@ -175,7 +175,7 @@ class Language:
 
     def defined_names(self, text: str) -> set[str]:
         """Roughly, and whether or not it compiles."""
-        return set(re.findall(r"(\w+)\s*\([^(){};]*\)[\w\s,.]*\{", text))
+        return set(re.findall(r"\b(\w+)\s*\([^(){};]*\)[\w\s,.]*\{", text))
 
     def declared(self, text: str) -> set[str]:
         """The names that a file offers to others."""

@@ -29,7 +29,7 @@ def advice_for(message: str, table: Table) -> str:
 def compile_error(message: str, table: Table) -> str:
     """The compiler's own words follow, since those are what the student sees at home."""
     first_line = shorten(message.strip().partition("\n")[0], _LONGEST_MESSAGE)
-    advice = advice_for(message, table)
+    advice = shorten(advice_for(message[: 4 * _LONGEST_MESSAGE], table), _LONGEST_MESSAGE)
     return " ".join(
         filter(None, ["This doesn't compile.", advice, f"The compiler says: {first_line}"])
     )

@@ -83,6 +83,8 @@ def test_one_mistake_costs_once(tmp_path):
         "freed": (BODY, "int *p = malloc(4); free(p); return *p;", [0], "freed|line 5"),
         "overflow": (BODY, "return n * 2000000000 * 2;", [0], "too large|line 5"),
         "asks_again": ("return 0;", 'printf("How many? "); scanf("%d", &n);', [2], "asks for more"),
+        "long_line": (BODY, 'fprintf(stderr, "%09000000d\\n", n); abort();', [0], "aborted|line 5"),
+        "long_name": (BODY, f"return {'m' * 300_000};", [0], "line 5"),
         "no_main": ("main", "Main", [2], "has no main"),
         "exit_code": ("return 0;", "return 1;", [2], "In main, return 0;"),
         "past_the_end": ("scanf(", "while (n != 7) scanf(", [2], "input had ended"),
@@ -104,6 +106,7 @@ def test_right_code_in_other_styles_loses_nothing(tmp_path):
         "void_main": ("int main(void)", "void main()"),
         "windows": ("\n", "\r\n"),
         "pasted": ("    ", "\N{NO-BREAK SPACE}" * 4),
+        "complains": (BODY, f'fputs("a.c:1:1: runtime error: just words\\n", stderr); {BODY}'),
         "conio": ("#include <stdlib.h>", "#include <stdlib.h>\n#include <conio.h>"),
         "maths": (BODY, "\n#include <math.h>\nreturn round(n * sqrt(n * n * 4.0) / abs(n));"),
         "leak": (BODY, f"malloc(9); {BODY}"),
@@ -325,3 +328,10 @@ languages:
     assert (lost(rows["ada"]), lost(rows["bo"])) == ([], [0])
     assert "line 20" in said(rows["bo"])
     course.ok("release", "lab", "--out", tmp_path / "kit")
+
+
+def test_an_error_that_only_a_hidden_test_reaches_is_still_told(tmp_path):
+    course = lab_of(tmp_path, "lab.c", LAB, [{"hidden": {"calls": "twice(77)"}}])
+    course.grade_each({"ada": LAB.replace(BODY, "return 2 * m;")})
+    feedback = course.ok("report", "lab", "ada", "--for-students", "--format", "text")
+    assert "Nothing named m" in " ".join(feedback.split()) and "77" not in feedback

@@ -94,7 +94,12 @@ def test_one_mistake_costs_once(tmp_path):
             "memory",
         ),
         "recursion": (BODY, "return twice(n);", [0], "base case|line 5"),
-        "index": ("sum += item", "sum += items[item]", [1], "Index 2 doesn't exist|line 11"),
+        "index": (
+            "sum += item",
+            "sum += items[item]",
+            [1],
+            "Index 2 out of bounds for length 2|The first index is 0|line 11",
+        ),
         "null": (BODY, "String s = null; return s.length();", [0], "null|line 5"),
         "reads": (BODY, "return new Scanner(System.in).nextInt();", [0], "there is no more"),
         "reads_twice": ("in.nextInt()", "in.nextInt() + in.nextInt()", [2], "there is no more"),

@@ -5,6 +5,8 @@ from __future__ import annotations
 import signal
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from grader.formats.text import plural
 from grader.judge.feedback.outcomes import failed
 from grader.languages.interface import Crash, Place
@@ -17,6 +19,7 @@ from grader.sandbox.host.terms import Budget, HaltKind
 from .building import Build
 
 NOT_CHECKED = Outcome("not_checked", Fraction(0))
+_LONGEST_REPORT = 500_000
 _NEVER_ENDS = "in a loop that never ends."
 _HALTS: dict[HaltKind, tuple[OutcomeWord, str]] = {
     "cpu": (
@@ -61,11 +64,13 @@ def halted(halt: HaltKind, running: Running, budget: Budget, build: Build) -> Ou
 
 def crash_of(running: Running, build: Build) -> Crash | None:
     errors = running.errors.decode(errors="replace")
-    crash = build.toolchain.crash(errors, running.exit_code)
-    if crash is None and running.exit_code is not None and running.exit_code < 0:
+    skipped = max(0, len(errors) - _LONGEST_REPORT)
+    if crash := build.toolchain.crash(errors[skipped:], running.exit_code):
+        return replace(crash, starts_at=skipped + crash.starts_at)
+    if running.exit_code is not None and running.exit_code < 0:
         name = signal.strsignal(-running.exit_code)
         return Crash("crashed", f"Your program crashed: {name}.", starts_at=len(errors))
-    return crash
+    return None
 
 
 def crashed(crash: Crash, build: Build) -> Outcome:

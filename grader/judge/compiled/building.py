@@ -66,7 +66,7 @@ class Build:
         return self.syntax_failure(mending.problems[0])
 
     def notes(self, outcomes: Iterable[Outcome]) -> list[str]:
-        """Of the problems that no test has reached."""
+        """Of the problems that none of these tests has reached."""
         told = {(each.failure.file, each.failure.line) for each in outcomes if each.failure}
         notes = []
         for each in () if self.fatal else dict.fromkeys(self.mending.problems):

@@ -18,6 +18,7 @@ from grader.model import Failure, Outcome
 from grader.model.shortcuts import is_on
 from grader.model.signatures import Signature
 from grader.sandbox.host.command import Running
+from grader.sandbox.host.launcher import SandboxError
 from grader.sandbox.host.terms import Budget
 
 from .accidents import crash_of, crashed, halted
@@ -98,20 +99,29 @@ class Caller:
     def call(self, name: str, *values: Any) -> Any:
         """As a function of Python's would, it changes the lists and the like that it is given."""
         wanted, arguments = self._overload(name, values)
+        try:
+            call, result = self._make(wanted, arguments)
+        except Exception as error:  # Or it would be taken for the line's, and cost the test.
+            raise SandboxError(f"a call could not be made: {error!r}") from error
+        for value, now in zip(values, call.after, strict=True):
+            if isinstance(value, list) and isinstance(now, list):
+                value[:] = now
+            elif isinstance(value, set | dict) and type(now) is type(value):
+                value.clear()
+                value.update(now)
+        return None if wanted.returns.kind == "void" else converted(result, wanted.returns)
+
+    def _make(self, wanted: Signature, arguments: list[Any]) -> tuple[Call, Any]:
         language = self._build.language
         pairs = zip(arguments, wanted.parameters, strict=True)
-        shown = f"{name}({', '.join(language.show_argument(*pair) for pair in pairs)})"
+        shown = f"{wanted.name}({', '.join(language.show_argument(*pair) for pair in pairs)})"
         call = Call(wanted, shorten(shown, 2 * WIDTH), before=arguments)
         self.calls.append(call)
         call.found = found = self._find(wanted)
         own = [converted(*pair) for pair in zip(arguments, found.parameters, strict=True)]
         result, after = self._exchange(found, own)
         call.after = [converted(*pair) for pair in zip(after, wanted.parameters, strict=True)]
-        for value, now in zip(values, call.after, strict=True):
-            if type(value) is type(now) and isinstance(value, list | set | dict):
-                value.clear()
-                value.extend(now) if isinstance(value, list) else value.update(now)
-        return None if wanted.returns.kind == "void" else converted(result, wanted.returns)
+        return call, result
 
     def _overload(self, name: str, values: tuple[Any, ...]) -> tuple[Signature, list[Any]]:
         """The one that needs no int turned into a float, if there is a choice."""
@@ -191,8 +201,9 @@ class Caller:
 
     def _stop(self, outcome: Outcome | None, running: Running) -> NoReturn:
         crash = None if outcome else crash_of(running, self._build)
-        # An exception leaves a process as sound as it was, unless memory ran out.
-        if not (crash and crash.word != "memory" and has_replied(running)):
+        # An ordinary exception leaves it sound. Running out of memory or stack may not.
+        is_ordinary = crash is not None and (bool(crash.raised) or crash.problem is not None)
+        if not (is_ordinary and has_replied(running)):
             self.close()
         if crash:
             raise Stopped(crashed(crash, self._build), crash)

@@ -19,8 +19,8 @@ from grader.model import LabBundle, Outcome, Run, storable
 from grader.sandbox.host.terms import Budget
 
 from .building import Build
+from .call_verdicts import CallTest
 from .caller import Caller
-from .calls import judge_entry
 from .recording import names_called, record
 from .rules import Rules
 from .runs import run_program, verdict
@@ -90,10 +90,12 @@ class CompiledJudge:
                     patience.spent += monotonic() - began
                 if fail_fast and outcome.word != "passed":
                     break
+        hidden = {entry.test.id for entry in entries if entry.test.hidden}
+        public = [outcome for test, outcome in outcomes.items() if test not in hidden]
         has_failed = any(outcome.failure for outcome in outcomes.values())
         run = Run(
             outcomes=outcomes,
-            notes=tuple(build.notes(outcomes.values())),
+            notes=tuple(build.notes(public)),
             compiles=not build.mending.problems,
             protections=self._workshop.protections,
             shapes=shapes_in(files, self.bundle).together() if has_failed else (),
@@ -114,5 +116,5 @@ class CompiledJudge:
             outcome = verdict(run_program(build, check, budget), standard, check, build)
         else:
             caller.begin_test(budget)
-            outcome = judge_entry(entry, check.tolerance, caller, build, self.key.names)
+            outcome = CallTest(entry, check.tolerance, caller, build, self.key.names).outcome()
         return outcome

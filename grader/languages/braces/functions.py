@@ -105,7 +105,7 @@ def _by_braces(code: str, headers: dict[int, Function]) -> Iterator[Function]:
             end = opening + 1
         elif not _OPENS_A_VALUE.search(head[-_LOOK_BACK:]):
             start = _start(code, opening - len(head) + len(head.rstrip()))
-            name = re.search(r"(\w+)\s*\(|$", code[start:opening])
+            name = re.search(r"\b(\w+)\s*\(|$", code[start:opening])
             yield Function((name[1] or "") if name else "", start, opening, end)
         position = end
 

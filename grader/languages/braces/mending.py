@@ -82,7 +82,7 @@ class Mending:
         if surplus(line) > 0:
             end = closing(code, code.index("{", start), len(code))
         names = re.findall(r"#\s*define\s+(\w+)", line) or re.findall(
-            r"(\w+)\s*(?:[(=;\[]|$)", line
+            r"\b(\w+)\s*(?:[(=;\[]|$)", line
         )
         self.left_out.append(cause)
         self._take_out(problem.file, start, end, [], cause)

@@ -165,7 +165,7 @@ def _macro(node: Node, file: str) -> Definition:
     """Its text isn't parsed, so words stand for what it does."""
     line, text = node.start_point.row + 1, _field(node, "value")
     is_once = re.search(r"while\s*\(\s*0\s*\)\s*$", text)
-    names = re.findall(r"(\w+)\s*\(", text[: is_once.start()] if is_once else text)
+    names = re.findall(r"\b(\w+)\s*\(", text[: is_once.start()] if is_once else text)
     uses = [Use(name, file, line, is_call=name not in CONSTRUCTS) for name in names]
     uses += [Use("loop", file, line) for name in names if name in ("for", "while")]
     return Definition(_field(node, "name"), "", None, file, line, uses)

@@ -40,7 +40,7 @@ class CLanguage(Language):
         return {each.name for each in own}
 
     def mentioned(self, text: str) -> set[str]:
-        return set(re.findall(r"(\w+)\s*\(", without_prose(text)))
+        return set(re.findall(r"\b(\w+)\s*\(", without_prose(text)))
 
     def included(self, text: str, others: Sources) -> dict[str, str]:
         """Windows ignores a name's case, and a platform may have numbered it."""

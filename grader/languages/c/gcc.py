@@ -137,10 +137,10 @@ class Gcc(Toolchain):
         )
 
     def crash(self, errors: str, exit_code: int | None) -> Crash | None:
-        return messages.crash(errors, self.places)
+        return messages.crash(errors, self.places) if exit_code else None
 
     def places(self, words: str) -> tuple[Place, ...]:
-        first_stack = re.search(r"(?: *#\d+ 0x.*\n)+", words)
+        first_stack = re.search(r"(?m)(?:^ {4}#\d+ 0x.*\n){1,256}", words)
         addresses = tuple(dict.fromkeys(_FRAME.findall(first_stack[0] if first_stack else "")))
         if addresses and addresses not in self._located:
             lines = self.tool("addr2line", "-e", "grader-program", *addresses).text

@@ -54,6 +54,8 @@ def _bytes_of(text: str) -> bytes:
 
 
 def _packed(of_type: Type, value: Any) -> bytes:
+    if value is None:
+        raise ValueError(f"the type {of_type.name} can't be NULL")
     number = ord(value) if isinstance(value, str) else value
     try:
         return struct.pack("B" if of_type.kind == "char" and number > 0 else of_type.code, number)

@@ -17,7 +17,9 @@ from grader.languages.wording import (
 )
 
 _DIAGNOSTIC = re.compile(r"(?m)^(?:\./)?(.+?):(\d+):(\d+): (?:fatal )?(error|warning): (.*)")
-_OF_THE_LINKER = re.compile(r"(?:([^/\s:]+):(\d+): )?(undefined reference|multiple definition).*")
+_OF_THE_LINKER = re.compile(
+    r"(?:([^/\s:]{1,200}):(\d{1,9}): )?(undefined reference|multiple definition).*"
+)
 _QUOTED = "['`‘]([^'’]+)['’]"
 _ERRORS = {
     r"expected (?:',' or |'=', ',', )?';'": "A semicolon (;) is missing on this line.",
@@ -58,11 +60,13 @@ _ACCIDENTS = {
     r"index (-?\d+) out of bounds for type '([^']+)'": "Index {0} is outside this {1}. " + _OUTSIDE,
     r"null pointer": _NULL,
     r"division by zero": DIVISION_BY_ZERO,
-    r"signed integer overflow: (.*) cannot be represented in type '([^']+)'": (
+    r"signed integer overflow: (.{1,99}) cannot be represented in type '([^']+)'": (
         "{0} is too large for the type {1}. Check that each variable starts with a value, "
         "or use a larger type."
     ),
-    r"buffer-(?:over|under)flow.*?\nREAD": f"Your code reads outside an array here. {_OUTSIDE}",
+    r"buffer-(?:over|under)flow.{0,300}\nREAD": (
+        f"Your code reads outside an array here. {_OUTSIDE}"
+    ),
     r"buffer-(?:over|under)flow": f"Your code writes outside an array here. {_OUTSIDE}",
     r"heap-use-after-free": "Your code uses memory here after it has been freed.",
     r"stack-use-after": "This uses a pointer to a local variable that no longer exists.",
@@ -70,14 +74,15 @@ _ACCIDENTS = {
     r"attempting free|invalid pointer": "Only memory from malloc can be freed.",
     r"misaligned address|not a valid value": "A variable is used here before it has a value.",
     r"variable length array bound": "This array's length is not above 0.",
-    r"Assertion `(.*)' failed": "The assertion {0} failed.",
+    r"Assertion `(.{1,300})' failed": "The assertion {0} failed.",
     r"throwing an instance of '([^']+)'": "Your code throws {0}, and nothing catches it.",
     r"end of a value-returning": "This function reaches its end without a return.",
 }
 _REPORT = re.compile(
-    r"(?m)^=+\n==\d+==ERROR.*|(?:\./)?([^\s:]+):(\d+):\d+: runtime error: .*"
-    r"|(?:^(?:\S+: \S+:\d+: .*Assertion|terminate called|free\(\)|double free)(?s:.*))?"
-    r"\x01signal (?P<signal>\d+) (?P<address>\S+)"
+    r"(?m)^=+\n==\d+==ERROR.*|(?:\./)?([^\s:]{1,200}):(\d{1,9}):\d+: runtime error: .*"
+    r"|(?:^(?:\S{1,200}: \S{1,200}:\d+: .{1,300}Assertion"
+    r"|terminate called|free\(\)|double free)(?s:.{0,2000}))?"
+    r"\x01signal (?P<signal>\d{1,2}) (?P<address>\S+)"
 )
 _NEAR_NULL = 0x1000
 _STACKS_BEGIN = range(0x7F0000000000, 1 << 48)
@@ -136,10 +141,10 @@ def crash(errors: str, places: Callable[[str], tuple[Place, ...]]) -> Crash | No
     elif not cause and re.search("out.of.memory|allocation.size|bad_alloc", report):
         return Crash("memory", OUT_OF_MEMORY, places(report), starts_at=found.start())
     elif not cause:
-        said = re.sub(
-            r"(?s).*?(runtime error|Sanitizer): | on (unknown )?address.*|\n.*", "", report, count=2
+        said = re.search(r"(?:runtime error|Sanitizer): (.{1,200}?)(?: on |\n|$)", report)
+        cause = (
+            f"Your code does something here that isn't allowed: {said[1] if said else 'a crash'}."
         )
-        cause = f"Your code does something here that the language doesn't allow: {said}."
     where = ((found[1], int(found[2])),) if found[1] else places(report)
     return Crash("crashed", cause, where, starts_at=found.start())
 

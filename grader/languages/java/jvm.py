@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import shutil
 import signal
+from collections import Counter
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from grader.formats.text import shorten
 from grader.languages.interface import Command, Crash, Place, Toolchain
@@ -28,13 +31,10 @@ _OWN_MB = 200
 _OWN_SECONDS = 1
 _LONGEST_MESSAGE = 200
 _UNCAUGHT = re.compile(r'Exception in thread "main" ([\w.$]+)(?:: (.*))?')
-_FRAME = re.compile(r"\tat (?!java\.|jdk\.|scala\.)\S+\(([^():]+):(\d{1,9})\)")
-_OUTSIDE = "The first is 0, and the last is one less than the length."
+_CAUSE = re.compile(r"Caused by: ([\w.$]+)(?:: (.*))?")
+_FRAME = re.compile(r"\tat (?!java\.|jdk\.|scala\.)\S{1,500}\(([^():]{1,200}):(\d{1,9})\)")
 _EXCEPTIONS = {
-    r"IndexOutOfBounds.*[Ii]ndex:? (-?\d+) out of bounds for length (\d+)": (
-        "Index {0} doesn't exist where the length is {1}. " + _OUTSIDE
-    ),
-    r"IndexOutOfBounds": f"An index is out of range. {_OUTSIDE}",
+    r"IndexOutOfBounds": "The first index is 0, and the last is one less than the length.",
     r"NullPointer": "Something is null here. Give it a value, with new, before you use it.",
     r"ArithmeticException: / by zero": DIVISION_BY_ZERO,
     r"NumberFormat": "That text is not a number.",
@@ -78,38 +78,26 @@ class Jvm(Toolchain):
         found = _UNCAUGHT.search(errors) if exit_code != 0 else None
         if found is None:
             return None
-        report, start = errors[found.start() :], found.start()
+        return replace(self._exception(errors[found.start() :], found), starts_at=found.start())
+
+    def _exception(self, report: str, opening: re.Match[str]) -> Crash:
         if trap := re.search(r"java.lang.Error: grader-trap (\d{1,3})\b", report):
-            return Crash("syntax", "", problem=int(trap[1]), starts_at=start)
-        name, message = found[1], found[2]
-        if name.endswith("ExceptionInInitializerError"):
-            inner = re.search(r"Caused by: ([\w.$]+)(?:: (.*))?", report)
-            name, message, report = (
-                (inner[1], inner[2], report[inner.start() :]) if inner else (name, message, report)
-            )
-        name, places = re.split(r"[.$]", name)[-1], self.places(report)
+            return Crash("syntax", "", problem=int(trap[1]))
+        name = re.split(r"[.$]", opening[1])[-1]
+        if name == "ExceptionInInitializerError" and (inner := _CAUSE.search(report)):
+            return self._exception(report[inner.end() :], inner)
+        places = self.places(report)
         if name == "OutOfMemoryError":
-            return Crash("memory", OUT_OF_MEMORY, places, starts_at=start)
+            return Crash("memory", OUT_OF_MEMORY, places)
         if name == "NoSuchElementException" and "java.util.Scanner" in report:
-            return Crash("input", _STARVED, places, starts_at=start)
+            return Crash("input", _STARVED, places)
         if name == "StackOverflowError":  # Where the stack runs out varies, and this doesn't.
-            often = tuple(place for place in places if places.count(place) > 1)
-            return Crash(
-                "error",
-                f"{name}: {ENDLESS_RECURSION}",
-                (*sorted(often)[:1], *places),
-                starts_at=start,
-            )
-        said = f"{name}: {shorten(message, _LONGEST_MESSAGE)}" if message else name
-        advice = advice_for(said, _EXCEPTIONS)
-        cause = (
-            f"{name}: {advice}"
-            if "doesn't exist" in advice
-            else f"{said.rstrip('.')}. {advice}".strip()
-        )
+            commonest = tuple(place for place, _ in Counter(sorted(places[1:])).most_common(1))
+            return Crash("error", f"{name}: {ENDLESS_RECURSION}", commonest)
+        said = f"{name}: {shorten(opening[2], _LONGEST_MESSAGE)}" if opening[2] else name
+        cause = f"{said.rstrip('.')}. {advice_for(said, _EXCEPTIONS)}".strip()
         extended = re.search(r"\x01extends (.*)", report)
-        raised = (name, *(extended[1].split() if extended else ()))
-        return Crash("error", cause, places, raised, starts_at=start)
+        return Crash("error", cause, places, (name, *(extended[1].split() if extended else ())))
 
     def places(self, words: str) -> tuple[Place, ...]:
         return tuple((file, int(line)) for file, line in _FRAME.findall(words))
