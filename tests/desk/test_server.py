@@ -11,6 +11,7 @@ import pytest
 from desk_helpers import Client, Server, handle
 from helpers import GRADER, RIGHT, WRONG, Term, restored, scores
 
+pytestmark = pytest.mark.slow
 STYLE = handle("style")
 
 

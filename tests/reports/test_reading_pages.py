@@ -3,6 +3,7 @@
 import pytest
 from helpers import PAIR, RIGHT, SHOUT, WRONG, Course
 
+pytestmark = pytest.mark.slow
 PERSIAN = "علی\N{ZERO WIDTH NON-JOINER}رضا"
 LONG_ID = "a-very-long-id-" * 6
 ROSTER = f"""\

@@ -45,6 +45,7 @@ function submit(form, submitter) {
     lock(form, false);
     if (answer) return accept(answer, id, draft);
     refusals += 1;
+    setLeaving(false);
     if (form.querySelector("[data-saves]")) form.reset();
   });
 }
@@ -117,7 +118,6 @@ async function leaveFor(address) {
   setLeaving(true);
   await whenIdle();
   if (refusals === before) location.assign(address);
-  else setLeaving(false);
 }
 
 function setLeaving(value) {
