@@ -220,6 +220,7 @@ def dask(busy, tmp_path):
         process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_with_no_workers_says_so(busy, dask):
     def read_until(words):
         while words not in (line := run.stderr.readline()):
@@ -241,6 +242,7 @@ def test_a_cluster_with_no_workers_says_so(busy, dask):
         run.kill()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker(busy, dask, tmp_path):
     lost, left = dask.worker(), dask.worker()
     (busy.inbox / "s0.py").write_text(SLOW + "print(input())")

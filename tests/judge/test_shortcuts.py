@@ -62,6 +62,7 @@ def comparable(run, other):
 IN_PYTHON = [name for name in COURSE.lab_names() if not COURSE.lab(name).language.is_compiled]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", IN_PYTHON)
 def test_outcomes_are_the_same_without_shortcuts_and_in_any_order(name, monkeypatch):
     lab, chance = COURSE.lab(name), random.Random(0)

@@ -48,6 +48,7 @@ def test_variables_of_a_notebook(tmp_path, shortcuts):
     assert "lab.py" not in said(found["a_spoils"])
 
 
+@pytest.mark.slow
 def test_a_kit_holds_the_notebook_beside_its_data(tmp_path):
     course, cells = data_course(tmp_path)
     course.ok("release", "lab", "--out", tmp_path / "kit")

@@ -190,6 +190,7 @@ def test_in_a_kit_they_run_on_the_students_own_code(tmp_path):
         assert (done.returncode, words in said(rows(done.stdout)["you"])) == (code, True), done
 
 
+@pytest.mark.slow
 def test_a_new_mistake_is_graded_and_one_that_is_never_caught_is_refused(tmp_path):
     code = "def f(n):\n    return n\n"
     tests = "from lab import f\ndef test_f():\n    assert f(1) == 1\n"
