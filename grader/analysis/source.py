@@ -216,6 +216,11 @@ class Source:
     def own_file(self, file: str) -> SourceFile | None:
         return next((source_file for source_file in self.own if source_file.file == file), None)
 
+    def place(self, source_file: SourceFile, line: int) -> str:
+        """With the file's name, if the student has several."""
+        place = source_file.place(line)
+        return f"{place} of {source_file.file}" if len(self.own) > 1 else place
+
     def deepest(self, frames: Collection[Located]) -> tuple[SourceFile, Located] | None:
         """The innermost frame that is in the student's own code."""
         own = [

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from grader.analysis.shapes import shapes_of
 from grader.analysis.source import Source
-from grader.formats.cells import place_in_cell
 from grader.formats.text import listed
 from grader.judge.kinds.interface import Kind, by_kind, kind_named
 from grader.model import LabBundle, Outcome, Run, storable
@@ -278,11 +277,11 @@ def _better_of(without_demos: Run, with_demos: Run) -> Run:
 
 
 def _placed(outcome: Outcome, source: Source) -> Outcome:
-    """In a notebook, a line is found by its cell."""
+    """A line's number is not enough in a notebook, or among several files."""
     failure = outcome.failure
     source_file = source.own_file(failure.file) if failure else None
-    if failure is None or source_file is None or not source_file.cells:
+    if failure is None or source_file is None or not failure.line:
         return outcome
-    return replace(
-        outcome, failure=replace(failure, place=place_in_cell(source_file.cells, failure.line))
-    )
+    if not source_file.cells and len(source.own) == 1:
+        return outcome
+    return replace(outcome, failure=replace(failure, place=source.place(source_file, failure.line)))

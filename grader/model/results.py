@@ -72,7 +72,7 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     picture: str = ""
     output: str = ""
     place: str = ""
-    """Where `line` is in a notebook, such as "cell 3, line 2"."""
+    """Where `line` doesn't say enough: "cell 3, line 2", or "line 2 of board.py"."""
     is_refusal: bool = False
     """It failed because the sandbox refused something."""
     dialogue: str = ""

@@ -4,7 +4,7 @@ import json
 import textwrap
 
 import pytest
-from helpers import AREA, RIGHT, SHOUT, write
+from helpers import AREA, RIGHT, SHOUT, said, write
 
 from grader.errors import UserError
 from grader.intake import find_files, read_own_work, settled_work
@@ -171,3 +171,11 @@ def test_own_modules_get_their_marks(course):
         "large/k.txt": b"x" * 3_000_000,
     }
     assert [row["score"] for row in course.take(files).values()] == [10, 10, 10]
+
+
+def test_a_failure_in_one_of_several_files_names_it(course):
+    files = {
+        "ada/lab.py": f"from shapes import area\n{SHOUT}",
+        "ada/shapes.py": "def area(w, h):\n    return w / 0",
+    }
+    assert "line 2 of shapes.py: return w / 0" in said(course.take(files)["ada"])

@@ -100,10 +100,7 @@ def trace_of(
 def code_line(source: Source, file: str, line: int) -> CodeLine:
     source_file = source.own_file(file)
     assert source_file
-    place = source_file.place(line)
-    if len(source.own) > 1:
-        place += f" of {file}"
-    return CodeLine(file, line, place, source_file.line(line))
+    return CodeLine(file, line, source.place(source_file, line), source_file.line(line))
 
 
 def _call_of(entry: KeyEntry, outcome: Outcome, submission: LoadedSubmission) -> str:
