@@ -77,8 +77,9 @@ def bring_along(
         if not _DOCUMENT.search(name) and len(originals[name]) <= MAX_DATA_BYTES:
             delivery.add_original(target, name, originals)
     language = language_of(list(picks))
+    endings = (*language.endings, *language.header_endings)
     for name in rest if language.is_compiled else ():  # Its packages may lie side by side.
-        if not name.startswith(prefix) and name.lower().endswith((*language.endings, ".h")):
+        if not name.startswith(prefix) and name.lower().endswith(endings):
             delivery.add(posixpath.basename(name), originals[name])
     if needs.out_of_reach:
         notes.append(

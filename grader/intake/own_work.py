@@ -22,13 +22,14 @@ from .disk import Disk, highest_folder
 from .handins import Handin
 from .locate import find_files
 from .names import resembles
-from .needs import Needs
+from .needs import Needs, is_within
 from .neighbours import home_of
 from .opening import open_handin
 from .picking import ExpectedFiles, Undecided, as_named, main_file, pick_files
 from .unpacking import unpack
 
 _MOST_FILES = 60
+_MOST_SEEN = 2000
 _DEEPEST = 3
 _MOST_BYTES = MAX_KEPT_BYTES // 2
 
@@ -113,13 +114,11 @@ def _with_what_it_needs(
     by_name = {entry.name: entry for entry in entries}
     if not by_name.keys() >= set(picks.values()):
         return entries, picks
-    language = language_of(list(picks))
-    if language.is_compiled:
-        return _with_what_it_uses(
-            folder, [by_name[name] for name in picks.values()], language
-        ), picks
     folder = folder.resolve()
     top = highest_folder(folder) if looks_above else folder
+    language = language_of(list(picks))
+    if language.is_compiled:
+        return _with_its_project(folder, top, by_name, picks, language)
     given = _from(top, folder)
     starts = {wanted: posixpath.join(given, name) for wanted, name in picks.items()}
     taken = {starts[wanted]: by_name[name] for wanted, name in picks.items()}
@@ -139,20 +138,46 @@ def _with_what_it_needs(
     )
 
 
-def _with_what_it_uses(folder: Path, picked: list[Entry], language: Language) -> list[Entry]:
+def _with_its_project(
+    folder: Path,
+    highest: Path,
+    by_name: Mapping[str, Entry],
+    picks: Mapping[str, str],
+    language: Language,
+) -> tuple[list[Entry], dict[str, str]]:
     """The code near it, of which the judge takes what is used, and any file named in quotes."""
-    disk = Disk(folder, given={entry.name: entry for entry in picked})
-    sources = {entry.name: decode_text(disk.read(entry.name)) for entry in picked}
-    code = "\n".join(sources.values())
-    names = [name for name in disk.walk(_DEEPEST) if name not in sources]
-    endings = (*language.endings, ".h", ".hpp")
-    wanted = [
+    own = Disk(folder, given=by_name)
+    texts = [decode_text(own.read(name)) for name in picks.values()]
+    main = folder / next(iter(picks.values()))
+    top = _project_folder(main, language.levels_up(main, texts[0]), folder, highest)
+    given = _from(top, folder)
+    starts = {wanted: posixpath.join(given, name) for wanted, name in picks.items()}
+    picked = [by_name[name].renamed(starts[wanted]) for wanted, name in picks.items()]
+
+    disk = Disk(top, home=given, lab_files=picks)
+    code = "\n".join(texts)
+    endings = (*language.endings, *language.header_endings)
+    further = disk.walk(_DEEPEST + len(folder.relative_to(top).parts))
+    names = [
         name
-        for name in names
+        for name in dict.fromkeys([*disk.walk(_DEEPEST, given), *islice(further, _MOST_SEEN)])
         if name.lower().endswith(endings) or f'"{posixpath.basename(name)}"' in code
+        if name not in starts.values()
     ]
-    nearest = sorted(wanted, key=lambda name: name.count("/"))[:_MOST_FILES]
-    return _as_many_as_fit([*picked, *map(disk.entry, nearest)])
+    names.sort(key=lambda name: (not is_within(name, given), name.count("/")))
+    return _as_many_as_fit([*picked, *map(disk.entry, names[:_MOST_FILES])]), starts
+
+
+def _project_folder(main: Path, levels_up: int, folder: Path, highest: Path) -> Path:
+    """From `folder` up to `highest`. Headers often lie beside src/, and not in it."""
+    top = main.parent
+    for _ in range(levels_up):
+        top = top.parent
+    if top.name == "src":
+        top = top.parent
+    if top.is_relative_to(folder):
+        return folder
+    return top if top.is_relative_to(highest) else highest
 
 
 def _workplace(folder: Path, top: Path) -> Path:

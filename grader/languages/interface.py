@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -66,6 +66,10 @@ class Problem(Struct, frozen=True):
     file: str
     line: int
     cause: str
+    undefined: str = ""
+    """What the linker found in no file."""
+    is_a_clash: bool = False
+    """The linker found something in two."""
 
 
 class Crash(Struct, frozen=True):
@@ -143,6 +147,7 @@ class Language:
     name: str
     endings: tuple[str, ...]
     """Of the files that it compiles, in lower case."""
+    header_endings: tuple[str, ...] = ()
     has: frozenset[str] = frozenset()
     """Which of FEATURES."""
     is_compiled = True
@@ -184,29 +189,47 @@ class Language:
     def mentioned(self, text: str) -> set[str]:
         return set()
 
-    def included(self, text: str, others: Sources) -> dict[str, str]:
-        """Those of the others that it takes in whole, under the names that it uses."""
-        return {}
+    def included(self, file: str, text: str, files: Collection[str]) -> Iterable[str]:
+        """Those of the files that it takes in whole."""
+        return ()
 
-    def used_files(self, sources: Sources, others: Sources) -> dict[str, str]:
-        """Of the student's other files, those that these need. An old copy would clash."""
+    def as_compiled(self, file: str, text: str, files: Collection[str]) -> str:
+        """Fitted to where these files lie now. Every line keeps its number."""
+        return text
+
+    def may_define(self, text: str, undefined: str) -> bool:
+        """Whether it is worth linking, for a Problem's `undefined`."""
+        return False
+
+    def levels_up(self, file: Path, text: str) -> int:
+        """How far above this file's folder its project begins, by what it says."""
+        return 0
+
+    def spare_files(self, sources: Sources, texts: Sources) -> list[str]:
+        """Those that could be compiled too. First come the ones named after what is used."""
+        mentioned = set().union(*map(self.mentioned, sources.values()))
+        names = [n for n in texts if n not in sources and n.lower().endswith(self.endings)]
+        return sorted(names, key=lambda name: Path(name).stem not in mentioned)
+
+    def used_files(self, sources: Sources, texts: Sources) -> dict[str, str]:
+        """Of the student's other files, those that these need, as far as their text tells."""
         found = dict(sources)
-        while more := self._next_used(found, {n: t for n, t in others.items() if n not in found}):
-            found |= more
+        while name := self._next_used(found, texts):
+            found[name] = texts[name]
         return {name: text for name, text in found.items() if name not in sources}
 
-    def _next_used(self, found: Sources, others: Sources) -> dict[str, str]:
-        for text in found.values():
-            if new := {n: t for n, t in self.included(text, others).items() if n not in found}:
-                return new
+    def _next_used(self, found: Sources, texts: Sources) -> str | None:
+        for file, text in found.items():
+            for name in self.included(file, text, texts):
+                if name not in found:
+                    return name
         declared = set().union(*map(self.declared, found.values()))
         mentioned = set().union(*map(self.mentioned, found.values()))
-        # Of two that offer a name, the one that is named after it.
-        for name in sorted(others, key=lambda name: Path(name).stem not in mentioned):
-            offered = self.declared(others[name]) if name.lower().endswith(self.endings) else set()
+        for name in self.spare_files(found, texts):
+            offered = self.declared(texts[name])
             if offered & mentioned and not offered & declared:
-                return {name: others[name]}
-        return {}
+                return name
+        return None
 
     def show(self, value: Any, of_type: Type) -> str:
         """A value as a result is written."""

@@ -168,29 +168,6 @@ def test_values_cross_and_are_shown_as_c_writes_them(tmp_path):
     assert "swap((int[]){1}, (int[]){2})" in outcomes(course.report()["bool"])
 
 
-def test_headers_and_their_code_come_along(tmp_path):
-    course = lab_of(tmp_path, "lab.c", LAB, PARTS)
-    rows = course.take(
-        {
-            "ada/lab.c": '#include "two.h"\n' + LAB.replace("2 * n", "two() * n"),
-            "ada/two.h": "int two(void);",
-            "ada/two.c": '#include "two.h"\nint two(void) { return 2; }',
-            "ada/old.c": LAB,
-            "bo/lab.c": '#include "two.c"\n' + LAB.replace("2 * n", "two() * n"),
-            "bo/two.c": "int two(void) { return 2; }",
-            "cy.c": LAB,
-            "dee/lab.c": '// #include "helpers.c"\n#include "Two.h"\n'
-            + LAB.replace("2 * n", "two() * n"),
-            "dee/two.h": "int two(void);",
-            "dee/helpers.c": "int two(void) { return 2; }",
-        }
-    )
-    assert {who: lost(row) for who, row in rows.items()} == {
-        who: [] for who in ("ada", "bo", "cy", "dee")
-    }
-    assert course.run("check", "lab", course.folder / "inbox1/ada/lab.c").returncode == 0
-
-
 @pytest.mark.parametrize("without", ["", "landlock"])
 def test_neither_the_compiler_nor_the_program_gets_out(tmp_path, without):
     secret, planted = tmp_path / "course/reference/lab/lab.c", tmp_path / "planted"

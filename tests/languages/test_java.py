@@ -238,7 +238,9 @@ def test_the_students_own_classes_and_provided_ones_are_built_with_it(tmp_path):
     )
     assert "plain .java file" in said(rows.pop("word"))
     assert {who: lost(row) for who, row in rows.items()} == {who: [] for who in rows}
-    assert course.run("check", "lab", course.folder / "inbox1/helped/src/Lab.java").returncode == 0
+    for path in ("helped/src/Lab.java", "eclipse/src/lab/Lab.java", "eclipse/src/lab", "eclipse"):
+        done = course.run("check", "lab", course.folder / "inbox1" / path)
+        assert done.returncode == 0, done.stdout
 
 
 def test_a_program_stays_in_its_folder(tmp_path):

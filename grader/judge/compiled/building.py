@@ -7,20 +7,18 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from grader.formats.text import decode_text
 from grader.judge.feedback.outcomes import failed
-from grader.languages.braces.lexing import with_plain_spaces
 from grader.languages.braces.mending import Mending
-from grader.languages.interface import Language, Place, Problem, Toolchain
+from grader.languages.interface import Language, Place, Problem, Sources, Toolchain
 from grader.model import Failure, LabBundle, Outcome
 from grader.model.results import Remark
 
+from .project import Project
 from .workshop import Workshop
 
 _MOST_PROBLEMS = 30
 _MOST_WARNINGS = 3
 _LONGEST_SOURCE = 200
-_LARGEST_OTHER = 1_000_000
 
 
 class Build:
@@ -41,22 +39,24 @@ class Build:
         self.toolchain = toolchain
         self.workshop = workshop
         files = {**files, **{name: bundle.staff_files[name] for name in bundle.provided}}
-        self.written = _sources(files, bundle, language)
+        self._project = Project(files, bundle, language)
+        self.mending = Mending(language, self._project.as_compiled(self.written))
+        self.fatal = self._compile(may_mend)
+        """The outcome of every test, if nothing could be built."""
         self.data = {
             name: content
             for name, content in files.items()
             if name not in self.written and not name.lower().endswith(language.endings)
         }
-        self.mending = Mending(language, self.written)
-        self.fatal = self._compile(may_mend)
-        """The outcome of every test, if nothing could be built."""
+
+    @property
+    def written(self) -> Sources:
+        return self._project.written
 
     def _compile(self, may_mend: bool) -> Outcome | None:
         mending = self.mending
         for attempt in range(_MOST_PROBLEMS):
-            texts = {name: text.encode(errors="replace") for name, text in mending.sources.items()}
-            self.workshop.lay(self.workshop.build, texts)
-            problem = self.toolchain.compile(mending.sources, is_mended=attempt > 0)
+            problem = self._compile_with_spare_files(is_mended=attempt > 0)
             if problem is None:
                 return None
             if not may_mend:
@@ -64,6 +64,23 @@ class Build:
             if not may_mend or not mending.set_aside(problem):
                 break
         return self.syntax_failure(mending.problems[0])
+
+    def _compile_with_spare_files(self, *, is_mended: bool) -> Problem | None:
+        """A file is kept if it has what the linker lacked, and nothing that another has."""
+        problem = self._compile_these(self.mending.sources, is_mended)
+        while problem and (spare := self._project.next_to_try(problem.undefined)):
+            more = self._project.as_compiled(spare)
+            after = self._compile_these(self.mending.sources | more, is_mended)
+            if after is None or (after.undefined != problem.undefined and not after.is_a_clash):
+                self._project.written |= spare
+                self.mending.sources |= more
+                problem = after
+        return problem
+
+    def _compile_these(self, sources: Sources, is_mended: bool) -> Problem | None:
+        texts = {name: text.encode(errors="replace") for name, text in sources.items()}
+        self.workshop.lay(self.workshop.build, texts)
+        return self.toolchain.compile(sources, is_mended=is_mended)
 
     def notes(self, outcomes: Iterable[Outcome]) -> list[str]:
         """Of the problems that none of these tests has reached."""
@@ -106,8 +123,12 @@ class Build:
         known = [place for place in map(self._known, places) if place]
         own = [place for place in known if place[0] not in self.bundle.provided]
         for file, line in own or known:
-            return replace(failure, file=file, line=line, source=self.line(file, line))
+            source, place = self.line(file, line), self._in_words(file, line)
+            return replace(failure, file=file, line=line, source=source, place=place)
         return failure
+
+    def _in_words(self, file: str, line: int) -> str:
+        return f"line {line} of {file}" if len(self.written) > 1 else f"line {line}"
 
     def _known(self, place: Place) -> Place | None:
         """A runtime may give a file's name without its folder."""
@@ -128,28 +149,9 @@ class Build:
                 each.cause,
                 each.file,
                 each.line,
-                f"line {each.line}",
+                self._in_words(each.file, each.line),
                 self.line(each.file, each.line),
             )
             for each in self._warnings
         )
         return replace(outcome, failure=replace(outcome.failure, remarks=remarks))
-
-
-def _sources(files: Mapping[str, bytes], bundle: LabBundle, language: Language) -> dict[str, str]:
-    """The lab's own and those that they use. An old copy beside them would clash."""
-    asked_for = [*bundle.files, *bundle.provided]
-    names = [
-        name for name in asked_for if name in files and name.lower().endswith(language.endings)
-    ]
-    sources = {name: _text(files[name]) for name in names}
-    return sources | language.used_files(sources, _texts_besides(files, sources))
-
-
-def _text(content: bytes) -> str:
-    return with_plain_spaces(decode_text(content))
-
-
-def _texts_besides(files: Mapping[str, bytes], sources: Mapping[str, str]) -> dict[str, str]:
-    others = (name for name in files if name not in sources and len(files[name]) < _LARGEST_OTHER)
-    return {name: _text(files[name]) for name in others if b"\0" not in files[name]}

@@ -33,11 +33,6 @@ def with_plain_spaces(text: str) -> str:
     return _ODD_SPACE.sub(lambda found: " " if code[found.start()] == found[0] else found[0], text)
 
 
-def includes(text: str) -> list[str]:
-    """The program's own files, which are named in quotes."""
-    return re.findall(r'#\s*include\s*"(?:\./)?([^"\n]+)"', without_comments(text))
-
-
 def opening_comments(text: str) -> str:
     """Those above the code. Imports and the like may stand between them."""
     code = re.sub(r"(?m)^\s*(#|(import|package|using)\b).*", _blank_match, without_prose(text))

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from posixpath import basename
+from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import Any
 
 from grader.languages.braces.functions import functions
-from grader.languages.braces.lexing import includes, without_prose
+from grader.languages.braces.lexing import bare_code, without_prose
 from grader.languages.braces.outline import Grammar
 from grader.languages.braces.showing import show
-from grader.languages.interface import Language, Sources, Toolchain, Workshop
+from grader.languages.interface import Language, Toolchain, Workshop
 from grader.model.lab import Building
 from grader.model.signatures import Type
+
+from .includes import included_files, included_names, with_true_paths
 
 _WHOLE_NUMBERS = ("bool", "int", "char")
 
@@ -20,6 +23,7 @@ _WHOLE_NUMBERS = ("bool", "int", "char")
 class CLanguage(Language):
     name = "C"
     endings: tuple[str, ...] = (".c",)
+    header_endings = (".h", ".hpp", ".hh", ".hxx", ".tpp", ".inl", ".inc")
     has = frozenset({"calls", "rules", "mutants", "flags", "sanitizers"})
     how_to_exit = "In main, return {code};"
     debian_packages: tuple[str, ...] = ("gcc",)
@@ -40,18 +44,29 @@ class CLanguage(Language):
         return {each.name for each in own}
 
     def mentioned(self, text: str) -> set[str]:
-        return set(re.findall(r"\b(\w+)\s*\(", without_prose(text)))
+        called = re.findall(r"\b(\w+)\s*\(", without_prose(text))
+        return {*called, *(Path(name).stem for name in included_names(text))}
 
-    def included(self, text: str, others: Sources) -> dict[str, str]:
-        """Windows ignores a name's case, and a platform may have numbered it."""
-        by_essence = {_essence(name): content for name, content in others.items()}
-        names = [
-            name
-            for name in includes(text)
-            if re.fullmatch(r"(\w[\w -]{0,50}/){0,5}\w[\w. -]{0,99}", name)
-        ]
-        found = {name: others.get(name) or by_essence.get(_essence(name)) for name in names}
-        return {name: content for name, content in found.items() if content is not None}
+    def included(self, file: str, text: str, files: Collection[str]) -> Iterable[str]:
+        return included_files(file, text, files)
+
+    def as_compiled(self, file: str, text: str, files: Collection[str]) -> str:
+        return with_true_paths(file, text, files)
+
+    def may_define(self, text: str, undefined: str) -> bool:
+        """It has the name outside its functions' bodies, and is no program of its own."""
+        code, found = bare_code(text), functions(text)
+        for function in reversed(found):
+            code = code[: function.body] + code[function.end :]
+        if any(function.name == "main" for function in found):
+            return False
+        # Such as `count`, `Stack::top[abi:cxx11]() const` or `vtable for Shape`.
+        name = re.split(r"[(<\[]", undefined.rpartition(" for ")[2])[0]
+        words = re.findall(r"\w+", name)
+        return bool(words) and words[-1] in re.findall(r"\w+", code)
+
+    def levels_up(self, file: Path, text: str) -> int:
+        return max((name.count("../") for name in included_names(text)), default=0)
 
     def show(self, value: Any, of_type: Type) -> str:
         return show(value, of_type, "NULL")
@@ -70,10 +85,6 @@ class CLanguage(Language):
         """Beginners are taught to use an int for a bool, and the library uses one for a char."""
         are_whole = wanted.kind in _WHOLE_NUMBERS and given.kind in _WHOLE_NUMBERS
         return are_whole or super().accepts(wanted, given)
-
-
-def _essence(name: str) -> str:
-    return re.sub(r"(-\d+| ?\(\d+\))(?=\.\w+$)", "", basename(name)).casefold()
 
 
 LANGUAGE = CLanguage()

@@ -8,9 +8,10 @@ import signal
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from posixpath import dirname
 
 from grader.errors import LabError
-from grader.languages.braces.lexing import includes, without_prose
+from grader.languages.braces.lexing import without_prose
 from grader.languages.interface import (
     Command,
     Crash,
@@ -24,6 +25,7 @@ from grader.languages.interface import (
 from grader.model.lab import Building
 
 from . import messages
+from .includes import included_names
 
 _FOLDER = Path(__file__).parent
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -88,9 +90,14 @@ class Gcc(Toolchain):
 
     def _units(self) -> list[str]:
         """The files that are compiled by themselves, and not as part of another."""
-        included = includes("\n".join(self._sources.values()))
+        included = included_names("\n".join(self._sources.values()))
         names = [name for name in self._sources if name.lower().endswith(self._endings)]
         return [f"./{name}" for name in names if name not in included]
+
+    def _search_path(self) -> list[str]:
+        """Names in quotes have been made paths from here. For the rest, the system's come first."""
+        folders = dict.fromkeys(f"./{dirname(name)}" for name in self._sources)
+        return ["-iquote.", *(f"-idirafter{folder}" for folder in folders)]
 
     def compile(self, sources: Sources, *, is_mended: bool) -> Problem | None:
         self._sources, self._located = sources, {}
@@ -101,14 +108,14 @@ class Gcc(Toolchain):
         if not objects:
             return Problem("", 0, "There is no file to compile, but for those that are included.")
         for name, unit in objects.items():
-            done = self.tool(self._compiler, "-c", *options, unit, "-o", name)
+            done = self.tool(self._compiler, "-c", *options, *self._search_path(), unit, "-o", name)
             if not done.succeeded:
                 return messages.first_error(done.text, sources)
         return self._link([*objects, *self.more_objects(list(objects))])
 
     def warnings(self) -> list[Problem]:
         """gcc finds a variable with no value only when it optimises, and doesn't fill it."""
-        options = (*self.building.flags, *_COMPILING, "-O1", *_EXPLAINING)
+        options = (*self.building.flags, *_COMPILING, "-O1", *_EXPLAINING, *self._search_path())
         said = self.tool(self._compiler, "-S", *options, *self._units()).text
         return list(messages.warnings(said, self._sources))
 

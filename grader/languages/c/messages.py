@@ -104,7 +104,14 @@ def first_error(text: str, sources: Sources) -> Problem:
             return Problem(file, int(line), compile_error(message, _ERRORS))
     if found := _OF_THE_LINKER.search(text):
         message = text[found.start(3) : found.end()]
-        return Problem(found[1] or "", int(found[2] or 0), compile_error(message, _ERRORS))
+        undefined = re.match(f"undefined reference to {_QUOTED}", message)
+        return Problem(
+            found[1] or "",
+            int(found[2] or 0),
+            compile_error(message, _ERRORS),
+            undefined=undefined[1] if undefined else "",
+            is_a_clash=not undefined,
+        )
     return Problem("", 0, compile_error(text or "it took too long, or too much memory", _ERRORS))
 
 

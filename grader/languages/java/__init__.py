@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import Any
 
 from grader.languages.braces.functions import surplus
@@ -45,6 +46,11 @@ class Java(Language):
         code = without_prose(text)
         named = set(re.findall(r"\b[A-Z]\w*|\b\w+(?=\s*\.)|(?<=new )\w+", code))
         return named - set(re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code))
+
+    def levels_up(self, file: Path, text: str) -> int:
+        package = re.search(r"\bpackage\s+([\w.]+)\s*;", without_prose(text))
+        folders = tuple(package[1].split(".")) if package else ()
+        return len(folders) if file.parent.parts[-len(folders) :] == folders else 0
 
     def show(self, value: Any, of_type: Type) -> str:
         return show(value, of_type, "null")

@@ -168,7 +168,7 @@ def _in_one_package(sources: Sources) -> Sources:
     if all(packages) or not any(packages):
         return sources
     own = "|".join(re.escape(found[1]) for found in packages if found)
-    lines = re.compile(rf"(?m)^[ \t]*(package\s+[\w.]+|import\s+({own})\.[\w*]+)\s*;")
+    lines = re.compile(rf"(?m)(?:^|(?<=;))[ \t]*(package\s+[\w.]+|import\s+({own})\.[\w*]+)\s*;")
     return {name: lines.sub("", text) for name, text in sources.items()}
 
 

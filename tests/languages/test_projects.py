@@ -1,0 +1,137 @@
+"""C and C++ programs of several files, laid out as students lay them."""
+
+from helpers import said
+from language_helpers import lab_of, lost, needs
+
+pytestmark = needs("gcc", "g++")
+
+RUNS = {"runs": [{"typed": [4]}]}
+LAB = """\
+#include <stdio.h>
+int twice(int n) { return two() * n; }
+int main(void) { int n; scanf("%d", &n); printf("%d\\n", n + 1); return 0; }
+"""
+RIGHT = LAB.replace("two()", "2")
+DECLARED = "int two(void);\n"
+DEFINED = "int two(void) { return 2; }\n"
+
+
+def including(name, code=LAB):
+    return f'#include "{name}"\n{code}'
+
+
+def take(course, projects):
+    return course.take(
+        {f"{who}/{name}": text for who, files in projects.items() for name, text in files.items()}
+    )
+
+
+def assert_all_pass(course, projects):
+    rows = take(course, projects)
+    assert {who: said(row) for who, row in rows.items() if lost(row) or row["notes"]} == {}
+    assert rows.keys() == projects.keys()
+    for who, files in projects.items():
+        done = course.run("check", "lab", course.folder / "inbox1" / who / next(iter(files)))
+        assert done.returncode == 0, (who, done.stdout, done.stderr)
+
+
+def test_c_projects_pass_in_class_and_at_home(tmp_path):
+    projects = {
+        "plain": {
+            "lab.c": including("two.h"),
+            "two.h": DECLARED,
+            "two.c": including("two.h", DEFINED),
+            "old.c": RIGHT,
+        },
+        "whole": {"lab.c": including("two.c"), "two.c": DEFINED},
+        "windows": {
+            "lab.c": '// #include "helpers.c"\n' + including(".\\Lib\\Two.h"),
+            "lib/two.h": DECLARED,
+            "helpers.c": DEFINED,
+        },
+        "beside_src": {
+            "src/lab.c": including("../include/two.h"),
+            "include/two.h": DECLARED,
+            "lib/two.c": including("../include/two.h", DEFINED),
+        },
+        "search_path": {
+            "src/lab.c": f"#include <two.h>\n{LAB}",
+            "include/two.h": DECLARED,
+            "src/two.c": including("two.h", DEFINED),
+        },
+        "nested": {
+            "lab.c": including("lib/two.h"),
+            "base.h": "#error not this one\n",
+            "lib/base.h": "#define TWO 2\n",
+            "lib/two.h": including("base.h", DECLARED),
+            "lib/two.c": including("two.h", DEFINED.replace("2", "TWO")),
+        },
+        "variables": {
+            "lab.c": "extern int factor;\n" + LAB.replace("two()", "factor"),
+            "a_try.c": "int factor = 3;\nint main(void) { return 0; }\n",
+            "globals.c": "int factor = 2;\n",
+        },
+        "backup": {
+            "lab.c": including("numbers.h"),
+            "numbers.h": DECLARED,
+            "backup.c": DEFINED.replace("2", "3"),
+            "numbers.c": DEFINED,
+        },
+        "own_stdio": {"lab.c": RIGHT, "stdio.h": "#error not this one\n"},
+    }
+    assert_all_pass(lab_of(tmp_path, "lab.c", RIGHT, ["twice(4)", RUNS]), projects)
+
+
+def test_a_mistake_in_another_file_is_placed_there_and_costs_once(tmp_path):
+    main = including("../include/two.h")
+    projects = {
+        "typo": {
+            "src/lab.c": main,
+            "include/two.h": DECLARED,
+            "src/two.c": including("../include/two.h", DEFINED.replace("2;", "2")),
+        },
+        "unwritten": {"src/lab.c": main, "include/two.h": DECLARED, "src/more.c": DECLARED},
+    }
+    rows = take(lab_of(tmp_path, "lab.c", RIGHT, ["twice(4)", RUNS]), projects)
+    assert {who: lost(row) for who, row in rows.items()} == {"typo": [0], "unwritten": [0]}
+    assert "line 2 of two.c" in said(rows["typo"])
+    assert "semicolon" in said(rows["typo"])
+    assert "two, which nothing defines" in said(rows["unwritten"])
+
+
+def test_cpp_classes_in_files_of_their_own(tmp_path):
+    def program(body, *headers):
+        lines = [f'#include "{name}"' for name in ("cstdio", *headers)]
+        return "\n".join([*lines, f'int main() {{ int n; scanf("%d", &n); {body} }}\n'])
+
+    def a_class(name, value):
+        return {
+            f"include/{name}.hpp": f"struct {name} {{ int get() const; }};\n",
+            f"src/{name}.cpp": including(
+                f"{name}.hpp", f"int {name}::get() const {{ return {value}; }}\n"
+            ),
+        }
+
+    both = 'printf("%d\\n", n * One().get() * Two().get());'
+    projects = {
+        "same_method": {
+            "src/a.cpp": program(both, "One.hpp", "Two.hpp"),
+            **a_class("One", 1),
+            **a_class("Two", 2),
+            "src/One_old.cpp": a_class("One", 7)["src/One.cpp"],
+        },
+        "no_methods": {
+            "a.cpp": program('Box b(n); printf("%d\\n", b + b);', "Box.h"),
+            "Box.h": "struct Box { int n; Box(int); };\nint operator+(Box, Box);\n",
+            "making.cpp": including("Box.h", "Box::Box(int n) : n(n) {}\n"),
+            "adding.cpp": including("Box.h", "int operator+(Box a, Box b) { return a.n + b.n; }\n"),
+        },
+        "only_virtual": {
+            "a.cpp": program('Kid k; Base &b = k; printf("%d\\n", n * b.get());', "All.h"),
+            "All.h": "struct Base { virtual int get(); };\nstruct Kid : Base { int get(); };\n",
+            "Base.cpp": including("All.h", "int Base::get() { return 1; }\n"),
+            "Kid.cpp": including("All.h", "int Kid::get() { return 2; }\n"),
+        },
+    }
+    right = program('printf("%d\\n", 2 * n);')
+    assert_all_pass(lab_of(tmp_path, "a.cpp", right, [RUNS]), projects)
