@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -77,15 +77,30 @@ def bring_along(
         if not _DOCUMENT.search(name) and len(originals[name]) <= MAX_DATA_BYTES:
             delivery.add_original(target, name, originals)
     language = language_of(list(picks))
-    endings = (*language.endings, *language.header_endings)
-    for name in rest if language.is_compiled else ():  # Its packages may lie side by side.
-        if not name.startswith(prefix) and name.lower().endswith(endings):
-            delivery.add(posixpath.basename(name), originals[name])
+    if language.is_compiled:
+        endings = (*language.endings, *language.header_endings)
+        code = [name for name in rest if name.lower().endswith(endings)]
+        for target, name in _from_other_folders(code, prefix, picks).items():
+            delivery.add(target, originals[name])
     if needs.out_of_reach:
         notes.append(
             f"Your code can't open {some(list(needs.out_of_reach))} here: it sees only its own "
             "folder and those inside. Move the file there, and leave the ../ out of its path."
         )
+
+
+def _from_other_folders(code: list[str], prefix: str, picks: Mapping[str, str]) -> dict[str, str]:
+    """Packages may lie side by side. A file keeps its folder only if another has its name."""
+    counts = Counter(posixpath.basename(name).casefold() for name in code)
+    targets = {}
+    for name in code:
+        target = posixpath.basename(name)
+        if name.startswith(prefix) or target in picks:
+            continue
+        if counts[target.casefold()] > 1:
+            target = name.removeprefix(posixpath.commonpath([prefix, name])).lstrip("/")
+        targets[target] = name
+    return targets
 
 
 def home_of(picks: Mapping[str, str]) -> str:

@@ -209,7 +209,7 @@ class Language:
         """Those that could be compiled too. First come the ones named after what is used."""
         mentioned = set().union(*map(self.mentioned, sources.values()))
         names = [n for n in texts if n not in sources and n.lower().endswith(self.endings)]
-        return sorted(names, key=lambda name: Path(name).stem not in mentioned)
+        return sorted(names, key=lambda name: (Path(name).stem not in mentioned, name.count("/")))
 
     def used_files(self, sources: Sources, texts: Sources) -> dict[str, str]:
         """Of the student's other files, those that these need, as far as their text tells."""

@@ -1,5 +1,8 @@
-"""C and C++ programs of several files, laid out as students lay them."""
+"""Programs of several files, laid out as students lay them."""
 
+import shutil
+
+import pytest
 from helpers import said
 from language_helpers import lab_of, lost, needs
 
@@ -77,6 +80,11 @@ def test_c_projects_pass_in_class_and_at_home(tmp_path):
             "backup.c": DEFINED.replace("2", "3"),
             "numbers.c": DEFINED,
         },
+        "last_week": {
+            "src/lab.c": including("../include/two.h"),
+            "earlier/two.h": DEFINED.replace("2", "3"),
+            "include/two.h": DEFINED,
+        },
         "own_stdio": {"lab.c": RIGHT, "stdio.h": "#error not this one\n"},
     }
     assert_all_pass(lab_of(tmp_path, "lab.c", RIGHT, ["twice(4)", RUNS]), projects)
@@ -135,3 +143,32 @@ def test_cpp_classes_in_files_of_their_own(tmp_path):
     }
     right = program('printf("%d\\n", 2 * n);')
     assert_all_pass(lab_of(tmp_path, "a.cpp", right, [RUNS]), projects)
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs javac")
+def test_java_packages(tmp_path):
+    def lab(above, call):
+        return f"{above}\npublic class Lab {{ static int twice(int n) {{ return {call} * n; }} }}"
+
+    def number(package, value):
+        method = f"public static int two() {{ return {value}; }}"
+        return f"package {package}; public class Num {{ {method} }}"
+
+    used = {"src/edu/util/Num.java": number("edu.util", 2)}
+    earlier = {"src/a1/Num.java": number("a1", 3)}
+    projects = {
+        "static": {"src/Lab.java": lab("import static edu.util.Num.*;", "two()"), **used},
+        "in_full": {"src/Lab.java": lab("", "edu.util.Num.two()"), **used, **earlier},
+        "line_removed": {"src/Lab.java": lab("", "Num.two()"), **used},
+        "imported": {
+            "src/app/Lab.java": lab("package app; import edu.util.Num;", "Num.two()"),
+            **earlier,
+            **used,
+        },
+        "own_package": {
+            "src/a2/Lab.java": lab("package a2;", "Num.two()"),
+            "src/a2/Num.java": number("a2", 2),
+            **earlier,
+        },
+    }
+    assert_all_pass(lab_of(tmp_path, "Lab.java", lab("", "2"), ["twice(3)"]), projects)

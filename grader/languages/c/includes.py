@@ -47,7 +47,7 @@ def _meant(name: str, including: str, files: Collection[str]) -> str | None:
             file == beside,
             file.casefold() == beside.casefold(),
             file == name,
-            f"/{file}".endswith(f"/{name}"),
+            f"/{file}".endswith("/" + name.replace("../", "")),
             posixpath.basename(file) == posixpath.basename(name),
         )
 

@@ -6,13 +6,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from grader.languages.braces.functions import surplus
 from grader.languages.braces.lexing import without_prose
 from grader.languages.braces.outline import Grammar
 from grader.languages.braces.showing import in_order, show
-from grader.languages.interface import Language, Toolchain, Workshop
+from grader.languages.interface import Language, Sources, Toolchain, Workshop
 from grader.model.lab import Building
 from grader.model.signatures import Type
+
+from .packages import CLASS, names_package, outer_classes, package_of
 
 _SUFFIXES = {"q": "L", "f": "f"}
 
@@ -38,18 +39,26 @@ class Java(Language):
 
     def declared(self, text: str) -> set[str]:
         """Not those within a class: two files may each have a Node."""
-        code = without_prose(text)
-        classes = re.finditer(r"\b(?:class|interface|enum|record)\s+(\w+)", code)
-        return {found[1] for found in classes if surplus(code[: found.start()]) <= 0}
+        return outer_classes(text)
 
     def mentioned(self, text: str) -> set[str]:
         code = without_prose(text)
         named = set(re.findall(r"\b[A-Z]\w*|\b\w+(?=\s*\.)|(?<=new )\w+", code))
-        return named - set(re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code))
+        return named - set(CLASS.findall(code))
+
+    def spare_files(self, sources: Sources, texts: Sources) -> list[str]:
+        """Last week's package may have a class of the same name."""
+        own = set(map(package_of, sources.values()))
+        code = "\n".join(sources.values())
+
+        def is_out_of_sight(name: str) -> bool:
+            package = package_of(texts[name])
+            return package not in own and not (package and names_package(code, package))
+
+        return sorted(super().spare_files(sources, texts), key=is_out_of_sight)
 
     def levels_up(self, file: Path, text: str) -> int:
-        package = re.search(r"\bpackage\s+([\w.]+)\s*;", without_prose(text))
-        folders = tuple(package[1].split(".")) if package else ()
+        folders = tuple(package_of(text).split("."))
         return len(folders) if file.parent.parts[-len(folders) :] == folders else 0
 
     def show(self, value: Any, of_type: Type) -> str:

@@ -21,11 +21,11 @@ from grader.languages.wording import compile_error
 from grader.model.signatures import Signature, Type
 
 from .jvm import Jvm
+from .packages import within_reach_of_each_other
 from .types import from_json, read_type, simplified, to_tokens
 
 _FOLDER = Path(__file__).parent
 _COMPILER_MB = 1024
-_PACKAGE = re.compile(r"(?m)^[ \t]*package\s+([\w.]+)\s*;")
 # What of the library may be used by code that shares a virtual machine with the next test.
 _LEAVES_NOTHING = re.compile(
     r"java\.lang\.(Object|String|StringBuilder|CharSequence|Math|Number|Integer|Long|Short|Byte"
@@ -107,7 +107,7 @@ class Jdk(Jvm):
 
     def compile(self, sources: Sources, *, is_mended: bool) -> Problem | None:
         folder = self.workshop.build / "grader-classes"
-        compiled = self._compiled(_in_one_package(sources), self.building.flags, folder)
+        compiled = self._compiled(within_reach_of_each_other(sources), self.building.flags, folder)
         for file, line, message in compiled.errors:
             return Problem(file, line, compile_error(simplified(message), _ERRORS))
         self._methods = {_signature(method): method for method in compiled.methods}
@@ -160,16 +160,6 @@ class Jdk(Jvm):
 def _all_tokens(types: Sequence[Type], values: Sequence[Any]) -> Iterator[str]:
     for of_type, value in zip(types, values, strict=True):
         yield from to_tokens(of_type, value)
-
-
-def _in_one_package(sources: Sources) -> Sources:
-    """Code in a package can't see the classes that a lab provides in none."""
-    packages = [_PACKAGE.search(text) for text in sources.values()]
-    if all(packages) or not any(packages):
-        return sources
-    own = "|".join(re.escape(found[1]) for found in packages if found)
-    lines = re.compile(rf"(?m)(?:^|(?<=;))[ \t]*(package\s+[\w.]+|import\s+({own})\.[\w*]+)\s*;")
-    return {name: lines.sub("", text) for name, text in sources.items()}
 
 
 def _signature(method: _Method) -> Signature:
