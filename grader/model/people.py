@@ -75,6 +75,9 @@ class Directory:
         ids = [text.casefold() for text in (who.platform_id or who.id, who.id, *who.aliases)]
         if found := self._by_id(who, "id", ids) or self._by_id(who, "alias", ids):
             return found, True
+        # Unlike a platform's number, an address is nobody else's. So it outlasts a change of name.
+        if len(found := self._get("alias", [text for text in ids if "@" in text])) == 1:
+            return found, True
         if found := self._by_loose_id(who, ids):
             return found, False
         if found := self._by_username_in_name(who):

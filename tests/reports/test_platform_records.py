@@ -64,6 +64,13 @@ def test_moodles_deadlines_hold_until_moodle_withdraws_them(term):
     assert [card.score for card in term.take_in("a", download, sheet).values()] == [8, 8, 8]
 
 
+def test_a_student_who_has_changed_their_name_is_found_by_their_address(term):
+    term.take_in("a", folders("Ada Q_1"), HEADINGS + participant(1, "Ada Q"))
+    gradebook = "First name,Last name,Email address,Assignment: Lab a (Real)\nAl,Z,1@x.edu,-\n"
+    rows, _ = fill(term, "moodle", gradebook)
+    assert rows == [["Al", "Z", "1@x.edu", "8"]]
+
+
 def test_a_deadline_that_cannot_be_read_stops_the_grading(term):
     with pytest.raises(UserError, match="line 2: this student's deadline can't be read"):
         term.take_in("a", folders("Ada Q_1"), HEADINGS + participant(1, "Ada Q", due="9/11/2020"))
