@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol, TypeVar
 
@@ -136,7 +136,7 @@ class Source:
         self.probes: dict[ast.AST, Probes] = {}
         self.swapped: dict[str, bytes] = {}
         """Marshalled code by module, to run in place of what its file compiles to."""
-        self.swapped_scripts: Callable[[], dict[str, bytes]] = dict
+        self.swapped_scripts: dict[str, bytes] = {}
         self._probe_count = 0
         self._extras: dict[str, SourceFile] = {}
         self._outside: set[str] = set()
@@ -243,7 +243,7 @@ class Source:
     @property
     def scripts(self) -> dict[str, bytes]:
         """The graded files as programs, with nothing left out."""
-        return self.swapped_scripts() if self.swapped else self._scripts
+        return self.swapped_scripts if self.swapped else self._scripts
 
     @cached_property
     def _scripts(self) -> dict[str, bytes]:

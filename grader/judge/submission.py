@@ -16,6 +16,7 @@ from msgspec.structs import asdict, replace
 from grader.analysis.source import Source
 from grader.model import Failure, LabBundle, Outcome
 from grader.model.shortcuts import is_on
+from grader.sandbox.host.launcher import can_fork
 from grader.sandbox.host.recording import Tape
 from grader.sandbox.host.sandbox import Checkpoint, Sandbox
 from grader.sandbox.host.supervisor import Supervisor
@@ -72,6 +73,8 @@ class Evidence(Struct):
     is_as_imported: bool = False
     """Since the last import, tests have only read variables."""
     protections: tuple[str, ...] = ()
+    new_pythons: int = 0
+    """How many were started for tests, for want of fork."""
     runaways: Runaways = field(default_factory=Runaways)
     patience: Patience = field(default_factory=Patience)
 
@@ -326,6 +329,7 @@ class LoadedSubmission:
             self.bench.restore_lab_folder()
         for name, value in asdict(evidence).items():  # In place, since other rounds share it.
             setattr(self.evidence, name, value)
+        self.evidence.new_pythons += not can_fork()
         self._connect()
         self.bench.tape.tape.update(recorded)
         return result  # type: ignore[no-any-return]

@@ -28,6 +28,7 @@ _BYTES_IN_A_UNIT = 1500
 _WORK_OF_A_CALL = 0.5
 _WORK_OF_AN_ANSWER = 0.25
 _WORK_OF_A_PROCESS = 8
+_WORK_OF_A_NEW_PYTHON = 50  # Less than it takes, or next to nothing would be tried.
 _WORK_AT_FULL_SPEED = 40
 _WORK_OF_A_HALT = {"timeout": 150, "memory": 60, "flood": 30, "crashed": 10}
 _BROKEN = Outcome("error", failure=Failure(""))
@@ -37,7 +38,7 @@ Line = tuple[str, int]
 
 class Trier:
     """`work` counts what has been tried, in units of about a millisecond. It is worked out from
-    the key and the outcomes, and not from a clock, so a search ends at the same point anywhere."""
+    the key and the outcomes, and not from a clock, so a search ends at the same point each time."""
 
     def __init__(self, submission: LoadedSubmission) -> None:
         self.work = 0.0
@@ -66,7 +67,7 @@ class Trier:
                 return False
             self.work += len(text.data) / _BYTES_IN_A_UNIT
         self._edits = edits
-        source.swapped, source.swapped_scripts = modules, lambda: scripts
+        source.swapped, source.swapped_scripts = modules, scripts
         self._submission.supervisor.swap(program_of(source))
         return True
 
@@ -91,12 +92,14 @@ class Trier:
         check = submission.bench.checks[entry.test.check]
         entry = replace(entry, place="across") if entry.place == "both" else entry
         answered = submission.sandbox.answers
+        started = submission.evidence.new_pythons
         try:
             _, outcome = next(kind_named(check.kind).run([entry], submission), (entry, _BROKEN))
         except LabError:  # What the change returns has tripped up the test's own code.
             outcome = _BROKEN
         self.work += self._work_for(entry, outcome, steps)
         self.work += _WORK_OF_AN_ANSWER * (submission.sandbox.answers - answered)
+        self.work += _WORK_OF_A_NEW_PYTHON * (submission.evidence.new_pythons - started)
         return outcome
 
     def _work_for(self, entry: KeyEntry, outcome: Outcome, steps: int) -> float:

@@ -190,3 +190,12 @@ def test_programs_and_notebooks_are_pointed_at(tmp_path):
     wrong = notebook("# Text", "import math", program.replace(">=", ">"))
     output = course.run("check", "lab", write(tmp_path / "work", {"lab.ipynb": wrong})).stdout
     assert "probably on cell 3, line 2" in output
+
+
+def test_a_suite_that_needs_processes_of_its_own_points_too(tmp_path, either_way):
+    tests = "import os, lab\ndef test_fact(tmp_path): assert lab.fact(3) == 6\n"
+    files = {"test_lab.py": tests}
+    course = Course(tmp_path, lab_of({"tests": "test_lab.py"}), REFERENCE, files, env=either_way)
+    wrong = "def fact(n):\n    if n == 0:\n        return 0\n    return n * fact(n - 1)\n"
+    done = course.run("check", "lab", write(tmp_path, {"lab.py": wrong}) / "lab.py")
+    assert "probably on line 3" in done.stdout, done.stderr
