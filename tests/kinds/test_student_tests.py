@@ -217,3 +217,15 @@ def test_the_code_prints_and_reads_where_the_tests_do(tmp_path):
     env = {"GRADER_SANDBOX": "spawn", "GRADER_SANDBOX_WITHOUT": "landlock"}
     course = Course(tmp_path, lab_of(part, files=["test_lab.py"]), reference, env=env)
     assert course.take({"ada/test_lab.py": tests})["ada"]["score"] == 1
+
+
+def test_a_lab_may_also_have_tests_that_need_processes_of_their_own(tmp_path, either_way):
+    code = "def one(): return 1\n"
+    tests = "import lab\ndef test_one(): assert lab.one() == 1\n"
+    staff = {"test_staff.py": f"import os\n{tests}def test_here(): assert os.getcwd()\n"}
+    parts = [{"tests": "test_staff.py"}, {"student_tests": {"file": "test_lab.py", "of": "lab.py"}}]
+    work = {"lab.py": code, "test_lab.py": tests}
+    reference = {**work, "mistakes/two.py": code.replace("1", "2")}
+    assignment = lab_of(*parts, files=list(work))
+    course = Course(tmp_path, assignment, reference, staff, env=either_way)
+    assert "Public tests: 2 / 2" in course.ok("check", "lab", write(tmp_path / "ada", work))

@@ -50,7 +50,7 @@ class Workshop:
     """One of a bench's tools: a sandbox for the tests and one for the code, in one folder."""
 
     def __init__(self, bench: Bench) -> None:
-        settings = bench.lab_folder / "no-settings.ini"
+        settings = bench.scratch / "no-settings.ini"
         try:
             settings.touch()
             self._launchers = [
