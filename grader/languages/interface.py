@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 REPLY = "\x01reply "
 """Starts the line of standard error on which a caller or a compiler answers."""
 
+SIGQUIT = 3
+"""By its number, so that this can be imported on Windows."""
+
 Sources = Mapping[str, str]
 Place = tuple[str, int]
 

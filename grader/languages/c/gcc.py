@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shutil
-import signal
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from posixpath import dirname
 from grader.errors import LabError
 from grader.languages.braces.lexing import without_prose
 from grader.languages.interface import (
+    SIGQUIT,
     Command,
     Crash,
     Finished,
@@ -40,7 +40,7 @@ _FRAME = re.compile(r"#\d+ (0x[0-9a-f]+)")
 
 
 class Gcc(Toolchain):
-    locating_signal = signal.SIGQUIT
+    locating_signal = SIGQUIT
 
     def __init__(
         self, workshop: Workshop, building: Building, compiler: str, endings: tuple[str, ...]

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 import shutil
-import signal
 from collections import Counter
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.formats.text import shorten
-from grader.languages.interface import Command, Crash, Place, Toolchain
+from grader.languages.interface import SIGQUIT, Command, Crash, Place, Toolchain
 from grader.languages.wording import DIVISION_BY_ZERO, ENDLESS_RECURSION, OUT_OF_MEMORY, advice_for
 
 _OPTIONS = (
@@ -51,7 +50,7 @@ _STARVED = (
 
 
 class Jvm(Toolchain):
-    locating_signal = signal.SIGQUIT
+    locating_signal = SIGQUIT
     end_of_location = b'"VM Thread"'
 
     def java(self, *arguments: str, heap_mb: int = 0, reads: tuple[str, ...] = ()) -> Command:
