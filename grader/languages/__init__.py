@@ -38,6 +38,14 @@ def language_of_file(name: str) -> Language | None:
     return _in_folder(folder) if folder else None
 
 
+def language_to_show(name: str) -> Language | None:
+    """For a header too. It is read as C++, which has nearly all of C's words."""
+    if language := language_of_file(name):
+        return language
+    cpp = _in_folder("cpp")
+    return cpp if name.lower().endswith(cpp.header_endings) else None
+
+
 def language_of(files: Sequence[str], commands: Commands | None = None) -> Language:
     """`files` are a lab's. Without `commands`, a course's own language can't be run."""
     main = code_files(files)[0]

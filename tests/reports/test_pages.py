@@ -7,6 +7,7 @@ from helpers import PAIR, RIGHT, SHOUT, WRONG, Course, Term
 
 from grader.model import PartResult, Report, Scorecard, Student
 from grader.reports.file_names import file_names
+from grader.reports.listings import listings
 from grader.reports.pages import class_page
 
 HOSTILE = "</pre></script><img src=x onerror=alert(1)>"
@@ -105,3 +106,9 @@ def test_the_terms_pages_sort_link_and_fit_a_phone(page, tmp_path):
     page.get_by_role("table").get_by_role("link", name=HOSTILE).click()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert "100% so far" in page.inner_text("header")
+
+
+@pytest.mark.parametrize("name", ["stack.c", "stack.h", "stack.hpp"])
+def test_a_header_is_highlighted_like_its_source(name):
+    (block,) = listings({name: b"int size(void);\n"})[name].blocks
+    assert '<span class="kt">int</span>' in block.lines[0].html
