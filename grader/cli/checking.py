@@ -90,7 +90,7 @@ def _watch(home: Checker, path: Path, part: str | None, view: _View) -> None:
     from grader.workflows.watch import each_save
 
     with suppress(KeyboardInterrupt):
-        for _ in each_save(path):
+        for _ in each_save(path, view.lab.files):
             click.clear()
             try:
                 with progress_bar(f"Checking {view.lab.name}"):

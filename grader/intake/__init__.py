@@ -1,13 +1,15 @@
 """A download or folder to Submissions, and a class list to a Roster. Runs no code."""
 
 from .download import open_download
+from .expected import ExpectedFiles, Given, Undecided
 from .locate import find_files
-from .own_work import read_own_work, settled_work
-from .picking import ExpectedFiles, Undecided
+from .own_work import code_near, read_own_work, settled_work
 
 __all__ = [
     "ExpectedFiles",
+    "Given",
     "Undecided",
+    "code_near",
     "find_files",
     "open_download",
     "read_own_work",

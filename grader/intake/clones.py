@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,17 +17,17 @@ from grader.formats.text import decode_text, plural
 from grader.model import Submission
 
 from .archives import is_real_folder, some
+from .expected import ExpectedFiles, Given, main_file
 from .handins import Handin
-from .needs import is_code
+from .names import words_in
 from .opening import open_handin
-from .picking import ExpectedFiles
+from .readers import reader_for
 
 if TYPE_CHECKING:
     from .git_history import History
 
 _BARE_ENDING = ".git"
 _FOR_PEOPLE = re.compile(r"(?i)(^|/)(readme|licen[cs]e|todo|notes)[^/]*$|\.(md|rst|pdf|docx?|odt)$")
-_WORD = re.compile(r"\w+")
 
 
 def find_clones(handins: list[Handin], download: Path, wrapper: str) -> list[str]:
@@ -68,7 +68,7 @@ def _repository_in(folder: Path) -> Path | None:
 
 
 def commit_submissions(
-    handin: Handin, clone: Path, sought: ExpectedFiles, starter: Mapping[str, bytes]
+    handin: Handin, clone: Path, sought: ExpectedFiles, given: Given
 ) -> Iterator[Submission]:
     """Oldest first, a submission for each commit that changes the work."""
     from .git_history import read_history  # dulwich is an extra.
@@ -81,9 +81,9 @@ def commit_submissions(
     last_work = None
     for dated in _as_handins(handin, history):
         (submission,) = open_handin(dated, sought)
-        if last_work is None and _is_untouched(submission, sought, starter):
+        if last_work is None and _is_untouched(submission, sought, given):
             untouched = untouched if untouched and untouched.files else submission
-        elif (work := _substance(submission, sought)) != last_work:
+        elif (work := _substance(submission, sought, given)) != last_work:
             last_work = work
             yield submission
     if untouched and last_work is None:
@@ -119,13 +119,13 @@ def _as_handins(handin: Handin, history: History) -> Iterator[Handin]:
         yield dated
 
 
-def _is_untouched(
-    submission: Submission, sought: ExpectedFiles, starter: Mapping[str, bytes]
-) -> bool:
+def _is_untouched(submission: Submission, sought: ExpectedFiles, given: Given) -> bool:
     """Whether the student had yet to begin: there is no code, or only what they were given."""
+    is_code = reader_for(main_file(sought)).is_code
+    files = _substance(submission, sought, given)
     if not submission.files:
-        return not submission.refused and not any(map(is_code, submission.originals))
-    files = _substance(submission, sought)
+        return not submission.refused and not files
+    starter = given.starter
     written = [name for name in files if name in sought or is_code(name)]
     return all(name in starter and _same(starter[name], files[name]) for name in written)
 
@@ -134,32 +134,24 @@ def _same(one: bytes, other: bytes) -> bool:
     return decode_text(one) == decode_text(other)
 
 
-def _substance(submission: Submission, sought: ExpectedFiles) -> dict[str, bytes]:
+def _substance(submission: Submission, sought: ExpectedFiles, given: Given) -> dict[str, bytes]:
     """The files that bear on the work, so that mending a README makes nobody late.
 
     Documents and other code do only if the work names them. Data may be opened under any name.
     """
+    reader = reader_for(main_file(sought))
     if not submission.files:
-        return {name: text for name, text in submission.originals.items() if is_code(name)}
-    kept = {
-        name: content
-        for name, content in submission.files.items()
-        if name in sought or not (is_code(name) or _FOR_PEOPLE.search(name))
-    }
-    unread = [kept[name] for name in sought if name in kept]
-    for code in unread:
-        words = set(_WORD.findall(code.decode(errors="replace")))
-        for name, content in submission.files.items():
-            if name not in kept and words.issuperset(_WORD.findall(_mention_of(name))):
-                kept[name] = content
-                if is_code(name):
-                    unread.append(content)
-    return kept
+        code = filter(reader.is_code, submission.originals.keys() - given.provided.keys())
+        return {name: submission.originals[name] for name in code}
+    files = {**submission.files, **given.provided}
+    starts = [*sought, *filter(reader.is_source, given.provided)]
+    used = reader.used_code(files, [name for name in starts if name in files])
+    words = words_in("\n".join(files[name].decode(errors="replace") for name in used))
 
+    def may_be_opened(name: str) -> bool:
+        if not reader.may_be_data(name, files[name]):
+            return False
+        return not _FOR_PEOPLE.search(name) or words >= words_in(posixpath.basename(name))
 
-def _mention_of(name: str) -> str:
-    """What code that imports or opens this file has in it."""
-    folder, file = posixpath.split(name)
-    if file == "__init__.py":
-        return posixpath.basename(folder)
-    return posixpath.splitext(file)[0] if is_code(name) else file
+    own = files.keys() - given.provided.keys()
+    return {name: files[name] for name in own if name in used or may_be_opened(name)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from .archives import (
@@ -12,6 +12,7 @@ from .archives import (
     ENVIRONMENT_MARKS,
     MAX_CODE_BYTES,
     MAX_FILE_BYTES,
+    MAX_KEPT_BYTES,
     Entry,
     clean_name,
     is_clutter,
@@ -19,6 +20,10 @@ from .archives import (
 )
 from .needs import MOST_LEVELS_UP, Listing, is_within
 
+DEEPEST_NEARBY = 3
+MOST_NEARBY = 60
+MOST_SEEN = 2000
+_MOST_BYTES = MAX_KEPT_BYTES // 2
 _STAFF_ONLY = ("assignments", "reference", "config.yaml")
 
 
@@ -37,6 +42,20 @@ def highest_folder(folder: Path) -> Path:
             break
         folder = folder.parent
     return folder
+
+
+def path_from(top: Path, folder: Path) -> str:
+    return "/".join(folder.relative_to(top).parts)
+
+
+def as_many_as_fit(entries: Iterable[Entry]) -> list[Entry]:
+    kept = []
+    room = _MOST_BYTES
+    for entry in entries:
+        if entry.size <= room:
+            kept.append(entry)
+            room -= entry.size
+    return kept
 
 
 class Disk:

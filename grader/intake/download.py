@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -26,10 +26,10 @@ from .archives import (
     some,
 )
 from .clones import commit_submissions, find_clones
+from .expected import ExpectedFiles, Given
 from .handins import Groups, Handin, is_top_file
 from .names import resembles
 from .opening import open_handin
-from .picking import ExpectedFiles
 from .platforms import plain_handins, read_handins, recognise
 
 _CLASS_SCALE = 20
@@ -55,12 +55,12 @@ class Download(Struct):
         return list(by_id.values())
 
     def submissions(
-        self, sought: ExpectedFiles, starter: Mapping[str, bytes] | None = None
+        self, sought: ExpectedFiles, given: Given | None = None
     ) -> Iterator[Submission]:
-        """Opens one at a time. A commit that holds only the `starter` is no attempt."""
+        """Opens one at a time. A commit that holds only what was `given` is no attempt."""
         for handin in self.handins:
             if handin.clone:
-                yield from commit_submissions(handin, handin.clone, sought, starter or {})
+                yield from commit_submissions(handin, handin.clone, sought, given or Given())
             else:
                 yield from open_handin(handin, sought)
 

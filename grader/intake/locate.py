@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Mapping
 
 from msgspec import Struct, field
 
 from grader.model.lab import code_files
 
-from .archives import MAX_CODE_BYTES, MB
-from .definitions import defined_names
-from .file_types import read_code, read_text
-from .mentions import read_mentions
+from .expected import ExpectedFiles, Undecided, as_named, main_file
 from .names import is_safe_name as is_safe_name
-from .neighbours import bring_along, files_beside
-from .notebook.reader import Code, NotPython
-from .picking import ExpectedFiles, Undecided, as_named, pick_files
+from .neighbours import bring_along
+from .notebook.reader import NotPython
+from .picking import pick_files
+from .readers import reader_for
+from .readers.interface import Taken, renaming
 
 
 class Found(Struct):
@@ -34,17 +32,19 @@ def find_files(
     found = Found()
     picks = pick_files(originals, sought, chosen or {}, found.notes)
     written: dict[str, bytes] = {}
+    reader = reader_for(main_file(sought))
+    sources = code_files(list(sought))
     for wanted, name in picks.items():
-        if wanted.endswith(".py"):
-            code = _take_code(wanted, sought[wanted], name, originals, found)
-            written |= code.written
+        if wanted in sources:
+            try:
+                taken = reader.take(wanted, sought[wanted], name, originals)
+            except NotPython as problem:
+                raise Undecided(f"{name} is {problem}") from None
         else:
-            is_code = wanted in code_files(list(sought))
-            found.files[wanted] = (
-                _source(wanted, name, originals[name]) if is_code else originals[name]
-            )
-            if posixpath.basename(name) != posixpath.basename(wanted):
-                found.notes.append(f"Read {name} as {wanted}.")
+            taken = Taken(originals[name], renaming(name, wanted))
+        found.files[wanted] = taken.content
+        found.notes += taken.notes
+        written |= taken.written
     for wanted in sought:
         if wanted in picks:
             continue
@@ -53,69 +53,7 @@ def find_files(
             found.notes.append(f"Read what %%writefile writes to {wanted}.")
         else:
             found.notes.append(f"{as_named(wanted, sought[wanted])} was not handed in.")
-    bring_along(found.files, found.notes, originals, picks, written)
+    bring_along(
+        found.files, found.notes, originals, picks, written, reader.is_brought_from_anywhere
+    )
     return found
-
-
-def _source(wanted: str, name: str, content: bytes) -> bytes:
-    """Code that is compiled as it stands."""
-    if len(content) > MAX_CODE_BYTES:
-        raise Undecided(
-            f"{name} holds more than {MAX_CODE_BYTES // MB} MB of code, which is the limit."
-        )
-    try:
-        return read_text(content, posixpath.splitext(wanted)[1]).encode()
-    except NotPython as problem:
-        raise Undecided(f"{name} is {problem}") from None
-
-
-def _take_code(
-    wanted: str,
-    tested: frozenset[str],
-    name: str,
-    originals: Mapping[str, bytes],
-    found: Found,
-) -> Code:
-    """Adds the original `name` to `found`, as the lab's Python file `wanted`."""
-    beside = files_beside(name, originals)
-    try:
-        code = read_code(name, originals[name], beside)
-        is_written = _writes_the_work(code, wanted, tested)
-        if wanted in code.written and not is_written and _imports(code, wanted):
-            # The notebook takes that file's place, so it must hold that file's code too.
-            code = read_code(name, originals[name], beside, inline=wanted)
-    except NotPython as problem:
-        raise Undecided(f"{name} is {problem}") from None
-
-    content = code.written[wanted] if is_written else code.text.encode()
-    if len(content) > MAX_CODE_BYTES:
-        raise Undecided(
-            f"{name} holds more than {MAX_CODE_BYTES // MB} MB of code, which is the limit."
-        )
-    found.files[wanted] = content
-
-    if is_written:
-        found.notes.append(f"Graded the {wanted} that {name} writes with %%writefile.")
-        return code
-    named = as_named(wanted, tested)
-    if code.is_notebook and named == wanted:
-        counting = "Cell numbers count text cells too."
-        found.notes.append(f"Read the code cells of {name} as {wanted}. {counting}")
-    elif posixpath.basename(name) != posixpath.basename(named):
-        found.notes.append(f"Read {name} as {named}.")
-    found.notes += code.notes
-    return code
-
-
-def _writes_the_work(code: Code, wanted: str, tested: frozenset[str]) -> bool:
-    """Whether the work is in the file that a notebook writes, and not in its own cells."""
-    if wanted not in code.written:
-        return False
-    in_cells = defined_names(code.text) & tested
-    in_file = defined_names(code.written[wanted].decode(errors="replace")) & tested
-    return not in_cells or in_cells < in_file
-
-
-def _imports(code: Code, file: str) -> bool:
-    module = file.removesuffix(".py")
-    return any(found.parts[:1] == (module,) for found in read_mentions(code.text).imports)

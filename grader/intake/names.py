@@ -22,6 +22,10 @@ def is_safe_name(name: str) -> bool:
     return not _UNSAFE.search(name) and len(name.encode()) < 250
 
 
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
 def essence(name: str) -> str:
     """A name without what downloads and editors add to it."""
     stem = re.sub(r"(\.(py[w3]?|txt|ipynb))+$", "", posixpath.basename(name).casefold().strip())

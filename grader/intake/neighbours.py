@@ -6,12 +6,11 @@ import posixpath
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from grader.intake.notebook.magics import Beside
 from grader.intake.notebook.reader import NotPython
-from grader.languages import language_of
 
 from .archives import MAX_CODE_BYTES, MAX_KEPT_BYTES, MAX_KEPT_FILES, MB, some
 from .file_types import read_code
@@ -43,6 +42,7 @@ def bring_along(
     originals: Mapping[str, bytes],
     picks: Mapping[str, str],
     written: Mapping[str, bytes],
+    is_brought_from_anywhere: Callable[[str], bool],
 ) -> None:
     """Add all that lies beside or below the main file, and from elsewhere what the code needs.
 
@@ -76,12 +76,9 @@ def bring_along(
     for target, name in nearby.items():
         if not _DOCUMENT.search(name) and len(originals[name]) <= MAX_DATA_BYTES:
             delivery.add_original(target, name, originals)
-    language = language_of(list(picks))
-    if language.is_compiled:
-        endings = (*language.endings, *language.header_endings)
-        code = [name for name in rest if name.lower().endswith(endings)]
-        for target, name in _from_other_folders(code, prefix, picks).items():
-            delivery.add(target, originals[name])
+    code = list(filter(is_brought_from_anywhere, rest))
+    for target, name in _from_other_folders(code, prefix, picks).items():
+        delivery.add(target, originals[name])
     if needs.out_of_reach:
         notes.append(
             f"Your code can't open {some(list(needs.out_of_reach))} here: it sees only its own "

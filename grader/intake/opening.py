@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from grader.languages import language_of
 from grader.model import Submission
 
+from .expected import ExpectedFiles, Undecided, as_named, main_file
 from .handins import Handin
 from .locate import Found, find_files
-from .picking import ExpectedFiles, Undecided, as_named, main_file
+from .readers import reader_for
 from .unpacking import unpack
 
 
@@ -64,7 +64,7 @@ def _find_work(
         return Found()
     wanted = main_file(sought)
     first = next(iter(originals))
-    if handin.is_lone_file and first.lower().endswith(language_of([wanted]).endings):
+    if handin.is_lone_file and reader_for(wanted).is_source(first):
         chosen = {wanted: first}
     chosen = {lab_file: name for lab_file, name in chosen.items() if name in originals}
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,27 +11,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.errors import UserError, suggestion
-from grader.formats.text import decode_text
-from grader.languages import language_of, language_of_file
-from grader.languages.interface import Language
+from grader.languages import language_of_file
 from grader.model import Student, Submission
 from grader.model.lab import code_files
 
-from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, MAX_KEPT_BYTES, Entry, clean_name, file_entry
-from .disk import Disk, highest_folder
+from .archives import ARCHIVE_ENDING, MAX_CODE_BYTES, Entry, clean_name, file_entry
+from .disk import DEEPEST_NEARBY, MOST_NEARBY, MOST_SEEN, Disk, as_many_as_fit, highest_folder
+from .expected import ExpectedFiles, Undecided, as_named, main_file
 from .handins import Handin
 from .locate import find_files
 from .names import resembles
-from .needs import Needs, is_within
-from .neighbours import home_of
 from .opening import open_handin
-from .picking import ExpectedFiles, Undecided, as_named, main_file, pick_files
+from .picking import pick_files
+from .readers import reader_for
 from .unpacking import unpack
-
-_MOST_FILES = 60
-_MOST_SEEN = 2000
-_DEEPEST = 3
-_MOST_BYTES = MAX_KEPT_BYTES // 2
 
 
 def read_own_work(path: Path, sought: ExpectedFiles, *, looks_above: bool = True) -> Submission:
@@ -57,6 +50,13 @@ def read_own_work(path: Path, sought: ExpectedFiles, *, looks_above: bool = True
     if submission.problem:
         raise UserError(" ".join(submission.notes))
     return replace(submission, notes=(*notes, *submission.notes))
+
+
+def code_near(folder: Path, lab_files: Sequence[str]) -> list[Path]:
+    """The lab's files in `folder`, and all code in its language there or a little below."""
+    reader = reader_for(code_files(lab_files)[0])
+    seen = islice(Disk(folder).walk(DEEPEST_NEARBY), MOST_SEEN)
+    return [folder / name for name in (*lab_files, *filter(reader.is_code, seen))]
 
 
 def _wanted(name: str, sought: ExpectedFiles) -> str:
@@ -89,22 +89,12 @@ def _candidates(path: Path, sought: ExpectedFiles) -> tuple[list[Entry], dict[st
 
 def _nearby(disk: Disk) -> list[Entry]:
     paths = sorted(
-        disk.walk(_DEEPEST), key=lambda path: (not language_of_file(path), path.count("/"))
+        disk.walk(DEEPEST_NEARBY), key=lambda path: (not language_of_file(path), path.count("/"))
     )
     entries = (disk.entry(path) for path in paths)
     # A notebook is mostly outputs, so its size says nothing about its code.
     small = (e for e in entries if e.size <= MAX_CODE_BYTES or e.name.lower().endswith(".ipynb"))
-    return _as_many_as_fit(islice(small, _MOST_FILES))
-
-
-def _as_many_as_fit(entries: Iterable[Entry]) -> list[Entry]:
-    kept = []
-    room = _MOST_BYTES
-    for entry in entries:
-        if entry.size <= room:
-            kept.append(entry)
-            room -= entry.size
-    return kept
+    return as_many_as_fit(islice(small, MOST_NEARBY))
 
 
 def _with_what_it_needs(
@@ -116,80 +106,7 @@ def _with_what_it_needs(
         return entries, picks
     folder = folder.resolve()
     top = highest_folder(folder) if looks_above else folder
-    language = language_of(list(picks))
-    if language.is_compiled:
-        return _with_its_project(folder, top, by_name, picks, language)
-    given = _from(top, folder)
-    starts = {wanted: posixpath.join(given, name) for wanted, name in picks.items()}
-    taken = {starts[wanted]: by_name[name] for wanted, name in picks.items()}
-    home = home_of(starts)
-    disk = Disk(top, home=home, lab_files=picks, given=taken)
-    needs = Needs(disk, home, _from(top, _workplace(folder, top)))
-    needs.follow(starts)
-    paths = [path for path in dict.fromkeys(needs.placed.values()) if path not in taken]
-    taken |= {entry.name: entry for entry in _as_many_as_fit(map(disk.entry, paths))}
-    # Such as `project`, for project/tools/text.py that is imported as `tools.text`.
-    roots = [path.removesuffix(target).rpartition("/")[0] for target, path in needs.placed.items()]
-    root = posixpath.commonpath([given, home, *roots])
-    prefix = f"{root}/" if root else ""
-    return (
-        [entry.renamed(path.removeprefix(prefix)) for path, entry in taken.items()],
-        {wanted: path.removeprefix(prefix) for wanted, path in starts.items()},
-    )
-
-
-def _with_its_project(
-    folder: Path,
-    highest: Path,
-    by_name: Mapping[str, Entry],
-    picks: Mapping[str, str],
-    language: Language,
-) -> tuple[list[Entry], dict[str, str]]:
-    """The code near it, of which the judge takes what is used, and any file named in quotes."""
-    own = Disk(folder, given=by_name)
-    texts = [decode_text(own.read(name)) for name in picks.values()]
-    main = folder / next(iter(picks.values()))
-    top = _project_folder(main, language.levels_up(main, texts[0]), folder, highest)
-    given = _from(top, folder)
-    starts = {wanted: posixpath.join(given, name) for wanted, name in picks.items()}
-    picked = [by_name[name].renamed(starts[wanted]) for wanted, name in picks.items()]
-
-    disk = Disk(top, home=given, lab_files=picks)
-    code = "\n".join(texts)
-    endings = (*language.endings, *language.header_endings)
-    further = disk.walk(_DEEPEST + len(folder.relative_to(top).parts))
-    names = [
-        name
-        for name in dict.fromkeys([*disk.walk(_DEEPEST, given), *islice(further, _MOST_SEEN)])
-        if name.lower().endswith(endings) or f'"{posixpath.basename(name)}"' in code
-        if name not in starts.values()
-    ]
-    names.sort(key=lambda name: (not is_within(name, given), name.count("/")))
-    return _as_many_as_fit([*picked, *map(disk.entry, names[:_MOST_FILES])]), starts
-
-
-def _project_folder(main: Path, levels_up: int, folder: Path, highest: Path) -> Path:
-    """From `folder` up to `highest`. Headers often lie beside src/, and not in it."""
-    top = main.parent
-    for _ in range(levels_up):
-        top = top.parent
-    if top.name == "src":
-        top = top.parent
-    if top.is_relative_to(folder):
-        return folder
-    return top if top.is_relative_to(highest) else highest
-
-
-def _workplace(folder: Path, top: Path) -> Path:
-    """Where data may come from: also where the command was typed, unless that's a course."""
-    here = Path.cwd().resolve()
-    if here in folder.parents and here.is_relative_to(top) and not (here / "reference").exists():
-        return here
-    return folder
-
-
-def _from(top: Path, folder: Path) -> str:
-    return "/".join(folder.relative_to(top).parts)
+    return reader_for(next(iter(picks))).gather(folder, top, by_name, picks)
 
 
 def settled_work(

@@ -11,41 +11,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from grader.formats.text import listed
-from grader.languages import language_of
 from grader.model.lab import code_files
 
-from .archives import MAX_CODE_BYTES, some
-from .definitions import defined_names
-from .file_types import read_code, read_text
-from .mentions import read_mentions
+from .archives import some
+from .expected import ExpectedFiles, Undecided, as_named, main_file
 from .names import MAY_BE_CODE, resembles
 from .notebook.reader import NotPython
+from .readers import reader_for
 
-ExpectedFiles = Mapping[str, frozenset[str]]
-"""Each file that a lab asks for, with the names that its tests take from it."""
-
-
-class InANotebook(frozenset[str]):
-    """The tested names of a Python file that the lab asks for as a notebook."""
-
-
-_MOST_IMPORTS = 200
 _MOST_NAMES_SHOWN = 5
 _NUMBERED_COPY = re.compile(r"(\(\d+\)|-\d+)\.\w+$")
 _TYPED_INTO_PLATFORM = re.compile(r"(.*/)?(text|link|onlinetext)\.html")
-
-
-class Undecided(Exception):
-    """A person must look."""
-
-
-def main_file(expected: ExpectedFiles) -> str:
-    return code_files(list(expected))[0]
-
-
-def as_named(wanted: str, tested: frozenset[str]) -> str:
-    """As students know the file."""
-    return wanted.removesuffix(".py") + ".ipynb" if isinstance(tested, InANotebook) else wanted
 
 
 def _ends_in(name: str, wanted: str) -> bool:
@@ -112,13 +88,8 @@ def _pick_by_name(
 
     definers = list(_definers(wanted, tested, files))
     similar = [name for name in files if name not in exact and resembles(name, wanted)]
-    if wanted.endswith(".py"):
-        # The likes of lab.txt may be prose.
-        similar = [
-            name
-            for name in similar
-            if ".py" in name.lower() or name in definers or name.endswith(".ipynb")
-        ]
+    reader = reader_for(wanted)
+    similar = [name for name in similar if name in definers or not reader.may_be_prose(name)]
     candidates = _best_named(exact, similar, is_notebook=named.endswith(".ipynb"))
     if not candidates:
         return None
@@ -126,7 +97,7 @@ def _pick_by_name(
     pick = candidates[0]
     if not set(candidates) & set(definers):
         # The file of the right name is an empty shell, unless it imports the work.
-        imported = _imported_files(pick, files[pick])
+        imported = reader.imported_files(pick, files[pick])
         if not any(resembles(name, module) for name in definers for module in imported):
             candidates = candidates + definers
     _require_alike(wanted, candidates, files)
@@ -154,9 +125,7 @@ def _pick_by_content(wanted: str, tested: frozenset[str], files: dict[str, bytes
         most = max(counts.values(), default=0)
         candidates = [name for name, count in counts.items() if count == most]
     else:
-        candidates = [
-            name for name in files if name.lower().endswith(language_of([wanted]).endings)
-        ]
+        candidates = [name for name in files if reader_for(wanted).is_source(name)]
     ending = posixpath.splitext(as_named(wanted, tested))[1]
     candidates = [name for name in candidates if name.lower().endswith(ending)] or candidates
     _require_alike(wanted, candidates, files)
@@ -175,35 +144,9 @@ def _definers(wanted: str, tested: frozenset[str], files: dict[str, bytes]) -> d
     counts = {}
     for name, content in files.items():
         with suppress(NotPython):
-            if defined := tested & _defined_for(wanted, name, content):
+            if defined := tested & reader_for(wanted).defined(wanted, name, content):
                 counts[name] = len(defined)
     return counts
-
-
-def _defined_for(wanted: str, name: str, content: bytes) -> set[str]:
-    language = language_of([wanted])
-    if language.is_compiled:
-        may_be_code = name.lower().endswith((*language.endings, ".txt"))
-        return (
-            language.defined_names(read_text(content[:MAX_CODE_BYTES], ""))
-            if may_be_code
-            else set()
-        )
-    if not MAY_BE_CODE.search(name):
-        return set()
-    code = read_code(name, content)
-    written = code.written.get(wanted, b"").decode(errors="replace")
-    return defined_names(code.text) | defined_names(written)
-
-
-def _imported_files(name: str, content: bytes) -> set[str]:
-    """The file names that this file's imports could stand for."""
-    try:
-        code = read_code(name, content)
-    except NotPython:
-        return set()
-    imports = read_mentions(code.text).imports[:_MOST_IMPORTS]
-    return {f"{part}.py" for found in imports for part in found.parts}
 
 
 def _why_nothing(wanted: str, originals: Mapping[str, bytes]) -> str:
@@ -214,10 +157,7 @@ def _why_nothing(wanted: str, originals: Mapping[str, bytes]) -> str:
             return "Text or a link was typed into the platform, and no file of code was attached."
         if MAY_BE_CODE.search(name) or name.lower().endswith((".rtf", ".doc", ".docx")):
             try:
-                if wanted.endswith((".py", ".ipynb")):
-                    read_code(name, content)
-                else:
-                    read_text(content, posixpath.splitext(wanted)[1])
+                reader_for(wanted).text_of(wanted, name, content)
             except NotPython as problem:
                 return f"{name} is {problem}"
     reason = f"There is no {wanted}, and no other file defines what the lab asks for."

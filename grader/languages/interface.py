@@ -204,6 +204,10 @@ class Language:
         """Whether it is worth linking, for a Problem's `undefined`."""
         return False
 
+    def may_be_linked(self, sources: Sources, texts: Sources) -> list[str]:
+        """The spare files that a linker could ask for, where there is none to ask."""
+        return []
+
     def levels_up(self, file: Path, text: str) -> int:
         """How far above this file's folder its project begins, by what it says."""
         return 0

@@ -93,7 +93,7 @@ def current_digest(lab: Lab) -> str | None:
 
 def expected_files(lab: Lab, bundle: LabBundle, key: AnswerKey) -> dict[str, frozenset[str]]:
     """Each file that the lab asks for, with the names that its tests take from it."""
-    from grader.intake.picking import InANotebook
+    from grader.intake.expected import InANotebook
 
     expected = {}
     for name in bundle.files:

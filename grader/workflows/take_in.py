@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.course import Lab
-from grader.course.lab_files import read_tree
+from grader.course.lab_files import is_provided, read_tree
 from grader.errors import UserError
 from grader.formats.text import few
 from grader.gradebook.attempts import settled_work
@@ -18,7 +18,7 @@ from grader.gradebook.enrolment import Enrolment, Place
 from grader.gradebook.platform_records import keep_deadlines
 from grader.gradebook.rows import NOTEBOOK_READER, Attempt
 from grader.gradebook.store import Store
-from grader.intake import ExpectedFiles, Undecided, find_files, open_download
+from grader.intake import ExpectedFiles, Given, Undecided, find_files, open_download
 from grader.intake.download import Download
 from grader.intake.roster import Roster, read_roster
 from grader.model import Submission
@@ -77,9 +77,8 @@ def _store_all(
     stage: Callable[[str, int, int], None],
 ) -> None:
     worksheet = roster.worksheet if roster and download.platform == "moodle" else {}
-    starter = dict(read_tree(lab.folder / "starter"))
     seen: set[str] = set()
-    for submission in download.submissions(sought, starter):
+    for submission in download.submissions(sought, _given(lab)):
         stage(_STAGE, len(seen), len(places))
         seen.add(submission.student.id)
         for placed in _for_each_row(submission, places[submission.student.id]):
@@ -87,6 +86,14 @@ def _store_all(
                 flags = (_DRAFT,) if row.is_draft else ()
                 placed = replace(placed, submitted=row.submitted, flags=flags)
             store.put_submission(lab.name, placed, lab.files)
+
+
+def _given(lab: Lab) -> Given:
+    files = read_tree(lab.folder) if lab.provided else ()
+    return Given(
+        starter=dict(read_tree(lab.folder / "starter")),
+        provided={name: content for name, content in files if is_provided(lab, name)},
+    )
 
 
 def _keep_deadlines(store: Store, lab: Lab, roster: Roster, warn: Callable[[str], None]) -> None:

@@ -9,7 +9,7 @@ from dulwich.objects import Blob, Commit, Tree
 from dulwich.repo import Repo
 from helpers import AREA, RIGHT, SHOUT, WRONG, Term, linux_only, rows, write
 
-from grader.intake import git_history, open_download
+from grader.intake import Given, git_history, open_download
 
 LATE = "late: {percent_per_day: 10, max_days: 3}\n"
 FILE, LINK, FOLDER = 0o100644, 0o120000, 0o040000
@@ -62,7 +62,7 @@ def grade(term, *options):
 def attempts(folder, starter=None):
     sought = {"lab.py": frozenset({"area"})}
     with open_download(folder, ["lab.py"], git=True) as download:
-        return list(download.submissions(sought, starter))
+        return list(download.submissions(sought, Given(starter or {})))
 
 
 def days(folder, starter=None):
@@ -100,6 +100,81 @@ def test_only_a_commit_that_changes_the_work_is_an_attempt(tmp_path):
         files[name] += "# more\n"
         clone.commit(day, files)
     assert days(tmp_path, {"lab.py": b"pass\n"}) == [2, 4, 6]
+
+
+def commit_days(folder, main, files, changes, given=None):
+    """The files are committed on the 1st, and one change a day after that."""
+    clone = Clone(folder / "ada", (1, files))
+    for day, change in enumerate(changes, 2):
+        files = {name: text for name, text in (files | change).items() if text is not None}
+        clone.commit(day, files)
+    with open_download(folder, [main], git=True) as download:
+        found = download.submissions({main: frozenset()}, given)
+        return [(attempt.submitted.day, attempt.problem) for attempt in found]
+
+
+JAVA = {"Lab.java": "class Lab { int f() { return TodoList.size(); } }"}
+C = {"lab.c": '#include "notes.h"\nint f(void) { return g() + limit; }\n'}
+C_HEADER = {"notes.h": "int g(void);\nextern int limit;\n"}
+CPP = {"lab.cpp": "struct A { int f() { return 1; } };\nstruct B { int f(); };\nint main() {}\n"}
+
+
+@pytest.mark.parametrize(
+    ("work", "change", "counts"),
+    [
+        (JAVA, {"TodoList.java": "class TodoList { }"}, True),
+        (JAVA, {"Things.java": "class TodoList { }"}, True),
+        (JAVA, {"words.txt": "any"}, True),
+        (JAVA, {"Lab2.java": "class Lab2 { }"}, False),
+        (JAVA, {"next": {"Lab2.java": "class Lab2 { }"}}, False),
+        (JAVA, {"Lab.class": b"\xca\xfe\xba\xbe\0"}, False),
+        (JAVA, {"pom.xml": "<project/>", "lab.iml": "", "README.md": "Hi"}, False),
+        (JAVA, {"plot.py": "print(1)"}, False),
+        (C, C_HEADER, True),
+        (C | C_HEADER, {"more.c": "int g(void) { return 1; }"}, True),
+        (C | C_HEADER, {"more.c": "int limit = 3;"}, True),
+        (C | C_HEADER, {"more.c": "int f(void) { return 2; }"}, False),
+        (C | C_HEADER, {"lab2.c": "int limit = 3;\nint main(void) { return 0; }"}, False),
+        (C | C_HEADER, {"other.h": "int h(void);"}, False),
+        (C | C_HEADER, {"a.out": b"\x7fELF\0", "lab.o": b"\0", "Makefile": "all:"}, False),
+        (CPP, {"second.cpp": "int B::f() { return 2; }"}, True),
+        (CPP, {"lab2.cpp": "int main() { return 0; }"}, False),
+        ({"Lab.scala": "object Lab"}, {"Lab2.scala": "object Lab2"}, False),
+        ({"lab.rb": "puts 1"}, {"lab2.rb": "puts 2"}, False),
+        ({"lab.rb": 'puts File.read("notes.md")'}, {"notes.md": "Hi"}, True),
+    ],
+)
+def test_in_any_language_only_a_change_to_the_work_is_an_attempt(tmp_path, work, change, counts):
+    found = commit_days(tmp_path, next(iter(work)), work, [change])
+    assert [day for day, _ in found] == ([1, 2] if counts else [1])
+
+
+@pytest.mark.parametrize("ending", [".py", ".java", ".c", ".rb"])
+def test_work_that_cannot_be_told_apart_is_not_taken_for_the_starter(tmp_path, ending):
+    main = f"lab{ending}"
+    renamed = {main: None, f"first{ending}": "one", f"second{ending}": "two"}
+    found = commit_days(tmp_path, main, {main: "todo"}, [renamed], Given({main: b"todo"}))
+    assert found == [(2, "needs_review")]
+
+
+def test_a_provided_file_is_not_work_but_what_it_uses_is(tmp_path):
+    provided = {"Main.java": "class Main { Lab lab; Shape shape; }"}
+    given = Given({"Lab.java": b"class Lab { }"}, {"Main.java": provided["Main.java"].encode()})
+    changes = [
+        {"Lab.java": "class Lab { int n = Main.SIZE; }"},
+        {"Main.java": "class Main { /* A later edition. */ }"},
+        {"Shape.java": "class Shape { }"},
+    ]
+    began = {"Lab.java": "class Lab { }", **provided}
+    assert commit_days(tmp_path, "Lab.java", began, changes, given) == [(2, None), (4, None)]
+
+
+def test_pulling_a_mended_provided_file_makes_nobody_late(tmp_path):
+    term = Term(tmp_path, LATE, "a", {"a": "provided: [tools.py]\n"})
+    write(term.root, {"assignments/a/tools.py": "SIZE = 2\n"})
+    work = {"lab.py": "import tools\n" + RIGHT, "tools.py": "SIZE = 1\n"}
+    Clone(tmp_path / "clones/ada", (9, work), (12, work | {"tools.py": "SIZE = 2\n"}))
+    assert grade(term, "--git")["ada"]["score"] == 10
 
 
 def test_a_starter_that_was_never_changed_is_still_handed_in(tmp_path):

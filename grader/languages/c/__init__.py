@@ -11,13 +11,24 @@ from grader.languages.braces.functions import functions
 from grader.languages.braces.lexing import bare_code, without_prose
 from grader.languages.braces.outline import Grammar
 from grader.languages.braces.showing import show
-from grader.languages.interface import Language, Toolchain, Workshop
+from grader.languages.interface import Language, Sources, Toolchain, Workshop
 from grader.model.lab import Building
 from grader.model.signatures import Type
 
 from .includes import included_files, included_names, with_true_paths
 
 _WHOLE_NUMBERS = ("bool", "int", "char")
+_CALLED = re.compile(r"\b(\w+)\s*\(")
+
+
+def linkable_words(text: str) -> set[str]:
+    """Those outside its functions' bodies. A program of its own has none."""
+    code, found = bare_code(text), functions(text)
+    if any(function.name == "main" for function in found):
+        return set()
+    for function in reversed(found):
+        code = code[: function.body] + code[function.end :]
+    return set(re.findall(r"\w+", code))
 
 
 class CLanguage(Language):
@@ -44,7 +55,7 @@ class CLanguage(Language):
         return {each.name for each in own}
 
     def mentioned(self, text: str) -> set[str]:
-        called = re.findall(r"\b(\w+)\s*\(", without_prose(text))
+        called = _CALLED.findall(without_prose(text))
         return {*called, *(Path(name).stem for name in included_names(text))}
 
     def included(self, file: str, text: str, files: Collection[str]) -> Iterable[str]:
@@ -54,16 +65,18 @@ class CLanguage(Language):
         return with_true_paths(file, text, files)
 
     def may_define(self, text: str, undefined: str) -> bool:
-        """It has the name outside its functions' bodies, and is no program of its own."""
-        code, found = bare_code(text), functions(text)
-        for function in reversed(found):
-            code = code[: function.body] + code[function.end :]
-        if any(function.name == "main" for function in found):
-            return False
         # Such as `count`, `Stack::top[abi:cxx11]() const` or `vtable for Shape`.
         name = re.split(r"[(<\[]", undefined.rpartition(" for ")[2])[0]
         words = re.findall(r"\w+", name)
-        return bool(words) and words[-1] in re.findall(r"\w+", code)
+        return bool(words) and words[-1] in linkable_words(text)
+
+    def may_be_linked(self, sources: Sources, texts: Sources) -> list[str]:
+        code = without_prose("\n".join(sources.values()))
+        externs = " ".join(re.findall(r"\bextern\b[^;{]*;", code))
+        needed = {*_CALLED.findall(code), *re.findall(r"(\w+)\s*[\[;,)]", externs)}
+        needed = needed.difference(*map(self.declared, sources.values()))
+        spare = self.spare_files(sources, texts)
+        return [name for name in spare if needed & linkable_words(texts[name])]
 
     def levels_up(self, file: Path, text: str) -> int:
         return max((name.count("../") for name in included_names(text)), default=0)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from grader.languages.c import CLanguage
-from grader.languages.interface import Toolchain, Workshop
+from grader.languages.c import CLanguage, linkable_words
+from grader.languages.interface import Sources, Toolchain, Workshop
 from grader.model.lab import Building
 
 
@@ -22,6 +22,10 @@ class Cpp(CLanguage):
         from grader.languages.c.gcc import Gcc
 
         return Gcc(workshop, building, "g++", self.endings)
+
+    def may_be_linked(self, sources: Sources, texts: Sources) -> list[str]:
+        """Overloads and members share names, so that a name proves nothing."""
+        return [name for name in self.spare_files(sources, texts) if linkable_words(texts[name])]
 
 
 LANGUAGE = Cpp()

@@ -1,0 +1,37 @@
+"""The files that a lab asks for, as intake is told of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from grader.model.lab import code_files
+
+ExpectedFiles = Mapping[str, frozenset[str]]
+"""Each file that a lab asks for, with the names that its tests take from it."""
+
+
+class Given(Struct, frozen=True):
+    """What every student began with."""
+
+    starter: Mapping[str, bytes] = {}
+    provided: Mapping[str, bytes] = {}
+    """These take the place of a student's own copies."""
+
+
+class InANotebook(frozenset[str]):
+    """The tested names of a Python file that the lab asks for as a notebook."""
+
+
+class Undecided(Exception):
+    """A person must look."""
+
+
+def main_file(expected: ExpectedFiles) -> str:
+    return code_files(list(expected))[0]
+
+
+def as_named(wanted: str, tested: frozenset[str]) -> str:
+    """As students know the file."""
+    return wanted.removesuffix(".py") + ".ipynb" if isinstance(tested, InANotebook) else wanted
