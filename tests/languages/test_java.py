@@ -101,12 +101,33 @@ def test_one_mistake_costs_once(tmp_path):
             "Index 2 out of bounds for length 2|The first index is 0|line 11",
         ),
         "null": (BODY, "String s = null; return s.length();", [0], "null|line 5"),
+        "placeholder": (
+            BODY,
+            'throw new UnsupportedOperationException("Unimplemented method");',
+            [0],
+            "stands in for code still to write|line 5",
+        ),
+        "fixed_list": (BODY, "List.of(n).add(n); return 8;", [0], "can't be changed|line 5"),
+        "fixed_size": (BODY, "Arrays.asList(n).add(n); return 8;", [0], "can't be changed"),
         "reads": (BODY, "return new Scanner(System.in).nextInt();", [0], "there is no more"),
         "reads_twice": ("in.nextInt()", "in.nextInt() + in.nextInt()", [2], "there is no more"),
         "no_main": ("void main", "void Main", [2], "has no main"),
         "exit_code": ("+ 1);", "+ 1); System.exit(3);", [2], "System.exit(0) gives"),
     }
     check_cases(lab_of(tmp_path, "Lab.java", LAB, PARTS), LAB, cases)
+
+
+def test_advice_about_the_sandbox_is_not_given_for_the_students_own_words(tmp_path):
+    throwing = LAB.replace(HEADER, f"{HEADER} throws Exception")
+    rows = lab_of(tmp_path, "Lab.java", LAB, PARTS).grade_each(
+        {
+            "own": LAB.replace(BODY, 'throw new ArithmeticException("4 is not permitted");'),
+            "refused": throwing.replace(BODY, 'new java.io.FileWriter("../build/x"); return 8;'),
+        }
+    )
+    assert "4 is not permitted" in said(rows["own"])
+    assert "own folder" not in said(rows["own"])
+    assert "own folder" in said(rows["refused"])
 
 
 def test_right_code_in_other_styles_loses_nothing(tmp_path):

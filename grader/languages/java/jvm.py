@@ -32,16 +32,25 @@ _LONGEST_MESSAGE = 200
 _UNCAUGHT = re.compile(r'Exception in thread "main" ([\w.$]+)(?:: (.*))?')
 _CAUSE = re.compile(r"Caused by: ([\w.$]+)(?:: (.*))?")
 _FRAME = re.compile(r"\tat (?!java\.|jdk\.|scala\.)\S{1,500}\(([^():]{1,200}):(\d{1,9})\)")
+_THROWER = re.compile(r"\n\tat (?:[^\s(]{0,200}/)?([^\s(]{1,500})")
+_PLACEHOLDER = "If this line only stands in for code still to write, replace it."
+# Each is sought in what the exception says, and on a second line the method that threw it.
 _EXCEPTIONS = {
     r"IndexOutOfBounds": "The first index is 0, and the last is one less than the length.",
     r"NullPointer": "Something is null here. Give it a value, with new, before you use it.",
     r"ArithmeticException: / by zero": DIVISION_BY_ZERO,
-    r"NumberFormat": "That text is not a number.",
+    r"NumberFormat": "That text is not a number of the type that this line asks for.",
     r"InputMismatch": "The next thing typed is not of the type that this line reads.",
     r"ConcurrentModification": "A collection is changed here while a loop is going through it.",
-    r"UnsupportedOperation": "This collection can't be changed. Copy it into a new one first.",
+    r"UnsupportedOperation.*\njava\.util\.": (
+        "This collection can't be changed. Copy it into a new one first."
+    ),
+    r"UnsupportedOperation.*\n(?!java\.|jdk\.|scala\.)": _PLACEHOLDER,
+    r"NotImplementedError": _PLACEHOLDER,
     r"NegativeArraySize": "An array's length can't be below 0.",
-    r"Permission denied|not permitted": "Tests allow only the program's own folder.",
+    r"(?:Permission denied|not permitted).*\n(?:java|jdk|sun)\.": (
+        "Tests allow only the program's own folder."
+    ),
 }
 _STARVED = (
     "Your code reads input here, and there is no more. Check how often it reads, "
@@ -94,7 +103,9 @@ class Jvm(Toolchain):
             commonest = tuple(place for place, _ in Counter(sorted(places[1:])).most_common(1))
             return Crash("error", f"{name}: {ENDLESS_RECURSION}", commonest)
         said = f"{name}: {shorten(opening[2], _LONGEST_MESSAGE)}" if opening[2] else name
-        cause = f"{said.rstrip('.')}. {advice_for(said, _EXCEPTIONS)}".strip()
+        thrower = _THROWER.search(report)
+        advice = advice_for(f"{said}\n{thrower[1]}" if thrower else said, _EXCEPTIONS)
+        cause = f"{said.rstrip('.')}. {advice}".strip()
         extended = re.search(r"\x01extends (.*)", report)
         return Crash("error", cause, places, (name, *(extended[1].split() if extended else ())))
 
