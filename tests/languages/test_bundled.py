@@ -28,6 +28,8 @@ def test_a_kit_a_class_and_its_pages(tmp_path, bundled, lab, file, mistake, hint
     given = b"".join(path.read_bytes() for path in kit.rglob("*") if path.is_file())
     for secret in (b"countFrom", b"discs - 1", b"countQueens(8)", b"'X'"):
         assert secret not in given
+    (untouched,) = rows(run("check", "--format", "json", cwd=kit).stdout).values()
+    assert untouched["score"] == 0
     write(kit, {file: right})
     assert run("check", cwd=kit).returncode == 0
     write(kit, {file: wrong})
