@@ -54,6 +54,8 @@ class SlowClass:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            # Tests that run as a shell's background job would pass on that Ctrl-C is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def stored(self):
