@@ -80,6 +80,19 @@ def test_a_mark_saves_on_leaving_its_field_and_a_bad_one_holds_the_page(ana, des
     assert [scores(course.report()[who])[2] for who in ("ada", "bo")] == [2, None]
 
 
+def test_a_dialog_asks_for_the_focus_only_when_it_opens(ana, desk):
+    # As a key does that is pressed before the page is first drawn.
+    ana.add_init_script(
+        "new MutationObserver(() => document.getElementById('show-keys')?.focus())"
+        ".observe(document, { childList: true, subtree: true })"
+    )
+    ana.goto(desk.student("ada", "style"))
+    keys(ana, "?")
+    expect(ana.get_by_role("dialog").get_by_role("button", name="Close")).to_be_focused()
+    keys(ana, "Enter")
+    expect(ana.get_by_role("dialog")).to_be_hidden()
+
+
 def test_override_adjust_extend_excuse_and_undo_them_all(ana, desk, course):
     ana.goto(desk.student("bo"))
     score(ana).to_contain_text("7 / 15")
@@ -147,6 +160,8 @@ def test_an_item_is_made_given_and_changed_for_all_after_a_preview(ana, desk, co
     form.get_by_label("Points").fill("-0.5")
     form.get_by_role("button", name="Change").click()
     expect(ana.get_by_role("dialog")).to_contain_text("Bo Reed: 10 → 11.5")
+    keys(ana, "Enter")  # Meant for the page, so it answers nothing.
+    expect(ana.locator("#question form")).to_be_focused()
     ana.get_by_role("button", name="Cancel").click()
     assert course.report()["bo"]["score"] == 10
     form.get_by_role("button", name="Change").click()

@@ -54,10 +54,15 @@ function onKey(event) {
   else COMMANDS[event.key]();
 }
 
+function showKeys() {
+  byId("keys").showModal();
+  byId("keys-close").focus();
+}
+
 export function listenForKeys() {
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", ({ target }) => {
-    if (target.closest("#show-keys")) byId("keys").showModal();
+    if (target.closest("#show-keys")) showKeys();
   });
   byId("keys-on").checked = !lasting.get(KEYS_OFF);
   byId("keys-on").addEventListener("change", ({ target }) => lasting.set(KEYS_OFF, target.checked ? null : true));

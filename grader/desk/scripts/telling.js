@@ -32,6 +32,8 @@ export function ask({ question, lines, yes, no }) {
   byId("question-no").textContent = no;
   dialog.returnValue = "";
   dialog.showModal();
+  // The focus starts on neither button, so that a key meant for the page answers nothing.
+  dialog.querySelector("form").focus();
   return new Promise((answer) => {
     dialog.onclose = () => answer(dialog.returnValue ? dialog.returnValue === "yes" : null);
   });
