@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 from common import write
 
@@ -102,20 +103,21 @@ def timed_grade(judge, files):
 
     from grader.judge.kinds.growth.measuring import Measurer
 
-    spent, measure = [], Measurer.measure
+    spent = []
 
-    def measure_and_count(self, **options):
-        began = self.clock()
-        try:
-            return measure(self, **options)
-        finally:
-            spent.append(self.clock() - began)
+    def counted(method):
+        def run(self, *arguments, **options):
+            began = self.clock()
+            try:
+                return method(self, *arguments, **options)
+            finally:
+                spent.append(self.clock() - began)
 
-    Measurer.measure = measure_and_count
-    try:
+        return run
+
+    methods = {name: counted(getattr(Measurer, name)) for name in ("measure", "decide_close_case")}
+    with patch.multiple(Measurer, **methods):
         return replace(judge.grade(files), error=str(sum(spent)))
-    finally:
-        Measurer.measure = measure
 
 
 def changed_verdicts(root, name, runs):

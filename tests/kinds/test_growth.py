@@ -66,6 +66,21 @@ def test_only_the_power_of_n_counts(tmp_path):
     assert list(codes(rows(done.stdout)).values()) == ["growth"]
 
 
+def test_a_close_case_is_decided_by_a_size_that_it_has_no_time_to_finish(tmp_path):
+    spins = (
+        "from time import process_time\ndef work(n):\n    end = process_time() + %s\n"
+        "    while process_time() < end: pass\n    return n\n"
+    )
+    # Up to n = 512, the last size that there is time for, neither grows quite as fast as n^2.65.
+    seconds = {
+        "cubic": "n * n * (1 + n / 75) * 2.9e-7",
+        "cliff": "n * n * (1 + 3 * (n > 300)) / 1e6",
+    }
+    course = lab_of(tmp_path, "def work(n):\n    return n\n", {"call": "work(n)", "at_most": "n^2"})
+    graded = course.grade({who: spins % formula for who, formula in seconds.items()})
+    assert codes(graded) == {"cubic": "growth", "cliff": None}
+
+
 def test_a_sort_in_place_gets_new_input_each_time(tmp_path):
     check = {"prepare": "items = random.sample(range(n), n)", "call": "sort(items)"}
     sources = {

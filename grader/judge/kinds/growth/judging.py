@@ -81,6 +81,7 @@ def _judge_all_sizes(session: Session, entry: KeyEntry) -> Outcome:
     needed = max(scale.needed_of_a_student, plan.sizes[0] * scale.least_span)
     measurer = _measurer(session, entry, plan)
     measured = measurer.measure(slack=STUDENTS_SLACK, needed=needed, seconds=_SECONDS)
+    measurer.decide_close_case(measured, STUDENTS_SLACK)
     if measured.is_too_fast_growing:
         return _growth_failure(measured, standard, check)
     if measured.outcome is None:

@@ -37,11 +37,13 @@ _TOO_SLOW_TO_REPEAT_SECONDS = 0.7
 _CONVINCING_SECONDS = 0.01
 # A trial that costs less than this is always run twice.
 _CHEAP_SECONDS = 0.004
-# When the time starts to rise, the sizes that are this many times smaller are timed again.
+# While noise may hide growth, the sizes that are this many times smaller are timed again.
 _SPANS_TIMED_AGAIN = (16, 64, 256)
+_ROUNDS_OF_SMALLER_SIZES = 6
 # A case is close if the exponent is within this much of the most that is allowed.
 _CLOSE = 0.25
-_ROUNDS_IN_A_CLOSE_CASE = 6
+# A trial that was cut short says how slow its call is only if the call is this much of a trial.
+_MOST_OF_A_TRIAL = 0.8
 _READINGS_OF_OVERHEAD = 2
 # The overhead is known only roughly, so taking it off leaves at least this share of a timing.
 _LEAST_SHARE_LEFT = 1 / 4
@@ -93,6 +95,10 @@ class Measurer:
         self._batch = 1
         """How many calls made a long enough batch at the last size."""
         self._has_begun = False
+        self._calls_share = 0.0
+        """The call's share of the CPU time of a trial, at the last size."""
+        self._overhead = math.inf
+        """The least time that a request for zero calls has taken: any timing's fixed cost."""
 
     def measure(self, *, slack: float, needed: int, seconds: float) -> Measured:
         """Time each size up to `needed`, then larger ones while `seconds` of CPU time allow."""
@@ -116,6 +122,27 @@ class Measurer:
                 break
         return measured
 
+    def decide_close_case(self, measured: Measured, slack: float) -> None:
+        """If measuring ran out of time in a close case, try one more size, up to the test's limit.
+
+        A larger size widens the gap between two powers of n. Reaching the limit there is no fault,
+        but the time that the call used by then may already be too much.
+        """
+        times, plan = measured.times, self._plan
+        if measured.outcome or measured.is_too_fast_growing or len(times) == len(plan.sizes):
+            return
+        if not excess_from(times, plan.power, slack - _CLOSE):
+            return
+        size, share, began = plan.sizes[len(times)], self._calls_share, self.clock()
+        try:
+            self._add_size(measured, size, slack)
+        except _Failed as failed:
+            if failed.outcome.word != "timeout":
+                measured.failed_at, measured.outcome = size, failed.outcome
+            elif share > _MOST_OF_A_TRIAL:
+                known = times | {size: times.get(size, share * (self.clock() - began))}
+                measured.is_too_fast_growing = excess_from(known, plan.power, slack) is not None
+
     def clock(self) -> float:
         """Return the CPU time used so far by the test and by the judge, which sends the input."""
         return self._session.cpu_used() + process_time()
@@ -125,25 +152,36 @@ class Measurer:
         began, times, power = self.clock(), measured.times, self._plan.power
         times[size] = self._trial(size)
         cost = self.clock() - began
+        self._calls_share = times[size] / max(cost, times[size])
         if cost < _CHEAP_SECONDS or len(times) == 1:  # The first calls are slower, until warm.
             times[size] = min(times[size], self._trial(size))
-        # A JVM is slow until it has warmed up, which inflates the early times and hides the growth.
-        # It is warm by now, so time some smaller sizes again.
-        if is_rising(times, power) and not excess_from(times, power, slack):
-            self._time_smaller_again(times, size)
-        # In a close case, noise in those timings could still decide the verdict.
-        for _ in range(_ROUNDS_IN_A_CLOSE_CASE):
-            if excess_from(times, power, slack - _CLOSE) and not excess_from(times, power, slack):
-                self._time_smaller_again(times, size)
-        for _ in range(_CONFIRMATIONS if cost < _TOO_SLOW_TO_REPEAT_SECONDS else 0):
-            if excess_from(times, power, slack):
-                times[size] = min(times[size], self._trial(size))
+        self._rule_out_noise(times, size, slack, cost)
         measured.is_too_fast_growing = excess_from(times, power, slack) is not None
         return cost if len(times) > 1 else 0
 
-    def _time_smaller_again(self, times: dict[int, float], size: int) -> None:
-        for smaller in (each for each in times if size // each in _SPANS_TIMED_AGAIN):
-            times[smaller] = min(times[smaller], self._trial(smaller))
+    def _rule_out_noise(
+        self, times: dict[int, float], size: int, slack: float, cost: float
+    ) -> None:
+        """Repeat the timings whose noise could decide the verdict.
+
+        Noise at the largest size looks like growth. At a smaller size it hides growth, and so does
+        a JVM that had not yet warmed up. A better timing of either can turn the verdict.
+        """
+        power, rounds = self._plan.power, _ROUNDS_OF_SMALLER_SIZES
+        confirmations = _CONFIRMATIONS if cost < _TOO_SLOW_TO_REPEAT_SECONDS else 0
+        while True:
+            if excess_from(times, power, slack):
+                if not confirmations:
+                    return
+                confirmations -= 1
+                again = [size]
+            elif rounds and (is_rising(times, power) or excess_from(times, power, slack - _CLOSE)):
+                rounds -= 1
+                again = [each for each in times if size // each in _SPANS_TIMED_AGAIN]
+            else:
+                return
+            for each in again:
+                times[each] = min(times[each], self._trial(each))
 
     def _trial(self, size: int) -> float:
         """Prepare an input, check the call's result on it, and return the time of one call."""
@@ -158,11 +196,11 @@ class Measurer:
         outcome = self._judge(size, result)
         if outcome.failure:
             raise _Failed(outcome)
-        # Timing a request for zero calls measures the fixed overhead of any timed request.
-        overhead = min(session.repeat(0)[1] for _ in range(_READINGS_OF_OVERHEAD))
-        return self._repeated(size, overhead) if plan.repeats else _without(overhead, seconds)
+        for _ in range(_READINGS_OF_OVERHEAD):
+            self._overhead = min(self._overhead, session.repeat(0)[1])
+        return self._repeated(size) if plan.repeats else _without(self._overhead, seconds)
 
-    def _repeated(self, size: int, overhead: float) -> float:
+    def _repeated(self, size: int) -> float:
         """Return the time of one call, from batches that are long enough to time.
 
         An amortised operation is sometimes slow, as when a table is resized. That spoils only one
@@ -177,7 +215,7 @@ class Measurer:
             error, seconds = self._session.repeat(count)
             _stop_on(error)
             calls_left -= count
-            seconds = _without(overhead, seconds)
+            seconds = _without(self._overhead, seconds)
             total += seconds
             if seconds >= _LEAST_BATCH_SECONDS:
                 timings.append(seconds / count)
