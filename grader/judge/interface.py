@@ -443,6 +443,10 @@ class Session(ABC):
     def cpu_used(self) -> float:
         """Return all the CPU time of the test's processes so far."""
 
+    @abstractmethod
+    def allow_only(self, seconds: float) -> None:
+        """Make the test time out after about `seconds` more of CPU time, whatever its limit."""
+
     def steps_as_written(self, texts: Sequence[str]) -> list[str]:
         """Return the sequence's steps so far in the student's language, given their `texts`."""
         return list(texts)

@@ -88,6 +88,10 @@ class Limiter:
         """Add `seconds` to the current test's time limits."""
         self._extra_seconds += seconds
 
+    def allow_only(self, seconds: float) -> None:
+        """Move the current test's time limits, so that it has `seconds` of CPU time left."""
+        self._extra_seconds = self.cpu_used() + seconds - self.budget.cpu_seconds
+
     def watch(self, process: Measurable, *, spare_bytes: int) -> None:
         """Start measuring `process`. `spare_bytes` is extra memory allowed for its runtime."""
         self._process = process

@@ -30,7 +30,7 @@ def test_a_group_is_answered_next_to_its_code_and_undone_as_one(ana, desk, cours
     ana.get_by_role("button", name="Change it for 2 students").dblclick()
     expect(ana.locator(".member")).to_contain_text(["5 / 6", "5 / 6"])
     assert course.report()["cy"]["comments"] == ["Multiply."]
-    ana.get_by_role("button", name="Undo").dblclick()
+    ana.get_by_role("button", name="Undo").evaluate("undo => { undo.click(); undo.click(); }")
     expect(ana.locator("#question li")).to_contain_text(["Bo Reed: 9 → 7", "Cy Marsh: 9 → 7"])
     ana.get_by_role("button", name="Undo it").click()
     expect(ana.locator(".member")).to_contain_text(["3 / 6", "3 / 6"])

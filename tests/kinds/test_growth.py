@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import Course, rows, run, said, write
 
-from grader.judge.kinds.growth.powers import STUDENTS_SLACK, excess_from
+from grader.judge.kinds.growth.powers import STUDENTS_SLACK, has_excess
 
 QUEUE = """\
 from collections import deque
@@ -118,5 +118,5 @@ def test_a_bound_that_cannot_be_judged_is_refused(tmp_path, reference, check, wo
 def test_a_logarithm_and_a_cache_cliff_together_are_not_a_power():
     sizes = [2**exponent for exponent in range(6, 18)]
     slowed = {n: n * n.bit_length() * (5 if n > 10_000 else 1) for n in sizes}
-    assert excess_from(slowed, 1, STUDENTS_SLACK) is None
-    assert excess_from({n: 10**5 + n * n for n in sizes}, 1, STUDENTS_SLACK)
+    assert not has_excess(slowed, 1, STUDENTS_SLACK)
+    assert has_excess({n: 10**5 + n * n for n in sizes}, 1, STUDENTS_SLACK)

@@ -12,6 +12,7 @@ const NO_ANSWER = "Not saved yet: the desk doesn't answer. Keep this page open, 
 const CHANGES_SOMETHING = "form button, .choice, [data-saves], #undo";
 const SAME_PLACE_PX = 10;
 let firstClick = null;
+let questionsAsked = 0;
 const editedForms = new Set();
 const pending = new Map(); // What each form last sent, until it is answered, by the form's id.
 
@@ -70,6 +71,7 @@ async function sendUntilSettled(address, fields) {
   let answer = await deliver(address, fields);
   while (answer.question) {
     say("");
+    questionsAsked += 1;
     const reply = await ask(answer);
     if (!reply) return { ...answer, reply };
     for (const [name, value] of Object.entries(answer.again)) fields.set(name, value);
@@ -113,6 +115,12 @@ async function undo() {
   else say("Nothing was undone.");
 }
 
+/** Queue an undo. A question that comes up first cancels it: the answer changes what it would undo. */
+function undoInTurn() {
+  const asked = questionsAsked;
+  enqueue(async () => asked === questionsAsked && undo());
+}
+
 /** Cancel the second click of a double click. By then its button may mean something else. */
 function ignoreDoubleClick(event) {
   if (event.detail === 1) firstClick = event;
@@ -141,7 +149,7 @@ function onFocusOut({ target, relatedTarget }) {
 
 export function saveForms() {
   document.addEventListener("click", ignoreDoubleClick, true);
-  document.addEventListener("click", ({ target }) => target.closest("#undo") && enqueue(undo));
+  document.addEventListener("click", ({ target }) => target.closest("#undo") && undoInTurn());
   document.addEventListener("submit", onSubmit);
   document.addEventListener("focusout", onFocusOut);
   document.addEventListener("arriving", () => editedForms.clear());

@@ -137,6 +137,12 @@ class Caller:
             self._running.limiter.begin(replace(budget, setup_seconds=spare_seconds))
         self.start_over()
 
+    def allow_only(self, seconds: float) -> None:
+        """Leave `seconds` of CPU time to the running process, and to any that replaces it."""
+        self._budget = replace(self._budget, cpu_seconds=seconds)
+        if self._running:
+            self._running.limiter.allow_only(seconds)
+
     def start_over(self) -> None:
         """Ensure that no state from earlier calls affects the next one."""
         self.is_first = True

@@ -283,6 +283,9 @@ class CompiledSession(Session):
     def cpu_used(self) -> float:
         return self._caller.cpu_used
 
+    def allow_only(self, seconds: float) -> None:
+        self._caller.allow_only(seconds)
+
     # For `runs`
 
     def run(self, request: ProgramRequest) -> ProgramResult:

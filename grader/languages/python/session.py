@@ -195,6 +195,9 @@ class PythonSession(Session):
     def cpu_used(self) -> float:
         return self.program.supervisor.limiter.cpu_used()
 
+    def allow_only(self, seconds: float) -> None:
+        self.program.supervisor.limiter.allow_only(seconds)
+
     def structure(self, variable: str) -> list[Node]:
         assert self._steps
         return self._steps.structure(variable)

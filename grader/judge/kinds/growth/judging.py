@@ -25,6 +25,8 @@ from .wording import grows_too_fast, steps_at, too_deep_to_measure, with_size
 
 _SECONDS = 2.5
 """No larger size is begun if it would take the test past this much CPU time."""
+_SECONDS_IN_A_CLOSE_CASE = 8
+"""The most for a close case. One that is too slow is stopped as soon as that is clear."""
 SECONDS_FOR_THE_BUDGET = 0.5
 """Recorded as the reference's time for each growth test, whose time limit is ten times this."""
 
@@ -80,8 +82,11 @@ def _judge_all_sizes(session: Session, entry: KeyEntry) -> Outcome:
     scale = SCALES[plan.power]
     needed = max(scale.needed_of_a_student, plan.sizes[0] * scale.least_span)
     measurer = _measurer(session, entry, plan)
+    began = measurer.clock()
     measured = measurer.measure(slack=STUDENTS_SLACK, needed=needed, seconds=_SECONDS)
-    measurer.decide_close_case(measured, STUDENTS_SLACK)
+    seconds_left = _SECONDS_IN_A_CLOSE_CASE - (measurer.clock() - began)
+    if seconds_left > 0:
+        measurer.decide_close_case(measured, STUDENTS_SLACK, seconds_left)
     if measured.is_too_fast_growing:
         return _growth_failure(measured, standard, check)
     if measured.outcome is None:

@@ -21,7 +21,7 @@ from grader.judge.interface import CallResult, ProgramError, Session
 from grader.judge.kinds.calls.lines import lines_of, read_line
 from grader.model import Check, Outcome
 
-from .powers import excess_from, is_rising
+from .powers import has_excess, is_rising, most_seconds
 
 # The resolution of the clock that counts another process's time.
 _TICK_SECONDS = 1 / 64 if sys.platform == "win32" else 1e-6
@@ -38,12 +38,16 @@ _CONVINCING_SECONDS = 0.01
 # A trial that costs less than this is always run twice.
 _CHEAP_SECONDS = 0.004
 # While noise may hide growth, the sizes that are this many times smaller are timed again.
-_SPANS_TIMED_AGAIN = (16, 64, 256)
+_SPANS_TIMED_AGAIN = (8, 16, 64, 256)
 _ROUNDS_OF_SMALLER_SIZES = 6
+# No round begins after this much CPU time. Rounds are costly if each trial has to start a JVM.
+_SECONDS_OF_ROUNDS = 0.25
 # A case is close if the exponent is within this much of the most that is allowed.
 _CLOSE = 0.25
 # A trial that was cut short says how slow its call is only if the call is this much of a trial.
-_MOST_OF_A_TRIAL = 0.8
+_MOST_OF_A_TRIAL = 2 / 3
+# Such a trial is cut short at this multiple of the time that proves its call too slow.
+_WAIT_PAST_TOO_LONG = 1.1
 _READINGS_OF_OVERHEAD = 2
 # The overhead is known only roughly, so taking it off leaves at least this share of a timing.
 _LEAST_SHARE_LEFT = 1 / 4
@@ -122,26 +126,34 @@ class Measurer:
                 break
         return measured
 
-    def decide_close_case(self, measured: Measured, slack: float) -> None:
-        """If measuring ran out of time in a close case, try one more size, up to the test's limit.
+    def decide_close_case(self, measured: Measured, slack: float, seconds: float) -> None:
+        """If measuring ran out of time in a close case, give one more size at most `seconds`.
 
-        A larger size widens the gap between two powers of n. Reaching the limit there is no fault,
-        but the time that the call used by then may already be too much.
+        A larger size widens the gap between two powers of n. Not finishing it is no fault, but the
+        time that the call has used by then may already be too much.
         """
         times, plan = measured.times, self._plan
         if measured.outcome or measured.is_too_fast_growing or len(times) == len(plan.sizes):
             return
-        if not excess_from(times, plan.power, slack - _CLOSE):
+        if not has_excess(times, plan.power, slack - _CLOSE):
             return
-        size, share, began = plan.sizes[len(times)], self._calls_share, self.clock()
+        size, share = plan.sizes[len(times)], self._calls_share
+        too_long = math.inf
+        if share > _MOST_OF_A_TRIAL:
+            too_long = most_seconds(times, size, plan.power, slack) / share
+            if too_long > seconds:
+                return
+        self._session.allow_only(min(seconds, _WAIT_PAST_TOO_LONG * too_long))
+        began = self.clock()
         try:
             self._add_size(measured, size, slack)
         except _Failed as failed:
             if failed.outcome.word != "timeout":
                 measured.failed_at, measured.outcome = size, failed.outcome
-            elif share > _MOST_OF_A_TRIAL:
-                known = times | {size: times.get(size, share * (self.clock() - began))}
-                measured.is_too_fast_growing = excess_from(known, plan.power, slack) is not None
+            elif size not in times:
+                measured.is_too_fast_growing = self.clock() - began > too_long
+            else:
+                measured.is_too_fast_growing = has_excess(times, plan.power, slack)
 
     def clock(self) -> float:
         """Return the CPU time used so far by the test and by the judge, which sends the input."""
@@ -156,7 +168,7 @@ class Measurer:
         if cost < _CHEAP_SECONDS or len(times) == 1:  # The first calls are slower, until warm.
             times[size] = min(times[size], self._trial(size))
         self._rule_out_noise(times, size, slack, cost)
-        measured.is_too_fast_growing = excess_from(times, power, slack) is not None
+        measured.is_too_fast_growing = has_excess(times, power, slack)
         return cost if len(times) > 1 else 0
 
     def _rule_out_noise(
@@ -167,21 +179,22 @@ class Measurer:
         Noise at the largest size looks like growth. At a smaller size it hides growth, and so does
         a JVM that had not yet warmed up. A better timing of either can turn the verdict.
         """
-        power, rounds = self._plan.power, _ROUNDS_OF_SMALLER_SIZES
+        power, rounds, seconds = self._plan.power, _ROUNDS_OF_SMALLER_SIZES, _SECONDS_OF_ROUNDS
         confirmations = _CONFIRMATIONS if cost < _TOO_SLOW_TO_REPEAT_SECONDS else 0
         while True:
-            if excess_from(times, power, slack):
+            is_suspect = is_rising(times, power) or has_excess(times, power, slack - _CLOSE)
+            if has_excess(times, power, slack):
                 if not confirmations:
                     return
                 confirmations -= 1
-                again = [size]
-            elif rounds and (is_rising(times, power) or excess_from(times, power, slack - _CLOSE)):
-                rounds -= 1
-                again = [each for each in times if size // each in _SPANS_TIMED_AGAIN]
+                times[size] = min(times[size], self._trial(size))
+            elif is_suspect and rounds and seconds > 0:
+                began = self.clock()
+                for smaller in (each for each in times if size // each in _SPANS_TIMED_AGAIN):
+                    times[smaller] = min(times[smaller], self._trial(smaller))
+                rounds, seconds = rounds - 1, seconds - (self.clock() - began)
             else:
                 return
-            for each in again:
-                times[each] = min(times[each], self._trial(each))
 
     def _trial(self, size: int) -> float:
         """Prepare an input, check the call's result on it, and return the time of one call."""

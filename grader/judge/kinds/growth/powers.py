@@ -53,19 +53,20 @@ SCALES = {
 }
 
 
-def excess_from(times: Times, power: int, slack: float) -> int | None:
-    """Return the size whose time, compared with the largest size's, shows the most excess growth.
+def most_seconds(times: Times, size: int, power: int, slack: float) -> float:
+    """Return how long a call may take at `size`, given its times at the smaller sizes."""
+    spans = {size / smaller: seconds for smaller, seconds in times.items() if smaller < size}
+    least_span = SCALES[power].least_span
+    return min(
+        (seconds * span**power * max(span, least_span) ** slack for span, seconds in spans.items()),
+        default=math.inf,
+    )
 
-    Return None if no growth exceeds what `power` and `slack` allow.
-    """
-    *smaller, last = times
-    excesses = {}
-    for size in smaller:
-        span = last / size
-        allowed = span**power * max(span, SCALES[power].least_span) ** slack
-        excesses[size] = times[last] / times[size] / allowed
-    worst = max(excesses, key=excesses.__getitem__, default=None)
-    return worst if worst and excesses[worst] > 1 else None
+
+def has_excess(times: Times, power: int, slack: float) -> bool:
+    """Return whether the time at the largest size is more than `power` and `slack` allow."""
+    last = max(times)
+    return times[last] > most_seconds(times, last, power, slack)
 
 
 def is_rising(times: Times, power: int) -> bool:

@@ -25,6 +25,9 @@ from .wording import BOUNDS, grows_by, with_size
 # The CPU time for measuring the reference. It is about half of a student's, so that slower code of
 # the same order can reach the same sizes.
 _SECONDS = 1.2
+# Machine code needs larger sizes. A JVM that reloads a class with static fields for each trial runs
+# the small sizes before it has compiled them, which hides growth up to about n = 65,536.
+_SECONDS_OF_MACHINE_CODE = 2.4
 # What is compared for a call that returns nothing.
 _COMPARE_EFFECTS = ("arguments", "output", "result")
 # In characters of the encoded result and arguments.
@@ -113,8 +116,9 @@ def _measure(session: Session, check: Check, plan: Plan) -> tuple[Measured, dict
         return Outcome()
 
     needed = _needed(plan, session.program)
+    seconds = _SECONDS_OF_MACHINE_CODE if session.program.workspace.language.is_native else _SECONDS
     measurer = Measurer(session, check, plan, keep)
-    return measurer.measure(slack=REFERENCES_SLACK, needed=needed, seconds=_SECONDS), answers
+    return measurer.measure(slack=REFERENCES_SLACK, needed=needed, seconds=seconds), answers
 
 
 def _needed(plan: Plan, reference: Program) -> int:
