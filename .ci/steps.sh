@@ -7,7 +7,7 @@ pytest_options=(-q -n auto --dist loadscope)
 # The tests in tests/languages that only .ci/release has time for, as an expression for pytest's -k.
 longest_language_tests="test_bundled or test_projects or one_mistake_costs_once or False"
 longest_language_tests+=" or a_program_with_arguments or hidden_tests_stay or a_broken_lab or junit_4"
-longest_language_tests+=" or as_an_ide or own_classes or finds_fixes"
+longest_language_tests+=" or is_reloaded or as_an_ide or own_classes or finds_fixes"
 longest_language_tests+=" or each_mistake_costs_only or right_code_in_other_styles or values_cross_and"
 # The same for tests/site.
 longest_site_tests="twenty_kills or on_dask or outlast_a_restart or a_flood or tries_never"

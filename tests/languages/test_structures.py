@@ -59,6 +59,17 @@ def test_java(tmp_path):
     check_cases(lab_of(tmp_path, "Stack.java", STACK, parts), STACK, cases)
 
 
+def test_a_scan_is_found_in_a_java_class_that_is_reloaded_for_each_trial(tmp_path):
+    search = (
+        "class Lab { static int calls; static int search(int[] a, int x) { calls++;"
+        " int lo = 0, hi = a.length; while (lo < hi) { int mid = (lo + hi) / 2;"
+        " if (a[mid] < x) lo = mid + 1; else hi = mid; } return lo; } }"
+    )
+    growth = {"prepare": "items = list(range(n))", "call": "search(items, n - 1)"}
+    cases = {"right": ("/ 2", ">> 1", [], ""), "scans": ("(lo + hi) / 2", "lo", [0], "doubles")}
+    check_cases(lab_of(tmp_path, "Lab.java", search, [{"growth": growth}]), search, cases)
+
+
 def test_c(tmp_path):
     steps = ["it = push(it, integers(1, 9))", "it = pop(it)", "peek(it)"]
     sequences = {"start": "push(None, 0)", "steps": steps, "examples": 6, "length": 16}

@@ -39,9 +39,9 @@ _CONVINCING_SECONDS = 0.01
 _CHEAP_SECONDS = 0.004
 # While noise may hide growth, the sizes that are this many times smaller are timed again.
 _SPANS_TIMED_AGAIN = (8, 16, 64, 256)
-_ROUNDS_OF_SMALLER_SIZES = 6
-# No round begins after this much CPU time. Rounds are costly if each trial has to start a JVM.
-_SECONDS_OF_ROUNDS = 0.25
+# The CPU time for that at each size, and again at the end of a close case.
+_SECONDS_OF_TIMING_AGAIN = 0.2
+_SECONDS_OF_TIMING_AGAIN_AT_THE_END = 0.8
 # A case is close if the exponent is within this much of the most that is allowed.
 _CLOSE = 0.25
 # A trial that was cut short says how slow its call is only if the call is this much of a trial.
@@ -77,7 +77,8 @@ class Measured(Struct):
 class _Failed(Exception):
     """Raised to stop measuring when the code fails or gives a wrong result."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, size: int, outcome: Outcome) -> None:
+        self.size = size
         self.outcome = outcome
 
 
@@ -99,8 +100,8 @@ class Measurer:
         self._batch = 1
         """How many calls made a long enough batch at the last size."""
         self._has_begun = False
-        self._calls_share = 0.0
-        """The call's share of the CPU time of a trial, at the last size."""
+        self._cost = 0.0
+        """The CPU time of one whole trial at the last size, with its `prepare`."""
         self._overhead = math.inf
         """The least time that a request for zero calls has taken: any timing's fixed cost."""
 
@@ -116,71 +117,79 @@ class Measurer:
                 if self.clock() - began + factor * costs[-1] > seconds:
                     break
             try:
-                costs.append(self._add_size(measured, size, slack))
+                self._add_size(measured, size, slack)
             except _Failed as failed:
-                measured.failed_at, measured.outcome = size, failed.outcome
-            if measured.outcome:
+                measured.failed_at, measured.outcome = failed.size, failed.outcome
                 break
+            costs.append(self._cost if previous else 0)
             calls = size // 2 if self._plan.repeats else 1
             if measured.is_too_fast_growing and calls * measured.times[size] > _CONVINCING_SECONDS:
                 break
         return measured
 
     def decide_close_case(self, measured: Measured, slack: float, seconds: float) -> None:
-        """If measuring ran out of time in a close case, give one more size at most `seconds`.
+        """If measuring ended in a close case, spend up to `seconds` more on deciding it.
 
-        A larger size widens the gap between two powers of n. Not finishing it is no fault, but the
-        time that the call has used by then may already be too much.
+        That goes first on better timings, and then on one more size. Running out of this time is no
+        fault.
         """
-        times, plan = measured.times, self._plan
-        if measured.outcome or measured.is_too_fast_growing or len(times) == len(plan.sizes):
+        times, power = measured.times, self._plan.power
+        if measured.outcome or measured.is_too_fast_growing:
             return
-        if not has_excess(times, plan.power, slack - _CLOSE):
+        if not has_excess(times, power, slack - _CLOSE):
             return
-        size, share = plan.sizes[len(times)], self._calls_share
+        end = self.clock() + seconds
+        self._session.allow_only(seconds)
+        try:
+            self._rule_out_noise(times, slack, _SECONDS_OF_TIMING_AGAIN_AT_THE_END)
+            measured.is_too_fast_growing = has_excess(times, power, slack)
+            if not measured.is_too_fast_growing and len(times) < len(self._plan.sizes):
+                self._try_next_size(measured, slack, end - self.clock())
+        except _Failed as failed:
+            if failed.outcome.word != "timeout":
+                measured.failed_at, measured.outcome = failed.size, failed.outcome
+
+    def _try_next_size(self, measured: Measured, slack: float, seconds: float) -> None:
+        """Time a size that may never finish. The time that its call uses may still be too much."""
+        times = measured.times
+        size, share = self._plan.sizes[len(times)], times[max(times)] / self._cost
         too_long = math.inf
         if share > _MOST_OF_A_TRIAL:
-            too_long = most_seconds(times, size, plan.power, slack) / share
+            too_long = most_seconds(times, size, self._plan.power, slack) / share
             if too_long > seconds:
                 return
-        self._session.allow_only(min(seconds, _WAIT_PAST_TOO_LONG * too_long))
+            self._session.allow_only(_WAIT_PAST_TOO_LONG * too_long)
         began = self.clock()
         try:
             self._add_size(measured, size, slack)
         except _Failed as failed:
-            if failed.outcome.word != "timeout":
-                measured.failed_at, measured.outcome = size, failed.outcome
-            elif size not in times:
+            if failed.outcome.word == "timeout" and size not in times:
                 measured.is_too_fast_growing = self.clock() - began > too_long
-            else:
-                measured.is_too_fast_growing = has_excess(times, plan.power, slack)
+            raise
 
     def clock(self) -> float:
         """Return the CPU time used so far by the test and by the judge, which sends the input."""
         return self._session.cpu_used() + process_time()
 
-    def _add_size(self, measured: Measured, size: int, slack: float) -> float:
-        """Time the call at one more size, and return the CPU time that one trial used."""
-        began, times, power = self.clock(), measured.times, self._plan.power
+    def _add_size(self, measured: Measured, size: int, slack: float) -> None:
+        """Time the call at one more size."""
+        began, times = self.clock(), measured.times
         times[size] = self._trial(size)
-        cost = self.clock() - began
-        self._calls_share = times[size] / max(cost, times[size])
-        if cost < _CHEAP_SECONDS or len(times) == 1:  # The first calls are slower, until warm.
+        self._cost = max(self.clock() - began, times[size])
+        if self._cost < _CHEAP_SECONDS or len(times) == 1:  # The first calls are slow, until warm.
             times[size] = min(times[size], self._trial(size))
-        self._rule_out_noise(times, size, slack, cost)
-        measured.is_too_fast_growing = has_excess(times, power, slack)
-        return cost if len(times) > 1 else 0
+        self._rule_out_noise(times, slack, min(_SECONDS_OF_TIMING_AGAIN, 2 * self._cost))
+        measured.is_too_fast_growing = has_excess(times, self._plan.power, slack)
 
-    def _rule_out_noise(
-        self, times: dict[int, float], size: int, slack: float, cost: float
-    ) -> None:
+    def _rule_out_noise(self, times: dict[int, float], slack: float, seconds: float) -> None:
         """Repeat the timings whose noise could decide the verdict.
 
         Noise at the largest size looks like growth. At a smaller size it hides growth, and so does
-        a JVM that had not yet warmed up. A better timing of either can turn the verdict.
+        a JVM that had not yet warmed up. The smaller sizes get about `seconds` of CPU time.
         """
-        power, rounds, seconds = self._plan.power, _ROUNDS_OF_SMALLER_SIZES, _SECONDS_OF_ROUNDS
-        confirmations = _CONFIRMATIONS if cost < _TOO_SLOW_TO_REPEAT_SECONDS else 0
+        power, size = self._plan.power, max(times)
+        smaller = [each for each in times if size // each in _SPANS_TIMED_AGAIN]
+        confirmations = _CONFIRMATIONS if self._cost < _TOO_SLOW_TO_REPEAT_SECONDS else 0
         while True:
             is_suspect = is_rising(times, power) or has_excess(times, power, slack - _CLOSE)
             if has_excess(times, power, slack):
@@ -188,11 +197,11 @@ class Measurer:
                     return
                 confirmations -= 1
                 times[size] = min(times[size], self._trial(size))
-            elif is_suspect and rounds and seconds > 0:
+            elif is_suspect and smaller and seconds > 0:
                 began = self.clock()
-                for smaller in (each for each in times if size // each in _SPANS_TIMED_AGAIN):
-                    times[smaller] = min(times[smaller], self._trial(smaller))
-                rounds, seconds = rounds - 1, seconds - (self.clock() - began)
+                for each in smaller:
+                    times[each] = min(times[each], self._trial(each))
+                seconds -= max(self.clock() - began, _CHEAP_SECONDS)
             else:
                 return
 
@@ -204,11 +213,11 @@ class Measurer:
         self._has_begun = True
         session.begin_sequence(self._outline)
         for result in session.perform_steps([f"n = {size}\n{self._check.prepare}"], quietly=True):
-            _stop_on(result.error)
+            _stop_on(result.error, size)
         result, seconds = session.perform_timed(read_line(self._check.text), plan.compare)
         outcome = self._judge(size, result)
         if outcome.failure:
-            raise _Failed(outcome)
+            raise _Failed(size, outcome)
         for _ in range(_READINGS_OF_OVERHEAD):
             self._overhead = min(self._overhead, session.repeat(0)[1])
         return self._repeated(size) if plan.repeats else _without(self._overhead, seconds)
@@ -226,7 +235,7 @@ class Measurer:
         while calls_left and len(timings) < _BATCHES:
             count = min(count, calls_left)
             error, seconds = self._session.repeat(count)
-            _stop_on(error)
+            _stop_on(error, size)
             calls_left -= count
             seconds = _without(self._overhead, seconds)
             total += seconds
@@ -246,6 +255,6 @@ def _without(overhead: float, seconds: float) -> float:
     return max(seconds - overhead, _LEAST_SHARE_LEFT * seconds, _TICK_SECONDS)
 
 
-def _stop_on(error: ProgramError | None) -> None:
+def _stop_on(error: ProgramError | None, size: int) -> None:
     if error:
-        raise _Failed(error.outcome)
+        raise _Failed(size, error.outcome)
