@@ -1,12 +1,14 @@
 """This benchmark plays the last minutes before a deadline against the site, on loopback.
 
-python tests/benchmarks/deadline.py calls|eight_queens|n_queens_java [--dask] [MINUTES]
+python tests/benchmarks/deadline.py LAB [--dask] [--minutes N] [--rate N]
 
+LAB is a bundled lab, such as `eight_queens`, or `calls` for a lab of 20 calls.
 1,000 students hand in 5 times a second, at random moments, for ten minutes unless told otherwise.
 Half of their submissions are wrong. Each student loads the pages that a browser would, and waits
 for the public results as its script does. Two TAs mark a student every three seconds.
 """
 
+import argparse
 import asyncio
 import json
 import random
@@ -30,7 +32,6 @@ from site_helpers import multipart
 from grader.gradebook.store import open_store
 
 STUDENTS = 1000
-A_SECOND = 5
 # A student stays this long for the search for their bug, and gives up on the tests after this long.
 WATCHES_SECONDS = 15
 MOST_SECONDS = 1500
@@ -121,11 +122,11 @@ def watch_memory(server, cluster, peaks, is_over):
             peaks.append(sum(each.memory_full_info().pss for each in every))
 
 
-async def play(server, lab, secrets, work, minutes):
+async def play(server, lab, secrets, work, minutes, rate):
     name, right, wrong = work
     chance, comment = random.Random(0), "//" if name.endswith(".java") else "#"
     hand_ins = []
-    for number in range(round(minutes * 60 * A_SECOND)):
+    for number in range(round(minutes * 60 * rate)):
         source = f"{chance.choice(wrong) if number % 2 else right}{comment} {number}\n"
         delay = chance.uniform(0, minutes * 60)
         hand_ins.append(
@@ -134,13 +135,20 @@ async def play(server, lab, secrets, work, minutes):
     return await asyncio.gather(*hand_ins)
 
 
-def main(lab, *more):
-    minutes = float(next((each for each in more if each != "--dask"), 10))
+def workers_cpu(server):
+    """Return the machine's CPU time so far, less the server's and that of the simulated people."""
+    machine = psutil.cpu_times()
+    others = (psutil.Process(), psutil.Process(server.process.pid))
+    busy = machine.user + machine.nice + machine.system
+    return busy - sum(sum(each.cpu_times()[:2]) for each in others)
+
+
+def main(lab, dask, minutes, rate):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         root, cluster, options = folder / "course", Dask(folder, {}), ["--jobs", "2"]
         work = make_course(root, lab)
-        if "--dask" in more:
+        if dask:
             stack.callback(cluster.start("scheduler", "--port", "0").kill)
             options = ["--cluster", cluster.address()]
             for _ in range(2):
@@ -158,9 +166,9 @@ def main(lab, *more):
             link = timed("link", name, "--course", root)[0].strip()
             arguments = (server, link, lab, random.Random(name), is_over)
             threading.Thread(target=mark, args=arguments).start()
-        began = time.monotonic()
-        receipts = asyncio.run(play(server, lab, secrets, work, minutes))
-        took = time.monotonic() - began
+        began, cpu_before = time.monotonic(), workers_cpu(server)
+        receipts = asyncio.run(play(server, lab, secrets, work, minutes, rate))
+        took, workers = time.monotonic() - began, workers_cpu(server) - cpu_before
         is_over.set()
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         cpu = sum(psutil.Process(server.process.pid).cpu_times()[:2])
@@ -179,7 +187,13 @@ def main(lab, *more):
     peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
     print(f"The server: {peak} MB, and {1000 * cpu / len(receipts):.0f} ms of CPU a hand-in.")
     print(f"With its workers: {max(peaks) // 2**20} MB.")
+    print(f"The workers: {1000 * workers / len(receipts):.0f} ms of CPU a hand-in.")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("lab")
+    parser.add_argument("--dask", action="store_true")
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--rate", type=float, default=5, help="hand-ins a second")
+    main(**vars(parser.parse_args()))
