@@ -53,12 +53,17 @@ class Cohort:
         self._by_key: dict[_Key, list[Person]] = {}
         self._by_same_row: dict[Student, Person] = {}
         """Each person, by their whole row, to recognise an identical row in another lab."""
+        self._by_group: dict[tuple[str, str], list[Student]] = {}
+        """The rows of each group's members, by lab name and the group's name."""
         # Labs with the most aliases go first, since their rows link the other labs' ids.
         for lab in sorted(students, key=lambda lab: -_most_aliases(students[lab])):
             self._add_lab(lab, list(students[lab].values()))
 
     def person(self, lab: str, who: str) -> Person | None:
         return self._by_row.get((lab, who))
+
+    def members_of(self, lab: str, group: str) -> list[Student]:
+        return self._by_group.get((lab, group), [])
 
     def _add_lab(self, lab: str, rows: list[Student]) -> None:
         new_rows = []
@@ -106,6 +111,8 @@ class Cohort:
     def _join(self, person: Person, lab: str, row: Student) -> None:
         person.rows[lab] = row
         self._by_row[lab, row.id] = person
+        if row.group:
+            self._by_group.setdefault((lab, row.group), []).append(row)
 
     def _index(self, person: Person, row: Student) -> None:
         """Record the row's keys, so that later labs' rows can be matched to this person."""

@@ -103,6 +103,9 @@ class CourseGrades:
         rows = person.rows.values() if person else ()
         return [text for row in rows for text in (row.id, *row.aliases)]
 
+    def members_of(self, lab: str, group: str) -> list[Student]:
+        return self.cohort.members_of(lab, group)
+
     # Slip days
 
     def slip_days_before(self, lab: str, who: str) -> int:

@@ -79,6 +79,9 @@ class OtherLabs(Protocol):
     # Every id and alias that this lab's student has in any lab.
     def ids_of(self, lab: str, who: str) -> list[str]: ...
 
+    # This lab's rows of the students in a group.
+    def members_of(self, lab: str, group: str) -> list[Student]: ...
+
     # The slip days that the student has left after labs with earlier deadlines.
     def slip_days_before(self, lab: str, who: str) -> int: ...
 
@@ -220,6 +223,21 @@ class LabGrades:
             return None
         extensions = [one_in_force(self.decisions_on(who), kind) for kind in _OWN_DEADLINES]
         return max([due, *(each.until for each in extensions if each)])
+
+    def group_deadline(self, who: str) -> datetime | None:
+        """Return the latest deadline of the student and of those who share their attempts."""
+        group, own = self.students[who].group, self.deadline(who)
+        if not (own and group and self.lab.policy.groups):
+            return own
+        members = self._others.members_of(self.lab.name, group)
+        deadlines = (self._including(each).deadline(each.id) for each in members)
+        return max([own, *filter(None, deadlines)])
+
+    def _including(self, student: Student) -> LabGrades:
+        """Return these grades if they hold the student's records, or else read those."""
+        if student.id in self.students:
+            return self
+        return LabGrades(self.store, self.lab, self.lab_version, self._others, only=student)
 
     def accommodated(self, ids: Sequence[str]) -> datetime | None:
         """Return the due date plus any accommodation for these ids, before lab extensions."""

@@ -2,7 +2,8 @@
 
 A publication covers the attempts that exist when it is made. Otherwise a student could hand in
 again and again, and read the hidden tests' outcomes each time. It also covers those that
-come within an extension, since that student sees nothing until the extension has ended.
+come within an extension, since that student sees nothing until the extension has ended. Nor does
+the rest of their group, whose results are those of the same files.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from .decisions import DecisionRecorder
 from .lab_grades import LabGrades
 from .store import wall_clock
 
-Withheld = Literal["unpublished", "extension", "handed_in_since"]
+Withheld = Literal["unpublished", "extension", "partners_extension", "handed_in_since"]
 """A reason why a student doesn't see their full result."""
 
 
@@ -43,9 +44,10 @@ def why_withheld(grades: LabGrades, who: str) -> Withheld | None:
     publication = publication_of(grades)
     if publication is None:
         return "unpublished"
-    extended_to = _extended_deadline(grades, who)
-    if extended_to and extended_to >= wall_clock(grades.lab.course.zone):
+    if _is_running_extension(grades, grades.deadline(who)):
         return "extension"
+    if _is_running_extension(grades, grades.group_deadline(who)):
+        return "partners_extension"
     if not _covers(publication, grades, who):
         return "handed_in_since"
     return None
@@ -61,16 +63,20 @@ def published_at(grades: LabGrades, who: str) -> datetime:
             since = (since or decision.at) if _covers(decision, grades, who) else None
     assert since
     published = on_wall_clock(since, grades.lab.course.zone)
-    return max(published, _extended_deadline(grades, who) or published)
+    return max(published, _if_extended(grades, grades.group_deadline(who)) or published)
 
 
-def _extended_deadline(grades: LabGrades, who: str) -> datetime | None:
-    deadline = grades.deadline(who)
+def _if_extended(grades: LabGrades, deadline: datetime | None) -> datetime | None:
     return deadline if deadline != grades.lab.due else None
 
 
+def _is_running_extension(grades: LabGrades, deadline: datetime | None) -> bool:
+    extended_to = _if_extended(grades, deadline)
+    return extended_to is not None and extended_to >= wall_clock(grades.lab.course.zone)
+
+
 def _covers(publication: Publication, grades: LabGrades, who: str) -> bool:
-    extended_to = _extended_deadline(grades, who)
+    extended_to = _if_extended(grades, grades.deadline(who))
     later = [
         attempt
         for attempt in grades.history(who)

@@ -13,6 +13,7 @@ from .site.catalog import is_open
 
 _WITHHELD = {
     "extension": ", whose extended deadline hasn't passed.",
+    "partners_extension": ", until the extended deadline of someone in their group has passed.",
     "handed_in_since": ", who handed in after it was published. Publish again to include them.",
 }
 

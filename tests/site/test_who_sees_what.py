@@ -272,6 +272,38 @@ def test_work_within_an_extension_is_published_when_that_ends(make_school):
 
 
 @slow
+def test_a_group_sees_nothing_while_a_member_may_still_hand_in(make_school):
+    from grader import load_course
+    from grader.gradebook.regrades import last_moment_to_ask
+    from grader.workflows.stored import open_grades
+
+    school = make_school("due: 2021-01-01\n").start()
+    ada, dee = school.student("ada"), school.student("dee")
+    for student in (ada, dee):
+        student.results(student.hand_in(ONLY_PUBLIC))
+    school.graded("dee")
+
+    def who_sees():
+        return [each.send("/labs/lab/feedback").status == 200 for each in (ada, dee)]
+
+    school.ok("extend", "lab", "cy", "--until", "2999-01-01")
+    assert "dee, until the extended deadline" in " ".join(school.ok("publish", "lab").split())
+    assert who_sees() == [True, False]
+    assert "the last deadline in your group" in dee.text("/labs/lab/")
+    assert "hidden test: failed" not in "".join(dee.crawl().values())
+    with open_grades(load_course(school.root).lab("lab")) as grades:
+        assert last_moment_to_ask(grades, "dee") is None
+
+    school.ok("extend", "lab", "cy", "--until", "2021-02-01")
+    assert who_sees() == [True, True]
+    school.ok("accommodate", "cy", "--days", "300")
+    school.edit(f"{LAB}due: {datetime.now() - timedelta(days=9):%Y-%m-%d}\n")
+    assert who_sees() == [True, False]
+    school.edit(f"{LAB}due: {datetime.now() - timedelta(days=9):%Y-%m-%d}\ngroups: false\n")
+    assert who_sees() == [True, True]
+
+
+@slow
 def test_a_starter_that_is_the_solution_is_not_shown(school):
     ada = school.student("ada")
     school.edit(files={"starter/lab.py": f"{RIGHT}# staffonly\n"})
